@@ -1,0 +1,1 @@
+//! Internal to gfxc: IR to AMDGPU machine code.

@@ -1,0 +1,1 @@
+//! Compiles LLVM IR for AMD GPUs into assembly, frame tables and metadata.

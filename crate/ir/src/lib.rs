@@ -1,0 +1,1 @@
+//! Internal to gfxc: reads, verifies and prints LLVM IR.

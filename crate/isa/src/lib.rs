@@ -1,0 +1,1 @@
+//! Internal to gfxc: AMDGPU processors and instructions.

@@ -1,0 +1,1 @@
+//! Internal to gfxc: assembler, metadata, ELF and linker.

@@ -1,0 +1,1 @@
+//! Internal to gfxc: IR clean-up, expansion and analyses.

@@ -1,0 +1,1 @@
+//! Internal to gfxc: IR interpreter and machine simulator.
