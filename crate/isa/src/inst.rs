@@ -16,6 +16,7 @@
 //! | `global_*`, `scratch_*` | the same | `vaddr` or `Off`, (`vdata`), `saddr` or `Off` |
 //! | Buffer | the same; an atomic's starts where `vdata` does | (`vdata`), `vaddr` or `Off`, `srsrc`, `soffset` |
 //! | Image | the same | (`vdata`), `srsrc`, (`ssamp`), then one address tuple or several (NSA) |
+//! | `v_interp_p1_f32` and kin | `vdst` | as in assembly, without the attribute (`mods.attr`) |
 //! | `exp` | | four, each a VGPR or `Off` |
 
 use crate::{Modifiers, Op, Operand, Traits};

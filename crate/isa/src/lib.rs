@@ -3,10 +3,61 @@
 //! One table, `tables/opcodes.txt`, drives printing, parsing, encoding, decoding and validation.
 //! This crate knows no IR, no sections and no symbol names.
 
+mod binary;
+mod constant;
+mod form;
+mod immediate;
+mod inst;
 mod modifiers;
+mod opcode;
 mod operand;
+mod shape;
+mod table;
 mod target;
+mod text;
+mod validate;
+pub mod vopd;
 
+/// A constant for each opcode, usable in patterns.
+pub mod op {
+    use crate::Op;
+    include!(concat!(env!("OUT_DIR"), "/op.rs"));
+}
+
+pub use binary::{Encoded, Fixup, decode, encode, size};
+pub use constant::{fits_literal, is_inline};
+pub use form::narrowest;
+pub use immediate::{buffer_format, delay_alu, depctr, dpp, export, hwreg, sendmsg, waitcnt};
+pub use inst::{Form, Inst, Operands};
 pub use modifiers::{Cache, Dim, Modifiers, OP_SEL_DST, Omod, Select, Unused};
+pub use opcode::{Accepts, Format, Op, OperandInfo, Role, Traits, Type};
 pub use operand::{File, Operand, Reg, Reloc, Symbol};
+pub use shape::{ImageAddress, Matrix, offset_range, operand_dwords, operand_type};
 pub use target::{Features, Generation, InstructionSet, PROCESSORS, Processor, Setting, Target, llvm_feature_names};
+pub use text::{Names, print, print_register};
+pub use validate::{constant_bus_limit, validate};
+
+/// Why an instruction is not valid, or bytes are no instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub reason: &'static str,
+    /// The index of the operand at fault, if it is one.
+    pub operand: Option<usize>,
+}
+
+impl From<&'static str> for Error {
+    fn from(reason: &'static str) -> Error {
+        Error { reason, operand: None }
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.operand {
+            Some(index) => write!(formatter, "operand {index}: {}", self.reason),
+            None => formatter.write_str(self.reason),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -138,6 +138,7 @@ pub enum Role {
     Src1,
     Src2,
     Src3,
+    Src4,
     /// A constant that is always a literal, as in `v_fmaak_f32`.
     Literal,
     /// The 16-bit immediate of SOPK and SOPP.
@@ -157,8 +158,7 @@ pub enum Role {
 pub struct OperandInfo {
     pub role: Role,
     pub ty: Type,
-    /// Width in registers, or 0 where it depends on the wave size, modifiers or other operands:
-    /// ask [`crate::operand_dwords`].
+    /// The usual width in registers, or 0 where there is none. [`crate::operand_dwords`] has the last word.
     pub dwords: u8,
     pub accepts: Accepts,
 }

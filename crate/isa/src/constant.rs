@@ -1,0 +1,95 @@
+//! Inline constants and literals.
+
+use crate::{Features, Target, Type};
+
+/// The source code that stands for a literal dword after the instruction.
+pub(crate) const LITERAL: u32 = 255;
+const ZERO: u32 = 128;
+const FIRST_FLOAT: u32 = 240;
+
+pub(crate) const FLOAT_NAMES: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+const F16: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
+const BF16: [u64; 9] = [0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22];
+const F32: [u64; 9] =
+    [0x3f000000, 0xbf000000, 0x3f800000, 0xbf800000, 0x40000000, 0xc0000000, 0x40800000, 0xc0800000, 0x3e22f983];
+const F64: [u64; 9] = [
+    0x3fe0 << 48,
+    0xbfe0 << 48,
+    0x3ff0 << 48,
+    0xbff0 << 48,
+    0x4000 << 48,
+    0xc000 << 48,
+    0x4010 << 48,
+    0xc010 << 48,
+    0x3fc4_5f30_6dc9_c882,
+];
+
+pub(crate) enum Inline {
+    Integer(i64),
+    /// An index into [`FLOAT_NAMES`].
+    Float(usize),
+}
+
+fn floats(ty: Type, target: &Target) -> &'static [u64] {
+    let all = match ty {
+        Type::F16 | Type::PackedF16 => &F16,
+        Type::Bf16 | Type::PackedBf16 => &BF16,
+        _ if ty.bits(target) == 64 => &F64,
+        _ => &F32,
+    };
+    if target.has(Features::INLINE_INV_2PI) { all } else { &all[..8] }
+}
+
+pub(crate) fn truncate(bits: u64, ty: Type, target: &Target) -> u64 {
+    bits & u64::MAX >> (64 - ty.bits(target))
+}
+
+pub(crate) fn inline(bits: u64, ty: Type, target: &Target) -> Option<Inline> {
+    let spare = 64 - ty.bits(target);
+    let signed = (bits << spare) as i64 >> spare;
+    if (-16..=64).contains(&signed) {
+        return Some(Inline::Integer(signed));
+    }
+    let bits = truncate(bits, ty, target);
+    floats(ty, target).iter().position(|&float| float == bits).map(Inline::Float)
+}
+
+/// Whether the constant needs no literal. A packed operand is judged on all 32 bits: an inline `f16` has
+/// a high half of zero, so use `op_sel_hi` to give it to both halves.
+pub fn is_inline(bits: u64, ty: Type, target: &Target) -> bool {
+    inline(bits, ty, target).is_some()
+}
+
+/// Whether a 32-bit literal can give the operand this value.
+pub fn fits_literal(bits: u64, ty: Type, target: &Target) -> bool {
+    from_literal(to_literal(bits, ty, target), ty, target) == truncate(bits, ty, target)
+}
+
+pub(crate) fn inline_code(bits: u64, ty: Type, target: &Target) -> Option<u32> {
+    inline(bits, ty, target).map(|constant| match constant {
+        Inline::Integer(value @ 0..) => ZERO + value as u32,
+        Inline::Integer(value) => ZERO + 64 + -value as u32,
+        Inline::Float(index) => FIRST_FLOAT + index as u32,
+    })
+}
+
+pub(crate) fn from_inline_code(code: u32, ty: Type, target: &Target) -> Option<u64> {
+    let bits = match code {
+        128..=192 => u64::from(code - ZERO),
+        193..=208 => (192 - i64::from(code)) as u64,
+        _ => *floats(ty, target).get(code.checked_sub(FIRST_FLOAT)? as usize)?,
+    };
+    Some(truncate(bits, ty, target))
+}
+
+pub(crate) fn to_literal(bits: u64, ty: Type, target: &Target) -> u32 {
+    if ty == Type::F64 { (bits >> 32) as u32 } else { truncate(bits, ty, target) as u32 }
+}
+
+pub(crate) fn from_literal(literal: u32, ty: Type, target: &Target) -> u64 {
+    match ty {
+        Type::F64 => u64::from(literal) << 32,
+        Type::I64 => literal as i32 as u64,
+        _ => truncate(literal.into(), ty, target),
+    }
+}

@@ -1,0 +1,86 @@
+//! The opcode table, as `build.rs` makes it from `tables/opcodes.txt`.
+
+use crate::binary::Encoding;
+use crate::{Accepts, Format, InstructionSet, Op, OperandInfo, Role, Traits, Type};
+
+pub(crate) struct Row {
+    pub name: u16,
+    pub format: Format,
+    pub signature: u16,
+    pub traits: Traits,
+    first_variant: u16,
+    variant_count: u8,
+}
+
+/// An opcode from one instruction set up to the next variant's.
+pub(crate) struct Variant {
+    first_set: InstructionSet,
+    /// The narrowest encoding.
+    pub encoding: Encoding,
+    pub opcode: u16,
+    pub name: u16,
+    pub forms: Forms,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    pub(crate) struct Forms: u8 {
+        const PRESENT = 1 << 0;
+        const E32 = 1 << 1;
+        const E64 = 1 << 2;
+        const SDWA = 1 << 3;
+        const DPP = 1 << 4;
+        const E64_DPP = 1 << 5;
+        const OP_SEL = 1 << 6;
+        /// The mnemonic ends in `_e32` or `_e64`.
+        const SUFFIX = 1 << 7;
+    }
+}
+
+const fn row(name: u16, format: Format, signature: u16, traits: Traits, first_variant: u16, variant_count: u8) -> Row {
+    Row { name, format, signature, traits, first_variant, variant_count }
+}
+
+const fn present(first_set: InstructionSet, encoding: Encoding, opcode: u16, name: u16, forms: Forms) -> Variant {
+    Variant { first_set, encoding, opcode, name, forms: forms.union(Forms::PRESENT) }
+}
+
+const fn absent(first_set: InstructionSet) -> Variant {
+    Variant { first_set, encoding: Encoding::Sop1, opcode: 0, name: 0, forms: Forms::empty() }
+}
+
+// SPELLINGS is sorted by name. It holds where each name ends in NAMES, and the opcode that it spells.
+include!(concat!(env!("OUT_DIR"), "/table.rs"));
+
+pub(crate) fn name(spelling: u16) -> &'static str {
+    let index = usize::from(spelling);
+    let start = index.checked_sub(1).map_or(0, |before| SPELLINGS[before].0);
+    &NAMES[usize::from(start)..usize::from(SPELLINGS[index].0)]
+}
+
+/// The opcodes that have this name on some processor.
+pub(crate) fn spelt(wanted: &str) -> impl Iterator<Item = Op> {
+    let count = SPELLINGS.len() as u16;
+    let (mut low, mut high) = (0, count);
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if name(middle) < wanted { low = middle + 1 } else { high = middle }
+    }
+    (low..count).take_while(move |&index| name(index) == wanted).map(|index| Op(SPELLINGS[usize::from(index)].1))
+}
+
+/// The number of destinations, and all operands.
+pub(crate) fn signature(index: u16) -> (usize, &'static [OperandInfo]) {
+    let (destinations, operands) = SIGNATURES[usize::from(index)];
+    (destinations.into(), operands)
+}
+
+pub(crate) fn reversed(op: Op) -> Option<Op> {
+    TWINS.binary_search_by_key(&op.0, |pair| pair.0).ok().map(|index| Op(TWINS[index].1))
+}
+
+pub(crate) fn variant(op: Op, set: InstructionSet) -> Option<&'static Variant> {
+    let row = &OPS[op.index()];
+    let variants = &VARIANTS[row.first_variant.into()..][..row.variant_count.into()];
+    variants.iter().rfind(|variant| variant.first_set <= set).filter(|variant| variant.forms.contains(Forms::PRESENT))
+}

@@ -1,0 +1,220 @@
+//! Prints mnemonics and operands. This is on the compiler's hot path, so it stays clear of `core::fmt`.
+
+use super::{names, print_immediate, print_modifiers, text_order};
+use crate::binary::reads_attribute;
+use crate::constant::{self, FLOAT_NAMES, Inline};
+use crate::form::op_sel_bit;
+use crate::table::Forms;
+use crate::{
+    Accepts, Features, File, Form, Format, Generation, Inst, Operand, Reg, Role, Symbol, Target, Traits, Type,
+};
+use crate::{export, op, operand_type, vopd};
+
+/// Appends the name, or any expression, that a [`Symbol`]'s id stands for.
+pub type Names<'a> = &'a dyn Fn(u32, &mut String);
+
+/// Appends the instruction, with no indent and no line end.
+pub fn print(inst: &Inst, target: &Target, names: Names, out: &mut String) {
+    if let Some(halves) = inst.halves() {
+        for (half, start) in halves.iter().zip(["v_dual_", " :: v_dual_"]) {
+            out.push_str(start);
+            out.push_str(vopd::name(half.op, target));
+            let shown = (0..half.operands.len()).filter(|&index| operand_type(half, index) != Type::LaneMask);
+            for (place, index) in shown.enumerate() {
+                out.push_str(if place == 0 { " " } else { ", " });
+                operand(half, index, target, names, out);
+            }
+        }
+        return;
+    }
+    out.push_str(inst.op.mnemonic(target));
+    out.push_str(suffix(inst, target));
+    operands(inst, target, names, out);
+    print_modifiers::print(inst, target, out);
+}
+
+fn suffix(inst: &Inst, target: &Target) -> &'static str {
+    let op = inst.op;
+    let suffixed = || op.variant(target).is_some_and(|variant| variant.forms.contains(Forms::SUFFIX));
+    match inst.form {
+        Form::Plain if op.format().is_valu() && suffixed() => "_e64",
+        Form::E32 if suffixed() => "_e32",
+        Form::Sdwa | Form::Dpp | Form::Dpp8 if op == op::V_NOP => "",
+        Form::Sdwa if op.format() == Format::Vopc && target.generation() == Generation::Gfx8 => "",
+        Form::Sdwa => "_sdwa",
+        Form::Dpp | Form::Dpp8 if op.format() != Format::Vopc => "_dpp",
+        Form::E64Dpp | Form::E64Dpp8 => "_e64_dpp",
+        _ => "",
+    }
+}
+
+fn operands(inst: &Inst, target: &Target, names: Names, out: &mut String) {
+    let (op, infos) = (inst.op, inst.op.operands());
+    if op.format() == Format::Exp {
+        let (name, number) = export::spelling(inst.mods.export_target, target)
+            .unwrap_or(("invalid_target_", Some(inst.mods.export_target)));
+        out.push(' ');
+        out.push_str(name);
+        number.into_iter().for_each(|number| decimal(number.into(), out));
+    }
+    for (place, index) in text_order(inst).into_iter().filter(|&index| index < inst.operands.len()).enumerate() {
+        out.push_str(if place == 0 { " " } else { ", " });
+        match (op.format(), infos[index].role) {
+            (Format::Smem, Role::Offset) => scalar_offset(inst, inst.operands[index], target, out),
+            (Format::Mimg, Role::Address) if inst.operands.len() > infos.len() => {
+                for (address, at) in inst.operands[index..].iter().zip(0..) {
+                    out.push_str(if at == 0 { "[" } else { ", " });
+                    address.reg().into_iter().for_each(|reg| print_register(reg, out));
+                }
+                out.push(']');
+            }
+            _ => operand(inst, index, target, names, out),
+        }
+        if place == 1 && reads_attribute(op) || op == op::LDS_PARAM_LOAD {
+            out.push_str(", attr");
+            decimal(inst.mods.attr.into(), out);
+            out.push('.');
+            out.push_str(names::CHANNELS[usize::from(inst.mods.attr_chan & 3)]);
+        }
+    }
+}
+
+fn scalar_offset(inst: &Inst, register: Operand, target: &Target, out: &mut String) {
+    let offset = i64::from(inst.mods.offset) / if target.generation() < Generation::Gfx8 { 4 } else { 1 };
+    if inst.op.operands().last().is_some_and(|info| info.ty == Type::Imm16) {
+        signed_hex(offset, out);
+        out.push_str(", ");
+        print_register(register.reg().unwrap_or(Reg::NULL), out);
+    } else if let Operand::Reg(reg) = register {
+        print_register(reg, out);
+        if offset != 0 || target.generation() == Generation::Gfx12 {
+            out.push_str(" offset:");
+            signed_hex(offset, out);
+        }
+    } else {
+        signed_hex(offset, out);
+    }
+}
+
+/// An operand inside its source modifiers.
+fn operand(inst: &Inst, index: usize, target: &Target, names: Names, out: &mut String) {
+    let (op, mods) = (inst.op, &inst.mods);
+    let Some(info) = op.operands().get(index) else { return };
+    let is_source = index >= op.destination_count();
+    let bit = op_sel_bit(inst, index);
+    let has = |mask: u8| is_source && mask & bit != 0;
+    let negated = has(mods.neg) && (op.format() != Format::Vop3p || op.is(Traits::MIX));
+    let (before, after) = match (negated, has(mods.abs)) {
+        (true, true) => ("-|", "|"),
+        (false, true) => ("|", "|"),
+        // `-1` would be another constant.
+        (true, false) if inst.operands[index].reg().is_none() => ("neg(", ")"),
+        (true, false) => ("-", ""),
+        _ if has(mods.sext) => ("sext(", ")"),
+        _ => ("", ""),
+    };
+    out.push_str(before);
+    match inst.operands[index] {
+        Operand::Off => out.push_str("off"),
+        Operand::Reg(reg) => {
+            print_register(reg, out);
+            if reg.file == File::Vgpr
+                && info.accepts.contains(Accepts::HALF)
+                && target.has(Features::HALF_REGISTER_SYNTAX)
+            {
+                out.push_str(if mods.op_sel & bit != 0 { ".h" } else { ".l" });
+            }
+        }
+        Operand::Imm(bits) if info.ty == Type::Label => decimal((bits as u16).into(), out),
+        Operand::Imm(bits) if info.ty == Type::Imm16 => print_immediate::print(op, bits as u16, target, out),
+        Operand::Imm(bits) if info.role == Role::Literal && op != op::S_SETREG_IMM32_B32 => {
+            hex(constant::truncate(bits, info.ty, target), out);
+        }
+        Operand::Imm(bits) => constant(bits, operand_type(inst, index), target, out),
+        Operand::Symbol(reference) => symbol(reference, names, out),
+    }
+    out.push_str(after);
+}
+
+fn constant(bits: u64, ty: Type, target: &Target, out: &mut String) {
+    match constant::inline(bits, ty, target) {
+        Some(Inline::Integer(value)) => decimal(value, out),
+        Some(Inline::Float(8)) if ty.bits(target) == 64 => out.push_str("0.15915494309189532"),
+        Some(Inline::Float(index)) => out.push_str(FLOAT_NAMES[index]),
+        // Bare, the high dword of such a small double would read as an inline integer.
+        None if ty == Type::F64 && bits >> 32 <= 64 => {
+            out.push_str("lit(");
+            hex(bits >> 32, out);
+            out.push(')');
+        }
+        None => hex(constant::to_literal(bits, ty, target).into(), out),
+    }
+}
+
+fn symbol(symbol: Symbol, names: Names, out: &mut String) {
+    names(symbol.id, out);
+    out.push_str(symbol.reloc.suffix());
+    if symbol.addend > 0 {
+        out.push('+');
+    }
+    if symbol.addend != 0 {
+        decimal(symbol.addend.into(), out);
+    }
+}
+
+/// Appends a register's name, such as `v[2:3]` or `vcc_lo`.
+pub fn print_register(reg: Reg, out: &mut String) {
+    let (prefix, first) = match reg.file {
+        File::Vgpr => ("v", reg.index),
+        File::Agpr => ("a", reg.index),
+        File::Sgpr if reg.index < Reg::VCC.index => ("s", reg.index),
+        File::Sgpr if Reg::ttmp(0, 16).overlaps(reg.part(0, 1)) => ("ttmp", reg.index - Reg::ttmp(0, 1).index),
+        File::Sgpr => {
+            let named = names::REGISTERS
+                .iter()
+                .find(|(_, named)| named.index == reg.index && (named.count == reg.count || reg.fits_any_width()));
+            match named {
+                Some((name, _)) => return out.push_str(name),
+                None => ("s", reg.index),
+            }
+        }
+    };
+    out.push_str(prefix);
+    if reg.count == 1 {
+        return decimal(first.into(), out);
+    }
+    out.push('[');
+    decimal(first.into(), out);
+    out.push(':');
+    decimal(i64::from(first) + i64::from(reg.count) - 1, out);
+    out.push(']');
+}
+
+fn digits<const BASE: u64>(mut value: u64, out: &mut String) {
+    let (mut buffer, mut count) = ([0u8; 20], 0);
+    while count == 0 || value != 0 {
+        buffer[count] = b"0123456789abcdef"[(value % BASE) as usize];
+        value /= BASE;
+        count += 1;
+    }
+    out.extend(buffer[..count].iter().rev().map(|&digit| char::from(digit)));
+}
+
+pub(super) fn decimal(value: i64, out: &mut String) {
+    if value < 0 {
+        out.push('-');
+    }
+    digits::<10>(value.unsigned_abs(), out);
+}
+
+pub(super) fn hex(value: u64, out: &mut String) {
+    out.push_str("0x");
+    digits::<16>(value, out);
+}
+
+fn signed_hex(value: i64, out: &mut String) {
+    if value < 0 {
+        out.push('-');
+    }
+    hex(value.unsigned_abs(), out);
+}
