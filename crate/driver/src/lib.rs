@@ -1,1 +1,25 @@
 //! Compiles LLVM IR for AMD GPUs into assembly, frame tables and metadata.
+//!
+//! This is the only library API of gfxc. It does no I/O, and the same request always gives the same result.
+
+mod diagnostic;
+mod input;
+mod request;
+
+pub use diagnostic::{Diagnostic, Location, Position, Severity};
+pub use input::decode;
+pub use request::{FileType, Request};
+
+/// Reads and verifies the IR, and stops there.
+pub fn verify(request: &Request) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    input::read(&request.source, &mut found);
+    diagnostic::locate(&request.source, found)
+}
+
+/// What other parts of gfxc need, and nobody else should rely on.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::diagnostic::locate;
+    pub use crate::input::read;
+}

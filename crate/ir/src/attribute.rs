@@ -42,6 +42,13 @@ bitflags! {
     }
 }
 
+impl AttrFlags {
+    pub(crate) fn from_keyword(word: &str) -> Option<AttrFlags> {
+        let mut flags = <AttrFlags as bitflags::Flags>::FLAGS.iter();
+        flags.find(|flag| flag.name().eq_ignore_ascii_case(word)).map(|flag| *flag.value())
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes {
     pub flags: AttrFlags,

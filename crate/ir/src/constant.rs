@@ -158,6 +158,18 @@ impl Body {
         self.as_uint(value).filter(|_| bits <= 64).map(|value| sign_extend(value, bits))
     }
 
+    /// [`Body::as_int`] of a scalar, or of a vector whose elements are all the same.
+    pub fn as_splat_int(&self, value: Value) -> Option<i64> {
+        let inst = &self[value];
+        match inst.op {
+            Op::Const(Const::Zero) if inst.ty.element().is_int() => Some(0),
+            Op::Const(Const::Aggregate) if inst.ty.is_vector() => {
+                self.as_int(inst.args[0]).filter(|_| inst.args.iter().all(|&lane| lane == inst.args[0]))
+            }
+            _ => self.as_int(value),
+        }
+    }
+
     /// The 64-bit words of a scalar number, least significant first.
     pub fn const_words(&self, value: Value) -> Option<SmallVec<[u64; 2]>> {
         let mut words = match self.as_const(value)? {

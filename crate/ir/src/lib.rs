@@ -12,18 +12,24 @@ mod body;
 mod builder;
 mod constant;
 mod diagnostic;
+mod float;
 mod inst;
 mod intrinsic;
+pub mod limit;
 mod memory;
 mod metadata;
 mod module;
+mod print;
+mod read;
 mod types;
+mod verify;
 
 pub use attribute::{AttrFlags, Attributes, CallConv};
 pub use body::{Block, BlockData, Body, CallId, CallSite, Callee, InlineAsm, Name, Replacements, Tail, Value};
 pub use builder::Builder;
 pub use constant::{Const, low_bits, sign_extend};
 pub use diagnostic::{Diagnostic, Severity, Span, nearest};
+pub use float::{float_from_bits, float_to_bits};
 pub use inst::{Args, BinaryOp, CastOp, Flags, FloatPred, Hints, Inst, IntPred, Op, Range};
 pub use intrinsic::{Effects, Intrinsic, TargetIntrinsic};
 pub use memory::{Access, AccessFlags, Align, Ordering, RmwOp, Scope, space};
@@ -32,7 +38,10 @@ pub use module::{
     Alias, AliasId, Chunk, FuncId, Function, Global, Initializer, Linkage, Module, Param, Symbol, VarId, Variable,
     Visibility,
 };
+pub use print::{print_function, print_module};
+pub use read::read;
 pub use types::{ArrayId, ArrayType, Scalar, StructId, StructType, Type, Types};
+pub use verify::{verify, verify_function};
 
 /// Declares an enum whose variants are spelt as one word each in IR text.
 macro_rules! keywords {

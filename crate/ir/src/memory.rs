@@ -174,6 +174,28 @@ bitflags! {
     }
 }
 
+impl AccessFlags {
+    /// The flags that an attachment sets by being there.
+    pub(crate) const ATTACHMENTS: [(&str, AccessFlags); 9] = [
+        ("nontemporal", AccessFlags::NONTEMPORAL),
+        ("invariant.load", AccessFlags::INVARIANT),
+        ("amdgpu.noclobber", AccessFlags::NOCLOBBER),
+        ("amdgpu.no.fine.grained.memory", AccessFlags::NO_FINE_GRAINED_MEMORY),
+        ("amdgpu.no.remote.memory", AccessFlags::NO_REMOTE_MEMORY),
+        ("amdgpu.ignore.denormal.mode", AccessFlags::IGNORE_DENORMAL_MODE),
+        ("atomic.ignore.denormal.mode", AccessFlags::IGNORE_DENORMAL_MODE),
+        ("amdgpu.last.use", AccessFlags::LAST_USE),
+        ("amdgpu.uniform", AccessFlags::UNIFORM),
+    ];
+
+    pub(crate) fn from_attachment(name: &str) -> AccessFlags {
+        AccessFlags::ATTACHMENTS
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(AccessFlags::empty(), |&(_, flag)| flag)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub align: Align,

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Align, Attachments, Attributes, Body, CallConv, MdId, Metadata, Span, Type, Types, keywords};
+use crate::{Align, Attachments, Attributes, Body, CallConv, CallSite, MdId, Metadata, Span, Type, Types, keywords};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FuncId(u32);
@@ -144,6 +144,15 @@ pub struct Function {
     /// Whether this module has code for it. This stays true while the body is taken out.
     pub is_definition: bool,
     pub body: Option<Body>,
+}
+
+impl Function {
+    /// Whether a call with this result and these fixed arguments has exactly the function's type.
+    pub fn accepts(&self, ret: Type, fixed: &mut dyn Iterator<Item = Type>, site: &CallSite) -> bool {
+        self.ret == ret
+            && self.variadic == site.fixed_args.is_some()
+            && self.params.iter().map(|param| param.ty).eq(fixed)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,109 @@
+//! Flags as llc takes them: with one dash or two, and with a value after `=` or a space.
+//!
+//! A command takes the flags that it knows, and then [`Arguments::finish`] deals with the rest.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use gfxc_driver::Severity;
+
+use crate::{Result, fail, say};
+
+/// llc's flags that have no effect on what it emits, or that ask for what we do anyway.
+const HARMLESS: &str = "verify-machineinstrs verify-each verify-regalloc verify-coalescing verify-misched \
+    verify-dom-info asm-verbose disable-verify global-isel global-isel-abort new-reg-bank-select fast-isel \
+    enable-new-pm opaque-pointers relocation-model show-mc-encoding stats time-passes amdgpu-enable-delay-alu";
+
+/// The names of llc's flags that can change the code start with one of these.
+const UNSUPPORTED: &str = "amdgpu- amdhsa- enable- disable- denormal-fp fp-contract misched regalloc sgpr-regalloc \
+    vgpr-regalloc stop- start- print- debug frame-pointer function-sections data-sections code-model tailcallopt \
+    pass-remarks stress- join- combiner- machine- structurizecfg- simplifycfg-";
+
+pub struct Arguments {
+    words: Vec<OsString>,
+    /// The flags that were asked for, to suggest in place of a misspelt one.
+    known: Vec<&'static str>,
+}
+
+/// A flag's name, and its value if that follows `=`.
+fn split_flag(word: &OsString) -> Option<(&str, Option<&str>)> {
+    let flag = word.to_str()?.strip_prefix('-').filter(|flag| !flag.is_empty())?;
+    let flag = flag.strip_prefix('-').unwrap_or(flag);
+    Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
+}
+
+impl Arguments {
+    pub fn new(words: impl Iterator<Item = OsString>) -> Arguments {
+        Arguments { words: words.collect(), known: Vec::new() }
+    }
+
+    /// Takes the first word if it is `name`.
+    pub fn subcommand(&mut self, name: &str) -> bool {
+        let is_there = self.words.first().is_some_and(|word| word == name);
+        self.words.drain(..usize::from(is_there));
+        is_there
+    }
+
+    /// Takes a flag that has no value.
+    pub fn switch(&mut self, name: &'static str) -> bool {
+        self.known.push(name);
+        let count = self.words.len();
+        self.words.retain(|word| split_flag(word) != Some((name, None)));
+        self.words.len() < count
+    }
+
+    /// Takes every use of a flag that has a value.
+    pub fn values(&mut self, name: &'static str) -> Result<Vec<OsString>> {
+        self.known.push(name);
+        let mut values = Vec::new();
+        let mut words = std::mem::take(&mut self.words).into_iter();
+        while let Some(word) = words.next() {
+            match split_flag(&word).filter(|&(flag, _)| flag == name) {
+                Some((_, Some(value))) => values.push(value.into()),
+                Some(_) => values.push(words.next().ok_or_else(|| fail(format!("`-{name}` needs a value"), None))?),
+                None => self.words.push(word),
+            }
+        }
+        Ok(values)
+    }
+
+    /// The last value given for a flag.
+    pub fn text(&mut self, name: &'static str) -> Result<Option<String>> {
+        Ok(self.values(name)?.pop().map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    pub fn path(&mut self, name: &'static str) -> Result<Option<PathBuf>> {
+        Ok(self.values(name)?.pop().map(PathBuf::from))
+    }
+
+    /// The one word that is no flag, if there is one. Fails on any flag that neither we nor llc know.
+    pub fn finish(self) -> Result<Option<PathBuf>> {
+        let mut operand: Option<PathBuf> = None;
+        for word in &self.words {
+            match (split_flag(word), &operand) {
+                (None, None) => operand = Some(word.into()),
+                (None, Some(first)) => {
+                    let message = format!("there are two inputs, `{}` and `{}`", first.display(), word.display());
+                    return Err(fail(message, Some("give one at a time, and name the output with `-o`")));
+                }
+                (Some((name, _)), _) => self.other_flag(name)?,
+            }
+        }
+        Ok(operand)
+    }
+
+    fn other_flag(&self, name: &str) -> Result<()> {
+        if HARMLESS.split(' ').any(|harmless| harmless == name) {
+            return Ok(());
+        }
+        if UNSUPPORTED.split(' ').any(|prefix| name.starts_with(prefix)) {
+            say(Severity::Warning, format!("`-{name}` is ignored, so the code may differ from llc's"), None);
+            return Ok(());
+        }
+        let help = match gfxc_ir::nearest(name, &mut self.known.iter().copied()) {
+            Some(known) => format!("did you mean `-{known}`?"),
+            None => "`gfxc --help` lists the flags".into(),
+        };
+        Err(fail(format!("there is no flag `-{name}`"), Some(&help)))
+    }
+}

@@ -1,0 +1,47 @@
+//! `gfxc FILE`: compiles, as llc does.
+
+use std::path::{Path, PathBuf};
+
+use gfxc_driver::{FileType, Request};
+
+use crate::arguments::Arguments;
+use crate::{Result, fail, files, target};
+
+pub fn run(mut arguments: Arguments) -> Result<()> {
+    let mut request = target::request_from_flags(&mut arguments)?;
+    request.file_type = match arguments.text("filetype")?.as_deref() {
+        None | Some("asm") => FileType::Asm,
+        Some("obj") => FileType::Obj,
+        Some("hsaco") => FileType::Hsaco,
+        Some(other) => return Err(fail(format!("there is no file type `{other}`"), Some("use asm, obj or hsaco"))),
+    };
+    let output = arguments.path("o")?;
+    let only_verify = arguments.switch("verify");
+    let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    request.source = files::read_text(&input)?;
+    if only_verify {
+        return files::report(&gfxc_driver::verify(&request), &input, &request.source);
+    }
+    let bytes = compile(&request, &input)?;
+    files::write(&output.unwrap_or_else(|| default_output(&input, request.file_type)), &bytes)
+}
+
+fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
+    files::report(&gfxc_driver::verify(request), input, &request.source)?;
+    Err(fail("this build cannot generate code".into(), Some("`--verify` checks the IR")))
+}
+
+/// `name.ll` gives `name.s`. Any other extension is kept, so that the input is never overwritten.
+fn default_output(input: &Path, file_type: FileType) -> PathBuf {
+    if files::is_standard(input) {
+        return input.into();
+    }
+    let is_ir = input.extension().is_some_and(|extension| extension == "ll");
+    let mut name = if is_ir { input.with_extension("") } else { input.into() }.into_os_string();
+    name.push(match file_type {
+        FileType::Asm => ".s",
+        FileType::Obj => ".o",
+        FileType::Hsaco => ".hsaco",
+    });
+    name.into()
+}

@@ -1,0 +1,38 @@
+//! The commands, in a file each.
+
+mod compile;
+
+use crate::arguments::Arguments;
+use crate::{Result, files};
+
+type Command = fn(Arguments) -> Result<()>;
+
+/// With none of these as its first word, the program compiles.
+const SUBCOMMANDS: &[(&str, Command)] = &[];
+
+const USAGE: &str = "\
+Compiles LLVM IR for AMD GPUs.
+
+Usage: gfxc FILE|- [FLAGS]
+
+Flags take one dash or two, and a value after `=` or a space:
+  -mtriple=TRIPLE           such as amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d
+  -mcpu=PROCESSOR           such as gfx942 or gfx1100
+  -mattr=+A,-B              features, such as +wavefrontsize64
+  -O0 to -O3                how hard to optimise; -O2 by default
+  -filetype=asm|obj|hsaco   what to write; asm by default
+  -o FILE|-                 where to write it; by default beside the input
+  --verify                  only read and check the IR
+  --help, --version
+";
+
+pub fn run(mut arguments: Arguments) -> Result<()> {
+    if arguments.switch("help") || arguments.switch("h") {
+        return files::write_stdout(USAGE);
+    }
+    if arguments.switch("version") {
+        return files::write_stdout(concat!("gfxc ", env!("CARGO_PKG_VERSION"), "\n"));
+    }
+    let named = SUBCOMMANDS.iter().find(|(name, _)| arguments.subcommand(name));
+    named.map_or(compile::run as Command, |&(_, command)| command)(arguments)
+}

@@ -1,0 +1,78 @@
+//! Reading input and writing output. The path `-` is standard input or output.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use gfxc_driver::Diagnostic;
+use gfxc_ir::limit::INPUT_SIZE;
+
+use crate::{Failed, Result, fail};
+
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let limit = INPUT_SIZE as u64 + 1;
+    let outcome = if is_standard(path) {
+        io::stdin().take(limit).read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|file| {
+            bytes.reserve(file.metadata()?.len().min(limit) as usize);
+            file.take(limit).read_to_end(&mut bytes)
+        })
+    };
+    match outcome {
+        Ok(size) if size <= INPUT_SIZE => Ok(bytes),
+        Ok(_) => Err(fail(format!("`{}` is larger than the limit of {} MiB", path.display(), INPUT_SIZE >> 20), None)),
+        Err(error) => Err(fail(format!("cannot read `{}`: {error}", path.display()), None)),
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    gfxc_driver::decode(read(path)?).map_err(|diagnostic| fail(diagnostic.message, diagnostic.help.as_deref()))
+}
+
+/// Prints diagnostics about the text that came from `path`, and fails if one is an error.
+pub fn report(diagnostics: &[Diagnostic], path: &Path, source: &str) -> Result<()> {
+    let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    diagnostics.iter().for_each(|diagnostic| write_stderr(&diagnostic.render(&name, source)));
+    if diagnostics.iter().any(Diagnostic::is_error) { Err(Failed) } else { Ok(()) }
+}
+
+/// With standard error gone there is nobody left to tell, so failure is ignored.
+pub fn write_stderr(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn write_stdout(text: &str) -> Result<()> {
+    write(Path::new("-"), text.as_bytes())
+}
+
+/// A regular file is replaced only once all is written. A reader that closes its pipe early has had what it wanted.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let outcome = if is_standard(path) {
+        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+    } else if fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        fs::write(path, bytes)
+    } else {
+        replace(path, bytes)
+    };
+    match outcome {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(fail(format!("cannot write `{}`: {error}", path.display()), None))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let temporary = path.with_file_name(format!(".gfxc-{}.tmp", std::process::id()));
+    let outcome = File::create_new(&temporary)?.write_all(bytes).and_then(|()| fs::rename(&temporary, path));
+    if outcome.is_err() {
+        _ = fs::remove_file(&temporary);
+    }
+    outcome
+}

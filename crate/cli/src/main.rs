@@ -1,0 +1,44 @@
+//! The `gfxc` program: flags, files and exit codes around `gfxc_driver`. It knows nothing about compiling.
+//!
+//! It exits with 0 on success, 1 after an error in the input or the flags, and 70 after a bug of ours.
+
+mod arguments;
+mod command;
+mod files;
+mod target;
+
+use std::process::ExitCode;
+
+use gfxc_driver::{Diagnostic, Severity};
+
+use crate::arguments::Arguments;
+
+const INTERNAL_ERROR: u8 = 70;
+
+/// The run has failed, and the user has been told why.
+struct Failed;
+
+type Result<T> = std::result::Result<T, Failed>;
+
+fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        files::write_stderr(&format!(
+            "internal error: {panic}\n  = help: this is a bug in gfxc; please report it with the input\n"
+        ));
+    }));
+    match std::panic::catch_unwind(|| command::run(Arguments::new(std::env::args_os().skip(1)))) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(Failed)) => ExitCode::FAILURE,
+        Err(_) => ExitCode::from(INTERNAL_ERROR),
+    }
+}
+
+/// Tells the user something that concerns no place in the input.
+fn say(severity: Severity, message: String, help: Option<&str>) {
+    files::write_stderr(&Diagnostic::new(severity, message, help.map(str::to_owned)).render("", ""));
+}
+
+fn fail(message: String, help: Option<&str>) -> Failed {
+    say(Severity::Error, message, help);
+    Failed
+}

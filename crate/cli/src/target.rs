@@ -1,0 +1,29 @@
+//! The target flags that all commands share.
+
+use gfxc_driver::Request;
+
+use crate::arguments::Arguments;
+use crate::{Result, fail};
+
+/// A request with no source yet.
+pub fn request_from_flags(arguments: &mut Arguments) -> Result<Request> {
+    let mut request = Request::default();
+    request.triple = arguments.text("mtriple")?.unwrap_or_default();
+    request.cpu = arguments.text("mcpu")?.unwrap_or_default();
+    let features = arguments.values("mattr")?;
+    request.mattr = features.iter().map(|list| list.to_string_lossy()).collect::<Vec<_>>().join(",");
+    if let Some(arch) = arguments.text("march")?.filter(|arch| !matches!(arch.as_str(), "amdgcn" | "amdgpu")) {
+        return Err(fail(format!("gfxc cannot compile for `{arch}`"), Some("its only architecture is `amdgcn`")));
+    }
+    for (level, flag) in (0..).zip(["O0", "O1", "O2", "O3"]) {
+        if arguments.switch(flag) {
+            request.opt_level = level;
+        }
+    }
+    if let Some(level) = arguments.text("O")? {
+        let parsed = level.parse().ok().filter(|&level| level <= 3);
+        request.opt_level =
+            parsed.ok_or_else(|| fail(format!("there is no level `{level}`"), Some("use -O0 to -O3")))?;
+    }
+    Ok(request)
+}

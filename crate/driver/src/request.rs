@@ -1,0 +1,58 @@
+//! What to compile, and for what.
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::run_line_flag;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileType {
+    #[default]
+    Asm,
+    /// A relocatable ELF object.
+    Obj,
+    /// A linked code object that a driver can load.
+    Hsaco,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Request {
+    /// LLVM IR as text. [`crate::decode`] makes it from the bytes of a file.
+    pub source: String,
+    /// llc's `-mtriple`. Like the next two, it is taken from the input if it is empty.
+    pub triple: String,
+    /// llc's `-mcpu`.
+    pub cpu: String,
+    /// llc's `-mattr`, as in `+wavefrontsize64,-xnack`.
+    pub mattr: String,
+    /// From 0 to 3.
+    pub opt_level: u8,
+    pub file_type: FileType,
+}
+
+impl Default for Request {
+    fn default() -> Request {
+        Request::new(String::new())
+    }
+}
+
+impl Request {
+    pub fn new(source: impl Into<String>) -> Request {
+        let (triple, cpu, mattr) = Default::default();
+        Request { source: source.into(), triple, cpu, mattr, opt_level: 2, file_type: FileType::Asm }
+    }
+
+    /// The triple, processor and features that were asked for, or else those of the input's first `; RUN: llc` line.
+    /// That line's features go with its processor only. Each may still be empty.
+    #[doc(hidden)]
+    pub fn target_flags(&self) -> [&str; 3] {
+        let run_line = |flag| run_line_flag(&self.source, flag).unwrap_or_default();
+        [
+            if self.triple.is_empty() { run_line("mtriple") } else { &self.triple },
+            if self.cpu.is_empty() { run_line("mcpu") } else { &self.cpu },
+            if self.cpu.is_empty() && self.mattr.is_empty() { run_line("mattr") } else { &self.mattr },
+        ]
+    }
+}

@@ -1,0 +1,292 @@
+//! Text to [`Module`], for every dialect from typed pointers on.
+//!
+//! A first scan only notes where each top-level item starts. Items are then read in the order in which they depend
+//! on each other, so nothing but local values is ever a forward reference. Named types and metadata are read when
+//! first used, which leaves most debug information unread.
+
+mod attribute;
+mod call;
+mod constant;
+mod function;
+mod global;
+mod initializer;
+mod instruction;
+mod intrinsic;
+mod lexer;
+mod literal;
+mod memory;
+mod metadata;
+mod types;
+
+use rustc_hash::FxHashMap;
+
+use self::lexer::{Kind, Token};
+use crate::{AliasId, Attributes, Diagnostic, FuncId, Module, Span, Symbol, Type, VarId, limit};
+
+type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+/// Reads a module, adding any errors, warnings and notes to `diagnostics`. There is no module after an error.
+/// The result has yet to pass [`crate::verify`].
+pub fn read(text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
+    if text.len() > limit::INPUT_SIZE {
+        let message = format!("the input is larger than the limit of {} MiB", limit::INPUT_SIZE >> 20);
+        diagnostics.push(Diagnostic::error(Span::NONE, message));
+        return None;
+    }
+    let mut reader = Reader::new(text);
+    reader.read_module();
+    reader.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    reader.diagnostics.dedup();
+    diagnostics.append(&mut reader.diagnostics);
+    (reader.errors == 0).then_some(reader.module)
+}
+
+#[cold]
+fn error(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
+    Box::new(Diagnostic::error(span, message))
+}
+
+#[cold]
+fn error_with_help(span: Span, message: String, help: &str) -> Box<Diagnostic> {
+    Box::new(Diagnostic::error(span, message).with_help(help))
+}
+
+/// What the first scan finds, in the order in which it is read.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Item {
+    Directive,
+    AttributeGroup,
+    Function,
+    Variable,
+    Alias,
+    NamedMetadata,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    token: Token<'a>,
+    last_end: u32,
+    depth: u32,
+    module: Module,
+    diagnostics: Vec<Diagnostic>,
+    errors: usize,
+    /// Whether we have said that something the input refers to is not in it.
+    noted_missing: bool,
+    symbols: FxHashMap<&'a str, Symbol>,
+    groups: FxHashMap<&'a str, Attributes>,
+    named_types: types::NamedTypes<'a>,
+    nodes: metadata::Nodes<'a>,
+    intrinsics: FxHashMap<&'a str, intrinsic::Known>,
+    /// Each definition, and where its parameters and its body start.
+    definitions: Vec<(FuncId, u32, u32)>,
+    function: function::State<'a>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Reader<'a> {
+        let mut module = Module::default();
+        for ty in [Type::I32, Type::I64] {
+            module.types.intern_struct(vec![ty, Type::I1], false);
+        }
+        Reader {
+            text,
+            token: lexer::lex(text, 0),
+            last_end: 0,
+            depth: 0,
+            module,
+            diagnostics: Vec::new(),
+            errors: 0,
+            noted_missing: false,
+            symbols: FxHashMap::default(),
+            groups: FxHashMap::default(),
+            named_types: types::NamedTypes::default(),
+            nodes: metadata::Nodes::default(),
+            intrinsics: FxHashMap::default(),
+            definitions: Vec::new(),
+            function: function::State::default(),
+        }
+    }
+
+    fn read_module(&mut self) {
+        let mut items = self.scan();
+        items.sort_by_key(|&(item, _)| item);
+        for (item, start) in items {
+            self.attempt(start, &mut |reader| {
+                match item {
+                    Item::Directive => reader.directive(),
+                    Item::AttributeGroup => reader.attribute_group(),
+                    Item::Function => reader.function_header(),
+                    Item::Variable => reader.variable(),
+                    Item::Alias => reader.alias(),
+                    Item::NamedMetadata => reader.named_metadata(),
+                }?;
+                reader.end_of_item()
+            });
+        }
+        if self.errors > 0 {
+            return;
+        }
+        self.attempt(0, &mut Reader::follow_aliases);
+        for (id, params, body) in std::mem::take(&mut self.definitions) {
+            self.attempt(params, &mut |reader| reader.function_body(id, body));
+        }
+    }
+
+    fn attempt(&mut self, start: u32, read: &mut dyn FnMut(&mut Self) -> Result<()>) {
+        if self.errors < limit::ERRORS {
+            self.seek(start);
+            self.depth = 0;
+            if let Err(diagnostic) = read(self) {
+                self.report(*diagnostic);
+            }
+        }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.errors < limit::ERRORS {
+            self.errors += usize::from(diagnostic.is_error());
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    fn note_missing(&mut self, span: Span, assumption: &str) {
+        if !std::mem::replace(&mut self.noted_missing, true) {
+            let name = &self.text[span.start as usize..span.end as usize];
+            let note = Diagnostic::note(span, format!("`{name}` is not in the input, so {assumption}"));
+            self.report(note.with_help("paste the whole module, as what is left out can change the code"));
+        }
+    }
+
+    fn at_item(&self) -> bool {
+        match self.token.kind {
+            Kind::End => true,
+            Kind::Word => {
+                matches!(
+                    self.token.text,
+                    "define"
+                        | "declare"
+                        | "attributes"
+                        | "module"
+                        | "source_filename"
+                        | "uselistorder"
+                        | "uselistorder_bb"
+                ) || (self.token.text == "target" && self.peek().kind == Kind::Word)
+            }
+            Kind::Local | Kind::Global | Kind::Meta | Kind::Comdat => self.peek().kind == Kind::Punct(b'='),
+            // The summary of link-time optimisation.
+            Kind::Punct(b'^') => true,
+            _ => false,
+        }
+    }
+
+    fn end_of_item(&self) -> Result<()> {
+        if self.at_item() { Ok(()) } else { Err(self.expected("a function, global, type or metadata")) }
+    }
+
+    /// Finds the items, and numbers the symbols.
+    fn scan(&mut self) -> Vec<(Item, u32)> {
+        let mut items = Vec::new();
+        let (mut functions, mut variables, mut aliases) = (0, 0, 0);
+        self.attempt(0, &mut |reader| reader.end_of_item());
+        while self.token.kind != Kind::End {
+            let first = self.next();
+            let after_equals = self.token.span.end;
+            let (mut first_global, mut is_alias) = (None, false);
+            while !self.at_item() {
+                is_alias |= matches!(self.word(), "alias" | "ifunc");
+                if self.token.kind == Kind::Global && first_global.is_none() {
+                    first_global = Some(self.token);
+                }
+                if matches!(self.token.kind, Kind::Punct(b'(' | b'[' | b'{')) {
+                    self.skip_brackets();
+                } else {
+                    self.next();
+                }
+            }
+            let item = match (first.kind, first.text) {
+                (Kind::Word, "declare") if first_global.is_some_and(|name| name.text.starts_with("llvm.")) => continue,
+                (Kind::Word, "define" | "declare") => {
+                    if let Some(name) = first_global {
+                        self.define_symbol(name, Symbol::Function(FuncId::from_u32(post_increment(&mut functions))));
+                    }
+                    Item::Function
+                }
+                (Kind::Word, "attributes") => Item::AttributeGroup,
+                (Kind::Word, "target" | "module" | "source_filename") => Item::Directive,
+                (Kind::Global, _) if is_alias => {
+                    self.define_symbol(first, Symbol::Alias(AliasId::from_u32(post_increment(&mut aliases))));
+                    Item::Alias
+                }
+                (Kind::Global, _) => {
+                    self.define_symbol(first, Symbol::Variable(VarId::from_u32(post_increment(&mut variables))));
+                    Item::Variable
+                }
+                (Kind::Meta, name) if name.starts_with(|c: char| c.is_ascii_digit()) => {
+                    self.nodes.declare(name, after_equals);
+                    continue;
+                }
+                (Kind::Meta, _) => Item::NamedMetadata,
+                (Kind::Local, name) => {
+                    self.named_types.declare(name, after_equals);
+                    continue;
+                }
+                _ => continue,
+            };
+            items.push((item, first.span.start));
+        }
+        items
+    }
+
+    fn define_symbol(&mut self, name: Token<'a>, symbol: Symbol) {
+        if self.symbols.insert(name.text, symbol).is_some() {
+            let help = "if the text holds several dumps of one function, keep only one";
+            self.report(*error_with_help(name.span, format!("`@{}` is defined twice", name.text), help));
+        }
+    }
+
+    fn directive(&mut self) -> Result<()> {
+        let start = self.token.span;
+        if self.eat_word("module") {
+            self.expect_word("asm")?;
+            let line = self.string()?;
+            self.module.asm += &line;
+            self.module.asm.push('\n');
+            if self.module.asm_span.is_none() {
+                self.module.asm_span = self.span_from(start);
+            }
+            return Ok(());
+        }
+        self.eat_word("target");
+        let key = self.word();
+        if !self.advance_if(matches!(key, "triple" | "datalayout" | "source_filename")) {
+            return Err(self.expected("`triple` or `datalayout`"));
+        }
+        self.expect(b'=')?;
+        let span = self.token.span;
+        let value = Some(self.string()?);
+        match key {
+            "triple" => (self.module.triple, self.module.triple_span) = (value, span),
+            "source_filename" => self.module.source_filename = value,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Counts one level of recursion; the caller takes it off `depth` again unless it fails.
+    fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > limit::NESTING { Err(too_deep(self.token.span)) } else { Ok(()) }
+    }
+
+    fn type_name(&self, ty: Type) -> String {
+        self.module.types.display(ty).to_string()
+    }
+}
+
+fn too_deep(span: Span) -> Box<Diagnostic> {
+    error(span, format!("this is nested more deeply than the limit of {} levels", limit::NESTING))
+}
+
+fn post_increment(counter: &mut u32) -> u32 {
+    std::mem::replace(counter, *counter + 1)
+}
