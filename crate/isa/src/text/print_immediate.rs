@@ -116,7 +116,7 @@ pub(super) fn swizzle(bits: u16, target: &Target, out: &mut String) {
         0xe000..=0xe01f if rotates => ("FFT", &[and]),
         0xc000..0xe000 if rotates && bits & 0x181f == 0 => ("ROTATE", &[xor & 1, or]),
         0x8000..0x8100 => ("QUAD_PERM", &[0, 2, 4, 6].map(|at| bits >> at & 3)),
-        0x8000.. => return decimal(bits.into(), out),
+        0x8100.. => return decimal(bits.into(), out),
         _ if and == 31 && or == 0 && xor.is_power_of_two() => ("SWAP", &[xor]),
         _ if and == 31 && or == 0 && xor > 0 && (xor + 1).is_power_of_two() => ("REVERSE", &[xor + 1]),
         _ if group > 1 && group.is_power_of_two() && or < group && xor == 0 => ("BROADCAST", &[group, or]),
