@@ -7,7 +7,6 @@ use std::fmt::Write;
 
 pub(crate) const SIZE: usize = 64;
 /// Where the descriptor holds the distance from itself to the code.
-#[expect(dead_code)]
 pub(crate) const ENTRY_OFFSET: usize = 16;
 
 const RSRC3: u16 = 44;
@@ -120,7 +119,6 @@ pub(crate) fn sgpr_blocks(sgprs: u32, target: &Target) -> u32 {
 }
 
 impl Descriptor {
-    #[expect(dead_code)]
     /// Reads a record. Counts come out as the largest that give the same blocks.
     pub fn from_bytes(bytes: [u8; SIZE], target: &Target) -> Descriptor {
         let target = Target { wave_size: if WAVE32.get(&bytes) == 1 { 32 } else { 64 }, ..*target };
@@ -134,7 +132,6 @@ impl Descriptor {
         }
     }
 
-    #[expect(dead_code)]
     /// Builds a record from the directives of a block, given without `.amdhsa_`. An error names the one at fault.
     pub fn from_directives(given: &[(&str, i64)], target: &Target) -> Result<Descriptor, (Option<usize>, String)> {
         let mut descriptor = Descriptor {

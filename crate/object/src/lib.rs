@@ -3,11 +3,21 @@
 //! [`abi`] writes what a driver is told, as assembly text; the assembler turns text into ELF; the linker and the
 //! loader make that runnable; the disassembler goes back to text. This crate knows no IR and does no I/O.
 
+#![allow(dead_code)]
+
 pub mod abi;
 mod bit_field;
 mod descriptor;
+pub mod elf;
+mod error;
 mod kernel_code;
+mod link;
+mod load;
 pub mod metadata;
 mod symbol_name;
 
+pub use elf::Object;
+pub use error::Error;
+pub use link::link;
+pub use load::{Image, Segment, load};
 pub use symbol_name::write_symbol_name;

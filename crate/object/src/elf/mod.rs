@@ -1,0 +1,190 @@
+//! An ELF code object in memory, relocatable or linked.
+
+pub(crate) mod note;
+mod read;
+pub(crate) mod relocation;
+pub(crate) mod write;
+
+use crate::abi::Os;
+use gfxc_isa::Target;
+
+/// Section types.
+pub(crate) mod kind {
+    pub const PROGBITS: u32 = 1;
+    pub const SYMTAB: u32 = 2;
+    pub const STRTAB: u32 = 3;
+    pub const RELA: u32 = 4;
+    pub const HASH: u32 = 5;
+    pub const DYNAMIC: u32 = 6;
+    pub const NOTE: u32 = 7;
+    pub const NOBITS: u32 = 8;
+    pub const REL: u32 = 9;
+    pub const DYNSYM: u32 = 11;
+    pub const INIT_ARRAY: u32 = 14;
+    pub const FINI_ARRAY: u32 = 15;
+    pub const GROUP: u32 = 17;
+    pub const GNU_HASH: u32 = 0x6fff_fff6;
+}
+
+/// Section flags.
+pub(crate) mod flag {
+    pub const WRITE: u64 = 1;
+    pub const ALLOC: u64 = 2;
+    pub const EXECUTE: u64 = 4;
+    pub const MERGE: u64 = 0x10;
+    pub const STRINGS: u64 = 0x20;
+    pub const INFO_LINK: u64 = 0x40;
+    pub const GROUP: u64 = 0x200;
+    pub const RETAIN: u64 = 0x20_0000;
+    pub const EXCLUDE: u64 = 0x8000_0000;
+
+    /// As `.section` spells them.
+    pub const LETTERS: [(char, u64); 8] = [
+        ('a', ALLOC),
+        ('e', EXCLUDE),
+        ('x', EXECUTE),
+        ('w', WRITE),
+        ('M', MERGE),
+        ('S', STRINGS),
+        ('G', GROUP),
+        ('R', RETAIN),
+    ];
+}
+
+const MACHINE_AMDGPU: u16 = 224;
+const OS_ABIS: [(Os, u8); 4] = [(Os::None, 0), (Os::Hsa, 64), (Os::Pal, 65), (Os::Mesa, 66)];
+// Section indices that stand for no section.
+const INDEX_LDS: u16 = 0xff00;
+const INDEX_ABSOLUTE: u16 = 0xfff1;
+const INDEX_COMMON: u16 = 0xfff2;
+/// The most bytes that a section may take in memory.
+pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_ALIGNMENT: u64 = 1 << 24;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    pub os: Os,
+    /// ELF does not record the wave size, so one read from a file has the processor's default.
+    pub target: Target,
+    pub code_object_version: u32,
+    pub is_linked: bool,
+    /// Without the tables of symbols, names, relocations and groups.
+    pub sections: Vec<Section>,
+    pub symbols: Vec<Symbol>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Section {
+    pub name: String,
+    pub kind: u32,
+    pub flags: u64,
+    pub alignment: u64,
+    pub entry_size: u64,
+    /// Zero until linked.
+    pub address: u64,
+    pub bytes: Vec<u8>,
+    /// The size of a section that takes no room in the file, such as `.bss`.
+    pub zero_bytes: u64,
+    pub relocations: Vec<Relocation>,
+    /// The symbol that names its COMDAT group.
+    pub group: Option<usize>,
+}
+
+impl Section {
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64 + self.zero_bytes
+    }
+
+    pub fn is_code(&self) -> bool {
+        self.flags & flag::EXECUTE != 0
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.flags & flag::WRITE != 0
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.flags & flag::ALLOC != 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// From the start of its section.
+    pub offset: u64,
+    /// An `R_AMDGPU_*` number.
+    pub kind: u32,
+    pub symbol: Option<usize>,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: String,
+    pub place: Place,
+    /// An offset into its section, an absolute value, or for LDS and common symbols the alignment.
+    pub value: u64,
+    pub size: u64,
+    pub binding: Binding,
+    pub kind: SymbolKind,
+    pub visibility: Visibility,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Undefined,
+    Absolute,
+    Section(usize),
+    /// The linker finds it room.
+    Common,
+    /// The driver finds it room in LDS.
+    Lds,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Binding {
+    #[default]
+    Local,
+    Global,
+    Weak,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SymbolKind {
+    #[default]
+    None,
+    Object,
+    Function,
+    Section,
+    File,
+    /// A kernel that starts with an `amd_kernel_code_t`.
+    Kernel = 10,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Internal,
+    Hidden,
+    Protected,
+}
+
+impl Symbol {
+    pub fn is_code(&self) -> bool {
+        matches!(self.kind, SymbolKind::Function | SymbolKind::Kernel)
+    }
+}
+
+impl Object {
+    pub fn section(&self, name: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.name == name)
+    }
+
+    /// The `size` bytes at a symbol, if the file holds them.
+    pub fn bytes_at(&self, symbol: &Symbol, size: usize) -> Option<&[u8]> {
+        let Place::Section(section) = symbol.place else { return None };
+        self.sections[section].bytes.get(usize::try_from(symbol.value).ok()?..)?.get(..size)
+    }
+}

@@ -1,0 +1,153 @@
+//! The order and addresses of sections, and the segments that cover them.
+
+use crate::elf::write::{Entry, HEADER_BYTES, PAGE, SEGMENT_HEADER_BYTES, file_offsets, put};
+use crate::elf::{Object, Place, Section, Symbol, flag, kind};
+use std::ops::Range;
+
+/// Sections of one class share a segment. Classes are in the order of the file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    ReadOnly,
+    Code,
+    /// Written by the loader, then read-only.
+    Relocated,
+    Writable,
+    NotLoaded,
+}
+
+const PADDING: &str = ".relro_padding";
+
+// Segment types.
+const LOAD: u64 = 1;
+const DYNAMIC: u64 = 2;
+const NOTE: u64 = 4;
+const PHDR: u64 = 6;
+const GNU_STACK: u64 = 0x6474_e551;
+const GNU_RELRO: u64 = 0x6474_e552;
+// Segment flags.
+const R: u64 = 4;
+const RW: u64 = 6;
+const RX: u64 = 5;
+
+fn class(section: &Section) -> Class {
+    match section.name.as_str() {
+        _ if !section.is_loaded() => Class::NotLoaded,
+        _ if section.is_code() => Class::Code,
+        _ if !section.is_writable() => Class::ReadOnly,
+        ".data.rel.ro" | ".init_array" | ".fini_array" | ".dynamic" | ".got" | PADDING => Class::Relocated,
+        _ => Class::Writable,
+    }
+}
+
+/// Takes the object's sections, in their final order, and its symbols.
+pub(super) fn arrange(object: &mut Object) -> (Vec<Entry>, Vec<Symbol>) {
+    let padding = Section {
+        name: PADDING.into(),
+        kind: kind::NOBITS,
+        flags: flag::ALLOC | flag::WRITE,
+        alignment: 1,
+        ..Section::default()
+    };
+    let mut sections: Vec<(usize, Section)> = object.sections.drain(..).chain([padding]).enumerate().collect();
+    sections.sort_by_key(|(_, section)| {
+        let within = match section.kind {
+            kind::NOTE => 0,
+            kind::DYNSYM | kind::GNU_HASH | kind::HASH | kind::STRTAB | kind::RELA => 1,
+            kind::DYNAMIC => 3,
+            kind::NOBITS => 5,
+            _ if section.name == ".got" => 4,
+            _ => 2,
+        };
+        (class(section), within)
+    });
+    let mut places = vec![0; sections.len()];
+    sections.iter().enumerate().for_each(|(new, &(old, _))| places[old] = new);
+    let mut symbols = std::mem::take(&mut object.symbols);
+    for symbol in &mut symbols {
+        if let Place::Section(section) = &mut symbol.place {
+            *section = places[*section];
+        }
+    }
+    (sections.into_iter().map(|(_, section)| section.into()).collect(), symbols)
+}
+
+/// Each segment's type, flags and sections.
+fn segments(entries: &[Entry]) -> Vec<(u64, u64, Range<usize>)> {
+    let run = |belongs: &dyn Fn(&Section) -> bool| {
+        let first = entries.iter().position(|entry| belongs(&entry.section))?;
+        Some(first..first + entries[first..].iter().take_while(|entry| belongs(&entry.section)).count())
+    };
+    let of_class = |wanted: Class| run(&|section| class(section) == wanted);
+    let all = [
+        (PHDR, R, Some(0..0)),
+        (LOAD, R, of_class(Class::ReadOnly)),
+        (
+            LOAD,
+            RX,
+            of_class(Class::Code).filter(|run| entries[run.clone()].iter().any(|entry| entry.section.size() > 0)),
+        ),
+        (LOAD, RW, of_class(Class::Relocated)),
+        (LOAD, RW, of_class(Class::Writable)),
+        (DYNAMIC, RW, run(&|section| section.kind == kind::DYNAMIC)),
+        (GNU_RELRO, R, of_class(Class::Relocated)),
+        (GNU_STACK, RW, Some(0..0)),
+        (NOTE, R, run(&|section| section.kind == kind::NOTE && section.is_loaded())),
+    ];
+    all.into_iter().filter_map(|(kind, flags, run)| Some((kind, flags, run?))).collect()
+}
+
+/// Gives each loaded section its address, and returns the segment headers.
+pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<u8> {
+    let segments = segments(entries);
+    let table_bytes = SEGMENT_HEADER_BYTES * segments.len() as u64;
+    let (mut at, mut previous) = (HEADER_BYTES + table_bytes, Class::ReadOnly);
+    for Entry { section, .. } in entries.iter_mut().filter(|entry| entry.section.is_loaded()) {
+        // A segment starts on a new page, at the same offset in it, so that the file needs no padding.
+        if std::mem::replace(&mut previous, class(section)) != previous {
+            at = at.next_multiple_of(PAGE) + at % PAGE;
+        }
+        section.address = at.next_multiple_of(section.alignment);
+        if section.name == PADDING {
+            section.zero_bytes = at.next_multiple_of(PAGE) - at;
+        } else {
+            at = section.address + section.size();
+        }
+    }
+
+    let offsets = file_offsets(entries, HEADER_BYTES + table_bytes, true);
+    let mut headers = Vec::new();
+    for (kind, flags, run) in segments {
+        let sections = || entries[run.clone()].iter().map(|entry| &entry.section);
+        let (offset, address) = match kind {
+            PHDR => (HEADER_BYTES, HEADER_BYTES),
+            // The first segment also maps the headers.
+            _ if run.start == 0 && kind != NOTE => (0, 0),
+            _ => (offsets[run.start], entries[run.start].section.address),
+        };
+        let size = |last: Option<&Section>| {
+            last.map_or(if kind == PHDR { table_bytes } else { 0 }, |last| last.address + last.size() - address)
+        };
+        let (in_file, in_memory) =
+            (size(sections().rfind(|section| section.kind != kind::NOBITS)), size(sections().next_back()));
+        let alignment = match kind {
+            LOAD => PAGE,
+            PHDR | DYNAMIC => 8,
+            NOTE => 4,
+            _ => u64::from(kind == GNU_RELRO),
+        };
+        put(
+            &mut headers,
+            &[
+                (kind, 4),
+                (flags, 4),
+                (offset, 8),
+                (address, 8),
+                (address, 8),
+                (in_file, 8),
+                (in_memory, 8),
+                (alignment, 8),
+            ],
+        );
+    }
+    headers
+}
