@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Token};
 use super::{Reader, Result, error};
-use crate::{Args, BinaryOp, CastOp, Flags, FloatPred, IntPred, Op, Type, Value, nearest, space};
+use crate::{Args, BinaryOp, CastOp, Flags, FloatPred, IntPred, Op, Type, Value, nearest};
 
 const OTHER_OPCODES: &str = "alloca atomicrmw br call cmpxchg extractelement extractvalue fcmp fence fneg freeze \
     getelementptr icmp insertelement insertvalue load phi ret select shufflevector store switch unreachable";
@@ -162,15 +162,16 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds each variable index to the pointer in turn, and then the sum of the constant ones.
-    fn element_pointer(&mut self, flags: Flags) -> Result<Value> {
+    fn element_pointer(&mut self, mut flags: Flags) -> Result<Value> {
         let mut ty = self.sized_type()?;
         self.expect(b',')?;
         let start = self.token.span;
         let mut pointer = self.typed_value()?;
-        let Some(space) = self.function.body.ty(pointer).address_space() else {
+        if !self.function.body.ty(pointer).element().is_ptr() {
             return Err(error(self.span_from(start), "`getelementptr` needs a pointer here"));
-        };
+        }
         let (mut constant, mut is_first) = (0i64, true);
+        let scale_flags = flags & (Flags::NSW | Flags::NUW);
         while self.eat_list_comma() {
             self.eat_word("inrange");
             let start = self.token.span;
@@ -207,14 +208,21 @@ impl<'a> Reader<'a> {
             match known {
                 Some(index) => constant = constant.wrapping_add(index.wrapping_mul(stride)),
                 None if stride == 0 => {}
-                None => pointer = self.add_scaled(pointer, index, stride, space::index_bits(space), flags),
+                None => {
+                    // Without the constant, which now comes later, a negative index may leave the object.
+                    if constant != 0 && !flags.contains(Flags::NUW) {
+                        flags = Flags::empty();
+                    }
+                    pointer = self.add_scaled(pointer, index, stride, flags, scale_flags);
+                }
             }
         }
         Ok(self.builder().ptr_add_imm(pointer, constant, flags))
     }
 
-    fn add_scaled(&mut self, pointer: Value, index: Value, stride: i64, index_bits: u32, flags: Flags) -> Value {
+    fn add_scaled(&mut self, pointer: Value, index: Value, stride: i64, flags: Flags, scale_flags: Flags) -> Value {
         let mut builder = self.builder();
+        let index_bits = builder.index_type(pointer).element_bits();
         let ty = builder.ty(index).with_element(Type::Int(index_bits));
         let mut offset = builder.resize(index, ty, true);
         if stride != 1 {
@@ -222,7 +230,7 @@ impl<'a> Reader<'a> {
             let (op, factor) =
                 if is_shift { (BinaryOp::Shl, stride.trailing_zeros().into()) } else { (BinaryOp::Mul, stride) };
             let factor = builder.body.const_int(ty, factor);
-            offset = builder.emit_with(Op::Binary(op), ty, &[offset, factor], flags & (Flags::NSW | Flags::NUW));
+            offset = builder.emit_with(Op::Binary(op), ty, &[offset, factor], scale_flags);
         }
         if builder.ty(pointer).is_vector() && !ty.is_vector() {
             offset = builder.vector(&vec![offset; builder.ty(pointer).lanes() as usize]);

@@ -2,7 +2,7 @@
 
 use super::lexer::Kind;
 use super::{Reader, Result, error_with_help};
-use crate::{Access, AccessFlags, Align, CastOp, Op, Ordering, RmwOp, Scope, Type, Value, space};
+use crate::{Access, AccessFlags, Align, CastOp, Diagnostic, Op, Ordering, RmwOp, Scope, Type, Value, space};
 
 /// Sets the scope from its name in `syncscope("...")`, and tells whether there is such a scope.
 fn set_scope(access: &mut Access, name: &str) -> bool {
@@ -13,6 +13,7 @@ fn set_scope(access: &mut Access, name: &str) -> bool {
 
 impl Reader<'_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
+        let start = self.token.span;
         self.eat_word("inalloca");
         let ty = self.sized_type()?;
         let (mut count, mut align, mut written_space) = (None, self.module.types.abi_align(ty), space::FLAT);
@@ -24,6 +25,10 @@ impl Reader<'_> {
             } else {
                 count = Some(self.typed_value()?);
             }
+        }
+        if written_space != space::PRIVATE {
+            let message = "this alloca is moved to address space 5, where the stack is";
+            self.report(Diagnostic::warning(self.span_from(start), message).with_help("add `, addrspace(5)` to it"));
         }
         let mut builder = self.builder();
         let count = match count {

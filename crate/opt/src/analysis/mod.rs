@@ -1,0 +1,17 @@
+//! Facts about values. Each query looks at a bounded number of instructions, so none needs a table kept up to date.
+
+mod alias;
+mod known_bits;
+
+pub(crate) use alias::constant_offset;
+pub use alias::{Alias, Location};
+use gfxc_ir::{Body, Effects, Flags, Module, Op, Value};
+pub(crate) use known_bits::{is_non_negative, possible_bits};
+
+/// Whether an instruction only computes a result from its operands, the same wherever it stands.
+pub(crate) fn is_pure(module: &Module, body: &Body, value: Value) -> bool {
+    let inst = &body[value];
+    !matches!(inst.op, Op::Phi | Op::Alloca { .. } | Op::Param(_) | Op::Const(_))
+        && !inst.flags.contains(Flags::STRICT)
+        && body.effects(module, value) == Effects::empty()
+}

@@ -1,0 +1,244 @@
+//! Splits buffer fat pointers (address space 7) into a resource and an offset, and accesses through them into
+//! `raw.ptr.buffer` intrinsics.
+//!
+//! Leaves: fat pointers only as 160 bits of data, the offset lowest, in parameters, calls, aggregates and memory.
+
+use gfxc_ir::{
+    Access, AccessFlags, BinaryOp, Body, Builder, CastOp, Diagnostic, Flags, IntPred, Intrinsic, Op, Ordering, RmwOp,
+    TargetIntrinsic, Type, Value, space,
+};
+use rustc_hash::FxHashMap;
+
+use crate::Context;
+use crate::pieces::{bytes_type, join, pad, padded_type, split, unpad};
+use crate::rewrite::{Action, rewrite};
+use crate::simplify::split_access;
+
+const FAT: Type = Type::Ptr(space::BUFFER_FAT);
+const RESOURCE: Type = Type::Ptr(space::BUFFER_RESOURCE);
+/// Bits of the intrinsics' last argument.
+const STREAMING: u32 = 1 << 1;
+const VOLATILE: u32 = 1 << 31;
+
+/// Refuses the uses of buffer pointers that [`fat_pointers`] cannot split.
+pub(crate) fn check_fat_pointers(body: &Body) -> Result<(), Diagnostic> {
+    for inst in body.insts().map(|inst| &body[inst]) {
+        if inst.op != Op::PtrAdd && inst.op != Op::Cast(CastOp::AddrSpaceCast) && inst.pointer().is_none() {
+            continue;
+        }
+        let from = body.ty(inst.args[0]);
+        let problem = match (inst.op, from.address_space()) {
+            (_, Some(space::BUFFER_STRIDED)) => "strided buffer pointers (address space 9) are not supported",
+            (_, Some(space::BUFFER_FAT)) if from.is_vector() => "vectors of buffer fat pointers are not supported",
+            (Op::Cast(_), _) if from == FAT || (inst.ty.element() == FAT && from != RESOURCE) => {
+                "only a buffer resource can be cast to a buffer fat pointer, and there is no cast back"
+            }
+            (Op::AtomicRmw(op, _), Some(space::BUFFER_FAT)) if atomic_name(op).is_none() => {
+                "buffers have no such atomic"
+            }
+            _ => continue,
+        };
+        return Err(Diagnostic::error(inst.span, problem).with_help("use the llvm.amdgcn.*.ptr.buffer.* intrinsics"));
+    }
+    Ok(())
+}
+
+pub(crate) fn fat_pointers(cx: Context, body: &mut Body) -> bool {
+    if !body.values.values().any(|inst| inst.ty == FAT) {
+        return false;
+    }
+    rewrite(body, &mut |b, inst| match b.body[inst].pointer() {
+        Some(pointer) if b.ty(pointer) == FAT => split_access(cx, b, inst),
+        _ => Action::Keep,
+    });
+    let mut splitter = Splitter { parts: FxHashMap::default(), phis: Vec::new() };
+    rewrite(body, &mut |b, inst| splitter.visit(b, inst));
+    splitter.complete_phis(body);
+    true
+}
+
+/// The offset and the resource.
+type Parts = [Value; 2];
+
+struct Splitter {
+    parts: FxHashMap<Value, Parts>,
+    phis: Vec<Value>,
+}
+
+impl Splitter {
+    fn parts(&self, b: &mut Builder, pointer: Value) -> Parts {
+        match (self.parts.get(&pointer), b.body.as_const(pointer)) {
+            (Some(&parts), _) => parts,
+            _ if b.body.is_undef(pointer) => [b.body.undef(Type::I32), b.body.undef(RESOURCE)],
+            (_, Some(gfxc_ir::Const::Zero)) => [b.body.const_i32(0), b.body.const_zero(RESOURCE)],
+            _ => {
+                let parts = split(b, pointer, &[Type::I32, RESOURCE]);
+                [parts[0], parts[1]]
+            }
+        }
+    }
+
+    fn visit(&mut self, b: &mut Builder, value: Value) -> Action {
+        let takes_fat = b.body[value].args.first().is_some_and(|&first| b.ty(first) == FAT);
+        if !takes_fat && b.ty(value) != FAT {
+            return Action::Keep;
+        }
+        let inst = b.body[value].clone();
+        let parts = match inst.op {
+            // The phi itself stays, for any use of the whole pointer.
+            Op::Phi => {
+                self.parts.insert(value, [b.phi(Type::I32, &[]), b.phi(RESOURCE, &[])]);
+                self.phis.push(value);
+                return Action::Keep;
+            }
+            Op::Cast(CastOp::AddrSpaceCast) => [b.body.const_i32(0), inst.args[0]],
+            Op::Target(intrinsic) if intrinsic.name() == "make.buffer.rsrc" => {
+                [b.body.const_i32(0), b.emit(inst.op, RESOURCE, &inst.args)]
+            }
+            Op::PtrAdd | Op::Intrinsic(Intrinsic::PtrMask) => {
+                let [offset, resource] = self.parts(b, inst.args[0]);
+                let op = Op::Binary(if inst.op == Op::PtrAdd { BinaryOp::Add } else { BinaryOp::And });
+                let is_forward =
+                    inst.flags.contains(Flags::NSW) && b.body.as_int(inst.args[1]).is_some_and(|step| step >= 0);
+                let flags = if is_forward { Flags::NUW } else { inst.flags & Flags::NUW };
+                let operand = b.resize(inst.args[1], Type::I32, true);
+                [b.emit_with(op, Type::I32, &[offset, operand], flags), resource]
+            }
+            Op::Select => {
+                let (if_true, if_false) = (self.parts(b, inst.args[1]), self.parts(b, inst.args[2]));
+                [0, 1].map(|part| b.select(inst.args[0], if_true[part], if_false[part]))
+            }
+            Op::Cast(CastOp::PtrToInt) if inst.ty.bits() <= 32 => {
+                let [offset, _] = self.parts(b, inst.args[0]);
+                return Action::Replace(b.resize(offset, inst.ty, false));
+            }
+            Op::ICmp(pred) => return Action::Replace(self.compare(b, pred, inst.args[0], inst.args[1])),
+            _ if takes_fat && inst.pointer().is_some() => {
+                let parts = self.parts(b, inst.args[0]);
+                return access(b, value, parts);
+            }
+            _ => return Action::Keep,
+        };
+        let whole = join(b, &parts, FAT);
+        self.parts.insert(value, parts);
+        self.parts.insert(whole, parts);
+        Action::Replace(whole)
+    }
+
+    /// Only pointers into one buffer have an order.
+    fn compare(&self, b: &mut Builder, pred: IntPred, left: Value, right: Value) -> Value {
+        let (left, right) = (self.parts(b, left), self.parts(b, right));
+        let offsets = b.icmp(pred, left[0], right[0]);
+        if !matches!(pred, IntPred::Eq | IntPred::Ne) {
+            return offsets;
+        }
+        let resources = b.icmp(pred, left[1], right[1]);
+        b.binary(if pred == IntPred::Eq { BinaryOp::And } else { BinaryOp::Or }, offsets, resources)
+    }
+
+    fn complete_phis(&self, body: &mut Body) {
+        for &phi in &self.phis {
+            for (from, value) in body[phi].incoming().collect::<Vec<_>>() {
+                let terminator = body[from].insts.pop().expect("a block ends in a terminator");
+                let mut b = Builder::at_end(body, from);
+                let parts = self.parts(b.like(phi), value);
+                b.keep(terminator);
+                for (new_phi, part) in self.parts[&phi].into_iter().zip(parts) {
+                    body[new_phi].add_incoming(from, part);
+                }
+            }
+        }
+    }
+}
+
+fn atomic_name(op: RmwOp) -> Option<&'static str> {
+    Some(match op {
+        RmwOp::Xchg => "swap",
+        RmwOp::Max => "smax",
+        RmwOp::Min => "smin",
+        RmwOp::UIncWrap => "inc",
+        RmwOp::UDecWrap => "dec",
+        RmwOp::USubCond => "cond.sub.u32",
+        RmwOp::USubSat => "sub.clamp.u32",
+        RmwOp::Nand | RmwOp::FSub | RmwOp::FMaximum | RmwOp::FMinimum => return None,
+        _ => op.name(),
+    })
+}
+
+/// The intrinsics have no ordering, so fences stand in for it.
+fn access(b: &mut Builder, value: Value, [offset, resource]: Parts) -> Action {
+    let inst = b.body[value].clone();
+    let Some(access) = inst.op.access() else { return Action::Keep };
+    let fence = |b: &mut Builder, ordering| {
+        let flags =
+            access.flags & (AccessFlags::ONE_ADDRESS_SPACE | AccessFlags::SYNC_LOCAL | AccessFlags::SYNC_GLOBAL);
+        b.emit(Op::Fence(Access { ordering, flags, ..access }), Type::Void, &[])
+    };
+    let is_plain = matches!(inst.op, Op::Load(_) | Op::Store(_));
+    let policy = if access.is_volatile() || (is_plain && access.is_atomic()) { VOLATILE } else { 0 }
+        | if access.flags.contains(AccessFlags::NONTEMPORAL) { STREAMING } else { 0 };
+    let call = |b: &mut Builder, name: &str, ty: Type, data: &[Value], at: u32| {
+        let intrinsic = TargetIntrinsic::from_name(&format!("raw.ptr.buffer.{name}")).expect("it is in the table");
+        let at_value = b.body.const_i32(at);
+        let offset = if at == 0 {
+            offset
+        } else {
+            b.emit_with(Op::Binary(BinaryOp::Add), Type::I32, &[offset, at_value], Flags::NUW)
+        };
+        let address = [resource, offset, b.body.const_i32(0), b.body.const_i32(policy)];
+        let call = b.emit(Op::Target(intrinsic), ty, &[data, &address].concat());
+        b.body[call].hints_mut().access = access.flags & AccessFlags::INVARIANT;
+        call
+    };
+    if access.ordering.releases() && !matches!(inst.op, Op::Load(_)) {
+        fence(b, Ordering::Release);
+    }
+    let result = match inst.op {
+        Op::Load(_) => {
+            let parts = transfers(inst.ty);
+            let loaded: Vec<Value> = parts.iter().map(|&(ty, at)| call(b, "load", ty, &[], at)).collect();
+            let whole = join(b, &loaded, padded_type(inst.ty));
+            Some(unpad(b, whole, inst.ty))
+        }
+        Op::Store(_) => {
+            let (types, offsets): (Vec<Type>, Vec<u32>) = transfers(b.ty(inst.args[1])).into_iter().unzip();
+            let whole = pad(b, inst.args[1]);
+            for (part, at) in split(b, whole, &types).into_iter().zip(offsets) {
+                call(b, "store", Type::Void, &[part], at);
+            }
+            None
+        }
+        Op::AtomicRmw(op, _) => {
+            let ty = if op.is_float() { inst.ty } else { Type::Int(inst.ty.bits()) };
+            let operand = b.reinterpret(inst.args[1], ty);
+            let old = call(b, &format!("atomic.{}", atomic_name(op).unwrap_or_default()), ty, &[operand], 0);
+            Some(b.reinterpret(old, inst.ty))
+        }
+        _ => {
+            let ty = b.ty(inst.args[1]);
+            let [new, expected] = [inst.args[2], inst.args[1]].map(|value| b.reinterpret(value, Type::Int(ty.bits())));
+            let found = call(b, "atomic.cmpswap", b.ty(new), &[new, expected], 0);
+            let (old, succeeded) = (b.reinterpret(found, ty), b.icmp(IntPred::Eq, found, expected));
+            Some(super::atomics::pair(b, inst.ty, old, succeeded))
+        }
+    };
+    let acquires_on_failure = matches!(inst.op, Op::CmpXchg(_, failure) if failure.acquires());
+    if result.is_some() && (access.ordering.acquires() || acquires_on_failure) {
+        fence(b, Ordering::Acquire);
+    }
+    result.map_or(Action::Remove, Action::Replace)
+}
+
+/// The types and offsets of the buffer accesses that move a `ty`.
+fn transfers(ty: Type) -> Vec<(Type, u32)> {
+    let (mut parts, mut at, size) = (Vec::new(), 0, ty.bits().div_ceil(8));
+    while at < size {
+        let bytes = match (size - at).min(16) {
+            left @ 4.. => left & !3,
+            left => left.min(2),
+        };
+        parts.push((bytes_type(bytes.into()), at));
+        at += bytes;
+    }
+    parts
+}

@@ -1,0 +1,68 @@
+//! Writes out what the hardware lacks in terms of what it has.
+
+mod arithmetic;
+mod atomics;
+mod fat_pointers;
+mod memory;
+mod vectors;
+
+pub(crate) use fat_pointers::{check_fat_pointers, fat_pointers};
+use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Flags, Intrinsic, Op, Value, space};
+pub(crate) use memory::memory_intrinsics;
+
+use crate::Context;
+use crate::rewrite::{Action, rewrite};
+
+type Expansion = fn(Context, &mut Builder, Value) -> Action;
+
+/// Everything but `memcpy` and kin, which go earlier, and fat pointers, which go later.
+pub(crate) fn operations(cx: Context, body: &mut Body) -> bool {
+    body.insts().any(|inst| expansion(cx, body, inst).is_some())
+        && rewrite(body, &mut |b, inst| expansion(cx, b.body, inst).map_or(Action::Keep, |expand| expand(cx, b, inst)))
+}
+
+fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
+    use Intrinsic::*;
+    let inst = &body[value];
+    let is_wide = |value: Value| body.ty(value).element_bits() > 64;
+    let is_private = || body.ty(inst.args[0]).address_space() == Some(space::PRIVATE);
+    // `fp128` is left for selection to refuse.
+    Some(match inst.op {
+        Op::Binary(op) if op.is_division() && is_wide(value) => arithmetic::wide_division,
+        Op::Binary(BinaryOp::FRem) if !inst.flags.contains(Flags::AFN) && !is_wide(value) => {
+            arithmetic::float_remainder
+        }
+        Op::Cast(CastOp::UiToFp | CastOp::SiToFp) if is_wide(inst.args[0]) && !is_wide(value) => {
+            arithmetic::wide_to_float
+        }
+        Op::Cast(CastOp::FpToUi | CastOp::FpToSi) if is_wide(value) && !is_wide(inst.args[0]) => {
+            arithmetic::float_to_wide
+        }
+        Op::AtomicRmw(..) | Op::CmpXchg(..) if is_private() => atomics::private_atomic,
+        Op::AtomicRmw(..) | Op::CmpXchg(..) if body.ty(inst.args[1]).bits() < 32 => atomics::narrow_atomic,
+        Op::AtomicRmw(op, access) if !atomics::is_native(cx, body, op, inst.args[0], inst.ty, access) => {
+            atomics::atomic_loop
+        }
+        Op::Intrinsic(intrinsic) => match intrinsic {
+            IsConstant | ObjectSize => query,
+            VectorReverse | VectorExtract | VectorInsert => vectors::permutation,
+            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => vectors::masked_access,
+            _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => vectors::reduction,
+            _ => return None,
+        },
+        Op::Target(intrinsic) if intrinsic.name() == "wavefrontsize" => query,
+        _ => return None,
+    })
+}
+
+/// Questions to the compiler.
+fn query(cx: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = &b.body[value];
+    let answer = match inst.op {
+        Op::Intrinsic(Intrinsic::IsConstant) => b.body.const_words(inst.args[0]).is_some().into(),
+        // "Unknown" is 0 if the least size was asked for, else all ones.
+        Op::Intrinsic(Intrinsic::ObjectSize) => -i64::from(b.body.is_zero(inst.args[1])),
+        _ => cx.options.wave_size.into(),
+    };
+    Action::Replace(b.body.const_int(b.ty(value), answer))
+}

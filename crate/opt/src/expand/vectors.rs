@@ -1,0 +1,85 @@
+//! Reductions, permutations and masked accesses, lane by lane.
+
+use gfxc_ir::Intrinsic::*;
+use gfxc_ir::{Access, BinaryOp, Builder, Flags, Op, Value};
+
+use crate::Context;
+use crate::rewrite::{Action, if_then};
+
+pub(super) fn reduction(_: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let (Op::Intrinsic(intrinsic), Some((&vector, start))) = (inst.op, inst.args.split_last()) else {
+        return Action::Keep;
+    };
+    let op = match intrinsic {
+        ReduceAdd => Op::Binary(BinaryOp::Add),
+        ReduceMul => Op::Binary(BinaryOp::Mul),
+        ReduceAnd => Op::Binary(BinaryOp::And),
+        ReduceOr => Op::Binary(BinaryOp::Or),
+        ReduceXor => Op::Binary(BinaryOp::Xor),
+        ReduceFAdd => Op::Binary(BinaryOp::FAdd),
+        ReduceFMul => Op::Binary(BinaryOp::FMul),
+        ReduceSMax => Op::Intrinsic(SMax),
+        ReduceSMin => Op::Intrinsic(SMin),
+        ReduceUMax => Op::Intrinsic(UMax),
+        ReduceUMin => Op::Intrinsic(UMin),
+        ReduceFMax => Op::Intrinsic(MaxNum),
+        ReduceFMin => Op::Intrinsic(MinNum),
+        ReduceFMaximum => Op::Intrinsic(Maximum),
+        _ => Op::Intrinsic(Minimum),
+    };
+    // A chain keeps the order that floats need, and pairs of links become three-operand instructions.
+    let mut terms = start.to_vec();
+    terms.extend((0..b.ty(vector).lanes()).map(|lane| b.extract_element(vector, lane)));
+    Action::Replace(terms[1..].iter().fold(terms[0], |sum, &term| b.emit_with(op, inst.ty, &[sum, term], inst.flags)))
+}
+
+pub(super) fn permutation(_: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let start = inst.args.last().and_then(|&index| b.body.as_uint(index)).unwrap_or(0) as u32;
+    let source = |b: &Builder, lane: u32| match inst.op {
+        Op::Intrinsic(VectorReverse) => (inst.args[0], inst.ty.lanes() - 1 - lane),
+        Op::Intrinsic(VectorExtract) => (inst.args[0], start + lane),
+        _ if lane.wrapping_sub(start) < b.ty(inst.args[1]).lanes() => (inst.args[1], lane - start),
+        _ => (inst.args[0], lane),
+    };
+    let mut lanes = Vec::new();
+    for lane in 0..inst.ty.lanes() {
+        let (vector, index) = source(b, lane);
+        lanes.push(b.extract_element(vector, index));
+    }
+    Action::Replace(b.vector(&lanes))
+}
+
+pub(super) fn masked_access(cx: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let is_load = matches!(inst.op, Op::Intrinsic(MaskedLoad | MaskedGather));
+    let [pointers, mask, data] = if is_load { [0, 1, 2] } else { [1, 2, 0] }.map(|index| inst.args[index]);
+    let element = b.ty(data).element();
+    let (size, access) = (cx.module.types.store_size(element), Access::plain(inst.arg_align(usize::from(!is_load))));
+    let mut lanes = Vec::new();
+    for lane in 0..b.ty(data).lanes() {
+        let (is_on, given) = (b.extract_element(mask, lane), b.extract_element(data, lane));
+        let mut result = given;
+        let mut access_lane = |b: &mut Builder| {
+            let offset = u64::from(lane) * size;
+            let (pointer, access) = match b.ty(pointers).is_vector() {
+                true => (b.extract_element(pointers, lane), access),
+                false => (b.ptr_add_imm(pointers, offset as i64, Flags::empty()), access.at_offset(offset)),
+            };
+            result = if is_load { b.load(element, pointer, access) } else { b.store(pointer, given, access) };
+        };
+        match b.body.as_uint(is_on) {
+            Some(0) => {}
+            Some(_) => access_lane(b),
+            None => {
+                let (skipped, done) = if_then(b, is_on, &mut access_lane);
+                if is_load {
+                    result = b.phi(element, &[(skipped, given), (done, result)]);
+                }
+            }
+        }
+        lanes.push(result);
+    }
+    if is_load { Action::Replace(b.vector(&lanes)) } else { Action::Remove }
+}

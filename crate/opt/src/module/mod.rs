@@ -1,0 +1,144 @@
+//! The work that needs the whole module.
+
+mod inline;
+mod printf;
+mod varargs;
+
+use cranelift_entity::SecondaryMap;
+use gfxc_ir::{
+    Align, Body, Builder, Callee, Chunk, Const, Diagnostic, FuncId, Function, Inst, Intrinsic, Module, Op, Symbol,
+    Type, Value, space,
+};
+
+use crate::{Context, Options, simplify};
+
+/// Makes calls through aliases direct, lowers `printf` and variadic calls, inlines `alwaysinline` functions, and
+/// drops the bodies of internal functions that can never be called. `wave_size` gives each function's.
+///
+/// Leaves: no variadic function, and no unreachable block.
+pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Result<(), Diagnostic> {
+    for (id, mut body) in module.take_bodies() {
+        simplify::prune_cfg(&mut body);
+        resolve_callees(module, &mut body);
+        module.functions[id].body = Some(body);
+    }
+    printf::lower_printf(module)?;
+    varargs::lower_varargs(module);
+    inline::inline_always(module)?;
+    drop_unreachable_functions(module, wave_size);
+    Ok(())
+}
+
+/// Makes an indirect call direct if its callee is a function of the right type, or a fixed alias of one.
+pub(crate) fn resolve_callee(module: &Module, body: &mut Body, call: Value) {
+    let Op::Call(id) = body[call].op else { return };
+    let Some((&pointer, args)) = body[call].args.split_last().filter(|_| body.calls[id].callee == Callee::Indirect)
+    else {
+        return;
+    };
+    let target = match body.as_const(pointer) {
+        Some(Const::Symbol(Symbol::Alias(alias))) => Some(&module.aliases[alias])
+            .filter(|alias| alias.offset == 0 && !alias.global.linkage.is_interposable())
+            .map(|alias| alias.target),
+        Some(Const::Symbol(symbol)) => Some(symbol),
+        _ => None,
+    };
+    let site = &body.calls[id];
+    let mut fixed =
+        args.iter().map(|&arg| body.ty(arg)).take(site.fixed_args.map_or(args.len(), |count| count as usize));
+    if let Some(Symbol::Function(callee)) = target
+        && module.functions[callee].accepts(body.ty(call), &mut fixed, site)
+    {
+        body.calls[id].callee = Callee::Direct(callee);
+        body[call].args.pop();
+    }
+}
+
+fn resolve_callees(module: &Module, body: &mut Body) {
+    if body.calls.values().any(|site| site.callee == Callee::Indirect) {
+        for inst in body.insts().collect::<Vec<_>>() {
+            resolve_callee(module, body, inst);
+        }
+    }
+}
+
+fn direct_callee(body: &Body, inst: Value) -> Option<FuncId> {
+    match body.call_site(inst)?.callee {
+        Callee::Direct(callee) => Some(callee),
+        _ => None,
+    }
+}
+
+/// The functions that a body calls or takes the address of.
+fn references(body: &Body) -> Vec<FuncId> {
+    let mut found: Vec<FuncId> = body.insts().filter_map(|inst| direct_callee(body, inst)).collect();
+    let counts = body.use_counts();
+    let has_aggregates =
+        body.values.values().any(|inst| inst.op == Op::Const(Const::Aggregate) && !inst.ty.element().is_int());
+    found.extend(body.values.iter().filter_map(|(value, inst)| match inst.op {
+        Op::Const(Const::Symbol(Symbol::Function(id))) if counts[value] > 0 || has_aggregates => Some(id),
+        _ => None,
+    }));
+    found
+}
+
+/// Device libraries carry code for other processors behind tests of constants, so those are folded first.
+fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) {
+    let can_drop =
+        |function: &Function| function.is_definition && function.global.linkage.is_local() && !function.conv.is_entry();
+    if !module.functions.values().any(can_drop) {
+        return;
+    }
+    let is_root = |function: &Function| !can_drop(function) || module.asm.contains(&function.global.name);
+    let mut pending: Vec<FuncId> = module.functions.keys().filter(|&id| is_root(&module.functions[id])).collect();
+    let chunks = module.variables.values().filter_map(|variable| variable.init.as_ref()).flat_map(|init| &init.chunks);
+    let in_data =
+        chunks.filter_map(|(_, chunk)| if let Chunk::Address { symbol, .. } = chunk { Some(*symbol) } else { None });
+    let symbols = in_data.chain(module.aliases.values().map(|alias| alias.target));
+    pending.extend(symbols.filter_map(|symbol| if let Symbol::Function(id) = symbol { Some(id) } else { None }));
+
+    let mut is_reached: SecondaryMap<FuncId, bool> = SecondaryMap::new();
+    while let Some(id) = pending.pop() {
+        if std::mem::replace(&mut is_reached[id], true) {
+            continue;
+        }
+        let Some(mut body) = module.functions[id].body.take() else { continue };
+        let mut found = references(&body);
+        if body.layout.len() > 1 && found.iter().any(|&callee| can_drop(&module.functions[callee])) {
+            let function = &module.functions[id];
+            let options = Options {
+                optimize: true,
+                wave_size: wave_size(function),
+                array_registers: 0,
+                is_native_atomic: &|_, _, _, _| true,
+                widest_access: &|_, _| 0,
+            };
+            simplify::number_values(Context { module, function, options: &options }, &mut body);
+            found = references(&body);
+        }
+        pending.extend(found);
+        module.functions[id].body = Some(body);
+    }
+    for (_, function) in module.functions.iter_mut().filter(|&(id, _)| !is_reached[id]) {
+        (function.body, function.is_definition) = (None, false);
+    }
+}
+
+/// A new alloca, for [`place_allocas`].
+fn add_alloca(body: &mut Body, origin: Value, ty: Type, count: u32, align: Align) -> Value {
+    let count = body.const_i32(count);
+    let alloca = Inst::new(Op::Alloca { ty, align }, Type::Ptr(space::PRIVATE), &[count]);
+    body.values.push(Inst { span: body[origin].span, ..alloca })
+}
+
+/// Puts allocas, which are in no block yet, at the top of the entry block.
+fn place_allocas(body: &mut Body, allocas: Vec<Value>) {
+    let entry = body.entry();
+    body[entry].insts.splice(0..0, allocas);
+}
+
+fn copy_memory(b: &mut Builder, to: Value, from: Value, size: u64, aligns: [Align; 2]) {
+    let args = [to, from, b.body.const_bits(Type::I64, size), b.body.const_bool(false)];
+    let copy = b.intrinsic(Intrinsic::MemCpy, Type::Void, &args);
+    b.body[copy].hints_mut().arg_aligns = aligns;
+}
