@@ -107,10 +107,19 @@ pub fn transform(
         run("remove-dead-code", body, &mut simplify::remove_dead_code);
     }
     if optimize {
-        if expanded {
+        if run("split-offsets", body, &mut simplify::split_offsets) || expanded {
             run("number-values", body, &mut simplify::number_values);
         }
         run("remove-dead-code", body, &mut simplify::remove_dead_code);
+        run("mark-noclobber", body, &mut simplify::mark_noclobber);
+        if body.layout.len() > 1 && !simplify::uses_inactive_lanes(body) {
+            run("form-selects", body, &mut simplify::form_selects);
+            run("move-code", body, &mut simplify::move_code);
+        }
+        if run("merge-accesses", body, &mut simplify::merge_accesses) {
+            run("number-values", body, &mut simplify::number_values);
+            run("remove-dead-code", body, &mut simplify::remove_dead_code);
+        }
     }
     Ok(kept)
 }

@@ -5,7 +5,7 @@ mod known_bits;
 
 pub(crate) use alias::constant_offset;
 pub use alias::{Alias, Location};
-use gfxc_ir::{Body, Effects, Flags, Module, Op, Value};
+use gfxc_ir::{BinaryOp, Body, Effects, Flags, Module, Op, Value};
 pub(crate) use known_bits::{is_non_negative, possible_bits};
 
 /// Whether an instruction only computes a result from its operands, the same wherever it stands.
@@ -14,4 +14,15 @@ pub(crate) fn is_pure(module: &Module, body: &Body, value: Value) -> bool {
     !matches!(inst.op, Op::Phi | Op::Alloca { .. } | Op::Param(_) | Op::Const(_))
         && !inst.flags.contains(Flags::STRICT)
         && body.effects(module, value) == Effects::empty()
+}
+
+/// Whether it is also harmless to run when the program would not have.
+pub(crate) fn is_speculatable(module: &Module, body: &Body, value: Value) -> bool {
+    let inst = &body[value];
+    match inst.op {
+        Op::Binary(BinaryOp::UDiv | BinaryOp::URem | BinaryOp::SDiv | BinaryOp::SRem) => {
+            body.as_splat_int(inst.args[1]).is_some_and(|divisor| divisor > 0)
+        }
+        _ => is_pure(module, body, value),
+    }
 }

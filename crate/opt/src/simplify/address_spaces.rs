@@ -5,7 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gfxc_ir::analysis::Cfg;
-use gfxc_ir::{Body, Builder, CallConv, CastOp, Inst, Op, Replacements, Type, Value, space};
+use gfxc_ir::{Body, Builder, CallConv, CastOp, Flags, Inst, Op, Replacements, Type, Value, space};
 
 use crate::Context;
 
@@ -59,12 +59,11 @@ pub(crate) fn infer_address_spaces(cx: Context, body: &mut Body) -> bool {
                 continue;
             }
             b.like(value);
-            if op == Op::PtrAdd {
-                b.body[value].args[1] = b.resize(
-                    b.body[value].args[1],
-                    Type::Int(space::index_bits(ty.address_space().unwrap_or(0))),
-                    true,
-                );
+            if op == Op::PtrAdd && ty.bits() < FLAT.bits() {
+                // An offset that stays within a 32-bit object fits in 32 bits.
+                let flags = if b.body[value].flags.contains(Flags::INBOUNDS) { Flags::NSW } else { Flags::empty() };
+                let offset = b.body[value].args[1];
+                b.body[value].args[1] = b.emit_with(Op::Cast(CastOp::Trunc), Type::I32, &[offset], flags);
             }
             let twin = if is_derived {
                 Inst { ty, ..b.body[value].clone() }

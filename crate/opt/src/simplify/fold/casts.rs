@@ -1,7 +1,7 @@
 //! Casts of constants, and casts of casts.
 
 use gfxc_ir::CastOp::{self, *};
-use gfxc_ir::{Body, Builder, Const, Op, Type, Value, low_bits, space};
+use gfxc_ir::{BinaryOp, Body, Builder, Const, Flags, Op, Type, Value, low_bits, space};
 
 use super::float::{plain_constant, rounded};
 use crate::simplify::address_spaces::is_within_flat;
@@ -11,6 +11,7 @@ pub(super) fn cast(b: &mut Builder, value: Value, op: CastOp) -> Option<Value> {
     let inner = match b.body[operand].op {
         Op::Const(_) => return of_constant(b.body, op, operand, ty),
         Op::Cast(inner) => inner,
+        Op::Binary(arithmetic) if op == Trunc => return narrow_scaling(b, value, arithmetic),
         _ => return None,
     };
     let source = b.body[operand].args[0];
@@ -26,6 +27,20 @@ pub(super) fn cast(b: &mut Builder, value: Value, op: CastOp) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// An index that was extended and scaled, and is now cut back, need never have been wide.
+fn narrow_scaling(b: &mut Builder, trunc: Value, op: BinaryOp) -> Option<Value> {
+    let (ty, wide) = (b.ty(trunc), &b.body[b.body[trunc].args[0]]);
+    let (extended, constant) = (&b.body[wide.args[0]], b.body.as_int(wide.args[1])?);
+    let is_scaling = op == BinaryOp::Mul || (op == BinaryOp::Shl && (0..ty.bits().into()).contains(&constant));
+    if !is_scaling || !matches!(extended.op, Op::Cast(SExt | ZExt)) || b.ty(extended.args[0]) != ty {
+        return None;
+    }
+    let is_exact = extended.op == Op::Cast(SExt) && constant == gfxc_ir::sign_extend(constant as u64, ty.bits());
+    let flags = if is_exact { wide.flags & b.body[trunc].flags & Flags::NSW } else { Flags::empty() };
+    let args = [extended.args[0], b.body.const_int(ty, constant)];
+    Some(b.emit_with(Op::Binary(op), ty, &args, flags))
 }
 
 fn of_constant(body: &mut Body, op: CastOp, operand: Value, ty: Type) -> Option<Value> {
