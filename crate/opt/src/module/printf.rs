@@ -14,13 +14,17 @@ use crate::analysis::constant_offset;
 use crate::rewrite::{Action, if_then, rewrite};
 
 const BUFFER: Type = Type::Ptr(space::GLOBAL);
+const FORMATS: &str = "llvm.printf.fmts";
 const LONGEST_STRING: u64 = 1 << 16;
 
 pub(super) fn lower_printf(module: &mut Module) -> Result<(), Diagnostic> {
     let is_builtin = |&id: &FuncId| !module.functions[id].is_definition && module.flag("openmp").is_none();
     let Some(printf) = module.find_function("printf").filter(is_builtin) else { return Ok(()) };
     let allocate = module.find_function("__printf_alloc").unwrap_or_else(|| declare_allocator(module, printf));
-    let (mut formats, mut error) = (Vec::new(), None);
+    // clang may have lowered some calls itself.
+    let listed = module.named_operands(FORMATS).iter().filter_map(|&entry| module.md_operands(entry).first());
+    let mut formats: Vec<Vec<u8>> = listed.filter_map(|&format| module.md_bytes(format)).map(<[u8]>::to_vec).collect();
+    let mut error = None;
     for (id, mut body) in module.take_bodies() {
         rewrite(&mut body, &mut |b, call| {
             let is_plain = b.body.call_site(call).is_some_and(|site| !site.attrs.has(AttrFlags::NOBUILTIN));
@@ -40,7 +44,9 @@ pub(super) fn lower_printf(module: &mut Module) -> Result<(), Diagnostic> {
         let mut node = |value: Metadata| module.metadata.push(value);
         let strings: Vec<_> = formats.into_iter().map(|format| node(Metadata::String(format))).collect();
         let entries = strings.into_iter().map(|string| node(Metadata::Node(vec![string]))).collect();
-        module.named_metadata.0.insert(0, ("llvm.printf.fmts".into(), node(Metadata::Node(entries))));
+        let list = node(Metadata::Node(entries));
+        module.named_metadata.0.retain(|(name, _)| name != FORMATS);
+        module.named_metadata.0.push((FORMATS.into(), list));
     }
     error.map_or(Ok(()), Err)
 }
