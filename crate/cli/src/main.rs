@@ -5,6 +5,7 @@
 mod arguments;
 mod command;
 mod files;
+mod program;
 mod target;
 
 use std::process::ExitCode;

@@ -1,1 +1,53 @@
-//! Internal to gfxc: IR interpreter and machine simulator.
+//! Internal to gfxc: the judges of its code. A strict machine simulator, an IR interpreter, a checker that holds one
+//! against the other, and random programs to feed them.
+//!
+//! This crate must not depend on the optimiser or the code generator, nor share logic with them: it judges them. It
+//! does no I/O.
+
+mod check;
+mod float;
+mod hardware;
+mod interpreter;
+mod launch;
+mod machine;
+mod memory;
+mod program;
+mod random;
+mod rng;
+mod run;
+mod runtime;
+
+use std::fmt;
+
+pub use check::{Effort, Verdict, check, check_launch, checkable};
+pub use launch::Launch;
+pub use program::Program;
+pub use random::{Abilities, EntryKind, RandomProgram};
+pub use run::{Output, run};
+
+/// Why a run did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The program broke a rule of the hardware, or of the IR.
+    Fault(String),
+    /// We cannot tell what would happen, and do not guess.
+    NotModelled(String),
+}
+
+impl Stop {
+    fn at(self, place: &str) -> Self {
+        match self {
+            Self::Fault(what) => Self::Fault(format!("{place}: {what}")),
+            Self::NotModelled(what) => Self::NotModelled(format!("{place}: {what}")),
+        }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (Self::Fault(what) | Self::NotModelled(what)) = self;
+        out.write_str(what)
+    }
+}
+
+impl std::error::Error for Stop {}

@@ -26,7 +26,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     files::write(&output.unwrap_or_else(|| default_output(&input, request.file_type)), &bytes)
 }
 
-fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
+pub fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
     files::report(&gfxc_driver::verify(request), input, &request.source)?;
     Err(fail("this build cannot generate code".into(), Some("`--verify` checks the IR")))
 }

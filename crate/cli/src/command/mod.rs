@@ -1,6 +1,9 @@
 //! The commands, in a file each.
 
-mod compile;
+mod check;
+pub mod compile;
+mod fuzz;
+mod run;
 
 use crate::arguments::Arguments;
 use crate::{Result, files};
@@ -8,12 +11,14 @@ use crate::{Result, files};
 type Command = fn(Arguments) -> Result<()>;
 
 /// With none of these as its first word, the program compiles.
-const SUBCOMMANDS: &[(&str, Command)] = &[];
+const SUBCOMMANDS: &[(&str, Command)] = &[("check", check::run), ("fuzz", fuzz::run), ("run", run::run)];
 
 const USAGE: &str = "\
 Compiles LLVM IR for AMD GPUs.
 
 Usage: gfxc FILE|- [FLAGS]
+       gfxc run FILE --launch LAUNCH.json [FLAGS]     runs IR, assembly or a code object in the simulator
+       gfxc check FILE [--asm FILE.s] [--json] [FLAGS]  compares the machine code with the IR
 
 Flags take one dash or two, and a value after `=` or a space:
   -mtriple=TRIPLE           such as amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d

@@ -1,0 +1,51 @@
+//! Turns the files that `run` and `check` are given into what the simulator takes.
+
+use std::path::Path;
+
+use gfxc_driver::{FileType, Request, internal};
+use gfxc_ir::Module;
+use gfxc_object::Object;
+use gfxc_sim::{Launch, Program};
+
+use crate::command::compile::compile;
+use crate::{Failed, Result, fail, files};
+
+pub fn is_machine_code(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["s", "o", "hsaco"].iter().any(|known| extension == *known))
+}
+
+/// Reads the IR at `path` into `request`, and parses it.
+pub fn read_module(path: &Path, request: &mut Request) -> Result<Module> {
+    request.source = files::read_text(path)?;
+    let mut found = Vec::new();
+    match internal::read(&request.source, &mut found) {
+        Some(module) => Ok(module),
+        None => files::report(&internal::locate(&request.source, found), path, &request.source).and(Err(Failed)),
+    }
+}
+
+/// Compiles the IR in `request`, which came from `path`.
+pub fn compile_program(path: &Path, request: &Request) -> Result<Program> {
+    let mut request = request.clone();
+    request.file_type = FileType::Obj;
+    load(&compile(&request, path)?, path, &request)
+}
+
+/// Reads assembly or a code object.
+pub fn read_program(path: &Path, request: &Request) -> Result<Program> {
+    let bytes = files::read(path)?;
+    load(&bytes, path, request)
+}
+
+fn load(elf: &[u8], path: &Path, request: &Request) -> Result<Program> {
+    let [_, _, features] = request.target_flags();
+    Object::from_bytes(elf)
+        .and_then(|object| Program::load(&object, features))
+        .map_err(|error| fail(format!("cannot load `{}`: {error}", path.display()), error.help.as_deref()))
+}
+
+pub fn read_launch(path: &Path) -> Result<Launch> {
+    Launch::from_json(&files::read_text(path)?).map_err(|why| {
+        fail(format!("`{}` is no launch file: {why}", path.display()), Some("docs/correctness.md describes the format"))
+    })
+}

@@ -1,0 +1,133 @@
+//! Buffer descriptors: addresses, range checks and the 32-bit data formats.
+
+/// The four words of a buffer resource, and the generation (6 to 12) that reads them.
+#[derive(Clone, Copy)]
+pub(crate) struct Descriptor {
+    pub words: [u32; 4],
+    pub generation: u32,
+}
+
+/// Where in a buffer a lane points.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Position {
+    pub index: Option<u32>,
+    pub offset: u32,
+    /// Added to the address after swizzling, and left out of the range check.
+    pub scalar_offset: u32,
+}
+
+/// What one component of a formatted load receives.
+pub(crate) enum Component {
+    Constant(u32),
+    /// The dword with this index in the element.
+    Memory(u32),
+}
+
+const IDENTITY_SELECTORS: u32 = 4 | 5 << 3 | 6 << 6 | 7 << 9;
+
+impl Descriptor {
+    /// A descriptor of four floats per element that nothing falls outside of.
+    pub fn unbounded(base: u64, stride: u32, generation: u32) -> Self {
+        let format = match generation {
+            ..10 => 7 << 12 | 14 << 15,
+            10 => 77 << 12 | 1 << 24 | 3 << 28,
+            _ => 63 << 12 | 3 << 28,
+        };
+        let words = [base as u32, (base >> 32) as u32 | stride << 16, u32::MAX, IDENTITY_SELECTORS | format];
+        Self { words, generation }
+    }
+
+    /// The descriptor through which each of `lanes` lanes sees its own dwords of scratch memory.
+    pub fn scratch(base: u64, lanes: usize, generation: u32) -> Self {
+        let swizzle = if generation >= 11 { 1 << 30 } else { 1 << 31 };
+        let rest = match generation {
+            ..8 => 1 << 19 | 15 << 12,
+            8 => 1 << 19,
+            9 => 0,
+            _ => 22 << 12 | 1 << 24 | 3 << 28,
+        };
+        let last = 1 << 23 | (lanes.ilog2() - 3) << 21 | rest;
+        Self { words: [base as u32, (base >> 32) as u32 | swizzle, u32::MAX, last], generation }
+    }
+
+    pub fn base(&self) -> u64 {
+        u64::from(self.words[0]) | u64::from(self.words[1] & 0xffff) << 32
+    }
+
+    fn stride(&self) -> u32 {
+        self.words[1] >> 16 & 0x3fff
+    }
+
+    /// The size of the pieces that a swizzled buffer interleaves.
+    pub fn swizzle_size(&self) -> Option<u64> {
+        match self.generation {
+            11.. => (self.words[1] >> 30 != 0).then(|| 2 << (self.words[1] >> 30)),
+            _ if self.words[1] >> 31 == 0 => None,
+            ..9 => Some(2 << (self.words[3] >> 19 & 3)),
+            _ => Some(4),
+        }
+    }
+
+    pub fn address(&self, position: Position, lane: usize) -> u64 {
+        let adds_lane = self.words[3] >> 23 & 1 == 1;
+        let index = u64::from(position.index.unwrap_or(0)) + if adds_lane { lane as u64 } else { 0 };
+        let (offset, stride) = (u64::from(position.offset), u64::from(self.stride()));
+        let within = match self.swizzle_size() {
+            None => index * stride + offset,
+            Some(size) => {
+                let group = 8 << (self.words[3] >> 21 & 3);
+                (index / group * stride + offset / size * size) * group + index % group * size + offset % size
+            }
+        };
+        self.base() + u64::from(position.scalar_offset) + within
+    }
+
+    /// Whether `size` bytes are in range. Loads from outside give zero, and stores there are dropped.
+    pub fn holds(&self, position: Position, size: u32) -> bool {
+        let (records, index, stride) = (self.words[2], position.index.unwrap_or(0), self.stride());
+        let end = u64::from(position.offset) + u64::from(size);
+        let is_raw = stride == 0 || position.index.is_none();
+        match (self.generation, self.words[3] >> 28 & 3) {
+            (10.., 0) => index < records && position.offset < stride,
+            (10.., 1) => index < records,
+            (10.., 2) => records != 0,
+            (10.., _) => end <= records.into(),
+            (8, _) => u64::from(index) * u64::from(stride) + end <= records.into(),
+            _ if is_raw => end <= records.into(),
+            _ => index < records,
+        }
+    }
+
+    /// Whether `size` bytes at `offset` are in range of a scalar load.
+    pub fn holds_scalar(&self, offset: u64, size: u64) -> bool {
+        let unit = if self.generation == 8 { 1 } else { self.stride().max(1) };
+        offset + size <= u64::from(self.words[2]) * u64::from(unit)
+    }
+
+    /// The number of dwords in an element of `format`, which a typed instruction gives or else the descriptor, and
+    /// whether they are floats. Formats that need conversion are not modelled.
+    pub fn element(&self, format: Option<u32>) -> Option<(u32, bool)> {
+        if self.generation < 10 {
+            let own = self.words[3] >> 15 & 15 | (self.words[3] >> 12 & 7) << 4;
+            let (data, number) = (format.unwrap_or(own) & 15, format.unwrap_or(own) >> 4);
+            let count = [4, 11, 13, 14].iter().position(|&known| known == data)?;
+            return matches!(number, 4 | 5 | 7).then_some((count as u32 + 1, number == 7));
+        }
+        let (firsts, mask) = if self.generation == 10 { ([20, 62, 72, 75], 127) } else { ([20, 48, 58, 61], 63) };
+        let format = format.unwrap_or(self.words[3] >> 12 & mask);
+        let count = firsts.iter().position(|first| (*first..first + 3).contains(&format))?;
+        Some((count as u32 + 1, format == firsts[count] + 2))
+    }
+
+    /// The source of component `index` of a formatted load. Typed instructions ignore the descriptor's selectors.
+    pub fn component(&self, format: Option<u32>, index: u32) -> Option<Component> {
+        let (count, is_float) = self.element(format)?;
+        let one = Component::Constant(if is_float { 1.0f32.to_bits() } else { 1 });
+        let selectors = if format.is_some() { IDENTITY_SELECTORS } else { self.words[3] };
+        Some(match selectors >> (3 * index) & 7 {
+            selector @ 4.. if selector - 4 < count => Component::Memory(selector - 4),
+            1 | 7 => one,
+            _ => Component::Constant(0),
+        })
+    }
+}

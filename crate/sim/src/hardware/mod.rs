@@ -1,0 +1,13 @@
+//! What the hardware computes, apart from any register file or memory.
+//!
+//! The simulator executes these. The interpreter uses them only for the intrinsics that are defined as "that
+//! instruction"; it has its own arithmetic for plain IR.
+
+pub(crate) mod alu;
+pub(crate) mod atomic;
+pub(crate) mod bits;
+pub(crate) mod buffer;
+mod integer;
+pub(crate) mod lanes;
+pub(crate) mod matrix;
+pub(crate) mod real;

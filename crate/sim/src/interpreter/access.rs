@@ -1,0 +1,456 @@
+//! Loads, stores, atomics and the stack.
+
+use gfxc_ir::{Access, Body, Flags, Inst, Intrinsic, Op, Range, RmwOp, Type, space};
+
+use super::invent::CALLER_STACK;
+use super::memory::{Accessor, Content, Location, ObjectKind, Part, assemble};
+use super::pure::{reduce, rules};
+use super::real::Rules;
+use super::value::{Note, Scalar, ones, regroup, width_of};
+use super::{Interpreter, Wave, not_modelled};
+use crate::Stop;
+use crate::hardware::buffer::Position;
+use crate::hardware::lanes::Lanes;
+use crate::memory::layout;
+
+/// Keys of [`super::memory::Memory::cells`]: one of these, plus a group's first thread or a lane's own times 2^32.
+pub(crate) const LDS_KEYS: u64 = 1 << 60;
+pub(crate) const PRIVATE_KEYS: u64 = 2 << 60;
+
+const LARGEST_COPY: u128 = 1 << 16;
+const LARGEST_STACK: u64 = 1 << 17;
+
+/// One lane's view of a pointer that is about to be used.
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub pointer: Scalar,
+    pub space: u32,
+    pub size: u64,
+    pub align: u64,
+    pub writes: bool,
+}
+
+fn undefined(what: &str) -> Stop {
+    Stop::Fault(what.into())
+}
+
+impl Wave {
+    pub(super) fn accessor(&self, lane: usize, now: u32, is_atomic: bool) -> Accessor {
+        Accessor { thread: self.accessor.thread + lane as u16, now, is_atomic, ..self.accessor }
+    }
+}
+
+impl Interpreter<'_> {
+    /// Runs an instruction that touches memory or the stack, and tells whether it was one.
+    pub(super) fn touch_memory(
+        &mut self,
+        wave: &mut Wave,
+        body: &Body,
+        inst: &Inst,
+        out: &mut Vec<Scalar>,
+    ) -> Result<bool, Stop> {
+        let active = wave.frame().active;
+        match inst.op {
+            Op::Alloca { ty, align } => {
+                let counts: Result<Vec<_>, _> =
+                    Lanes(active).map(|lane| wave.frame().scalar(inst.args[0], lane).decide("a size")).collect();
+                // The least count bounds the object, so that no lane can use more than it asked for.
+                let (counts, size) = (counts?, self.subject.module.types.alloc_size(ty));
+                let bytes = |count: Option<&u128>| size.saturating_mul(count.map_or(0, |&count| count as u64));
+                let pointer =
+                    self.allocate(wave, bytes(counts.iter().min()), bytes(counts.iter().max()), align.bytes())?;
+                out.extend(Lanes(active).map(|_| pointer));
+            }
+            Op::Load(access) | Op::Store(access) => {
+                Lanes(active).try_for_each(|lane| self.load_or_store(wave, body, inst, access, lane, out))?
+            }
+            Op::AtomicRmw(_, access) | Op::CmpXchg(access, _) => {
+                for lane in Lanes(active) {
+                    let (frame, ty) = (wave.frame(), body.ty(inst.args[1]));
+                    let location = self.locate(wave, lane, self.use_of(wave, body, inst, lane, ty, access))?;
+                    let change = match inst.op {
+                        Op::AtomicRmw(op, _) => Change::Combine(op, frame.get(inst.args[1], lane)),
+                        _ => Change::Exchange {
+                            expected: frame.scalar(inst.args[1], lane),
+                            new: frame.scalar(inst.args[2], lane),
+                        },
+                    };
+                    let old = self.atomic(wave, lane, location, ty, change, rules(frame, inst, ty))?;
+                    out.extend(&old);
+                    if let Change::Exchange { expected, .. } = change {
+                        out.push(super::integer::compare(
+                            gfxc_ir::IntPred::Eq,
+                            Flags::empty(),
+                            width_of(ty),
+                            old[0],
+                            expected,
+                        ));
+                    }
+                }
+            }
+            Op::Fence(_) => self.synchronise_wave(wave),
+            Op::Intrinsic(Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet) => {
+                Lanes(active).try_for_each(|lane| self.fill_or_copy(wave, body, inst, lane))?;
+            }
+            Op::Intrinsic(Intrinsic::StackSave) => {
+                let marker = self.allocate(wave, 0, 0, 1)?;
+                out.extend(Lanes(active).map(|_| marker));
+            }
+            Op::Intrinsic(Intrinsic::StackRestore) => {
+                self.restore_stack(wave, wave.frame().scalar(inst.args[0], active.trailing_zeros() as usize))?
+            }
+            Op::Intrinsic(Intrinsic::Prefetch | Intrinsic::DebugTrap) => {}
+            Op::Intrinsic(Intrinsic::Trap) => return Err(undefined("the run traps")),
+            Op::Intrinsic(other)
+                if inst.ty == Type::Void || !other.effects().is_removable() && !other.name().ends_with("counter") =>
+            {
+                return Err(not_modelled(&format!("llvm.{}", other.name())));
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn allocate(&mut self, wave: &mut Wave, usable: u64, size: u64, align: u64) -> Result<Scalar, Stop> {
+        let base = wave.stack_top.next_multiple_of(align);
+        if base.saturating_add(size) > LARGEST_STACK {
+            return Err(not_modelled("so large a stack"));
+        }
+        wave.stack_top = base + size + 1;
+        wave.frame_mut().objects.push(self.outcome.memory.objects.len() as u32);
+        Ok(self.outcome.memory.create(base, usable, ObjectKind::Private))
+    }
+
+    fn restore_stack(&mut self, wave: &mut Wave, marker: Scalar) -> Result<(), Stop> {
+        let Note::Address(first) = marker.note else {
+            return Err(undefined("the stack is restored to a place never saved"));
+        };
+        while let Some(object) = wave.frame_mut().objects.pop_if(|object| *object > first) {
+            self.outcome.memory.objects[object as usize].kind = ObjectKind::Freed;
+        }
+        wave.stack_top = marker.bits as u64 + 1;
+        Ok(())
+    }
+
+    /// Copies a `byval` argument, and returns each lane's pointer to its copy.
+    pub(super) fn copy_to_stack(
+        &mut self,
+        wave: &mut Wave,
+        ty: Type,
+        pointers: &[Scalar],
+    ) -> Result<Vec<Scalar>, Stop> {
+        let size = self.subject.module.types.alloc_size(ty);
+        let copy = self.allocate(wave, size, size, 256)?;
+        for (lane, &pointer) in Lanes(wave.frame().active).zip(pointers) {
+            let source = Use { pointer, space: space::PRIVATE, size, align: 1, writes: false };
+            if let Some(location) = self.locate(wave, lane, source)? {
+                for (leaf, offset) in self.subject.module.types.leaves(ty) {
+                    self.outcome.memory.invent(location.plus(offset), leaf, None, self.inventor);
+                }
+            }
+            self.copy(wave, lane, Use { pointer: copy, writes: true, ..source }, source)?;
+        }
+        Ok(vec![copy; pointers.len()])
+    }
+
+    fn use_of(&self, wave: &Wave, body: &Body, inst: &Inst, lane: usize, ty: Type, access: Access) -> Use {
+        Use {
+            pointer: wave.frame().scalar(inst.args[0], lane),
+            space: body.ty(inst.args[0]).address_space().unwrap_or(0),
+            size: self.subject.module.types.store_size(ty),
+            align: access.align.bytes(),
+            writes: !matches!(inst.op, Op::Load(_)),
+        }
+    }
+
+    fn load_or_store(
+        &mut self,
+        wave: &Wave,
+        body: &Body,
+        inst: &Inst,
+        access: Access,
+        lane: usize,
+        out: &mut Vec<Scalar>,
+    ) -> Result<(), Stop> {
+        let ty = inst.args.get(1).map_or(inst.ty, |&stored| body.ty(stored));
+        let location = self.locate(wave, lane, self.use_of(wave, body, inst, lane, ty, access))?;
+        let accessor = wave.accessor(lane, self.clock, access.is_atomic());
+        match (inst.args.get(1), location) {
+            (Some(&stored), Some(location)) => self.store(location, &accessor, ty, wave.frame().get(stored, lane)),
+            (Some(_), None) => Ok(()),
+            (None, Some(location)) => self.load(location, &accessor, ty, inst.range(), out),
+            (None, None) => Err(not_modelled("a load beyond the end of a buffer pointer")),
+        }
+    }
+
+    /// Where a use lands; none for a write that is dropped, or an access beyond a buffer's range.
+    pub(super) fn locate(&mut self, wave: &Wave, lane: usize, usage: Use) -> Result<Option<Location>, Stop> {
+        let Use { pointer, size, writes, .. } = usage;
+        if pointer.undefined != 0 || matches!(pointer.note, Note::Near(..)) {
+            return Err(undefined("an address is poison or undefined"));
+        }
+        let address = pointer.bits as u64;
+        let (space, address) = match (usage.space, address & !(u32::MAX as u64)) {
+            (space::FLAT, layout::SHARED_APERTURE) => (space::LOCAL, address as u32 as u64),
+            (space::FLAT, layout::PRIVATE_APERTURE) => (space::PRIVATE, address as u32 as u64),
+            (space::CONSTANT_32BIT, _) => (space::GLOBAL, address | self.high_address_bits()),
+            (space::FLAT | space::CONSTANT, _) => (space::GLOBAL, address),
+            (space::GLOBAL | space::LOCAL | space::PRIVATE | space::BUFFER_FAT, _) => (usage.space, address),
+            (other, _) => return Err(not_modelled(&format!("address space {other}"))),
+        };
+        if !address.is_multiple_of(usage.align) || (writes && space::is_constant(usage.space)) {
+            return Err(undefined("an access is misaligned, or writes to constant memory"));
+        }
+        let key = match space {
+            space::LOCAL => LDS_KEYS | u64::from(wave.accessor.circles[1].0) << 32 | address,
+            space::PRIVATE => PRIVATE_KEYS | (u64::from(wave.accessor.thread) + lane as u64) << 32 | address,
+            _ => address,
+        };
+        let (content, owner) = match pointer.note {
+            Note::Address(index) => {
+                let object = &self.outcome.memory.objects[index as usize];
+                let fits =
+                    address.checked_sub(object.base).is_some_and(|offset| offset.saturating_add(size) <= object.size);
+                match (object.kind, space) {
+                    (ObjectKind::Buffer(descriptor), _) => {
+                        return self.locate_in_buffer(
+                            wave,
+                            lane,
+                            descriptor,
+                            Position { offset: address as u32, ..Position::default() },
+                            size,
+                            writes,
+                        );
+                    }
+                    (ObjectKind::Global { content, writable }, space::GLOBAL) if fits && (writable || !writes) => {
+                        (content, index + 1)
+                    }
+                    (ObjectKind::Lds, space::LOCAL) | (ObjectKind::Private, space::PRIVATE) if fits => {
+                        (Content::Undefined, index + 1)
+                    }
+                    _ => return Err(undefined("an access is out of its object's bounds")),
+                }
+            }
+            _ => (self.check_input_address(space, address, size, usage.space == space::CONSTANT_32BIT)?, 0),
+        };
+        let is_dropped = writes && space != space::PRIVATE && wave.live >> lane & 1 == 0;
+        Ok((!is_dropped).then_some(Location { key, content, owner }))
+    }
+
+    fn check_input_address(&mut self, space: u32, address: u64, size: u64, is_32_bit: bool) -> Result<Content, Stop> {
+        let valid = match space {
+            space::LOCAL if self.dynamic_lds.is_none() => self.subject.free_lds.clone(),
+            space::PRIVATE if !self.subject.module.functions[self.subject.function].conv.is_entry() => {
+                256..CALLER_STACK
+            }
+            space::GLOBAL
+                if is_32_bit || (0x1000_0000..0x8000_0000).contains(&(address ^ self.high_address_bits())) =>
+            {
+                self.high_address_bits() + 0x1000_0000..self.high_address_bits() + 0x8000_0000
+            }
+            space::GLOBAL => layout::BUFFER_SPACING..layout::BUFFER_LIMIT,
+            _ => 0..0,
+        };
+        self.outcome.uses_free_lds |= space == space::LOCAL;
+        match address >= valid.start && address.saturating_add(size) <= valid.end {
+            true => Ok(Content::Invented),
+            false => Err(undefined("an access is outside all memory that the inputs provide")),
+        }
+    }
+
+    pub(super) fn load(
+        &mut self,
+        location: Location,
+        accessor: &Accessor,
+        ty: Type,
+        range: Option<Range>,
+        out: &mut Vec<Scalar>,
+    ) -> Result<(), Stop> {
+        if ty.is_aggregate() {
+            let leaves = self.subject.module.types.leaves(ty);
+            return leaves
+                .into_iter()
+                .try_for_each(|(leaf, offset)| self.load(location.plus(offset), accessor, leaf, None, out));
+        }
+        let mut parts = smallvec::SmallVec::<[Part; 16]>::from_elem(Part::UNDEFINED, stored_bytes(ty)?);
+        self.outcome.memory.invent(location, ty, range, self.inventor);
+        self.outcome.memory.read(location, accessor, &mut parts)?;
+        decode(&parts, ty, out);
+        Ok(())
+    }
+
+    pub(super) fn store(
+        &mut self,
+        location: Location,
+        accessor: &Accessor,
+        ty: Type,
+        mut scalars: &[Scalar],
+    ) -> Result<(), Stop> {
+        if !ty.is_aggregate() {
+            stored_bytes(ty)?;
+            return self.outcome.memory.write(location, accessor, &encode(scalars, ty));
+        }
+        // Storing an aggregate may clobber its padding.
+        let types = &self.subject.module.types;
+        let mut parts = vec![Part::UNDEFINED; types.store_size(ty) as usize];
+        for (leaf, offset) in types.leaves(ty) {
+            let (own, rest) = scalars.split_at(leaf.lanes() as usize);
+            parts[offset as usize..][..stored_bytes(leaf)?].copy_from_slice(&encode(own, leaf));
+            scalars = rest;
+        }
+        self.outcome.memory.write(location, accessor, &parts)
+    }
+
+    fn fill_or_copy(&mut self, wave: &Wave, body: &Body, inst: &Inst, lane: usize) -> Result<(), Stop> {
+        let (frame, size) = (wave.frame(), wave.frame().scalar(inst.args[2], lane).decide("a length")?);
+        if size > LARGEST_COPY {
+            return Err(not_modelled("so long a copy"));
+        }
+        self.steps_left = self.steps_left.saturating_sub(size as u64 / 128);
+        let [to, from] = [0, 1].map(|index| Use {
+            pointer: frame.scalar(inst.args[index], lane),
+            space: body.ty(inst.args[index]).address_space().unwrap_or(0),
+            size: size as u64,
+            align: inst.arg_align(index).bytes(),
+            writes: index == 0,
+        });
+        let overlaps = to.space == from.space && (1..size).contains(&to.pointer.bits.abs_diff(from.pointer.bits));
+        match inst.op {
+            _ if size == 0 => Ok(()),
+            Op::Intrinsic(Intrinsic::MemCpy) if overlaps => Err(undefined("the operands of `memcpy` overlap")),
+            Op::Intrinsic(Intrinsic::MemSet) => {
+                self.write_parts(wave, lane, to, &vec![Part::of(from.pointer, 8, 0); size as usize])
+            }
+            _ => self.copy(wave, lane, to, from),
+        }
+    }
+
+    pub(super) fn copy(&mut self, wave: &Wave, lane: usize, to: Use, from: Use) -> Result<(), Stop> {
+        let mut parts = vec![Part::known(0); from.size as usize];
+        if let Some(location) = self.locate(wave, lane, from)? {
+            for offset in (0..from.size).step_by(4) {
+                self.outcome.memory.invent(
+                    location.plus(offset),
+                    Type::Int(8 * (from.size - offset).min(4) as u32),
+                    None,
+                    self.inventor,
+                );
+            }
+            self.outcome.memory.read(location, &wave.accessor(lane, self.clock, false), &mut parts)?;
+        }
+        self.write_parts(wave, lane, to, &parts)
+    }
+
+    fn write_parts(&mut self, wave: &Wave, lane: usize, to: Use, parts: &[Part]) -> Result<(), Stop> {
+        let Some(location) = self.locate(wave, lane, to)? else { return Ok(()) };
+        self.outcome.memory.write(location, &wave.accessor(lane, self.clock, false), parts)
+    }
+
+    /// Returns the old value.
+    pub(super) fn atomic(
+        &mut self,
+        wave: &Wave,
+        lane: usize,
+        location: Option<Location>,
+        ty: Type,
+        change: Change,
+        rules: Rules,
+    ) -> Result<Vec<Scalar>, Stop> {
+        let (width, accessor) = (width_of(ty), wave.accessor(lane, self.clock, true));
+        let unknown = vec![Scalar::unknown(width); ty.lanes() as usize];
+        let Some(location) = location else { return Ok(unknown) };
+        let mut old = Vec::new();
+        self.load(location, &accessor, ty, None, &mut old)?;
+        // The hardware changes a byte by exchanging the dword around it, which must be defined for that.
+        self.outcome.memory.invent(Location { key: location.key & !3, ..location }, Type::I32, None, self.inventor);
+
+        let (new, commuting) = match change {
+            Change::Combine(op, data) => {
+                let commutes = !matches!(op, RmwOp::Xchg | RmwOp::Nand) && op < RmwOp::UIncWrap;
+                let new: Result<_, _> =
+                    old.iter().zip(data).map(|(&old, &data)| combine(op, rules, width, old, data)).collect();
+                (new?, commutes.then_some(op))
+            }
+            Change::Exchange { expected, new } => {
+                match old[0].decide("an exchanged value")? == expected.decide("an expected value")? {
+                    true => (vec![new], None),
+                    false => (old.clone(), None),
+                }
+            }
+        };
+        // Lanes on different sides of a branch reach their atomics in whichever order the compiler lays them out.
+        let (own_wave, lanes) = (wave.accessor.thread, wave.frame().active);
+        let earlier = self.last_atomics.get(&location.key).copied().filter(|&(other_wave, ..)| other_wave == own_wave);
+        let unordered = earlier.filter(|&(_, other_lanes, _)| other_lanes & lanes == 0);
+        if unordered.is_some_and(|(_, _, op)| op.is_none() || op != commuting || wave.frame().plan.uses_atomic_results)
+        {
+            return Err(not_modelled("the order of atomics on different sides of a branch"));
+        }
+        self.last_atomics.insert(location.key, (own_wave, lanes, commuting));
+        self.store(location, &accessor, ty, &new)?;
+        Ok(old)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Change<'a> {
+    Combine(RmwOp, &'a [Scalar]),
+    Exchange { expected: Scalar, new: Scalar },
+}
+
+fn combine(op: RmwOp, rules: Rules, width: u32, old: Scalar, data: Scalar) -> Result<Scalar, Stop> {
+    let bits = match (op, old.known().zip(data.known())) {
+        (RmwOp::Xchg, _) => return Ok(data),
+        (RmwOp::Nand, Some((old, data))) => !(old & data),
+        (RmwOp::UIncWrap, Some((old, data))) => {
+            if old >= data {
+                0
+            } else {
+                old + 1
+            }
+        }
+        (RmwOp::UDecWrap, Some((old, data))) => {
+            if old == 0 || old > data {
+                data
+            } else {
+                old - 1
+            }
+        }
+        (RmwOp::USubCond, Some((old, data))) => old.checked_sub(data).unwrap_or(old),
+        (RmwOp::USubSat, Some((old, data))) => old.saturating_sub(data),
+        // A loop of exchanges could not tell whether it had succeeded.
+        _ if old.undefined | data.undefined != 0 => return Err(undefined("an atomic's operand is undefined")),
+        // A wave may sum its lanes' values before it touches memory.
+        (RmwOp::FAdd | RmwOp::FSub, _) => {
+            return reduce(op.name(), Rules { flags: Flags::REASSOC | Flags::NSZ, ..rules }, width, old, data);
+        }
+        _ => return reduce(op.name(), rules, width, old, data),
+    };
+    Ok(Scalar::exact(bits & ones(width)))
+}
+
+fn stored_bytes(ty: Type) -> Result<usize, Stop> {
+    let is_odd_vector = ty.is_vector() && !ty.element_bits().is_multiple_of(8) && ty.bits() > 128;
+    if is_odd_vector || width_of(ty) != ty.element_bits() {
+        Err(not_modelled("this type in memory"))
+    } else {
+        Ok(ty.bits().div_ceil(8) as usize)
+    }
+}
+
+/// The scalars of a scalar or vector in memory. Elements that do not fill whole bytes are packed.
+pub(crate) fn decode(parts: &[Part], ty: Type, out: &mut Vec<Scalar>) {
+    let width = ty.element_bits();
+    match width.is_multiple_of(8) {
+        true => out.extend(parts.chunks(width as usize / 8).map(|element| assemble(element, width))),
+        false => out.extend(regroup(&[assemble(parts, ty.bits())], ty.bits(), width, ty.lanes() as usize)),
+    }
+}
+
+pub(crate) fn encode(scalars: &[Scalar], ty: Type) -> smallvec::SmallVec<[Part; 16]> {
+    let bytes = |scalar: Scalar, width: u32| (0..width.div_ceil(8)).map(move |index| Part::of(scalar, width, index));
+    match ty.element_bits() {
+        width if width.is_multiple_of(8) => scalars.iter().flat_map(|&scalar| bytes(scalar, width)).collect(),
+        width => regroup(scalars, width, ty.bits(), 1).flat_map(|whole| bytes(whole, ty.bits())).collect(),
+    }
+}

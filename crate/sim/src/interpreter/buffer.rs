@@ -1,0 +1,194 @@
+//! The buffer intrinsics.
+
+use gfxc_ir::{Body, Inst, RmwOp, Type, space};
+
+use super::access::{Change, Use};
+use super::memory::Location;
+use super::pure::rules;
+use super::value::{Note, Scalar, ones, regroup, width_of};
+use super::{Interpreter, Wave, not_modelled};
+use crate::Stop;
+use crate::hardware::buffer::{Component, Descriptor, Position};
+
+const SWIZZLED: u128 = 8;
+
+/// One lane's access through a descriptor.
+#[derive(Clone, Copy)]
+struct Place {
+    descriptor: Descriptor,
+    position: Position,
+    lane: usize,
+}
+
+impl Place {
+    fn plus(self, distance: u32) -> Self {
+        Self { position: Position { offset: self.position.offset.wrapping_add(distance), ..self.position }, ..self }
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn descriptor(&self, scalars: &[Scalar], width: u32) -> Result<Descriptor, Stop> {
+        let bits = regroup(scalars, width, 128, 1).next().unwrap_or(Scalar::POISON).decide("a buffer descriptor")?;
+        let words = [0, 1, 2, 3].map(|index| (bits >> (32 * index)) as u32);
+        Ok(Descriptor { words, generation: self.subject.target.generation() as u32 })
+    }
+
+    pub(super) fn locate_in_buffer(
+        &mut self,
+        wave: &Wave,
+        lane: usize,
+        descriptor: Descriptor,
+        position: Position,
+        size: u64,
+        writes: bool,
+    ) -> Result<Option<Location>, Stop> {
+        // Compilers move constants between the offsets, of which the hardware checks only some.
+        let together = Position { offset: position.offset.saturating_add(position.scalar_offset), ..position };
+        if descriptor.swizzle_size().is_some()
+            || descriptor.holds(position, 1) != descriptor.holds(together, size as u32)
+        {
+            return Err(not_modelled("a swizzled buffer, or an access at the very end of one"));
+        }
+        if together.offset >= if descriptor.holds(position, 1) { 1 << 31 } else { 0xffff_0000 } {
+            return Err(not_modelled("a negative offset into a buffer"));
+        }
+        if !descriptor.holds(position, 1) {
+            return Ok(None);
+        }
+        let pointer = Scalar::exact(descriptor.address(position, lane).into());
+        self.locate(
+            wave,
+            lane,
+            Use { pointer, space: space::GLOBAL, size, align: size.next_power_of_two().min(4), writes },
+        )
+    }
+
+    pub(super) fn buffer_intrinsic(
+        &mut self,
+        wave: &Wave,
+        body: &Body,
+        inst: &Inst,
+        name: &str,
+        lane: usize,
+        out: &mut Vec<Scalar>,
+    ) -> Result<(), Stop> {
+        let frame = wave.frame();
+        let operand = |index: usize| frame.get(inst.args[index], lane);
+        let number = |index: usize| operand(index)[0].decide("a buffer's offset");
+        if name == "make.buffer.rsrc" {
+            let base = Some(operand(0)[0])
+                .filter(|base| !matches!(base.note, Note::Address(_)))
+                .ok_or_else(|| not_modelled("a buffer over a variable"))?;
+            let bits = base.decide("a buffer's base")? & ones(48)
+                | number(1)? << 48
+                | (number(2)? & ones(32)) << 64
+                | number(3)? << 96;
+            out.push(if inst.ty == Type::Ptr(space::BUFFER_FAT) {
+                self.fat_pointer(Scalar::exact(bits))?
+            } else {
+                Scalar::exact(bits)
+            });
+            return Ok(());
+        }
+        let action = name.split_once("buffer.").map_or("", |(_, action)| action);
+        let first = match action {
+            "load" | "load.format" => 0,
+            "atomic.cmpswap" => 2,
+            _ if action.starts_with("store") || action.starts_with("atomic.") => 1,
+            _ => return Err(not_modelled(&format!("llvm.amdgcn.{name}"))),
+        };
+        let descriptor = self.descriptor(operand(first), width_of(body.ty(inst.args[first])))?;
+        let ty = if first == 0 { inst.ty } else { body.ty(inst.args[0]) };
+        let (is_indexed, is_typed) = (name.starts_with("struct"), name.contains("tbuffer"));
+        let offset = first + 1 + usize::from(is_indexed);
+        if ty.is_aggregate() || number(inst.args.len() - 1)? & SWIZZLED != 0 {
+            return Err(not_modelled("a swizzled buffer access, or one that returns a status"));
+        }
+        let position = Position {
+            index: is_indexed.then(|| number(first + 1)).transpose()?.map(|index| index as u32),
+            offset: number(offset)? as u32,
+            scalar_offset: if name == "s.buffer.load" { 0 } else { number(offset + 1)? as u32 },
+        };
+        let place = Place { descriptor, position, lane };
+        let data = (first > 0).then(|| operand(0));
+        if is_typed || action.ends_with("format") {
+            let format = is_typed.then(|| number(offset + 2)).transpose()?.map(|format| format as u32);
+            return self.formatted(wave, place, format, ty, data, out);
+        }
+
+        let size = self.subject.module.types.store_size(ty);
+        let location = self.locate_in_buffer(wave, lane, descriptor, position, size, first > 0)?;
+        let accessor = wave.accessor(lane, self.clock, false);
+        match (action.strip_prefix("atomic."), location, data) {
+            (Some(operation), _, Some(data)) => {
+                let change = if first == 2 {
+                    Change::Exchange { expected: operand(1)[0], new: data[0] }
+                } else {
+                    Change::Combine(atomic_named(operation)?, data)
+                };
+                if location.is_some_and(|location| !location.key.is_multiple_of(size)) {
+                    return Err(Stop::Fault("an atomic is misaligned".into()));
+                }
+                out.extend(self.atomic(wave, lane, location, ty, change, rules(frame, inst, ty))?);
+            }
+            (_, Some(location), Some(data)) => self.store(location, &accessor, ty, data)?,
+            (_, Some(location), None) => self.load(location, &accessor, ty, None, out)?,
+            (_, None, Some(_)) => {}
+            // The scalar and the vector unit check ranges differently, and a compiler may use either.
+            (_, None, None) if name == "s.buffer.load" => {
+                return Err(not_modelled("a scalar load beyond a buffer's end"));
+            }
+            (_, None, None) => out.extend((0..ty.lanes()).map(|_| Scalar::ZERO)),
+        }
+        Ok(())
+    }
+
+    fn formatted(
+        &mut self,
+        wave: &Wave,
+        place: Place,
+        format: Option<u32>,
+        ty: Type,
+        data: Option<&[Scalar]>,
+        out: &mut Vec<Scalar>,
+    ) -> Result<(), Stop> {
+        let unconvertible = || not_modelled("a buffer format that needs conversion");
+        let (stored, _) = place.descriptor.element(format).filter(|_| width_of(ty) == 32).ok_or_else(unconvertible)?;
+        let accessor = wave.accessor(place.lane, self.clock, false);
+        self.locate_in_buffer(wave, place.lane, place.descriptor, place.position, 4, false)?;
+        for index in 0..if data.is_some() { ty.lanes().min(stored) } else { ty.lanes() } {
+            let dword = match place.descriptor.component(format, index).ok_or_else(unconvertible)? {
+                _ if data.is_some() => index,
+                Component::Memory(dword) => dword,
+                Component::Constant(value) => {
+                    out.push(Scalar::exact(value.into()));
+                    continue;
+                }
+            };
+            let position = place.plus(4 * dword).position;
+            match (self.locate_in_buffer(wave, place.lane, place.descriptor, position, 4, data.is_some())?, data) {
+                (Some(location), Some(data)) => {
+                    self.store(location, &accessor, ty.element(), &data[index as usize..][..1])?
+                }
+                (Some(location), None) => self.load(location, &accessor, ty.element(), None, out)?,
+                (None, Some(_)) => {}
+                (None, None) => out.push(Scalar::ZERO),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn atomic_named(name: &str) -> Result<RmwOp, Stop> {
+    let spelling = match name {
+        "swap" => "xchg",
+        "smin" => "min",
+        "smax" => "max",
+        "inc" => "uinc_wrap",
+        "dec" => "udec_wrap",
+        "cond.sub.u32" => "usub_cond",
+        "sub.clamp.u32" => "usub_sat",
+        other => other,
+    };
+    RmwOp::from_name(spelling).ok_or_else(|| not_modelled(&format!("the buffer atomic `{name}`")))
+}

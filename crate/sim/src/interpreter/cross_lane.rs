@@ -1,0 +1,236 @@
+//! Intrinsics whose result depends on other lanes.
+
+use gfxc_ir::{Body, Flags, FloatPred, Inst, IntPred, Type, Value};
+use gfxc_isa::Features;
+
+use super::control::Frame;
+use super::pure::{reduce, rules};
+use super::value::{Scalar, from_pieces, ones, regroup, to_pieces, width_of};
+use super::{Interpreter, Wave, integer, not_modelled};
+use crate::Stop;
+use crate::float::Format;
+use crate::hardware::lanes::{
+    Lanes, dpp_source, dpp_writes, dpp8_source, permlane_source, permute_bits, swizzle_source, whole_quads,
+};
+use crate::hardware::matrix::{Fragments, Matrix};
+
+/// Where a lane's result comes from.
+#[derive(Clone, Copy)]
+enum Source {
+    /// An operand, in some lane.
+    Operand(usize, usize),
+    Zero,
+    Unknown,
+}
+
+impl Interpreter<'_> {
+    /// Tells whether `name` is a cross-lane intrinsic. `lanes` are those that run it.
+    pub(super) fn cross_lane(
+        &self,
+        wave: &Wave,
+        body: &Body,
+        inst: &Inst,
+        name: &str,
+        lanes: u64,
+        out: &mut Vec<Scalar>,
+    ) -> Result<bool, Stop> {
+        let frame = wave.frame();
+        if name.starts_with("mfma.") || name.starts_with("wmma.") {
+            self.multiply_matrices(frame, body, inst, name, out)?;
+        } else if let Some(result) = self.summary(wave, body, inst, name, lanes)? {
+            out.extend(Lanes(lanes).map(|_| result));
+        } else if name.ends_with(".swap") {
+            let distance = if name == "permlane16.swap" { 16 } else { 32 };
+            for lane in Lanes(lanes) {
+                let fetch = |index: usize, from: usize| {
+                    if lanes >> from & 1 == 1 { frame.scalar(inst.args[index], from) } else { Scalar::unknown(32) }
+                };
+                out.extend(if lane & distance == 0 {
+                    [fetch(0, lane), fetch(0, lane + distance)]
+                } else {
+                    [fetch(1, lane - distance), fetch(1, lane)]
+                });
+            }
+        } else {
+            for lane in Lanes(lanes) {
+                if let Some(result) = by_lane_number(wave, inst, name, lane, lanes)? {
+                    out.push(result);
+                    continue;
+                }
+                let fill = |scalar| std::iter::repeat_n(scalar, inst.ty.lanes() as usize);
+                match self.source(frame, inst, name, lane, lanes)? {
+                    None => return Ok(false),
+                    Some(Source::Operand(index, from)) => out.extend(frame.get(inst.args[index], from)),
+                    Some(Source::Zero) => out.extend(fill(Scalar::ZERO)),
+                    Some(Source::Unknown) => out.extend(fill(Scalar::unknown(width_of(inst.ty)))),
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// The one result that all lanes get from a ballot or a reduction.
+    fn summary(&self, wave: &Wave, body: &Body, inst: &Inst, name: &str, lanes: u64) -> Result<Option<Scalar>, Stop> {
+        let frame = wave.frame();
+        let operand = |index: usize, lane| frame.scalar(inst.args[index], lane);
+        let source = inst.args.first().map_or(Type::Void, |&argument| body.ty(argument));
+        if let Some(operation) = name.strip_prefix("wave.reduce.") {
+            let rules = super::real::Rules { flags: Flags::REASSOC | Flags::NSZ, ..rules(frame, inst, source) };
+            let mut values = Lanes(lanes).map(|lane| operand(0, lane));
+            let first = if operation.ends_with("sub") { None } else { values.next() };
+            return values
+                .try_fold(first.unwrap_or(Scalar::ZERO), |sum, value| {
+                    reduce(operation, rules, width_of(source), sum, value)
+                })
+                .map(Some);
+        }
+        let predicate = || frame.uniform(inst.args[2]).map(|code| code as usize);
+        let vote: Box<dyn Fn(usize) -> Scalar> = match name {
+            "ballot" => Box::new(|lane| operand(0, lane)),
+            "icmp" => {
+                let predicate =
+                    *IntPred::ALL.get(predicate()?.wrapping_sub(32)).ok_or_else(|| not_modelled("this predicate"))?;
+                Box::new(move |lane| {
+                    integer::compare(predicate, Flags::empty(), width_of(source), operand(0, lane), operand(1, lane))
+                })
+            }
+            "fcmp" => {
+                let predicate = *FloatPred::ALL.get(predicate()?).ok_or_else(|| not_modelled("this predicate"))?;
+                Box::new(move |lane| rules(frame, inst, source).compare(predicate, operand(0, lane), operand(1, lane)))
+            }
+            _ => return Ok(None),
+        };
+        // Whether helper lanes vote depends on whether the compiler still runs them.
+        let is_helper = |lane: usize| lanes == frame.active && wave.live >> lane & 1 == 0;
+        let vote_of = |lane: usize| if is_helper(lane) { Scalar::unknown(1) } else { vote(lane).plain(1) };
+        let votes: Vec<_> =
+            (0..64).map(|lane| if lanes >> lane & 1 == 1 { vote_of(lane) } else { Scalar::ZERO }).collect();
+        Ok(regroup(&votes, 1, width_of(inst.ty), 1).next())
+    }
+
+    fn source(&self, frame: &Frame, inst: &Inst, name: &str, lane: usize, lanes: u64) -> Result<Option<Source>, Stop> {
+        let constant =
+            |index: usize| frame.scalar(inst.args[index], lane).decide("a lane selector").map(|bits| bits as u32);
+        let uniform = |index: usize| frame.uniform(inst.args[index]).map(|bits| bits as u32 as usize);
+        let runs = |from: usize| from < 64 && lanes >> from & 1 == 1;
+        let fetch =
+            |index: usize, from: usize, otherwise| if runs(from) { Source::Operand(index, from) } else { otherwise };
+        let addressed = |from: usize| {
+            let address = frame.scalar(inst.args[0], from).decide("a lane selector")? as usize;
+            let mask = (1 << permute_bits(&self.subject.target)) - 1;
+            Ok::<_, Stop>(from & !mask | address >> 2 & mask)
+        };
+        Ok(Some(match name {
+            "wqm" | "softwqm" | "strict.wqm" | "wwm" | "strict.wwm" => Source::Operand(0, lane),
+            "set.inactive" => Source::Operand(usize::from(frame.active >> lane & 1 == 0), lane),
+            "readfirstlane" => Source::Operand(0, lanes.trailing_zeros() as usize),
+            "readlane" => fetch(0, uniform(1)?, Source::Unknown),
+            "writelane" if uniform(1)? >= self.lane_count() => Source::Unknown,
+            "writelane" if uniform(1)? == lane => uniform(0).map(|_| Source::Operand(0, lane))?,
+            "writelane" => Source::Operand(2, lane),
+            "wave.shuffle" => fetch(0, constant(1)? as usize, Source::Unknown),
+            "update.dpp" | "mov.dpp" => {
+                let value = usize::from(name == "update.dpp");
+                let old = if value == 1 { Source::Operand(0, lane) } else { Source::Unknown };
+                let missing = if constant(value + 4)? == 1 { Source::Zero } else { old };
+                match dpp_source(constant(value + 1)?, lane) {
+                    _ if !dpp_writes(constant(value + 2)?, constant(value + 3)?, lane) => old,
+                    from => from.map_or(missing, |from| fetch(value, from, missing)),
+                }
+            }
+            "mov.dpp8" => fetch(0, dpp8_source(constant(1)?, lane), Source::Unknown),
+            "permlane16" | "permlanex16" => {
+                let selectors = uniform(2)? as u64 | (uniform(3)? as u64) << 32;
+                fetch(1, permlane_source(selectors, name.contains('x'), lane), Source::Unknown)
+            }
+            "permlane16.var" | "permlanex16.var" => {
+                let selectors = u64::from(constant(2)? & 15) << (4 * (lane & 15));
+                fetch(1, permlane_source(selectors, name.contains('x'), lane), Source::Unknown)
+            }
+            "permlane64" => fetch(0, lane ^ 32, Source::Unknown),
+            "ds.swizzle" => {
+                fetch(0, swizzle_source(constant(1)?, lane).ok_or_else(|| not_modelled("this swizzle"))?, Source::Zero)
+            }
+            "ds.bpermute" => fetch(1, addressed(lane)?, Source::Zero),
+            "ds.permute" => Lanes(lanes).try_fold(Source::Zero, |received, from| {
+                addressed(from).map(|to| if to == lane { Source::Operand(1, from) } else { received })
+            })?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn multiply_matrices(
+        &self,
+        frame: &Frame,
+        body: &Body,
+        inst: &Inst,
+        name: &str,
+        out: &mut Vec<Scalar>,
+    ) -> Result<(), Stop> {
+        let target = &self.subject.target;
+        let (generation, lanes) = (target.generation() as u32, self.lane_count());
+        let float8_generation = if target.has(Features::GFX950_INSTS) { 12 } else { generation };
+        let matrix = Matrix::named(&name.replace('.', "_"), generation, float8_generation);
+        let mut matrix = matrix
+            .filter(|_| frame.active == ones(lanes as u32) as u64)
+            .ok_or_else(|| not_modelled(&format!("llvm.amdgcn.{name} here")))?;
+
+        let is_flag = |&argument: &Value| body.ty(argument) == Type::I1;
+        let (flags, operands): (Vec<Value>, Vec<Value>) = inst.args.iter().copied().partition(is_flag);
+        let constants = |values: &[Value]| {
+            values.iter().map(|&value| frame.uniform(value).map(|bits| bits as usize)).collect::<Result<Vec<_>, _>>()
+        };
+        match (&constants(&flags)?[..], &constants(&operands[3..])?[..]) {
+            (&[a, b, clamp], _) => {
+                matrix.make_signed((a | b << 1) as u32);
+                matrix.clamp = clamp == 1;
+            }
+            (&[high], _) => matrix.high_half = high == 1,
+            (_, &[cbsz, abid, blgp]) if matrix.is_mfma() => matrix.broadcast = [cbsz & 7, abid & 15, blgp & 7],
+            _ => {}
+        }
+        let fragments = |value: Value| -> Fragments {
+            (0..lanes).map(|lane| to_pieces(frame.get(value, lane), body.ty(value), 32)).collect()
+        };
+        let (a, b, mut accumulator) = (fragments(operands[0]), fragments(operands[1]), fragments(operands[2]));
+        matrix.multiply_add(&a, &b, &mut accumulator);
+
+        let (offset, width) = matrix.written_field();
+        let is_kept = |index: usize| width == 32 || name.ends_with("tied") || index % 2 == offset as usize / 16;
+        for dwords in &accumulator {
+            out.extend(from_pieces(dwords, 32, inst.ty).into_iter().enumerate().map(
+                |(index, scalar)| match Format::of(inst.ty) {
+                    _ if !is_kept(index) => Scalar::unknown(16),
+                    Some(format) if format.widen(scalar.bits as u64).is_nan() => Scalar::unknown(format.bits()),
+                    _ => scalar,
+                },
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The result of an intrinsic that looks at the lane's own place in the wave.
+fn by_lane_number(wave: &Wave, inst: &Inst, name: &str, lane: usize, lanes: u64) -> Result<Option<Scalar>, Stop> {
+    let frame = wave.frame();
+    let known = |index: usize| frame.scalar(inst.args[index], lane).known();
+    let count_below = |first: u32| match known(0).zip(known(1)) {
+        Some((mask, base)) => {
+            Scalar::exact((u128::from((mask & ones(lane as u32) >> first).count_ones()) + base) & ones(32))
+        }
+        None => Scalar::POISON,
+    };
+    Ok(Some(match name {
+        "mbcnt.lo" => count_below(0),
+        "mbcnt.hi" => count_below(32),
+        "inverse.ballot" => Scalar::exact(frame.uniform(inst.args[0])? >> lane & 1),
+        "live.mask" => Scalar::exact((wave.live >> lane & 1).into()),
+        // It may be evaluated at any point, so only a lane that never dies has a sure answer.
+        "ps.live" => Scalar::unknown(1),
+        "wqm.vote" => {
+            let mut quad = Lanes(whole_quads(1 << lane) & lanes).map(|other| frame.scalar(inst.args[0], other).known());
+            quad.try_fold(0, |any, vote| Some(any | vote?)).map_or(Scalar::unknown(1), Scalar::exact)
+        }
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,269 @@
+//! The interpreter's memory. It invents what the program reads from its inputs, and notices data races.
+
+use gfxc_ir::{FuncId, Range, Type};
+use rustc_hash::FxHashMap;
+
+use super::invent::Inventor;
+use super::value::{Note, Scalar, ones};
+use crate::Stop;
+use crate::hardware::buffer::Descriptor;
+use crate::memory::Pages;
+
+/// About 150 MB of cells.
+const MOST_PAGES: usize = 20_000;
+
+/// What a pointer with [`Note::Address`] points into.
+pub(crate) struct Object {
+    /// The pointer's value in the object's own address space.
+    pub base: u64,
+    pub size: u64,
+    pub kind: ObjectKind,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ObjectKind {
+    Global { content: Content, writable: bool },
+    Lds,
+    Private,
+    Freed,
+    Function(FuncId),
+    Buffer(Descriptor),
+}
+
+/// What memory holds before it is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Content {
+    Undefined,
+    Zero,
+    Invented,
+}
+
+/// Where an access lands: a key of [`Memory::cells`], in which each group's LDS and each lane's stack have a range.
+#[derive(Clone, Copy)]
+pub(crate) struct Location {
+    pub key: u64,
+    pub content: Content,
+    /// The object, plus one; zero for memory that only an input points to.
+    pub owner: u32,
+}
+
+impl Location {
+    pub fn plus(self, offset: u64) -> Self {
+        Self { key: self.key.wrapping_add(offset), ..self }
+    }
+}
+
+/// One byte of a scalar.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Part {
+    pub value: u8,
+    pub undefined: u8,
+    /// Which byte of the scalar this is, and of how many.
+    pub index: (u8, u8),
+    pub note: Note,
+}
+
+impl Part {
+    pub const UNDEFINED: Self = Self { undefined: 0xff, ..Self::known(0) };
+
+    pub const fn known(value: u8) -> Self {
+        Self { value, undefined: 0, index: (0, 0), note: Note::Exact }
+    }
+
+    pub fn of(scalar: Scalar, width: u32, index: u32) -> Self {
+        let (value, undefined) =
+            ((scalar.bits >> (8 * index)) as u8, ((scalar.undefined | !ones(width)) >> (8 * index)) as u8);
+        let index = if scalar.note == Note::Exact { (0, 0) } else { (index as u8, width.div_ceil(8) as u8) };
+        Self { value, undefined, index, note: scalar.note }
+    }
+}
+
+/// The scalar that `parts` hold. A note survives only if all of one scalar is read back in one piece.
+pub(crate) fn assemble(parts: &[Part], width: u32) -> Scalar {
+    let note = parts[0].note;
+    let is_whole =
+        parts.iter().enumerate().all(|(at, part)| part.note == note && part.index == (at as u8, parts.len() as u8));
+    let (mut bits, mut undefined) = (0, 0);
+    for part in parts.iter().rev() {
+        if part.note == Note::Poison {
+            return Scalar::POISON;
+        }
+        let is_lost = part.note != Note::Exact && !is_whole;
+        (bits, undefined) = (
+            bits << 8 | u128::from(part.value),
+            undefined << 8 | u128::from(if is_lost { 0xff } else { part.undefined }),
+        );
+    }
+    // The spare bits of an odd width must be as a store of that width leaves them.
+    if bits & !undefined > ones(width) {
+        return Scalar::unknown(width);
+    }
+    Scalar { note: if is_whole { note } else { Note::Exact }, ..Scalar::partly(bits, undefined, width) }
+}
+
+/// The lane that makes an access, and what it has synchronised with.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Accessor {
+    pub thread: u16,
+    /// The first thread and the thread count of its wave and of its group, and when each last synchronised.
+    pub circles: [(u16, u16, u32); 2],
+    pub now: u32,
+    pub is_atomic: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Mark {
+    thread: u16,
+    is_atomic: bool,
+    /// Threads that were not ordered with each other did this.
+    by_several: bool,
+    time: u32,
+}
+
+impl Accessor {
+    fn mark(&self) -> Mark {
+        Mark { thread: self.thread, is_atomic: self.is_atomic, by_several: false, time: self.now }
+    }
+
+    fn races_with(&self, other: Mark) -> bool {
+        let is_synchronised =
+            |&(first, count, time): &(u16, u16, u32)| other.thread.wrapping_sub(first) < count && other.time < time;
+        let is_own = other.thread == self.thread && !other.by_several;
+        !(is_own || (self.is_atomic && other.is_atomic) || self.circles.iter().any(is_synchronised))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cell {
+    pub part: Part,
+    /// As in [`Location`]; `u32::MAX` until the cell is first touched.
+    pub owner: u32,
+    /// The input byte, if it was read before it was written.
+    pub initial: Option<u8>,
+    /// Unordered threads wrote different values.
+    pub is_disputed: bool,
+    written: Option<Mark>,
+    read: Option<Mark>,
+}
+
+impl Cell {
+    const BLANK: Self =
+        Self { part: Part::UNDEFINED, owner: u32::MAX, initial: None, is_disputed: false, written: None, read: None };
+
+    pub fn is_written(&self) -> bool {
+        self.written.is_some()
+    }
+
+    pub fn writer(&self) -> Option<u16> {
+        self.written.map(|write| write.thread)
+    }
+
+    pub fn is_touched(&self) -> bool {
+        self.owner != u32::MAX
+    }
+}
+
+pub(crate) struct Memory {
+    pub cells: Pages<Cell>,
+    pub objects: Vec<Object>,
+    /// For a byte that unordered threads wrote, what each wrote last. Any of them may be what stays.
+    pub rivals: FxHashMap<u64, Vec<(u16, Part)>>,
+}
+
+impl Memory {
+    pub fn new() -> Self {
+        Self { cells: Pages::new(Cell::BLANK), objects: Vec::new(), rivals: FxHashMap::default() }
+    }
+
+    /// A pointer to a new object.
+    pub fn create(&mut self, base: u64, size: u64, kind: ObjectKind) -> Scalar {
+        self.objects.push(Object { base, size, kind });
+        Scalar { bits: base.into(), undefined: 0, note: Note::Address(self.objects.len() as u32 - 1) }
+    }
+
+    /// Sets what memory holds when the run starts.
+    pub fn preset(&mut self, location: Location, parts: &[Part]) {
+        self.cells.visit(location.key, parts.len(), |index, cell| {
+            let initial = (location.content == Content::Invented).then_some(parts[index].value);
+            *cell = Cell { part: parts[index], owner: location.owner, initial, ..Cell::BLANK };
+        });
+    }
+
+    /// Gives the untouched bytes of an input the value of a new `ty`.
+    pub fn invent(&mut self, location: Location, ty: Type, range: Option<Range>, inventor: &mut Inventor) {
+        let size = ty.bits().div_ceil(8) as usize;
+        let is_blank = |offset: usize| !self.cells.get(location.key.wrapping_add(offset as u64)).is_touched();
+        if location.content == Content::Invented && (0..size).any(is_blank) {
+            let bytes = inventor.leaf(ty, range, true);
+            self.cells.visit(location.key, size, |index, cell| {
+                if !cell.is_touched() {
+                    *cell = Cell {
+                        part: Part::known(bytes[index]),
+                        owner: location.owner,
+                        initial: Some(bytes[index]),
+                        ..Cell::BLANK
+                    };
+                }
+            });
+        }
+    }
+
+    pub fn read(&mut self, location: Location, accessor: &Accessor, parts: &mut [Part]) -> Result<(), Stop> {
+        let mut races = false;
+        self.cells.visit(location.key, parts.len(), |index, cell| {
+            if cell.owner != location.owner {
+                let part = if location.content == Content::Zero { Part::known(0) } else { Part::UNDEFINED };
+                *cell = Cell { part, owner: location.owner, ..Cell::BLANK };
+            }
+            parts[index] = if cell.is_disputed { Part::UNDEFINED } else { cell.part };
+            races |= cell.written.is_some_and(|write| accessor.races_with(write));
+            cell.read = Some(match cell.read {
+                Some(earlier) if accessor.races_with(Mark { is_atomic: false, ..earlier }) => Mark {
+                    by_several: true,
+                    is_atomic: earlier.is_atomic && accessor.is_atomic,
+                    time: accessor.now,
+                    ..earlier
+                },
+                _ => accessor.mark(),
+            });
+        });
+        self.check(races)
+    }
+
+    pub fn write(&mut self, location: Location, accessor: &Accessor, parts: &[Part]) -> Result<(), Stop> {
+        let (mut races, rivals) = (false, &mut self.rivals);
+        self.cells.visit(location.key, parts.len(), |index, cell| {
+            if cell.owner != location.owner {
+                *cell = Cell { owner: location.owner, ..Cell::BLANK };
+            }
+            let (key, part) = (location.key.wrapping_add(index as u64), parts[index]);
+            races |= cell.read.is_some_and(|read| accessor.races_with(read));
+            match cell.written.filter(|&earlier| accessor.races_with(earlier)) {
+                Some(earlier) => {
+                    let writers = rivals.entry(key).or_insert_with(|| vec![(earlier.thread, cell.part)]);
+                    match writers.iter_mut().find(|(thread, _)| *thread == accessor.thread) {
+                        Some(own) => own.1 = part,
+                        None => writers.push((accessor.thread, part)),
+                    }
+                    cell.is_disputed |= cell.part != part;
+                    cell.written = Some(Mark { by_several: true, is_atomic: false, time: accessor.now, ..earlier });
+                }
+                None => {
+                    if cell.written.is_some_and(|earlier| earlier.by_several) {
+                        rivals.remove(&key);
+                    }
+                    (cell.written, cell.is_disputed) = (Some(accessor.mark()), false);
+                }
+            }
+            cell.part = part;
+        });
+        self.check(races)
+    }
+
+    fn check(&self, races: bool) -> Result<(), Stop> {
+        if self.cells.page_count() > MOST_PAGES {
+            return Err(Stop::NotModelled("the run touches too much memory".into()));
+        }
+        if races { Err(Stop::Fault("lanes race for memory".into())) } else { Ok(()) }
+    }
+}

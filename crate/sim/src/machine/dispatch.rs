@@ -1,0 +1,447 @@
+//! Starts waves as the hardware, a driver or a caller would, and collects what they leave.
+
+use gfxc_ir::CallConv;
+use gfxc_isa::{Features, File, Generation, Reg};
+
+use super::convention::{self, Assignment, Home, Piece};
+use super::entry::{Entry, Source, user_sgpr};
+use super::memory::{Byte, GlobalMemory, join, swizzle};
+use super::rules::spell;
+use super::step::Code;
+use super::wave::{Wave, leftover};
+use super::{Export, Machine};
+use crate::Stop;
+use crate::hardware::bits::{Bits, ones};
+use crate::hardware::buffer::Descriptor;
+use crate::hardware::lanes::{Lanes, whole_quads};
+use crate::interpreter::invent::CALLER_STACK;
+use crate::launch::{Launch, Space};
+use crate::memory::{Pages, layout};
+use crate::program::{Os, Program};
+use crate::runtime::{self, Area};
+
+/// A function's large result goes between its caller's variables and its own frame.
+const RESULT_AREA: u32 = CALLER_STACK as u32;
+const STACK_POINTER: u32 = 2 * RESULT_AREA;
+/// The distance between the scratch memories of two waves.
+const SCRATCH_SPACING: u64 = 1 << 26;
+
+pub(crate) struct Run {
+    pub memory: GlobalMemory,
+    /// For each group.
+    pub lds: Vec<Vec<Byte>>,
+    /// The first wave's.
+    pub scratch: Pages<Byte>,
+    /// For each lane of a shader or function, its result as it would lie in memory.
+    pub results: Vec<Vec<Byte>>,
+    /// The result's bytes that arrive in SGPRs, and so are the same for all lanes.
+    pub uniform_result_bytes: Vec<bool>,
+    pub exports: Vec<Export>,
+    /// In bytes for each lane. For a function it counts from its stack pointer.
+    pub deepest_stack: u32,
+}
+
+struct Dispatch<'a> {
+    program: &'a Program,
+    entry: &'a Entry<'a>,
+    launch: &'a Launch,
+    arguments: Area,
+    assignment: Option<Assignment>,
+    lanes: usize,
+}
+
+pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u64) -> Result<Run, Stop> {
+    let (program, lanes) = (code.program, usize::from(entry.target.wave_size));
+    let source = entry.source.filter(|_| entry.conv != CallConv::Kernel);
+    let assignment = source.map(|source| convention::assign(entry, source, program.os)).transpose()?;
+    let dispatch =
+        Dispatch { program, entry, launch, arguments: entry.arguments.fill(launch, program.os), assignment, lanes };
+    let frame_start = if entry.conv.is_entry() { 0 } else { STACK_POINTER };
+    let mut memory = dispatch.global_memory();
+    let mut machine = Machine {
+        program,
+        target: entry.target,
+        limits: super::Limits {
+            scratch: launch.stack.unwrap_or(entry.limits.scratch).saturating_add(frame_start),
+            ..entry.limits
+        },
+        unaligned_access: program.os == Os::Hsa || entry.has_feature("unaligned-access-mode"),
+        memory: &mut memory,
+        lds: Vec::new(),
+        exports: Vec::new(),
+        exit: if entry.conv.is_shader() { entry.end } else { layout::CALLER },
+        touched_lds: false,
+        steps_left: steps,
+        deepest_stack: 0,
+    };
+
+    let (mut lds, mut first_wave) = (Vec::new(), None);
+    for (index, group) in launch.group_ids().enumerate() {
+        machine.lds = dispatch.lds(index as u32)?;
+        let first_items = (0..launch.group_size.iter().product()).step_by(lanes);
+        let mut waves: Vec<_> =
+            first_items.map(|first_item| dispatch.start_wave(machine.memory, group, first_item)).collect();
+        machine.run_group(code, &mut waves)?;
+        // Only what arguments point to is looked at afterwards.
+        lds.push(if launch.dynamic_lds > 0 && index < 64 { std::mem::take(&mut machine.lds) } else { Vec::new() });
+        first_wave = first_wave.or(waves.into_iter().next());
+    }
+    let (exports, deepest_stack) = (machine.exports, machine.deepest_stack.saturating_sub(frame_start));
+    let mut wave = first_wave.ok_or_else(|| Stop::Fault("the launch has no work-items".into()))?;
+    let (results, uniform_result_bytes) =
+        source.map(|source| dispatch.results(&mut wave, source)).transpose()?.unwrap_or_default();
+    Ok(Run { memory, lds, scratch: wave.scratch, results, uniform_result_bytes, exports, deepest_stack })
+}
+
+fn place_area(memory: &mut GlobalMemory, address: u64, area: &[Option<u8>]) {
+    memory.map(address..address + (area.len() as u64).next_multiple_of(16), false);
+    memory.pages.visit(address, area.len(), |index, cell| *cell = area[index].map_or(Byte::UNDEFINED, Byte::known));
+}
+
+fn set_sgprs(wave: &mut Wave, first: u16, words: &[u32]) {
+    for (index, &word) in (first..).zip(words) {
+        wave.set_scalar(Reg::sgpr(index, 1), Bits::known(word.into()));
+    }
+}
+
+fn halves(value: u64) -> [u32; 2] {
+    [value as u32, (value >> 32) as u32]
+}
+
+impl Dispatch<'_> {
+    fn global_memory(&self) -> GlobalMemory {
+        let mut memory = GlobalMemory::new();
+        self.program.sections().for_each(|(addresses, writable)| memory.map(addresses, writable));
+        place_area(&mut memory, layout::KERNEL_ARGUMENTS, &self.arguments);
+        place_area(&mut memory, layout::DISPATCH_PACKET, &runtime::dispatch_packet(self.launch));
+        place_area(&mut memory, layout::QUEUE, &runtime::queue());
+        for (index, bytes) in self.launch.buffers() {
+            // A compiler may widen a small load to the dword that holds it.
+            memory.map(layout::buffer(index)..layout::buffer(index) + (bytes.len() as u64).next_multiple_of(4), true);
+            memory.fill(layout::buffer(index), bytes);
+        }
+        for segment in self.launch.memory.iter().filter(|segment| segment.space == Space::Global) {
+            let end = segment.address + segment.bytes.len().max(1) as u64;
+            (segment.address & !0xfff..end).step_by(0x1000).for_each(|page| memory.map(page..page + 0x1000, true));
+            memory.fill(segment.address, &segment.bytes);
+        }
+        memory
+    }
+
+    fn lds(&self, group: u32) -> Result<Vec<Byte>, Stop> {
+        let (size, most) =
+            (self.entry.limits.lds.saturating_add(self.launch.dynamic_lds), self.entry.target.max_lds_bytes());
+        if size > most.max(1 << 16) {
+            return Err(Stop::Fault(format!("the launch needs {size} bytes of LDS, but the processor has {most}")));
+        }
+        let mut lds = vec![Byte::UNDEFINED; size.next_multiple_of(4) as usize];
+        for segment in self.launch.memory.iter().filter(|segment| segment.space == Space::Lds { group }) {
+            lds.iter_mut()
+                .skip(segment.address as usize)
+                .zip(&segment.bytes)
+                .for_each(|(cell, &byte)| *cell = Byte::known(byte));
+        }
+        Ok(lds)
+    }
+
+    fn active_lanes(&self, first_item: u32) -> u64 {
+        let items = self.launch.group_size.iter().product::<u32>() - first_item;
+        ones(items.min(self.lanes as u32)) & self.launch.exec.unwrap_or(u64::MAX)
+    }
+
+    fn scratch_descriptor(&self, offset: u64, lanes: usize) -> [u32; 4] {
+        Descriptor::scratch(layout::SCRATCH + offset, lanes, self.entry.target.generation() as u32).words
+    }
+
+    fn start_wave(&self, memory: &mut GlobalMemory, group: [u32; 3], first_item: u32) -> Wave {
+        let (entry, index) = (self.entry, first_item / self.lanes as u32);
+        let mut wave = Wave::new(entry.address, &entry.target, entry.mode, u64::from(index + 1) * SCRATCH_SPACING);
+        wave.set_scalar(Reg::EXEC, Bits::known(self.active_lanes(first_item)));
+        if entry.target.has(Features::ARCHITECTED_SGPRS) {
+            set_sgprs(&mut wave, Reg::ttmp(7, 1).index, &[group[1] | group[2] << 16, index << 25, group[0]]);
+        }
+        match &self.assignment {
+            None => self.start_kernel(&mut wave, group, first_item),
+            Some(assignment) if entry.conv.is_shader() => self.start_shader(&mut wave, memory, assignment),
+            Some(assignment) => self.start_function(&mut wave, group, assignment),
+        }
+        if self.program.os == Os::Pal && entry.conv.is_entry() && !entry.target.has(Features::ARCHITECTED_FLAT_SCRATCH)
+        {
+            self.place_pal_table(&mut wave, memory);
+        }
+        // Only kernels of HSA and Mesa, and code that uses nothing but `scratch_*`, set this up themselves.
+        let sets_it_up = entry.conv.is_entry()
+            && (entry.uses_flat_scratch()
+                || (entry.conv == CallConv::Kernel && matches!(self.program.os, Os::Hsa | Os::Mesa)));
+        if entry.target.has(Features::ARCHITECTED_FLAT_SCRATCH) || !sets_it_up {
+            let is_address = entry.target.generation() >= Generation::Gfx9;
+            let value = if is_address { layout::SCRATCH + wave.scratch_offset } else { wave.scratch_offset >> 8 << 32 };
+            wave.set_scalar(Reg::FLAT_SCRATCH, Bits::known(value));
+        }
+        wave
+    }
+
+    fn start_kernel(&self, wave: &mut Wave, group: [u32; 3], first_item: u32) {
+        let (entry, rsrc2) = (self.entry, self.entry.rsrc2);
+        let flat_scratch = if entry.target.generation() >= Generation::Gfx9 {
+            halves(layout::SCRATCH)
+        } else {
+            [0, entry.limits.scratch]
+        };
+        let inputs: [(u32, &[u32]); 7] = [
+            (user_sgpr::SCRATCH_DESCRIPTOR, &self.scratch_descriptor(0, self.lanes)),
+            (user_sgpr::DISPATCH_PTR, &halves(layout::DISPATCH_PACKET)),
+            (user_sgpr::QUEUE_PTR, &halves(layout::QUEUE)),
+            (user_sgpr::KERNARG_PTR, &halves(layout::KERNEL_ARGUMENTS)),
+            (user_sgpr::DISPATCH_ID, &halves(layout::DISPATCH_ID)),
+            (user_sgpr::FLAT_SCRATCH_INIT, &flat_scratch),
+            (user_sgpr::PRIVATE_SEGMENT_SIZE, &[entry.limits.scratch]),
+        ];
+        let enabled = inputs.iter().filter(|(bit, _)| entry.user_sgprs & bit != 0).flat_map(|(_, words)| *words);
+        let argument_byte =
+            |at: u32| self.arguments.get(at as usize).copied().flatten().map_or(Byte::UNDEFINED, Byte::known);
+        let preloaded = (entry.preloaded.0..)
+            .take(entry.preloaded.1 as usize)
+            .map(|dword| join(&[0, 1, 2, 3].map(|at| argument_byte(4 * dword + at))));
+        let user_count = (rsrc2 >> 1 & 31) as u16;
+        for (index, bits) in (0..user_count).zip(enabled.map(|&word| Bits::known(word.into())).chain(preloaded)) {
+            wave.set_scalar(Reg::sgpr(index, 1), bits);
+        }
+
+        let has_ids = !entry.target.has(Features::ARCHITECTED_SGPRS);
+        let mut system: Vec<u32> =
+            (0..3).filter(|axis| has_ids && rsrc2 >> (7 + axis) & 1 == 1).map(|axis| group[axis]).collect();
+        let waves = self.launch.threads_per_group(&entry.target) / self.lanes as u32;
+        system.extend(
+            (rsrc2 >> 10 & 1 == 1)
+                .then_some(u32::from(first_item == 0) << 31 | (first_item / self.lanes as u32) << 20 | waves),
+        );
+        system.extend(
+            (rsrc2 & 1 == 1 && !entry.target.has(Features::ARCHITECTED_FLAT_SCRATCH))
+                .then_some(wave.scratch_offset as u32),
+        );
+        set_sgprs(wave, user_count, &system);
+
+        let (axes, is_packed) =
+            ((rsrc2 >> 11 & 3).min(2) as usize + 1, entry.target.has(Features::PACKED_WORK_ITEM_IDS));
+        wave.provide(File::Vgpr, 3);
+        for lane in wave.active() {
+            let ids = runtime::item_id(first_item + lane as u32, self.launch.group_size);
+            let packed = [(0..axes).map(|axis| ids[axis] << (10 * axis)).sum()];
+            for (index, &id) in (0..).zip(if is_packed { &packed[..] } else { &ids[..axes] }) {
+                wave.set_vector(Reg::vgpr(index, 1), lane, Bits::known(id.into()));
+            }
+        }
+    }
+
+    /// On gfx9 and later these stages are merged with the one before, and have eight SGPRs of fixed meaning.
+    fn is_merged_shader(&self) -> bool {
+        matches!(self.entry.conv, CallConv::Hs | CallConv::Gs) && self.entry.target.generation() >= Generation::Gfx9
+    }
+
+    fn start_shader(&self, wave: &mut Wave, memory: &mut GlobalMemory, assignment: &Assignment) {
+        if self.program.os == Os::Mesa {
+            let descriptor = self.scratch_descriptor(0, self.lanes);
+            let table: Vec<_> = descriptor.iter().flat_map(|word| word.to_le_bytes()).map(Some).collect();
+            place_area(memory, layout::SCRATCH_TABLE, &table);
+            set_sgprs(
+                wave,
+                0,
+                &if self.entry.conv == CallConv::Cs {
+                    [descriptor[0], descriptor[1]]
+                } else {
+                    halves(layout::SCRATCH_TABLE)
+                },
+            );
+        }
+        self.pass_arguments(wave, assignment);
+        let offset = Reg::sgpr(if self.is_merged_shader() { 5 } else { assignment.next_sgpr }, 1);
+        wave.scratch_offset = wave.scalar(offset).defined().unwrap_or(wave.scratch_offset);
+        wave.set_scalar(offset, Bits::known(wave.scratch_offset));
+    }
+
+    /// PAL's global table starts with the scratch descriptors for graphics and for compute, both made for wave64.
+    fn place_pal_table(&self, wave: &mut Wave, memory: &mut GlobalMemory) {
+        let pointer = Reg::sgpr(if self.is_merged_shader() { 8 } else { 0 }, 1);
+        if wave.scalar(pointer) == leftover(pointer, 0) {
+            wave.set_scalar(pointer, Bits::ZERO);
+        }
+        let low = wave.scalar(pointer).value;
+        let stated =
+            self.entry.source.and_then(|source| runtime::number_attribute(source.function, "amdgpu-git-ptr-high"));
+        let high = stated.filter(|&high| high < u32::MAX.into()).unwrap_or(layout::IMAGE >> 32);
+        let descriptor = self.scratch_descriptor(0, 64).map(u32::to_le_bytes);
+        let table: Vec<_> = descriptor.as_flattened().iter().copied().map(Some).collect();
+        let is_compute = self.entry.conv == CallConv::Cs;
+        place_area(memory, (high << 32 | low) + if is_compute { 16 } else { 0 }, &table);
+    }
+
+    fn start_function(&self, wave: &mut Wave, group: [u32; 3], assignment: &Assignment) {
+        self.set_preserved_sgprs(wave);
+        set_sgprs(wave, 30, &halves(layout::CALLER));
+        if self.entry.conv != CallConv::Gfx {
+            let hidden = layout::KERNEL_ARGUMENTS + u64::from(self.entry.arguments.hidden_offset);
+            set_sgprs(
+                wave,
+                4,
+                [layout::DISPATCH_PACKET, layout::QUEUE, hidden, layout::DISPATCH_ID].map(halves).as_flattened(),
+            );
+            set_sgprs(wave, 12, &group);
+            wave.provide(File::Vgpr, 32);
+            for lane in wave.active() {
+                let [x, y, z] = runtime::item_id(lane as u32, self.launch.group_size);
+                wave.set_vector(Reg::vgpr(31, 1), lane, Bits::known((x | y << 10 | z << 20).into()));
+            }
+        }
+        for segment in &self.launch.memory {
+            if let Space::Private { lane } = segment.space {
+                self.write_stack(
+                    wave,
+                    lane as usize % self.lanes,
+                    segment.address as u32,
+                    segment.bytes.iter().copied().map(Byte::known),
+                );
+            }
+        }
+        if assignment.result.is_none() {
+            wave.provide(File::Vgpr, 1);
+            wave.active().for_each(|lane| wave.set_vector(Reg::vgpr(0, 1), lane, Bits::known(RESULT_AREA.into())));
+        }
+        self.pass_arguments(wave, assignment);
+        wave.hazards.enter_function(&self.entry.target);
+        wave.waits.assume_loading(Reg::vgpr(0, 32), &self.entry.target);
+    }
+
+    fn set_preserved_sgprs(&self, wave: &mut Wave) {
+        let unit = if self.entry.uses_flat_scratch() { 1 } else { self.lanes as u32 };
+        set_sgprs(wave, 32, &[STACK_POINTER * unit]);
+        if !self.entry.uses_flat_scratch() {
+            set_sgprs(wave, 0, &self.scratch_descriptor(wave.scratch_offset, self.lanes));
+        }
+    }
+
+    fn write_stack(&self, wave: &mut Wave, lane: usize, offset: u32, bytes: impl Iterator<Item = Byte>) {
+        (u64::from(offset)..)
+            .zip(bytes)
+            .for_each(|(at, byte)| *wave.scratch.get_mut(swizzle(at, lane, self.lanes)) = byte);
+    }
+
+    fn read_stack(&self, wave: &Wave, lane: usize, offset: u32, size: u64) -> Vec<Byte> {
+        (0..size).map(|at| wave.scratch.get(swizzle(u64::from(offset) + at, lane, self.lanes))).collect()
+    }
+
+    fn pass_arguments(&self, wave: &mut Wave, assignment: &Assignment) {
+        let Some(source) = self.entry.source else { return };
+        for (index, (param, pieces)) in source.function.params.iter().zip(&assignment.arguments).enumerate() {
+            for lane in Lanes(if self.entry.conv == CallConv::Ps { whole_quads(wave.exec()) } else { wave.exec() }) {
+                let bytes: Vec<_> = self.launch.argument(index, lane).into_iter().map(Byte::known).collect();
+                for piece in pieces {
+                    let first = (piece.offset as usize / 8).min(bytes.len());
+                    let bits = piece.to_register(
+                        join(&bytes[first..bytes.len().min(first + 8)]).field(piece.offset % 8, piece.width),
+                    );
+                    match (piece.home, param.attrs.byval) {
+                        (Home::Register(register), _) if register.is_vector() => {
+                            wave.provide(File::Vgpr, register.end());
+                            wave.set_vector(register, lane, bits);
+                        }
+                        (Home::Register(register), _) => wave.set_scalar(register, bits),
+                        (Home::Stack(offset), Some(ty)) => {
+                            let copy = self.read_stack(
+                                wave,
+                                lane,
+                                bits.value as u32,
+                                source.module.types.alloc_size(ty).min(1 << 16),
+                            );
+                            self.write_stack(wave, lane, STACK_POINTER + offset, copy.into_iter());
+                        }
+                        (Home::Stack(offset), None) => {
+                            self.write_stack(
+                                wave,
+                                lane,
+                                STACK_POINTER + offset,
+                                (0..4).map(|at| Byte::from_bits(bits >> (8 * at))),
+                            );
+                        }
+                        (Home::Nowhere, _) => {}
+                    }
+                }
+            }
+        }
+    }
+
+    /// Each lane's result, and which of its bytes came in SGPRs.
+    fn results(&self, wave: &mut Wave, source: Source) -> Result<(Vec<Vec<Byte>>, Vec<bool>), Stop> {
+        let Some(assignment) = &self.assignment else { return Ok(Default::default()) };
+        let size = if source.function.ret.is_sized() { source.module.types.store_size(source.function.ret) } else { 0 };
+        let (mut results, mut uniform) =
+            (vec![vec![Byte::UNDEFINED; size as usize]; self.lanes], vec![false; size as usize]);
+        let has_returned = wave.pc == layout::CALLER;
+        if has_returned {
+            self.check_preserved(wave, assignment)?;
+        }
+        for lane in Lanes(if has_returned || wave.pc == self.entry.end { wave.exec() } else { 0 }) {
+            match &assignment.result {
+                None => results[lane] = self.read_stack(wave, lane, RESULT_AREA, size),
+                Some(pieces) => pieces
+                    .iter()
+                    .try_for_each(|piece| read_piece(wave, lane, piece, &mut results[lane], &mut uniform))?,
+            }
+        }
+        Ok((results, uniform))
+    }
+
+    fn check_preserved(&self, wave: &mut Wave, assignment: &Assignment) -> Result<(), Stop> {
+        let active = self.active_lanes(0);
+        if wave.exec() != active || wave.mode != self.entry.mode {
+            return Err(Stop::Fault("the function returns with exec or the float mode changed".into()));
+        }
+        let mut before = Wave::new(0, &self.entry.target, self.entry.mode, wave.scratch_offset);
+        before.set_mask(Reg::EXEC, Bits::known(active));
+        self.set_preserved_sgprs(&mut before);
+        self.pass_arguments(&mut before, assignment);
+        let returned = |register| {
+            assignment.result.iter().flatten().any(|piece| matches!(piece.home, Home::Register(own) if own == register))
+        };
+        for (file, count) in [File::Sgpr, File::Vgpr, File::Agpr].into_iter().zip(wave.register_counts()) {
+            for register in (0..count).map(|index| Reg { file, index, count: 1 }) {
+                let lanes = convention::preserved_lanes(self.entry, register, active)
+                    & if returned(register) { !active } else { u64::MAX };
+                let expected =
+                    |lane| if register.is_vector() { leftover(register, lane) } else { before.scalar(register) };
+                if let Some(lane) =
+                    Lanes(lanes).find(|&lane| wave.read(register.into(), lane).value != expected(lane).value)
+                {
+                    let place = if register.is_vector() { format!(" in lane {lane}") } else { String::new() };
+                    return Err(Stop::Fault(format!(
+                        "the function returns with {} not restored{place}",
+                        spell(register)
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_piece(
+    wave: &mut Wave,
+    lane: usize,
+    piece: &Piece,
+    bytes: &mut [Byte],
+    uniform: &mut [bool],
+) -> Result<(), Stop> {
+    let Home::Register(register) = piece.home else { return Ok(()) };
+    if register.is_vector() {
+        wave.provide(File::Vgpr, register.end());
+    }
+    let bits = piece.read_register(wave.read(register.into(), lane));
+    let bits = bits.ok_or_else(|| {
+        Stop::Fault(format!("the result in {} is not extended as declared, in lane {lane}", spell(register)))
+    })?;
+    let range = piece.offset as usize / 8..(piece.offset + piece.width).div_ceil(8) as usize;
+    let merged = join(&bytes[range.clone()]).with_field(piece.offset % 8, piece.width, bits);
+    uniform[range.clone()].fill(!register.is_vector());
+    bytes[range].iter_mut().zip(0..).for_each(|(byte, index)| *byte = Byte::from_bits(merged >> (8 * index)));
+    Ok(())
+}

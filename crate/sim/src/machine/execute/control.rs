@@ -1,0 +1,193 @@
+//! Branches, barriers, mode changes and exports.
+
+use gfxc_isa::{Features, Format, Inst, Operand, Reg, op};
+
+use super::{destination, not_modelled};
+use crate::Stop;
+use crate::hardware::bits::{Bits, ones};
+use crate::machine::step::Step;
+use crate::machine::wave::{State, Wave};
+use crate::machine::{Export, Machine};
+use crate::memory::layout;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Control {
+    /// It only affects timing or caches, or only the rules look at it.
+    Nothing,
+    Branch,
+    /// Branches if the register is, or is not, zero.
+    BranchIf(Reg, bool),
+    Call,
+    Jump,
+    GetPc,
+    Become(State),
+    Signal,
+    Trap,
+    GetRegister,
+    SetRegister,
+    /// Sets four bits of MODE from this bit on.
+    SetMode(u32),
+    SetIndexing,
+    /// Gives a value that no run can predict.
+    Clock,
+    Export,
+}
+
+/// Scalar instructions that start like this are `Control::Nothing`.
+const INERT: [&str; 18] = [
+    "s_nop",
+    "s_wait",
+    "s_delay_alu",
+    "s_clause",
+    "s_setprio",
+    "s_inst_prefetch",
+    "s_prefetch",
+    "s_buffer_prefetch",
+    "s_icache_inv",
+    "s_dcache",
+    "s_gl1_inv",
+    "s_incperflevel",
+    "s_decperflevel",
+    "s_ttracedata",
+    "s_version",
+    "s_wakeup",
+    "s_atc_probe",
+    "s_sethalt",
+];
+
+const HW_REG_MODE: u32 = 1;
+const HW_REG_SH_MEM_BASES: u32 = 15;
+const HW_REG_FLAT_SCR_LO: u32 = 20;
+const HW_REG_FLAT_SCR_HI: u32 = 21;
+const DEBUG_TRAP: u32 = 3;
+const NULL_EXPORT: u8 = 9;
+
+impl Control {
+    pub fn new(inst: &Inst) -> Option<Self> {
+        Some(match inst.op {
+            op::S_BRANCH => Self::Branch,
+            op::S_CBRANCH_SCC0 => Self::BranchIf(Reg::SCC, false),
+            op::S_CBRANCH_SCC1 => Self::BranchIf(Reg::SCC, true),
+            op::S_CBRANCH_VCCZ => Self::BranchIf(Reg::VCC, false),
+            op::S_CBRANCH_VCCNZ => Self::BranchIf(Reg::VCC, true),
+            op::S_CBRANCH_EXECZ => Self::BranchIf(Reg::EXEC, false),
+            op::S_CBRANCH_EXECNZ => Self::BranchIf(Reg::EXEC, true),
+            op::S_CALL_B64 => Self::Call,
+            op::S_SETPC_B64 | op::S_SWAPPC_B64 => Self::Jump,
+            op::S_GETPC_B64 => Self::GetPc,
+            op::S_ENDPGM => Self::Become(State::Finished),
+            op::S_BARRIER | op::S_BARRIER_WAIT => Self::Become(State::AtBarrier),
+            op::S_BARRIER_SIGNAL => Self::Signal,
+            op::S_SLEEP | op::S_SLEEP_VAR => Self::Become(State::Sleeping),
+            op::S_TRAP => Self::Trap,
+            op::S_GETREG_B32 => Self::GetRegister,
+            op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 => Self::SetRegister,
+            op::S_ROUND_MODE => Self::SetMode(0),
+            op::S_DENORM_MODE => Self::SetMode(4),
+            op::S_SET_GPR_IDX_ON | op::S_SET_GPR_IDX_OFF | op::S_SET_GPR_IDX_IDX => Self::SetIndexing,
+            op::S_MEMTIME | op::S_MEMREALTIME | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 => Self::Clock,
+            op::EXP => Self::Export,
+            op::S_SENDMSG | op::S_SENDMSGHALT | op::V_NOP | op::DS_NOP => Self::Nothing,
+            other if INERT.iter().any(|start| other.name().starts_with(start)) => Self::Nothing,
+            // Cache invalidations and write-backs are the memory instructions without operands.
+            other if matches!(other.format(), Format::Mubuf | Format::Global) && inst.operands.is_empty() => {
+                Self::Nothing
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn control(&mut self, wave: &mut Wave, step: &Step, control: Control) -> Result<(), Stop> {
+        let inst = &step.inst;
+        let label = wave.pc.wrapping_add_signed(4 * i64::from(step.immediate() as i16));
+        match control {
+            Control::Nothing => {}
+            Control::Branch => wave.pc = label,
+            Control::BranchIf(register, nonzero) => {
+                let value = if register == Reg::SCC { wave.scc() } else { wave.mask(register) };
+                let decided =
+                    value.is_nonzero().defined().ok_or_else(|| Stop::Fault("the condition is undefined".into()))?;
+                wave.pc = if decided == u64::from(nonzero) { label } else { wave.pc };
+            }
+            Control::Call | Control::Jump | Control::GetPc => {
+                let next = match control {
+                    Control::Call => label,
+                    Control::Jump => wave.decide(inst.sources()[0], 0, "the target")?,
+                    _ => wave.pc,
+                };
+                wave.set_scalar(destination(inst), Bits::known(wave.pc));
+                wave.pc = next;
+            }
+            Control::Become(state) => {
+                if inst.op == op::S_BARRIER_WAIT && !std::mem::take(&mut wave.has_signalled) {
+                    return Err(Stop::Fault("the wave waits at a barrier that it has not signalled".into()));
+                }
+                wave.state = state;
+            }
+            Control::Signal if step.immediate() == 0xffff => wave.has_signalled = true,
+            Control::Signal => return Err(not_modelled()),
+            Control::Trap if step.immediate() == DEBUG_TRAP => {}
+            Control::Trap => return Err(Stop::Fault("the wave trapped".into())),
+            Control::GetRegister | Control::SetRegister => self.hardware_register(wave, step)?,
+            Control::SetMode(offset) => wave.mode.0 = wave.mode.0 & !(15 << offset) | (step.immediate() & 15) << offset,
+            Control::SetIndexing => set_indexing(wave, inst),
+            Control::Clock => wave.set_scalar(destination(inst), Bits::UNDEFINED),
+            Control::Export => self.export(wave, inst),
+        }
+        Ok(())
+    }
+
+    fn hardware_register(&self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+        let selector = step.immediate();
+        let (offset, width) = (selector >> 6 & 31, (selector >> 11) + 1);
+        let flat_scratch = match selector & 63 {
+            _ if self.target.has(Features::ARCHITECTED_FLAT_SCRATCH) => None,
+            HW_REG_FLAT_SCR_LO => Some(Reg::FLAT_SCRATCH_LO),
+            HW_REG_FLAT_SCR_HI => Some(Reg::FLAT_SCRATCH_HI),
+            _ => None,
+        };
+        let old = match selector & 63 {
+            HW_REG_MODE => Bits::known(wave.mode.0.into()),
+            HW_REG_SH_MEM_BASES => Bits::known(layout::SHARED_APERTURE >> 32 | layout::PRIVATE_APERTURE >> 48),
+            _ => flat_scratch.map_or(Bits::UNDEFINED, |register| wave.scalar(register)),
+        };
+        if step.inst.op == op::S_GETREG_B32 {
+            wave.set_scalar(destination(&step.inst), old.field(offset, width));
+            return Ok(());
+        }
+        let new = old.with_field(offset, width, wave.read(step.inst.sources()[1], 0)).low(32);
+        if let Some(register) = flat_scratch {
+            wave.set_scalar(register, new);
+        } else if selector & 63 == HW_REG_MODE {
+            wave.mode.0 = new.defined().ok_or_else(|| Stop::Fault("the new mode is undefined".into()))? as u32;
+        }
+        Ok(())
+    }
+
+    fn export(&mut self, wave: &Wave, inst: &Inst) {
+        let target = inst.mods.export_target;
+        let channels = inst.sources().iter().enumerate().filter(|(_, source)| **source != Operand::Off);
+        for (channel, &source) in channels.filter(|_| target != NULL_EXPORT) {
+            let half = if inst.mods.compr { 16 * (channel as u32 % 2) } else { 0 };
+            let read = |lane| wave.read(source, lane).field(half, if inst.mods.compr { 16 } else { 32 });
+            self.exports.extend(wave.active().map(|lane| Export {
+                target,
+                channel: channel as u8,
+                lane,
+                bits: read(lane),
+            }));
+        }
+    }
+}
+
+fn set_indexing(wave: &mut Wave, inst: &Inst) {
+    if let Some(&index) = inst.sources().first() {
+        wave.set_scalar(Reg::M0, wave.scalar(Reg::M0).with_field(0, 8, wave.read(index, 0)));
+    }
+    if inst.op != op::S_SET_GPR_IDX_IDX {
+        let operands = inst.sources().get(1).and_then(|mode| mode.imm()).unwrap_or(0);
+        wave.indexed_operands = (operands & ones(4)) as u32;
+    }
+}

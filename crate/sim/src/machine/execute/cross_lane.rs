@@ -1,0 +1,173 @@
+//! Instructions that move data between lanes, or that depend on a lane's number.
+
+use gfxc_isa::{Features, Inst, OP_SEL_DST, Operand, Reg, Target, op};
+
+use super::{destination, not_modelled};
+use crate::Stop;
+use crate::hardware::bits::{Bits, ones};
+use crate::hardware::lanes::{permlane_source, swizzle_source};
+use crate::hardware::matrix::{Fragments, Matrix};
+use crate::machine::wave::Wave;
+
+#[derive(Clone, Copy)]
+pub(crate) enum CrossLane {
+    ReadLane,
+    WriteLane,
+    /// Counts the mask bits of the lanes below, from this lane on.
+    CountBelow(u32),
+    Permute {
+        cross: bool,
+    },
+    Permute64,
+    /// Exchanges the odd groups of this many lanes of one register with the even groups of another.
+    SwapGroups(usize),
+    Swap,
+    Swizzle,
+    Gather,
+    Scatter,
+}
+
+impl CrossLane {
+    pub fn new(inst: &Inst) -> Option<Self> {
+        Some(match inst.op {
+            op::V_READLANE_B32 | op::V_READFIRSTLANE_B32 => Self::ReadLane,
+            op::V_WRITELANE_B32 => Self::WriteLane,
+            op::V_MBCNT_LO_U32_B32 if !inst.form.is_dpp() => Self::CountBelow(0),
+            op::V_MBCNT_HI_U32_B32 if !inst.form.is_dpp() => Self::CountBelow(32),
+            op::V_PERMLANE16_B32 | op::V_PERMLANE16_VAR_B32 => Self::Permute { cross: false },
+            op::V_PERMLANEX16_B32 | op::V_PERMLANEX16_VAR_B32 => Self::Permute { cross: true },
+            op::V_PERMLANE64_B32 => Self::Permute64,
+            op::V_PERMLANE16_SWAP_B32 => Self::SwapGroups(16),
+            op::V_PERMLANE32_SWAP_B32 => Self::SwapGroups(32),
+            op::V_SWAP_B32 | op::V_SWAP_B16 => Self::Swap,
+            op::DS_SWIZZLE_B32 => Self::Swizzle,
+            op::DS_BPERMUTE_B32 => Self::Gather,
+            op::DS_PERMUTE_B32 => Self::Scatter,
+            _ => return None,
+        })
+    }
+
+    pub fn execute(self, wave: &mut Wave, inst: &Inst) -> Result<(), Stop> {
+        let (to, sources, exec) = (destination(inst), inst.sources(), wave.exec());
+        let chosen = |wave: &Wave| match sources.get(1) {
+            Some(&selector) => wave.read(selector, 0).low(wave.lanes.ilog2()),
+            None => Bits::known((exec.trailing_zeros() % 64).into()),
+        };
+        match self {
+            Self::ReadLane => {
+                let lane = chosen(wave);
+                wave.set_scalar(to, wave.read(sources[0], lane.value as usize).chosen_by(lane));
+            }
+            Self::WriteLane => {
+                let lane = chosen(wave).defined().ok_or_else(|| Stop::Fault("the lane is undefined".into()))?;
+                wave.set_vector(to, lane as usize, wave.read(sources[0], 0));
+            }
+            Self::Swap | Self::SwapGroups(_) => self.swap(wave, inst),
+            _ => {
+                let results: Option<Vec<_>> = wave.active().map(|lane| self.result(wave, inst, lane)).collect();
+                for (lane, result) in wave.active().zip(results.ok_or_else(not_modelled)?) {
+                    wave.set_vector(to, lane, result);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn result(self, wave: &Wave, inst: &Inst, lane: usize) -> Option<Bits> {
+        let (sources, exec) = (inst.sources(), wave.exec());
+        let own = |index: usize| wave.read(sources[index], lane).low(32);
+        let if_active = |data: Operand, from: usize| (exec >> from & 1 == 1).then(|| wave.read(data, from));
+        let addressed = |from: usize| {
+            let index = (wave.read(sources[0], from) + Bits::known(inst.mods.offset as u64)) >> 2;
+            Bits::known(from as u64).with_field(0, wave.permute_bits, index)
+        };
+        Some(match self {
+            Self::CountBelow(first) => {
+                let below = own(0) & Bits::known(ones(lane as u32) >> first);
+                Bits::wholly(below.value.count_ones().into(), below.undefined) + own(1)
+            }
+            Self::Permute { cross } => {
+                let selectors =
+                    if sources.len() == 2 { own(1).low(4) << (4 * (lane as u32 & 15)) } else { own(1) | own(2) << 32 };
+                let from = permlane_source(selectors.value, cross, lane);
+                let fetched = match (if_active(sources[0], from), inst.mods.op_sel) {
+                    (Some(bits), _) => bits,
+                    (None, fetch_inactive) if fetch_inactive & 1 != 0 => wave.read(sources[0], from),
+                    (None, bound_ctrl) if bound_ctrl & 2 != 0 => Bits::ZERO,
+                    (None, _) => wave.vector(destination(inst), lane),
+                };
+                fetched.chosen_by(selectors.field(4 * (lane as u32 & 15), 4))
+            }
+            Self::Permute64 if wave.lanes == 32 => wave.vector(destination(inst), lane),
+            Self::Permute64 => wave.read(sources[0], lane ^ 32),
+            Self::Swizzle => if_active(sources[0], swizzle_source(inst.mods.offset as u32, lane)?).unwrap_or_default(),
+            Self::Gather => {
+                let from = addressed(lane);
+                if_active(sources[1], from.value as usize).unwrap_or_default().chosen_by(from)
+            }
+            Self::Scatter => wave.active().fold(Bits::ZERO, |received, from| {
+                addressed(from).equals(Bits::known(lane as u64)).select(wave.read(sources[1], from), received)
+            }),
+            Self::ReadLane | Self::WriteLane | Self::Swap | Self::SwapGroups(_) => return None,
+        })
+    }
+
+    fn swap(self, wave: &mut Wave, inst: &Inst) {
+        let (first, second) = (destination(inst), inst.sources()[0].reg().unwrap_or(Reg::NULL));
+        let distance = if let Self::SwapGroups(size) = self { size } else { 0 };
+        let width = if inst.op == op::V_SWAP_B16 { 16 } else { 32 };
+        let [first_offset, second_offset] = [OP_SEL_DST, 1].map(|bit| if inst.mods.op_sel & bit == 0 { 0 } else { 16 });
+        let old =
+            [first, second].map(|register| (0..wave.lanes).map(|lane| wave.vector(register, lane)).collect::<Vec<_>>());
+        for lane in wave.active() {
+            if lane & distance == distance {
+                let new =
+                    wave.vector(first, lane).with_field(first_offset, width, old[1][lane - distance] >> second_offset);
+                wave.set_vector(first, lane, new);
+            }
+            if lane & distance == 0 {
+                let new =
+                    wave.vector(second, lane).with_field(second_offset, width, old[0][lane + distance] >> first_offset);
+                wave.set_vector(second, lane, new);
+            }
+        }
+    }
+}
+
+pub(super) fn matrix(inst: &Inst, target: &Target) -> Option<Matrix> {
+    let (mods, generation) = (&inst.mods, target.generation() as u32);
+    let float8_generation = if target.has(Features::GFX950_INSTS) { 12 } else { generation };
+    let mut matrix = Matrix::named(&inst.op.name()[2..], generation, float8_generation)?;
+    let negates = if matrix.result.width() == 64 { mods.blgp } else { mods.neg | mods.neg_hi };
+    if matrix.result.format().is_some() && negates != 0 {
+        return None;
+    }
+    matrix.make_signed(mods.neg.into());
+    matrix.broadcast = [mods.cbsz, mods.abid, mods.blgp].map(usize::from);
+    (matrix.high_half, matrix.clamp) = (mods.op_sel & 4 != 0, mods.clamp);
+    Some(matrix)
+}
+
+/// Matrix instructions work on all lanes, whatever exec is.
+pub(super) fn multiply_matrices(wave: &mut Wave, inst: &Inst, matrix: &Matrix) {
+    let (to, sources) = (destination(inst), inst.sources());
+    let dword = |operand: Operand, index: usize, lane| match (operand, matrix.result.width()) {
+        (Operand::Imm(bits), 64) => Bits::known(bits).field(32 * (index as u32 % 2), 32),
+        (Operand::Imm(bits), 16) => Bits::known((bits & 0xffff) * 0x1_0001),
+        _ => wave.read_dword(operand, index, lane),
+    };
+    let fragments = |operand: Operand| -> Fragments {
+        let count = usize::from(operand.reg().unwrap_or(to).count);
+        (0..wave.lanes).map(|lane| (0..count).map(|index| dword(operand, index, lane)).collect()).collect()
+    };
+    let mut accumulator = fragments(sources[2]);
+    matrix.multiply_add(&fragments(sources[0]), &fragments(sources[1]), &mut accumulator);
+    // gfx11 puts each 16-bit result in one half of a register and leaves the other half of the destination alone.
+    let (offset, width) = matrix.written_field();
+    for (lane, dwords) in accumulator.iter().enumerate() {
+        for (index, &bits) in dwords.iter().enumerate() {
+            let register = to.part(index as u8, 1);
+            wave.set_vector(register, lane, wave.vector(register, lane).with_field(offset, width, bits >> offset));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Executes one instruction.
+
+mod access;
+mod control;
+mod cross_lane;
+mod scalar;
+mod vector;
+
+use gfxc_isa::{Format, Inst, Operand, Reg, Target, Traits, op};
+
+use super::Machine;
+use super::step::Step;
+use super::wave::Wave;
+use crate::Stop;
+use crate::hardware::matrix::Matrix;
+
+pub(crate) enum Action {
+    Control(control::Control),
+    Scalar(scalar::Scalar),
+    /// One computation, or the two of a packed or dual instruction.
+    Vector(Vec<vector::Computation>),
+    CrossLane(cross_lane::CrossLane),
+    Matrix(Matrix),
+    Access(access::Access),
+}
+
+impl Action {
+    pub fn new(inst: &Inst, target: &Target) -> Option<Self> {
+        if let Some(control) = control::Control::new(inst) {
+            return Some(Self::Control(control));
+        }
+        if let Some(cross_lane) = cross_lane::CrossLane::new(inst) {
+            return Some(Self::CrossLane(cross_lane));
+        }
+        match inst.op.format() {
+            _ if inst.op.is(Traits::MFMA | Traits::WMMA) => cross_lane::matrix(inst, target).map(Self::Matrix),
+            format if format.is_salu() => scalar::Scalar::new(inst, target).map(Self::Scalar),
+            format if format.is_valu() => vector::computations(inst, target).map(Self::Vector),
+            Format::Mimg | Format::Ldsdir => None,
+            _ => access::Access::new(inst).map(Self::Access),
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn execute(&mut self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+        match step.action.as_ref().ok_or_else(not_modelled)? {
+            Action::Control(control) => return self.control(wave, step, *control),
+            Action::CrossLane(cross_lane) => return cross_lane.execute(wave, &step.inst),
+            Action::Access(access) => return self.access(wave, &step.inst, access),
+            Action::Scalar(scalar) => scalar.execute(wave, step),
+            Action::Vector(computations) => vector::execute(wave, step, computations),
+            Action::Matrix(matrix) => cross_lane::multiply_matrices(wave, &step.inst, matrix),
+        }
+        Ok(())
+    }
+
+    /// The plain instruction that one with operands relative to m0 stands for just now.
+    pub(super) fn make_absolute(&self, wave: &Wave, step: &Step) -> Result<Option<Step>, Stop> {
+        const SOURCE: u32 = 1;
+        const DESTINATION: u32 = 8;
+        let (plain, relative) = match step.inst.op {
+            op::S_MOVRELS_B32 => (op::S_MOV_B32, SOURCE),
+            op::S_MOVRELS_B64 => (op::S_MOV_B64, SOURCE),
+            op::S_MOVRELD_B32 => (op::S_MOV_B32, DESTINATION),
+            op::S_MOVRELD_B64 => (op::S_MOV_B64, DESTINATION),
+            op::V_MOVRELS_B32 => (op::V_MOV_B32, SOURCE),
+            op::V_MOVRELD_B32 => (op::V_MOV_B32, DESTINATION),
+            op::V_MOVRELSD_B32 => (op::V_MOV_B32, SOURCE | DESTINATION),
+            _ if wave.indexed_operands != 0 && step.format.is_valu() => (step.inst.op, wave.indexed_operands),
+            _ => return Ok(None),
+        };
+        let mut inst = Inst { op: plain, ..step.inst.clone() };
+        if step.format.is_valu() && wave.exec() == 0 {
+            return Ok(Some(Step::new(Inst::new(op::V_NOP, &[]), step.size, &self.target)));
+        }
+        let m0 = wave.scalar(Reg::M0).low(if plain == step.inst.op { 8 } else { 32 });
+        let distance = m0.defined().ok_or_else(|| Stop::Fault("the register index in m0 is undefined".into()))?;
+        let destinations = inst.destination_count();
+        for (index, operand) in inst.operands.iter_mut().enumerate() {
+            let bit = if index < destinations { DESTINATION } else { SOURCE << (index - destinations) };
+            let Some(register) = operand.reg().filter(|register| register.is_vector() == step.format.is_valu()) else {
+                continue;
+            };
+            if relative & bit == 0 {
+                continue;
+            }
+            let moved = (u64::from(register.index) + distance) as u32;
+            let limit = self.limits.registers[register.file as usize].saturating_sub(register.count.into());
+            *operand = match moved <= limit.into() {
+                true => Reg { index: moved as u16, ..register }.into(),
+                false if bit == DESTINATION => {
+                    return Err(Stop::Fault("m0 points beyond the declared registers".into()));
+                }
+                false => Operand::Off,
+            };
+        }
+        Ok(Some(Step::new(inst, step.size, &self.target)))
+    }
+}
+
+fn not_modelled() -> Stop {
+    Stop::NotModelled("the simulator does not model this instruction".into())
+}
+
+/// The register that an instruction writes first; `null` if there is none.
+fn destination(inst: &Inst) -> Reg {
+    inst.destinations().first().and_then(|operand| operand.reg()).unwrap_or(Reg::NULL)
+}

@@ -1,0 +1,193 @@
+//! The memories that a wave can reach, and their bounds.
+
+use std::ops::Range;
+
+use super::Machine;
+use super::wave::Wave;
+use crate::Stop;
+use crate::hardware::bits::Bits;
+use crate::memory::{PAGE, Pages, layout};
+use crate::program::Program;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Byte {
+    pub value: u8,
+    pub undefined: u8,
+}
+
+impl Byte {
+    pub const UNDEFINED: Self = Self { value: 0xa5, undefined: 0xff };
+
+    pub fn known(value: u8) -> Self {
+        Self { value, undefined: 0 }
+    }
+
+    fn bits(self) -> Bits {
+        Bits { value: self.value.into(), undefined: self.undefined.into() }
+    }
+
+    pub fn from_bits(bits: Bits) -> Self {
+        Self { value: bits.value as u8, undefined: bits.undefined as u8 }
+    }
+}
+
+/// Up to eight bytes, least significant first.
+pub(crate) fn join(bytes: &[Byte]) -> Bits {
+    bytes.iter().rev().fold(Bits::ZERO, |all, byte| all << 8 | byte.bits())
+}
+
+#[derive(Clone)]
+struct Region {
+    addresses: Range<u64>,
+    writable: bool,
+}
+
+/// Memory that the whole dispatch shares. Only what was mapped may be touched.
+#[derive(Clone)]
+pub(crate) struct GlobalMemory {
+    pub pages: Pages<Byte>,
+    /// Sorted, and disjoint.
+    regions: Vec<Region>,
+}
+
+impl GlobalMemory {
+    pub fn new() -> Self {
+        Self { pages: Pages::new(Byte::UNDEFINED), regions: Vec::new() }
+    }
+
+    /// Makes a range reachable, unless its start already is.
+    pub fn map(&mut self, addresses: Range<u64>, writable: bool) {
+        let place = self.regions.partition_point(|region| region.addresses.end <= addresses.start);
+        let end = self.regions.get(place).map_or(addresses.end, |next| next.addresses.start.min(addresses.end));
+        if addresses.start < end {
+            self.regions.insert(place, Region { addresses: addresses.start..end, writable });
+        }
+    }
+
+    pub fn fill(&mut self, address: u64, bytes: &[u8]) {
+        self.pages.visit(address, bytes.len(), |index, cell| *cell = Byte::known(bytes[index]));
+    }
+
+    /// The program's own data is copied in a page at a time, when it is first touched.
+    #[inline]
+    pub fn visit(&mut self, program: &Program, address: u64, size: usize, visit: impl FnMut(usize, &mut Byte)) {
+        for end in [address, address.wrapping_add(size as u64 - 1)] {
+            if end >> 32 == layout::IMAGE >> 32 && self.pages.page(end).is_none() {
+                let page = end - end % PAGE as u64;
+                let initial = |index: usize| program.byte_at(page + index as u64).map_or(Byte::UNDEFINED, Byte::known);
+                self.pages.visit(page, PAGE, |index, cell| *cell = initial(index));
+            }
+        }
+        self.pages.visit(address, size, visit);
+    }
+
+    fn region(&self, address: u64) -> Option<&Region> {
+        let region = self.regions.get(self.regions.partition_point(|region| region.addresses.end <= address))?;
+        region.addresses.contains(&address).then_some(region)
+    }
+
+    pub fn is_mapped(&self, address: u64) -> bool {
+        self.region(address).is_some()
+    }
+
+    pub fn is_writable(&self, address: u64) -> bool {
+        self.region(address).is_some_and(|region| region.writable)
+    }
+
+    fn check(&self, address: u64, size: usize, writes: bool) -> Result<(), String> {
+        let last = address.wrapping_add(size as u64 - 1);
+        match self.region(address) {
+            Some(region) if writes && !region.writable => Err(format!("{address:#x} is read-only")),
+            Some(region) if region.addresses.contains(&last) || self.is_mapped(last) => Ok(()),
+            _ => Err(format!("address {address:#x} is out of bounds")),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    /// This includes the scratch memory of all waves.
+    Global(u64),
+    Lds(u32),
+}
+
+/// Where the byte at `offset` of a lane's private memory lies in its wave's scratch.
+pub(crate) fn swizzle(offset: u64, lane: usize, lanes: usize) -> u64 {
+    (offset / 4 * lanes as u64 + lane as u64) * 4 + offset % 4
+}
+
+impl Machine<'_> {
+    /// Reads up to eight bytes.
+    #[inline]
+    pub(super) fn load(&mut self, wave: &mut Wave, lane: usize, place: Place, size: usize) -> Result<Bits, Stop> {
+        let mut bytes = [Byte::known(0); 8];
+        self.visit(wave, lane, place, size, false, |index, cell| bytes[index] = *cell)?;
+        Ok(join(&bytes[..size]))
+    }
+
+    #[inline]
+    pub(super) fn store(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        place: Place,
+        size: usize,
+        bits: Bits,
+    ) -> Result<(), Stop> {
+        self.visit(wave, lane, place, size, true, |index, cell| *cell = Byte::from_bits(bits >> (8 * index as u32)))
+    }
+
+    #[inline]
+    fn visit(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        place: Place,
+        size: usize,
+        writes: bool,
+        mut visit: impl FnMut(usize, &mut Byte),
+    ) -> Result<(), Stop> {
+        let in_lane = |what: String| Stop::Fault(format!("{what}, in lane {lane}"));
+        let cells = match place {
+            Place::Global(address) if address >> 32 == layout::SCRATCH >> 32 => {
+                self.scratch_cells(wave, lane, address - layout::SCRATCH, size).map_err(in_lane)?
+            }
+            Place::Global(address) => {
+                self.memory.check(address, size, writes).map_err(in_lane)?;
+                self.memory.visit(self.program, address, size, visit);
+                return Ok(());
+            }
+            Place::Lds(address) => {
+                self.touched_lds = true;
+                let declared = self.lds.len();
+                let cells = self.lds.get_mut(address as usize..(address as usize).saturating_add(size));
+                cells
+                    .ok_or_else(|| in_lane(format!("LDS address {address} is beyond the {declared} bytes declared")))?
+            }
+        };
+        cells.iter_mut().enumerate().for_each(|(index, cell)| visit(index, cell));
+        Ok(())
+    }
+
+    fn scratch_cells<'w>(
+        &mut self,
+        wave: &'w mut Wave,
+        lane: usize,
+        at: u64,
+        size: usize,
+    ) -> Result<&'w mut [Byte], String> {
+        let Some(at) = at.checked_sub(wave.scratch_offset) else {
+            return Err("the address lies before this wave's scratch memory".into());
+        };
+        let (dword, lanes) = (at / 4, wave.lanes as u64);
+        let end = dword / lanes * 4 + at % 4 + size as u64;
+        if end > self.limits.scratch.into() {
+            return Err(format!("scratch use reaches {end} bytes, beyond the {} declared", self.limits.scratch));
+        }
+        if dword % lanes != lane as u64 || at % 4 + size as u64 > 4 {
+            return Err("the address lies in another lane's scratch memory".into());
+        }
+        self.deepest_stack = self.deepest_stack.max(end as u32);
+        Ok(wave.scratch.run_mut(at, size))
+    }
+}

@@ -1,0 +1,127 @@
+//! The machine simulator. It runs machine code as the hardware would, and stops at anything that would make the result
+//! depend on luck.
+
+mod convention;
+pub(crate) mod dispatch;
+pub(crate) mod entry;
+mod execute;
+pub(crate) mod memory;
+mod rules;
+pub(crate) mod step;
+pub(crate) mod wave;
+
+use gfxc_isa::{File, Generation, Reg, Target};
+
+use crate::Stop;
+use crate::hardware::bits::Bits;
+use crate::program::Program;
+use memory::{Byte, GlobalMemory};
+use step::{Code, Step};
+use wave::{State, Wave};
+
+/// What the program declared that it needs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    /// SGPRs, VGPRs and AGPRs.
+    pub registers: [u16; 3],
+    pub lds: u32,
+    /// In bytes for each lane.
+    pub scratch: u32,
+}
+
+/// One component that one lane exported.
+#[derive(Clone, Copy)]
+pub(crate) struct Export {
+    pub target: u8,
+    pub channel: u8,
+    pub lane: usize,
+    pub bits: Bits,
+}
+
+pub(crate) struct Machine<'a> {
+    pub program: &'a Program,
+    pub target: Target,
+    pub limits: Limits,
+    /// Whether the driver lets accesses be unaligned, where the processor can.
+    pub unaligned_access: bool,
+    pub memory: &'a mut GlobalMemory,
+    pub lds: Vec<Byte>,
+    pub exports: Vec<Export>,
+    /// A wave that reaches this address has returned.
+    pub exit: u64,
+    /// Whether the current instruction has reached LDS.
+    pub touched_lds: bool,
+    pub steps_left: u64,
+    pub deepest_stack: u32,
+}
+
+impl Machine<'_> {
+    /// Runs the waves of one work-group to their ends. Each runs until it meets a barrier or sleeps.
+    pub fn run_group(&mut self, code: &mut Code, waves: &mut [Wave]) -> Result<(), Stop> {
+        while waves.iter().any(|wave| wave.state != State::Finished) {
+            let resumes =
+                if waves.iter().any(|wave| wave.state == State::Sleeping) { State::Sleeping } else { State::AtBarrier };
+            for wave in waves.iter_mut().filter(|wave| wave.state == resumes || wave.state == State::Running) {
+                wave.state = State::Running;
+                while wave.state == State::Running {
+                    let address = wave.pc;
+                    self.advance(code, wave).map_err(|stop| stop.at(&describe(code, address)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, code: &mut Code, wave: &mut Wave) -> Result<(), Stop> {
+        if wave.pc == self.exit {
+            wave.state = State::Finished;
+            return wave.waits.check_return();
+        }
+        self.steps_left =
+            self.steps_left.checked_sub(1).ok_or_else(|| Stop::Fault("the step budget is spent".into()))?;
+        let step = code.at(wave.pc)?;
+        wave.pc += step.size;
+        wave.hazards.observe(&step, &self.target)?;
+        match self.make_absolute(wave, &step)? {
+            Some(absolute) => self.issue(wave, &absolute),
+            None => self.issue(wave, &step),
+        }
+    }
+
+    fn issue(&mut self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+        for (index, name) in ["SGPRs", "VGPRs", "AGPRs"].into_iter().enumerate() {
+            let (used, declared) = (step.register_ends[index], self.limits.registers[index]);
+            if used > declared {
+                return Err(Stop::Fault(format!("it needs {used} {name}, but only {declared} are declared")));
+            }
+        }
+        wave.provide(File::Vgpr, step.register_ends[1]);
+        wave.provide(File::Agpr, step.register_ends[2]);
+        wave.waits.observe(step, &self.target)?;
+        self.execute(wave, step)?;
+        if !step.format.is_valu() {
+            wave.waits.issue(step, std::mem::take(&mut self.touched_lds), &self.target);
+        }
+        match wave.mask(Reg::EXEC).undefined {
+            0 => Ok(()),
+            lanes => Err(Stop::Fault(format!("exec becomes undefined in lane {}", lanes.trailing_zeros()))),
+        }
+    }
+
+    fn generation(&self) -> Generation {
+        self.target.generation()
+    }
+}
+
+/// An instruction and its place, such as "`s_nop 0` at main+0x1c".
+fn describe(code: &mut Code, address: u64) -> String {
+    let place = code.program.describe(address);
+    match code.at(address) {
+        Ok(step) => {
+            let mut text = String::new();
+            gfxc_isa::print(&step.inst, &code.target, &|_, _| {}, &mut text);
+            format!("`{text}` at {place}")
+        }
+        Err(_) => place,
+    }
+}

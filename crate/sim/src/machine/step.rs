@@ -1,0 +1,109 @@
+//! An instruction decoded once into what it does and which registers it touches.
+
+use std::rc::Rc;
+
+use gfxc_isa::{Features, File, Format, Inst, Operand, Reg, Target, Traits, op};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::execute::Action;
+use crate::Stop;
+use crate::program::Program;
+
+pub(crate) struct Step {
+    pub inst: Inst,
+    pub format: Format,
+    pub traits: Traits,
+    pub size: u64,
+    /// `None` if the instruction is not modelled.
+    pub action: Option<Action>,
+    /// Named or implied, but for SCC and a vector instruction's use of exec.
+    pub reads: SmallVec<[Reg; 5]>,
+    pub writes: SmallVec<[Reg; 3]>,
+    /// One past the highest numbered SGPR, VGPR and AGPR.
+    pub register_ends: [u16; 3],
+}
+
+impl Step {
+    pub fn new(inst: Inst, size: u64, target: &Target) -> Self {
+        let (format, traits) = (inst.op.format(), inst.op.traits());
+        let stored = |operand: &Operand| operand.reg().filter(|register| !register.fits_any_width());
+        let mut reads: SmallVec<_> = inst.sources().iter().filter_map(stored).collect();
+        let mut writes: SmallVec<_> = inst.destinations().iter().filter_map(stored).collect();
+        for part in inst.halves().map_or_else(|| vec![inst.clone()], Vec::from) {
+            if part.op.is(Traits::READS_DST) && format.is_valu() | format.is_salu() {
+                reads.extend(part.destinations().first().and_then(stored));
+            }
+            if part.op.is(Traits::READS_VCC) {
+                reads.push(Reg::vcc(target));
+            }
+        }
+        if matches!(inst.op, op::V_SWAP_B32 | op::V_SWAP_B16 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
+            writes.extend(inst.sources().iter().filter_map(stored));
+        }
+        let bounded_by_m0 = format == Format::Ds && target.has(Features::DS_NEEDS_M0);
+        let needs_m0 = traits.contains(Traits::READS_M0) || inst.mods.lds || inst.mods.gds || bounded_by_m0;
+        reads.extend(needs_m0.then_some(Reg::M0));
+        reads.extend(traits.contains(Traits::READS_EXEC).then(|| Reg::exec(target)));
+        writes.extend(traits.contains(Traits::WRITES_M0).then_some(Reg::M0));
+        writes.extend(traits.contains(Traits::WRITES_EXEC).then(|| Reg::exec(target)));
+
+        let register_ends = [File::Sgpr, File::Vgpr, File::Agpr].map(|file| {
+            let is_numbered =
+                |register: &&Reg| register.file == file && (file != File::Sgpr || register.index < Reg::VCC.index);
+            reads.iter().chain(&writes).filter(is_numbered).map(|register| register.end()).max().unwrap_or(0)
+        });
+        Self { action: Action::new(&inst, target), inst, format, traits, size, reads, writes, register_ends }
+    }
+
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
+    }
+
+    pub fn reads_any(&self, registers: &[Reg]) -> bool {
+        overlap(&self.reads, registers)
+    }
+
+    pub fn writes_any(&self, registers: &[Reg]) -> bool {
+        overlap(&self.writes, registers)
+    }
+
+    /// The first source, where that is an immediate.
+    pub fn immediate(&self) -> u32 {
+        self.inst.sources().iter().find_map(|operand| operand.imm()).unwrap_or(0) as u16 as u32
+    }
+}
+
+fn overlap(these: &[Reg], those: &[Reg]) -> bool {
+    these.iter().any(|this| those.iter().any(|that| this.overlaps(*that)))
+}
+
+/// A program's instructions, decoded as they are first reached.
+pub(crate) struct Code<'a> {
+    pub program: &'a Program,
+    pub target: Target,
+    steps: FxHashMap<u64, Rc<Step>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(program: &'a Program, target: Target) -> Self {
+        Self { program, target, steps: FxHashMap::default() }
+    }
+
+    pub fn at(&mut self, address: u64) -> Result<Rc<Step>, Stop> {
+        if let Some(step) = self.steps.get(&address) {
+            return Ok(step.clone());
+        }
+        if let Some(name) = self.program.name_at(address).filter(|name| name.starts_with("llvm.")) {
+            return Err(Stop::NotModelled(format!(
+                "the code calls @{name}, an intrinsic that its compiler did not know"
+            )));
+        }
+        let bytes =
+            self.program.code_at(address).ok_or_else(|| Stop::Fault("the wave left the program's code".into()))?;
+        let (inst, size) = gfxc_isa::decode(bytes, &self.target).map_err(|error| Stop::Fault(error.to_string()))?;
+        let step = Rc::new(Step::new(inst, size as u64, &self.target));
+        self.steps.insert(address, step.clone());
+        Ok(step)
+    }
+}
