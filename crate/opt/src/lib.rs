@@ -44,7 +44,7 @@ pub struct KeptAlloca {
 pub enum KeptReason {
     /// Its size is not constant, or it is outside the entry block.
     Dynamic,
-    /// An access is volatile or atomic.
+    /// An access is volatile, or an atomic update.
     Volatile,
     /// Its address is stored, passed, compared or chosen at run time.
     Escapes,
@@ -100,6 +100,7 @@ pub fn transform(
             run("number-values", body, &mut simplify::number_values);
         }
     }
+    expand::check_growth(cx, body)?;
     let mut expanded = run("expand-operations", body, &mut expand::operations);
     expand::check_fat_pointers(body)?;
     expanded |= run("expand-fat-pointers", body, &mut expand::fat_pointers);
@@ -112,11 +113,13 @@ pub fn transform(
         }
         run("remove-dead-code", body, &mut simplify::remove_dead_code);
         run("mark-noclobber", body, &mut simplify::mark_noclobber);
+        let mut is_untidy = false;
         if body.layout.len() > 1 && !simplify::uses_inactive_lanes(body) {
             run("form-selects", body, &mut simplify::form_selects);
             run("move-code", body, &mut simplify::move_code);
+            is_untidy = run("reduce-strides", body, &mut simplify::reduce_strides);
         }
-        if run("merge-accesses", body, &mut simplify::merge_accesses) {
+        if run("merge-accesses", body, &mut simplify::merge_accesses) || is_untidy {
             run("number-values", body, &mut simplify::number_values);
             run("remove-dead-code", body, &mut simplify::remove_dead_code);
         }

@@ -64,7 +64,11 @@ impl<'a> Reader<'a> {
 
     /// Starts at the parameters.
     pub(super) fn function_body(&mut self, id: FuncId, body_start: u32) -> Result<()> {
+        const BYTES_PER_VALUE: usize = 32;
         self.function = State { is_real: true, ..State::default() };
+        let expected = self.function_sizes[id.as_u32() as usize] as usize / BYTES_PER_VALUE;
+        self.function.body.values.reserve(expected.min(1 << 16));
+        self.function.locals.reserve(expected.min(1 << 16) * 2 / 3);
         for (param, token) in self.params()?.0 {
             let value = self.function.body.add_param(param.ty);
             let inst = &mut self.function.body[value];

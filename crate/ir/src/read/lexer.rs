@@ -251,6 +251,18 @@ impl<'a> Reader<'a> {
         let bytes = self.text.as_bytes();
         let (mut at, mut depth) = (self.token.span.end as usize, 1);
         while depth > 0 && at < bytes.len() {
+            // Testing a whole chunk without branches lets the compiler use vector instructions.
+            let is_notable =
+                |byte: u8| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'\n');
+            let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | is_notable(byte));
+            while bytes[at..].first_chunk().filter(is_dull).is_some() {
+                at += 16;
+            }
+            let Some(offset) = bytes[at..].iter().position(|&byte| is_notable(byte)) else {
+                at = bytes.len();
+                break;
+            };
+            at += offset;
             match bytes[at] {
                 b'"' => at = find(self.text, at + 1, '"'),
                 b';' => at = find(self.text, at, '\n') - 1,

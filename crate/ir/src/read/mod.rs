@@ -79,6 +79,8 @@ struct Reader<'a> {
     intrinsics: FxHashMap<&'a str, intrinsic::Known>,
     /// Each definition, and where its parameters and its body start.
     definitions: Vec<(FuncId, u32, u32)>,
+    /// How many bytes of text each function takes.
+    function_sizes: Vec<u32>,
     function: function::State<'a>,
 }
 
@@ -103,6 +105,7 @@ impl<'a> Reader<'a> {
             nodes: metadata::Nodes::default(),
             intrinsics: FxHashMap::default(),
             definitions: Vec::new(),
+            function_sizes: Vec::new(),
             function: function::State::default(),
         }
     }
@@ -207,6 +210,7 @@ impl<'a> Reader<'a> {
                 (Kind::Word, "declare") if first_global.is_some_and(|name| name.text.starts_with("llvm.")) => continue,
                 (Kind::Word, "define" | "declare") => {
                     if let Some(name) = first_global {
+                        self.function_sizes.push(self.last_end - first.span.start);
                         self.define_symbol(name, Symbol::Function(FuncId::from_u32(post_increment(&mut functions))));
                     }
                     Item::Function

@@ -7,7 +7,7 @@ mod memory;
 mod vectors;
 
 pub(crate) use fat_pointers::{check_fat_pointers, fat_pointers};
-use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Flags, Intrinsic, Op, Value, space};
+use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Diagnostic, Flags, Intrinsic, Op, Value, space};
 pub(crate) use memory::memory_intrinsics;
 
 use crate::Context;
@@ -19,6 +19,24 @@ type Expansion = fn(Context, &mut Builder, Value) -> Action;
 pub(crate) fn operations(cx: Context, body: &mut Body) -> bool {
     body.insts().any(|inst| expansion(cx, body, inst).is_some())
         && rewrite(body, &mut |b, inst| expansion(cx, b.body, inst).map_or(Action::Keep, |expand| expand(cx, b, inst)))
+}
+
+/// Refuses a function that [`operations`] would blow up: it writes out a few dozen instructions for each lane.
+pub(crate) fn check_growth(cx: Context, body: &Body) -> Result<(), Diagnostic> {
+    const MOST_LANES: u32 = 1 << 14;
+    let mut lanes = 0;
+    for value in body.insts() {
+        let widest = body[value].args.iter().map(|&arg| body.ty(arg).lanes()).max().unwrap_or(1);
+        if widest > 1 && expansion(cx, body, value).is_some() {
+            lanes += widest;
+        }
+        if lanes > MOST_LANES {
+            let message =
+                format!("this function passes the limit of {MOST_LANES} vector elements that are expanded one by one");
+            return Err(Diagnostic::error(body[value].span, message).with_help("use a loop over shorter vectors"));
+        }
+    }
+    Ok(())
 }
 
 fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {

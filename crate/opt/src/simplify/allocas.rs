@@ -117,7 +117,10 @@ fn find_uses(cx: Context, body: &Body) -> (Vec<Candidate>, SecondaryMap<Value, O
         {
             let candidate = &mut candidates[at.candidate];
             let reason = match inst.op.access() {
-                Some(access) if position == 0 && access.is_simple() => {
+                // No other lane sees private memory, so an ordering means nothing there.
+                Some(access)
+                    if position == 0 && !access.is_volatile() && matches!(inst.op, Op::Load(_) | Op::Store(_)) =>
+                {
                     let ty = accessed_type(body, value);
                     let end = (at.offset as u64).checked_add(ty.bits().div_ceil(8).into());
                     if !ty.is_aggregate() && (at.is_indexed || end.is_some_and(|end| end <= candidate.size)) {

@@ -12,6 +12,7 @@ mod noclobber;
 mod offsets;
 mod promote;
 mod selects;
+mod strides;
 mod value_numbering;
 
 pub(crate) use address_spaces::infer_address_spaces;
@@ -24,4 +25,5 @@ pub(crate) use motion::{move_code, uses_inactive_lanes};
 pub(crate) use noclobber::mark_noclobber;
 pub(crate) use offsets::split_offsets;
 pub(crate) use selects::form_selects;
+pub(crate) use strides::reduce_strides;
 pub(crate) use value_numbering::number_values;

@@ -79,3 +79,25 @@ latch:
 done:
   ret void
 }
+
+define void @strided_walk(ptr %m) {
+entry:
+  %seed = load i8, ptr %m
+  %pitch = srem i8 %seed, 9
+  %middle = getelementptr i8, ptr %m, i64 1024
+  br label %loop
+loop:
+  %i = phi i8 [ -3, %entry ], [ %next, %loop ]
+  %row = mul nsw i8 %pitch, %i
+  %cell = add nsw i8 %row, %pitch
+  %exact = getelementptr i32, ptr %middle, i8 %cell
+  store i8 %i, ptr %exact
+  %wraps = mul i8 %seed, %i
+  %inexact = getelementptr i32, ptr %middle, i8 %wraps
+  store i8 %seed, ptr %inexact
+  %next = add nsw i8 %i, 2
+  %more = icmp slt i8 %next, 9
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
