@@ -93,6 +93,8 @@ pub fn transform(
                 break;
             }
         }
+        // Numbering may take the flags off an index that it finds twice.
+        run("split-offsets", body, &mut simplify::split_offsets);
         run("number-values", body, &mut simplify::number_values);
         let promoted =
             run("promote-arrays", body, &mut |cx, body| simplify::promote_allocas(cx, body, true, &mut kept));

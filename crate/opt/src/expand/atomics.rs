@@ -2,8 +2,8 @@
 
 use gfxc_ir::BinaryOp::{self, Add, And, LShr, Or, Shl, Sub, Xor};
 use gfxc_ir::{
-    Access, AccessFlags, Align, Body, Builder, CastOp, Flags, IntPred, Intrinsic, Op, Ordering, RmwOp, Type, Value,
-    space,
+    Access, AccessFlags, Align, Body, Builder, CastOp, Flags, IntPred, Intrinsic, Op, Ordering, RmwOp, TargetIntrinsic,
+    Type, Value, space,
 };
 
 use crate::Context;
@@ -79,6 +79,37 @@ pub(super) fn private_atomic(_: Context, b: &mut Builder, value: Value) -> Actio
     };
     b.store(inst.args[0], new, access);
     Action::Replace(result)
+}
+
+/// A flat atomic of 64 bits does not work on private memory, so that case gets a path of its own.
+pub(super) fn maybe_private_atomic(cx: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let test = TargetIntrinsic::from_name("is.private").expect("it is in the table");
+    let is_private = b.emit(Op::Target(test), Type::I1, &inst.args[..1]);
+    let [private, shared] = [b.body.add_block(), b.body.add_block()];
+    b.cond_br(is_private, private, shared);
+    let results = [private, shared].map(|block| {
+        b.block = block;
+        let mut copy = inst.clone();
+        if block == private {
+            copy.args[0] = b.cast(CastOp::AddrSpaceCast, inst.args[0], Type::Ptr(space::PRIVATE));
+        } else if let Some(access) = copy.op.access_mut() {
+            access.flags |= AccessFlags::NOT_PRIVATE;
+        }
+        let copy = b.body.values.push(copy);
+        if let Some(Action::Replace(result)) = super::expansion(cx, b.body, copy).map(|expand| expand(cx, b, copy)) {
+            return (b.block, result);
+        }
+        b.keep(copy);
+        (b.block, copy)
+    });
+    let after = b.body.add_block();
+    for (end, _) in results {
+        b.block = end;
+        b.br(after);
+    }
+    b.block = after;
+    Action::Replace(b.phi(inst.ty, &results))
 }
 
 /// The value that was in memory, and whether it was `expected`.

@@ -7,7 +7,7 @@ mod memory;
 mod vectors;
 
 pub(crate) use fat_pointers::{check_fat_pointers, fat_pointers};
-use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Diagnostic, Flags, Intrinsic, Op, Value, space};
+use gfxc_ir::{AccessFlags, BinaryOp, Body, Builder, CastOp, Diagnostic, Flags, Intrinsic, Op, Type, Value, space};
 pub(crate) use memory::memory_intrinsics;
 
 use crate::Context;
@@ -58,6 +58,13 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
         }
         Op::AtomicRmw(..) | Op::CmpXchg(..) if is_private() => atomics::private_atomic,
         Op::AtomicRmw(..) | Op::CmpXchg(..) if body.ty(inst.args[1]).bits() < 32 => atomics::narrow_atomic,
+        Op::AtomicRmw(_, access) | Op::CmpXchg(access, _)
+            if body.ty(inst.args[0]) == Type::Ptr(space::FLAT)
+                && body.ty(inst.args[1]).bits() == 64
+                && !access.flags.contains(AccessFlags::NOT_PRIVATE) =>
+        {
+            atomics::maybe_private_atomic
+        }
         Op::AtomicRmw(op, access) if !atomics::is_native(cx, body, op, inst.args[0], inst.ty, access) => {
             atomics::atomic_loop
         }

@@ -17,6 +17,8 @@ use crate::{Context, KeptAlloca, KeptReason};
 /// The most registers that one indexed array may take.
 const LARGEST_ARRAY: u64 = 32;
 const MOST_LANES: u64 = 64;
+/// Each access to a vector works out its index afresh.
+const MOST_STEPS: u32 = 16;
 
 /// A pointer into a candidate.
 #[derive(Clone, Copy)]
@@ -25,6 +27,8 @@ struct Derived {
     /// The sum of its constant steps.
     offset: i64,
     is_indexed: bool,
+    /// How many instructions lie between it and the alloca.
+    steps: u32,
 }
 
 struct Use {
@@ -100,12 +104,14 @@ fn find_uses(cx: Context, body: &Body) -> (Vec<Candidate>, SecondaryMap<Value, O
                 let size = count.unwrap_or(0).saturating_mul(cx.module.types.alloc_size(ty));
                 let obstacle = count.is_none().then_some((value, KeptReason::Dynamic));
                 candidates.push(Candidate { alloca: value, size, uses: Vec::new(), obstacle });
-                Some(Derived { candidate: candidates.len() - 1, offset: 0, is_indexed: false })
+                Some(Derived { candidate: candidates.len() - 1, offset: 0, is_indexed: false, steps: 0 })
             }
-            Op::Cast(CastOp::AddrSpaceCast) => derived[inst.args[0]],
+            Op::Cast(CastOp::AddrSpaceCast) => {
+                derived[inst.args[0]].map(|base| Derived { steps: base.steps + 1, ..base })
+            }
             Op::PtrAdd => derived[inst.args[0]].map(|base| match body.as_int(inst.args[1]) {
-                Some(step) => Derived { offset: base.offset.wrapping_add(step), ..base },
-                None => Derived { is_indexed: true, ..base },
+                Some(step) => Derived { offset: base.offset.wrapping_add(step), steps: base.steps + 1, ..base },
+                None => Derived { is_indexed: true, steps: base.steps + 1, ..base },
             }),
             _ => continue,
         };
@@ -193,7 +199,8 @@ fn vector_type(body: &Body, candidate: &Candidate, budget: &mut u64) -> Result<T
     let lanes = candidate.size * 8 / u64::from(bits);
     let most_parts =
         candidate.uses.iter().filter(|found| found.at.is_indexed).map(|found| found.ty.bits() / bits).max();
-    if !(1..=MOST_LANES).contains(&lanes) || most_parts > Some(if bits < 32 { 1 } else { 4 }) {
+    let is_far = candidate.uses.iter().any(|found| found.at.steps > MOST_STEPS);
+    if is_far || !(1..=MOST_LANES).contains(&lanes) || most_parts > Some(if bits < 32 { 1 } else { 4 }) {
         return Err(KeptReason::Irregular);
     }
     *budget -= registers;

@@ -8,6 +8,9 @@ use gfxc_ir::{Block, Body, Effects, Intrinsic, Op, Value};
 use crate::Context;
 use crate::analysis::{Alias, is_pure, is_speculatable};
 
+/// How many loops an instruction can leave.
+const MOST_LEVELS: usize = 8;
+
 pub(crate) fn move_code(cx: Context, body: &mut Body) -> bool {
     if body.layout.len() == 1 {
         return false;
@@ -68,7 +71,7 @@ impl Motion<'_> {
                 is_sure &= !body.effects(self.cx.module, inst).contains(Effects::SIDE_EFFECTS);
                 let levels = match body[inst].op {
                     Op::Load(_) if is_sure && self.is_steady_load(body, inst) => 1,
-                    _ if is_speculatable(self.cx.module, body, inst) && !is_free(body, inst) => usize::MAX,
+                    _ if is_speculatable(self.cx.module, body, inst) && !is_free(body, inst) => MOST_LEVELS,
                     _ => continue,
                 };
                 let is_invariant = |id: &Loop| body[inst].args.iter().all(|&arg| self.is_outside(body, arg, *id));
@@ -87,13 +90,9 @@ impl Motion<'_> {
         changed
     }
 
+    /// `!amdgpu.noclobber` is not enough: clang also sets it on loads of what another lane stores.
     fn is_steady_load(&self, body: &Body, load: Value) -> bool {
-        let location = Alias::new(self.cx.module, self.cx.function).location(body, load);
-        let is_unchanged = |access: gfxc_ir::Access| access.flags.contains(gfxc_ir::AccessFlags::NOCLOBBER);
-        body[load]
-            .op
-            .access()
-            .is_some_and(|access| is_unchanged(access) || location.is_some_and(|location| location.is_read_only))
+        Alias::new(self.cx.module, self.cx.function).location(body, load).is_some_and(|location| location.is_read_only)
     }
 
     /// Whether a value is made outside the loop, or is a free one that can follow its user out.

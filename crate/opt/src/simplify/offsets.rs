@@ -3,7 +3,9 @@
 //!
 //! Leaves: sums of the form `PtrAdd(base, constant)`, with the old arithmetic dead and the new not yet numbered.
 
-use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Flags, Op, Type, Value, low_bits, space};
+use gfxc_ir::analysis::{Cfg, DomTree};
+use gfxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Flags, Op, Type, Value, low_bits};
+use rustc_hash::FxHashMap;
 
 use crate::Context;
 use crate::analysis::{is_non_negative, possible_bits};
@@ -13,19 +15,29 @@ const DEPTH: u32 = 6;
 /// No instruction holds a larger offset.
 const LARGEST_OFFSET: u64 = 1 << 23;
 
+/// An address without its constant: a base, and the values that are added to it, each with its factor.
+type Form = (Value, Vec<(Value, Extension, i64)>);
+
 pub(crate) fn split_offsets(_: Context, body: &mut Body) -> bool {
-    let is_indexed = |body: &Body, inst: Value| {
-        body[inst].op == Op::PtrAdd && body.ty(inst).is_ptr() && !body.is_const(body[inst].args[1])
-    };
     let has_constant = |inst: Value| {
         is_indexed(body, inst)
             && (step(body, body[inst].args[0]).is_some() || Term::offset_of(body, inst).constant(body) != 0)
     };
-    body.insts().any(has_constant)
-        && rewrite(body, &mut |b, inst| match b.body[inst].op {
-            Op::PtrAdd if b.ty(inst).is_ptr() => split(b, inst).map_or(Action::Keep, Action::Replace),
-            _ => Action::Keep,
-        })
+    if !body.insts().any(has_constant) {
+        return false;
+    }
+    let mut splitter = Splitter { dom: DomTree::new(&Cfg::new(body)), accessed: FxHashMap::default() };
+    rewrite(body, &mut |b, inst| match b.body[inst].op {
+        Op::PtrAdd if b.ty(inst).is_ptr() => splitter.split(b, inst).map_or(Action::Keep, Action::Replace),
+        _ => {
+            splitter.note_access(b, inst);
+            Action::Keep
+        }
+    })
+}
+
+fn is_indexed(body: &Body, pointer: Value) -> bool {
+    body[pointer].op == Op::PtrAdd && body.ty(pointer).is_ptr() && !body.is_const(body[pointer].args[1])
 }
 
 /// The base and the constant of `PtrAdd(base, constant)`.
@@ -34,26 +46,61 @@ fn step(body: &Body, pointer: Value) -> Option<(Value, i64)> {
     if inst.op == Op::PtrAdd { Some((inst.args[0], body.as_int(inst.args[1])?)) } else { None }
 }
 
-fn split(b: &mut Builder, inst: Value) -> Option<Value> {
-    let (pointer, term) = (b.body[inst].args[0], Term::offset_of(b.body, inst));
-    let (inner, is_fixed) = (step(b.body, pointer), b.body.is_const(term.value));
-    let (base, first) = inner.unwrap_or((pointer, 0));
-    let second = gfxc_ir::sign_extend(term.constant(b.body) as u64, term.ty.bits());
-    let total = first.wrapping_add(second);
-    let is_in_form = inner.is_none() && (is_fixed || second == 0);
-    if is_in_form || total.unsigned_abs() >= LARGEST_OFFSET || b.ty(inst) == Type::Ptr(space::BUFFER_RESOURCE) {
-        return None;
+/// The form of an address whose index is an extended sum of several values. Taking a constant out of such a sum would
+/// turn a narrow addition into wide ones.
+fn costly_form(body: &Body, pointer: Value) -> Option<Form> {
+    let (mut leaves, base) = (Vec::new(), body[pointer].args[0]);
+    if body.ty(pointer).bits() > 32 {
+        Term::offset_of(body, pointer).collect(body, 1, &mut leaves);
     }
-    let rest = term.without_constant(b);
-    // The new base lies between the old base and the result, and so in bounds, if all steps go forward.
-    let is_forward = first >= 0 && second >= 0 && rest.is_none_or(|rest| is_non_negative(b.body, rest));
-    let promised = b.body[inst].flags & inner.map_or(Flags::all(), |_| b.body[pointer].flags);
-    let flags = if is_forward { promised } else { Flags::empty() };
-    let base = rest.map_or(base, |rest| b.ptr_add(base, rest, flags));
-    Some(b.ptr_add_imm(base, total, flags))
+    leaves.sort_unstable();
+    let extended = leaves.iter().filter(|&&(_, extension, _)| extension != Extension::None);
+    (extended.count() > 1).then_some((base, leaves))
 }
 
-#[derive(Clone, Copy, PartialEq)]
+struct Splitter {
+    dom: DomTree,
+    /// A pointer of each costly form, and a block that accesses it, which shows that its index did not overflow.
+    accessed: FxHashMap<Form, (Value, Block)>,
+}
+
+impl Splitter {
+    fn note_access(&mut self, b: &Builder, inst: Value) {
+        let Some(pointer) = b.body[inst].pointer().filter(|&pointer| is_indexed(b.body, pointer)) else { return };
+        if let Some(form) = costly_form(b.body, pointer) {
+            let known = self.accessed.entry(form).or_insert((pointer, b.block));
+            if !self.dom.dominates(known.1, b.block) {
+                *known = (pointer, b.block);
+            }
+        }
+    }
+
+    fn split(&self, b: &mut Builder, inst: Value) -> Option<Value> {
+        let (pointer, term) = (b.body[inst].args[0], Term::offset_of(b.body, inst));
+        let second = gfxc_ir::sign_extend(term.constant(b.body) as u64, term.ty.bits());
+        let neighbour = costly_form(b.body, inst).and_then(|form| self.accessed.get(&form));
+        if let Some(&(neighbour, _)) = neighbour.filter(|&&(_, block)| self.dom.dominates(block, b.block)) {
+            let distance = second.wrapping_sub(Term::offset_of(b.body, neighbour).constant(b.body));
+            return Some(b.ptr_add_imm(neighbour, distance, Flags::empty()));
+        }
+        let (inner, is_fixed) = (step(b.body, pointer), b.body.is_const(term.value));
+        let (base, first) = inner.unwrap_or((pointer, 0));
+        let total = first.wrapping_add(second);
+        let is_in_form = inner.is_none() && (is_fixed || second == 0);
+        if is_in_form || total.unsigned_abs() >= LARGEST_OFFSET || term.widens_sum(b.body) {
+            return None;
+        }
+        let rest = term.without_constant(b);
+        // The new base lies between the old base and the result, and so in bounds, if all steps go forward.
+        let is_forward = first >= 0 && second >= 0 && rest.is_none_or(|rest| is_non_negative(b.body, rest));
+        let promised = b.body[inst].flags & inner.map_or(Flags::all(), |_| b.body[pointer].flags);
+        let flags = if is_forward { promised } else { Flags::empty() };
+        let base = rest.map_or(base, |rest| b.ptr_add(base, rest, flags));
+        Some(b.ptr_add_imm(base, total, flags))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Extension {
     None,
     Signed,
@@ -163,6 +210,33 @@ impl Term {
             Shape::Scaled(inner, factor) => inner.constant(body).wrapping_mul(factor),
             Shape::Extended(inner) => inner.constant(body),
             Shape::Opaque => 0,
+        }
+    }
+
+    fn collect(self, body: &Body, factor: i64, leaves: &mut Vec<(Value, Extension, i64)>) {
+        match self.shape(body) {
+            Shape::Constant(_) => {}
+            Shape::Sum(left, right) => [left, right].iter().for_each(|term| term.collect(body, factor, leaves)),
+            Shape::Difference(left, right) => {
+                left.collect(body, factor, leaves);
+                right.collect(body, factor.wrapping_neg(), leaves);
+            }
+            Shape::Scaled(inner, scale) => inner.collect(body, factor.wrapping_mul(scale), leaves),
+            Shape::Extended(inner) => inner.collect(body, factor, leaves),
+            Shape::Opaque => leaves.push((self.value, self.extension, factor)),
+        }
+    }
+
+    /// Whether the way to the constant leads through an extended sum of two values.
+    fn widens_sum(self, body: &Body) -> bool {
+        match self.shape(body) {
+            _ if self.constant(body) == 0 => false,
+            Shape::Sum(left, right) | Shape::Difference(left, right) => {
+                let is_variable = !body.is_const(left.value) && !body.is_const(right.value);
+                (is_variable && self.extension != Extension::None) || left.widens_sum(body) || right.widens_sum(body)
+            }
+            Shape::Scaled(inner, _) | Shape::Extended(inner) => inner.widens_sum(body),
+            Shape::Constant(_) | Shape::Opaque => false,
         }
     }
 
