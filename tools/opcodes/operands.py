@@ -136,6 +136,8 @@ def vector_alu(name: str, entry: Found) -> Signature:
         sources[2] = mask()
     if name == "v_interp_mov_f32":
         sources[0] = Operand("imm16")
+    if name.startswith("v_s_"):
+        sources[0].accepts = "s"
     for operand, text in zip(results + sources, entry.arguments.split(", ")):
         if re.match(r"[sa][0\[]", text) and not carries and "mfma" not in name and operand.type != "mask":
             operand.accepts = text[0]
@@ -162,6 +164,9 @@ def scalar_alu(name: str, entry: Found) -> Signature:
     results, sources = typed_operands(name, dwords, has_result, ("s", "sil"))
     if re.match("s_sendmsg_rtn|s_set_gpr_idx_on", name):
         sources[-1] = Operand("imm16")
+    if re.match("s_(cbranch_g_fork|barrier|get_barrier)", name):
+        for source in sources:
+            source.accepts = "si"
     if re.match("s_(movrels|setpc|rfe_b64|cbranch_join)", name):
         sources[0].accepts = "s"
     return results, sources

@@ -72,7 +72,7 @@ class Row:
 
 
 def accepted(cpu: str, texts: list[str]) -> list[bool]:
-    return [answer is not None for answer in mc.assemble(cpu, texts, WHOLE_REGISTERS)]
+    return [answer is not None and "Invalid" not in answer[0] for answer in mc.assemble(cpu, texts, WHOLE_REGISTERS)]
 
 
 def probe_operands(cpu: str, rows: list[Row]) -> None:
@@ -99,7 +99,7 @@ def probe_operands(cpu: str, rows: list[Row]) -> None:
             accepts = "".join(change for change in "vsa1" if (row.name, index, change) in yes)
             literal = "" if "mfma" in row.traits or "wmma" in row.traits else "l"
             operand.accepts = accepts.replace("1", "i" + literal) or operand.accepts
-            operand.negates = (row.name, index, "-{}") in yes
+            operand.negates = (row.name, index, "-{}") in yes and not ("class" in row.name and index == 2)
 
 
 def probe_forms(cpu: str, rows: list[Row]) -> None:
@@ -156,6 +156,20 @@ def describe_matrices(row: Row) -> None:
         row.traits += ["clamp"] * (element == "b32" and "clamp" not in row.traits)
 
 
+def correct(row: Row) -> None:
+    """Takes back what llvm-mc accepts in one form or generation only, or accepts and then drops."""
+    for forms in row.forms.values():
+        forms -= {"v_nop": {"sdwa", "dpp"}, "v_pk_fmac_f16": {"e64", "sdwa", "opsel", "e64dpp"}}.get(row.name, set())
+    if row.name in ("v_readlane_b32", "v_writelane_b32"):
+        row.sources[1].accepts = "si"
+    if row.name == "v_swap_b16":
+        row.sources[0].accepts = "v"
+    if row.name == "v_pk_fmac_f16":  # generations disagree on what a constant's high half is
+        row.sources[:] = [Operand("v2f16", accepts="vs"), Operand("v2f16")]
+    if row.name in ("v_alignbit_b32", "v_alignbyte_b32"):
+        row.traits.remove("clamp")
+
+
 def changes(row: Row) -> list[str]:
     cells, encoding, opcode, mnemonic, forms, present = [], row.format, -1, row.name, set[str](), False
     for cpu in CPUS:
@@ -195,6 +209,7 @@ def main() -> None:
     probe_halves(valu)
     for row in valu:
         describe_matrices(row)
+        correct(row)
     names = {row.name for row in rows}
     print(HEADER)
     for row in sorted(rows, key=lambda row: (FORMATS.index(row.format), row.name)):

@@ -93,3 +93,30 @@ pub(crate) fn from_literal(literal: u32, ty: Type, target: &Target) -> u64 {
         _ => truncate(literal.into(), ty, target),
     }
 }
+
+/// The bits of a float written in assembly text, or `None` if the type cannot hold it.
+pub(crate) fn from_float(value: f64, ty: Type, target: &Target) -> Option<u64> {
+    // 1/(2 pi) is spelt the same for every width, and is not the nearest value of each.
+    if let Some(&bits) = floats(ty, target).get(8).filter(|_| value as f32 == f32::from_bits(F32[8] as u32)) {
+        return Some(bits);
+    }
+    match ty {
+        Type::Imm16 | Type::Label => None,
+        Type::I16 | Type::F16 | Type::PackedF16 => round_float(value, 5, 10),
+        Type::Bf16 | Type::PackedBf16 => round_float(value, 8, 7),
+        _ if ty.bits(target) == 64 => Some(value.to_bits()),
+        _ => round_float(value, 8, 23),
+    }
+}
+
+/// Rounds to the nearest value, ties to even, of a narrower binary format. `None` if it overflows.
+fn round_float(value: f64, exponent_bits: u32, fraction_bits: u32) -> Option<u64> {
+    let least_exponent = 2 - (1 << (exponent_bits - 1));
+    let exponent = ((value.to_bits() >> 52 & 0x7ff) as i64 - 1023).max(least_exponent);
+    let unit = f64::from_bits(((exponent - i64::from(fraction_bits) + 1023) as u64) << 52);
+    // The hidden bit, and any carry from rounding, add themselves to the exponent.
+    let magnitude = (((exponent - least_exponent) as u64) << fraction_bits)
+        .saturating_add((value.abs() / unit).round_ties_even() as u64);
+    let sign = u64::from(value.is_sign_negative()) << (exponent_bits + fraction_bits);
+    (magnitude < ((1 << exponent_bits) - 1) << fraction_bits).then_some(sign | magnitude)
+}

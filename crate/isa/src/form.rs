@@ -1,7 +1,8 @@
 //! Choosing between an opcode's encodings.
 
 use crate::{Accepts, Features, File, Form, Format, Generation, ImageAddress, Inst, Modifiers, OP_SEL_DST};
-use crate::{Operand, Reg, Role, Target, Type};
+use crate::{Op, Operand, Reg, Role, Target, Traits, Type};
+use smallvec::SmallVec;
 
 /// Picks the 32-bit encoding where the operands and modifiers fit it, else the 64-bit one; DPP is kept.
 /// It does not swap operands. On gfx12, which has only NSA, it also splits an image address given as one tuple.
@@ -16,6 +17,10 @@ pub fn narrowest(inst: &mut Inst, target: &Target) {
         Form::Sdwa | Form::Dual(_) => return,
     };
     inst.form = if has_narrow && (!has_wide || fits_e32(inst, narrow, target).is_ok()) { narrow } else { wide };
+    if op == crate::op::V_FMAC_F16 && inst.form == wide && inst.mods.op_sel & OP_SEL_DST != 0 {
+        // The wide form has a bit of its own for the accumulator.
+        inst.mods.op_sel |= 1 << 2;
+    }
 }
 
 /// The bit of `op_sel` that belongs to operand `index`.
@@ -63,5 +68,21 @@ fn split_image_address(inst: &mut Inst, target: &Target) {
             inst.operands.push(tuple.part(offset, count).into());
             offset += count;
         }
+    }
+}
+
+/// The bits of `op_sel` that the list in the text stands for, in its order.
+pub(crate) fn op_sel_bits(op: Op) -> SmallVec<[u8; 4]> {
+    use crate::op::*;
+    let sources = (0..op.sources().len().min(3)).map(|index| 1 << index);
+    match op {
+        V_PERMLANE16_B32 | V_PERMLANEX16_B32 | V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32 => [1, 2][..].into(),
+        // The third bit and the fourth together pick a byte of the result.
+        V_CVT_SR_FP8_F32 | V_CVT_SR_BF8_F32 | V_CVT_SCALEF32_PK_FP4_F16 | V_CVT_SCALEF32_PK_FP4_BF16 => {
+            [1, 2, 4, 8].into()
+        }
+        V_FMAC_F16 => [1, 2, 4, 8].into(),
+        _ if op.format() == Format::Vop3p || op.is(Traits::WRITES_EXEC) => sources.collect(),
+        _ => sources.chain([OP_SEL_DST]).collect(),
     }
 }

@@ -315,6 +315,7 @@ impl Op {
         Modifiers {
             op_sel_hi: if packed { (1 << self.sources().len()) - 1 } else { 0 },
             gds: self.is(Traits::GDS_ONLY),
+            lds: self == crate::op::BUFFER_STORE_LDS_DWORD,
             ..Modifiers::default()
         }
     }

@@ -47,6 +47,7 @@ pub fn operand_dwords(inst: &Inst, index: usize, target: &Target) -> u8 {
 fn image_data_dwords(op: Op, mods: &Modifiers, role: Role, target: &Target) -> u8 {
     let components = match op {
         op::IMAGE_BVH8_INTERSECT_RAY | op::IMAGE_BVH_DUAL_INTERSECT_RAY => 10,
+        op::IMAGE_MSAA_LOAD if target.generation() == Generation::Gfx10 => mods.dmask.count_ones() as u8,
         _ if op.is(Traits::GATHER | Traits::BVH) => 4,
         op::IMAGE_ATOMIC_CMPSWAP | op::IMAGE_ATOMIC_FCMPSWAP if role == Role::Dst => mods.dmask.count_ones() as u8 / 2,
         _ => mods.dmask.count_ones() as u8,

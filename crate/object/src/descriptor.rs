@@ -107,6 +107,11 @@ pub(crate) struct Descriptor {
     pub reserve_flat_scratch: bool,
 }
 
+/// Reads a descriptor or an `amd_kernel_code_t`, which keep this bit in the same place.
+pub(crate) fn wave_size(record: &[u8]) -> u8 {
+    if WAVE32.get(record) == 1 { 32 } else { 64 }
+}
+
 /// The VGPR field of `PGM_RSRC1`.
 pub(crate) fn vgpr_blocks(vgprs: u32, target: &Target) -> u32 {
     vgprs.max(1).div_ceil(target.vgpr_encoding_granule()) - 1
@@ -121,7 +126,7 @@ pub(crate) fn sgpr_blocks(sgprs: u32, target: &Target) -> u32 {
 impl Descriptor {
     /// Reads a record. Counts come out as the largest that give the same blocks.
     pub fn from_bytes(bytes: [u8; SIZE], target: &Target) -> Descriptor {
-        let target = Target { wave_size: if WAVE32.get(&bytes) == 1 { 32 } else { 64 }, ..*target };
+        let target = Target { wave_size: wave_size(&bytes), ..*target };
         let sgprs = 8 * (SGPR_BLOCKS.get(&bytes) as u32 + 1) - target.extra_sgprs(false, false);
         Descriptor {
             bytes,
@@ -193,7 +198,7 @@ impl Descriptor {
     }
 
     fn count_registers(&mut self, has_user_count: bool, target: &Target) -> Result<(), &'static str> {
-        let target = Target { wave_size: if WAVE32.get(&self.bytes) == 1 { 32 } else { 64 }, ..*target };
+        let target = Target { wave_size: wave_size(&self.bytes), ..*target };
         let sgprs = self.next_free_sgpr + target.extra_sgprs(self.reserve_vcc, self.reserve_flat_scratch);
         VGPR_BLOCKS.set(&mut self.bytes, vgpr_blocks(self.next_free_vgpr, &target).into());
         SGPR_BLOCKS.set(&mut self.bytes, sgpr_blocks(sgprs, &target).into());

@@ -3,11 +3,11 @@
 //! [`abi`] writes what a driver is told, as assembly text; the assembler turns text into ELF; the linker and the
 //! loader make that runnable; the disassembler goes back to text. This crate knows no IR and does no I/O.
 
-#![allow(dead_code)]
-
 pub mod abi;
+mod assembler;
 mod bit_field;
 mod descriptor;
+mod disassembler;
 pub mod elf;
 mod error;
 mod kernel_code;
@@ -16,6 +16,8 @@ mod load;
 pub mod metadata;
 mod symbol_name;
 
+pub use assembler::{Assembly, Line, Options, assemble, declared_target};
+pub use disassembler::disassemble;
 pub use elf::Object;
 pub use error::Error;
 pub use link::link;

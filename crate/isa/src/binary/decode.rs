@@ -165,7 +165,7 @@ impl Decoder<'_> {
         }
         if form == Form::Sdwa {
             let selects = [
-                (DstSel, encoding != Encoding::Vopc && super::has_dst_sel(op)),
+                (DstSel, encoding != Encoding::Vopc && op != crate::op::V_NOP),
                 (Src0Sel, !op.sources().is_empty()),
                 (Src1Sel, op.sources().len() > 1),
             ];

@@ -218,7 +218,7 @@ impl Encoder<'_> {
             self.fields[ScalarSources] |= u32::from(!source.is_in(File::Vgpr)) << index;
             self.fields[select] ^= WHOLE;
         }
-        if encoding != Encoding::Vopc && super::has_dst_sel(inst.op) {
+        if encoding != Encoding::Vopc && inst.op != op::V_NOP {
             self.fields[DstSel] ^= WHOLE;
         }
     }
@@ -287,7 +287,7 @@ impl Encoder<'_> {
                 self.fields[HasAddress] =
                     (is_scratch && has_address && target.has(Features::SCRATCH_SGPR_AND_VGPR)).into();
             }
-            Format::Mubuf if op == op::BUFFER_STORE_LDS_DWORD => self.fields[Lds] = 1,
+
             Format::Mubuf if target.generation() == Generation::Gfx12 => self.fields[BufferFormat] |= 1,
             Format::Mimg => self.image(inst)?,
             _ => {}

@@ -37,7 +37,7 @@ fn suffix(inst: &Inst, target: &Target) -> &'static str {
     let op = inst.op;
     let suffixed = || op.variant(target).is_some_and(|variant| variant.forms.contains(Forms::SUFFIX));
     match inst.form {
-        Form::Plain if op.format().is_valu() && suffixed() => "_e64",
+        Form::Plain if op.format().is_valu() && op.has_e32(target) => "_e64",
         Form::E32 if suffixed() => "_e32",
         Form::Sdwa | Form::Dpp | Form::Dpp8 if op == op::V_NOP => "",
         Form::Sdwa if op.format() == Format::Vopc && target.generation() == Generation::Gfx8 => "",
@@ -127,7 +127,10 @@ fn operand(inst: &Inst, index: usize, target: &Target, names: Names, out: &mut S
         }
         Operand::Imm(bits) if info.ty == Type::Label => decimal((bits as u16).into(), out),
         Operand::Imm(bits) if info.ty == Type::Imm16 => print_immediate::print(op, bits as u16, target, out),
-        Operand::Imm(bits) if info.role == Role::Literal && op != op::S_SETREG_IMM32_B32 => {
+        Operand::Imm(bits) if op == op::S_SETREG_IMM32_B32 && (-16..=64).contains(&(bits as i32)) => {
+            decimal((bits as i32).into(), out)
+        }
+        Operand::Imm(bits) if info.role == Role::Literal => {
             hex(constant::truncate(bits, info.ty, target), out);
         }
         Operand::Imm(bits) => constant(bits, operand_type(inst, index), target, out),

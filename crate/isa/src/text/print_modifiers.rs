@@ -91,7 +91,9 @@ impl Printer<'_> {
     /// A bit for each source, unless the mask has its usual value.
     fn mask(&mut self, name: &str, mask: u8, usual: u8) {
         if mask != usual {
-            self.list(name, &mut op_sel_bits(self.inst.op).into_iter().map(|bit| u32::from(mask & bit != 0)));
+            let sources_only = self.inst.op.format() == Format::Vopc && self.inst.form.is_dpp();
+            let bits = op_sel_bits(self.inst.op).into_iter().take(if sources_only { 2 } else { 4 });
+            self.list(name, &mut bits.map(|bit| u32::from(mask & bit != 0)));
         }
     }
 

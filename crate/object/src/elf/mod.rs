@@ -24,6 +24,15 @@ pub(crate) mod kind {
     pub const FINI_ARRAY: u32 = 15;
     pub const GROUP: u32 = 17;
     pub const GNU_HASH: u32 = 0x6fff_fff6;
+
+    /// As `.section` spells them.
+    pub const NAMES: [(&str, u32); 5] = [
+        ("progbits", PROGBITS),
+        ("nobits", NOBITS),
+        ("note", NOTE),
+        ("init_array", INIT_ARRAY),
+        ("fini_array", FINI_ARRAY),
+    ];
 }
 
 /// Section flags.

@@ -1,0 +1,242 @@
+//! Reads one operand.
+
+use super::cursor::{Parsed, fail};
+use super::expression::{Expression, Operator, Term};
+use super::names;
+use super::parse::Parser;
+use crate::binary::fields::Field;
+use crate::{File, Format, Op, Operand, Reg, Reloc, Symbol, Target, Type, constant, export};
+use std::ops::Range;
+
+/// An operand as the text gives it, before its type is known.
+pub(super) enum Value {
+    Off,
+    Register(Reg),
+    /// The addresses of an image instruction; never empty.
+    List(Vec<Reg>),
+    Integer(i64),
+    /// `lit(...)`.
+    Literal(i64),
+    Float(f64),
+    Symbol(Symbol),
+}
+
+pub(super) struct Given {
+    pub value: Value,
+    pub span: Range<usize>,
+    pub neg: bool,
+    pub abs: bool,
+    pub sext: bool,
+    /// `.h`.
+    pub high: bool,
+}
+
+impl Given {
+    pub fn plain(value: Value, span: Range<usize>) -> Given {
+        Given { value, span, neg: false, abs: false, sext: false, high: false }
+    }
+
+    pub fn to_operand(&self, ty: Type, target: &Target) -> Parsed<Operand> {
+        let bits = match self.value {
+            Value::Off => return Ok(Operand::Off),
+            Value::Register(reg) => return Ok(reg.into()),
+            Value::List(ref registers) => return Ok(registers[0].into()),
+            Value::Symbol(symbol) => return Ok(Operand::Symbol(symbol)),
+            Value::Float(value) => constant::from_float(value, ty, target),
+            Value::Integer(value) if ty.bits(target) == 64 && constant::is_inline(value as u64, ty, target) => {
+                Some(value as u64)
+            }
+            Value::Integer(value) | Value::Literal(value) => {
+                let width = ty.bits(target).min(32);
+                let fits = (-(1 << (width - 1))..1 << width).contains(&value);
+                fits.then(|| {
+                    if ty == Type::Label {
+                        value as i16 as u64
+                    } else {
+                        constant::from_literal(value as u32, ty, target)
+                    }
+                })
+            }
+        };
+        bits.map_or_else(
+            || fail(self.span.clone(), "the constant does not fit this operand"),
+            |bits| Ok(Operand::Imm(bits)),
+        )
+    }
+}
+
+/// Binds more tightly than any operator, so that the bar that closes `|1|` is not read as one.
+const SINGLE_TERM: u8 = u8::MAX - 1;
+
+impl Parser<'_, '_> {
+    pub(super) fn operand(&mut self, op: Op) -> Parsed<Given> {
+        let start = self.cursor.position();
+        if let Some(bits) = self.immediate(op)? {
+            return Ok(Given::plain(Value::Integer(bits.into()), self.cursor.since(start)));
+        }
+        let mut given = Given::plain(Value::Off, start..start);
+        let [sext, neg] = ["sext", "neg"].map(|name| self.cursor.eat_call(name));
+        given.sext = sext;
+        given.neg = neg || self.eat_negation();
+        let (abs_call, abs_bars) = (self.cursor.eat_call("abs"), self.cursor.eat("|"));
+        given.abs = abs_call || abs_bars;
+
+        given.value = if let Some(reg) = self.register(&mut given.high)? {
+            Value::Register(reg)
+        } else if self.cursor.eat("[") {
+            self.register_list(op)?
+        } else if !op.format().is_salu() && self.cursor.eat_word("off") {
+            Value::Off
+        } else if let Some(value) = self.cursor.float() {
+            Value::Float(value)
+        } else if self.cursor.eat_call("lit") {
+            let value = self.number(i32::MIN.into()..=u32::MAX.into())?;
+            self.cursor.expect(")")?;
+            Value::Literal(value)
+        } else {
+            self.expression(if abs_bars { SINGLE_TERM } else { 0 })?
+        };
+        for (is_open, close) in [(abs_bars, "|"), (abs_call, ")"), (neg, ")"), (sext, ")")] {
+            if is_open {
+                self.cursor.expect(close)?;
+            }
+        }
+        Ok(Given { span: self.cursor.since(start), ..given })
+    }
+
+    /// Reads a minus that is a modifier, not part of a number.
+    fn eat_negation(&mut self) -> bool {
+        let mut ahead = *self.cursor;
+        let word = if ahead.eat("-") { ahead.peek_word() } else { return false };
+        let is_modifier = ahead.rest().starts_with('|')
+            || word == "abs"
+            || named_register(word).is_some()
+            || numbered_register(word).is_some();
+        is_modifier && self.cursor.eat("-")
+    }
+
+    fn expression(&mut self, precedence: u8) -> Parsed<Value> {
+        let expression = Expression::parse_from(precedence, self.cursor, self.symbols, self.target)?;
+        let simple = match expression.0[..] {
+            [Term::Number(value)] => return Ok(Value::Integer(value)),
+            [Term::Symbol(id, reloc)] => Some((id, reloc, 0)),
+            [Term::Symbol(id, reloc), Term::Number(addend), Term::Apply(Operator::Add, 2)] => Some((id, reloc, addend)),
+            _ => None,
+        };
+        let symbol = simple.and_then(|(id, reloc, addend)| Some(Symbol { id, reloc, addend: addend.try_into().ok()? }));
+        Ok(Value::Symbol(symbol.unwrap_or_else(|| Symbol {
+            id: self.symbols.defer(expression),
+            reloc: Reloc::Plain,
+            addend: 0,
+        })))
+    }
+
+    fn register(&mut self, high: &mut bool) -> Parsed<Option<Reg>> {
+        let (start, word) = (self.cursor.position(), self.cursor.peek_word());
+        let mut ahead = *self.cursor;
+        ahead.word();
+        // A symbol may be named like a register.
+        if ahead.rest().starts_with('@') {
+            return Ok(None);
+        }
+        if let Some(reg) = named_register(word) {
+            *self.cursor = ahead;
+            return Ok(Some(reg));
+        }
+        let (bank, first, last) = match numbered_register(word) {
+            Some((bank, Some(number))) => {
+                *self.cursor = ahead;
+                *high = word.ends_with(".h");
+                (bank, number, number)
+            }
+            Some((bank, None)) if ahead.eat("[") => {
+                *self.cursor = ahead;
+                let first = self.number(0..=255)?;
+                let last = if self.cursor.eat(":") { self.number(first..=first + 31)? } else { first };
+                self.cursor.expect("]")?;
+                (bank, first, last)
+            }
+            _ => return Ok(None),
+        };
+        if last >= bank.size {
+            return fail(self.cursor.since(start), "there is no such register");
+        }
+        Ok(Some(Reg { file: bank.file, index: bank.first + first as u16, count: (last - first + 1) as u8 }))
+    }
+
+    /// After `[`: an image's addresses, or elsewhere the consecutive registers of one tuple.
+    fn register_list(&mut self, op: Op) -> Parsed<Value> {
+        let start = self.cursor.position();
+        let mut registers: Vec<Reg> = Vec::new();
+        while registers.is_empty() || registers.len() < 32 && self.cursor.eat(",") {
+            let Some(reg) = self.register(&mut false)? else { return self.cursor.expected("a register") };
+            registers.push(reg);
+        }
+        self.cursor.expect("]")?;
+        if op.format() == Format::Mimg && registers[0].file == File::Vgpr {
+            return Ok(Value::List(registers));
+        }
+        let tuple = Reg { count: registers.len() as u8, ..registers[0] };
+        let is_consecutive = registers.iter().zip(0..).all(|(&reg, index)| reg == tuple.part(index, 1));
+        if is_consecutive {
+            Ok(Value::Register(tuple))
+        } else {
+            fail(self.cursor.since(start), "these registers are not consecutive")
+        }
+    }
+
+    /// `attr3.x`.
+    pub(super) fn attribute(&mut self) -> Parsed<()> {
+        let parts = self.cursor.peek_word().trim_start_matches("attr").split_once('.');
+        let read = |(number, channel): (&str, &str)| {
+            Some((number.parse::<u8>().ok()?, names::CHANNELS.iter().position(|name| *name == channel)?))
+        };
+        let Some((number, channel)) = parts.and_then(read) else {
+            return self.cursor.expected("an attribute, such as `attr0.x`");
+        };
+        self.cursor.word();
+        self.fields[Field::Attr] = number.into();
+        self.fields[Field::AttrChan] = channel as u32;
+        Ok(())
+    }
+
+    pub(super) fn export_target(&mut self) -> Parsed<()> {
+        let word = self.cursor.peek_word();
+        let (name, number) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
+        let Some(value) =
+            (0..64).find(|&value| export::spelling(value, self.target) == Some((name, number.parse().ok())))
+        else {
+            return self.cursor.expected("an export target of this processor");
+        };
+        self.cursor.word();
+        self.cursor.eat(",");
+        self.fields[Field::ExportTarget] = value.into();
+        Ok(())
+    }
+}
+
+struct Bank {
+    prefix: &'static str,
+    file: File,
+    first: u16,
+    size: i64,
+}
+
+const BANKS: &[Bank] = &[
+    Bank { prefix: "v", file: File::Vgpr, first: 0, size: 256 },
+    Bank { prefix: "s", file: File::Sgpr, first: 0, size: 106 },
+    Bank { prefix: "a", file: File::Agpr, first: 0, size: 256 },
+    Bank { prefix: "acc", file: File::Agpr, first: 0, size: 256 },
+    Bank { prefix: "ttmp", file: File::Sgpr, first: Reg::ttmp(0, 1).index, size: 16 },
+];
+
+/// The bank, and the number unless a range in brackets is to follow.
+fn numbered_register(word: &str) -> Option<(&'static Bank, Option<i64>)> {
+    let word = word.strip_suffix(".l").or(word.strip_suffix(".h")).unwrap_or(word);
+    let (prefix, number) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
+    Some((BANKS.iter().find(|bank| bank.prefix == prefix)?, number.parse().ok()))
+}
+
+fn named_register(word: &str) -> Option<Reg> {
+    names::REGISTERS.iter().find(|(name, _)| *name == word || name.strip_prefix("src_") == Some(word)).map(|row| row.1)
+}

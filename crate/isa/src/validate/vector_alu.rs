@@ -1,0 +1,185 @@
+//! The constant bus, and the modifiers of each VALU form.
+
+use super::{Check, require};
+use crate::binary::has_dst_sel;
+use crate::form::{fits_e32, op_sel_bit, op_sel_bits};
+use crate::{
+    Accepts, Features, File, Form, Format, Generation, Inst, Omod, Op, Operand, Reg, Role, Select, Target, Traits, Type,
+};
+use crate::{Matrix, Unused, constant, dpp, is_inline, op, operand_type};
+use smallvec::SmallVec;
+
+/// A value that reaches the VALU over the constant bus.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ScalarRead {
+    Register(Reg),
+    Literal(u32),
+    Symbol(u32),
+}
+
+impl ScalarRead {
+    pub fn is_literal(self) -> bool {
+        !matches!(self, ScalarRead::Register(_))
+    }
+}
+
+/// The distinct values that the instruction reads over the constant bus.
+pub(crate) fn scalar_reads(inst: &Inst, target: &Target) -> SmallVec<[ScalarRead; 8]> {
+    let mut reads = SmallVec::new();
+    reads.extend(inst.op.is(Traits::READS_VCC).then(|| ScalarRead::Register(Reg::vcc(target))));
+    reads.extend(inst.op.is(Traits::READS_M0).then_some(ScalarRead::Register(Reg::M0)));
+    for (index, (operand, info)) in
+        inst.operands.iter().zip(inst.op.operands()).enumerate().skip(inst.op.destination_count())
+    {
+        let ty = operand_type(inst, index);
+        let read = match *operand {
+            Operand::Reg(Reg::NULL | Reg::LDS_DIRECT) => continue,
+            Operand::Reg(Reg::M0) if inst.op == op::V_WRITELANE_B32 => continue,
+            Operand::Reg(reg) if !reg.is_vector() => ScalarRead::Register(reg),
+            Operand::Imm(bits) if info.role == Role::Literal || !is_inline(bits, ty, target) => {
+                ScalarRead::Literal(constant::to_literal(bits, ty, target))
+            }
+            Operand::Symbol(symbol) => ScalarRead::Symbol(symbol.id),
+            _ => continue,
+        };
+        if !reads.contains(&read) {
+            reads.push(read);
+        }
+    }
+    reads
+}
+
+/// How many distinct SGPRs and literals, an implicit vcc or m0 included, a VALU instruction may read.
+pub fn constant_bus_limit(op: Op, target: &Target) -> usize {
+    let wide_shift = matches!(op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
+    if target.generation() >= Generation::Gfx10 && !wide_shift { 2 } else { 1 }
+}
+
+pub(super) fn check(inst: &Inst, target: &Target) -> Check {
+    let (op, mods) = (inst.op, &inst.mods);
+    let within_limit = scalar_reads(inst, target).len() <= constant_bus_limit(op, target);
+    require(within_limit, "the instruction reads more SGPRs and literals than the constant bus carries")?;
+    if op.is(Traits::WRITES_EXEC) {
+        let only_exec = target.has(Features::CMPX_WRITES_ONLY_EXEC);
+        require(
+            (inst.operands[0] == Operand::Off) == only_exec,
+            "v_cmpx has a destination before gfx10, and none after",
+        )?;
+    }
+    if op.is(Traits::MFMA) && !op.is(Traits::READS_DST) {
+        let same_file = inst.operands[3].reg().is_none_or(|addend| inst.operands[0].is_in(addend.file));
+        require(same_file, "the result and the addend of an MFMA must be in the same register file")?;
+    }
+
+    let sources = op.sources().iter().enumerate();
+    let negatable =
+        sources.fold(0, |mask, (index, info)| mask | u8::from(info.accepts.contains(Accepts::NEG_ABS)) << index);
+    require((mods.neg | mods.abs | mods.neg_hi) & !negatable == 0, "that source takes no neg or abs")?;
+    let is_float = op.operands().first().is_some_and(|result| result.ty.is_float());
+    let clamps = inst.form == Form::Sdwa || op.is(Traits::CLAMP) && (is_float || target.has(Features::INT_CLAMP));
+    require(!mods.clamp || clamps, "the instruction takes no clamp")?;
+    require(mods.omod == Omod::None || op.is(Traits::OMOD), "the instruction takes no output multiplier")?;
+
+    require(!mods.high || op.format() == Format::Vop3, "only 16-bit interpolation takes `high`")?;
+    require(mods.blgp == 0 || !op.is(Traits::READS_DST), "a sparse MFMA takes no blgp")?;
+    require(op != op::V_INTERP_MOV_F32 || inst.operands[1].imm() < Some(3), "the parameter must be p10, p20 or p0")?;
+    if let Some(matrix) = Matrix::of(op) {
+        require(mods.neg_hi == 0 || matrix.result != "i32", "an integer matrix product takes no neg_hi")?;
+        require(mods.abid == 0 || matrix.input != "f8f6f4", "the instruction takes no abid")?;
+        // The index register holds 4 bits for every 4 columns of the 16 rows that the lanes share.
+        let keys = 32 * u32::from(target.wave_size) / (16 * matrix.k);
+        require(mods.index_key == 0 || u32::from(mods.index_key) < keys, "the index register has no such part")?;
+    }
+    let copies_sgpr = op == op::V_ACCVGPR_WRITE_B32 && inst.operands[1].is_in(File::Sgpr);
+    require(!copies_sgpr || target.has(Features::UNIFIED_VGPRS), "this processor cannot copy an SGPR to an AGPR")?;
+
+    match inst.form {
+        Form::E32 | Form::Dpp | Form::Dpp8 => fits_e32(inst, inst.form, target)?,
+        Form::Sdwa => check_sdwa(inst, target)?,
+        _ => check_op_sel(inst, target)?,
+    }
+    if inst.form.is_dpp() {
+        require(inst.sources().first().is_none_or(|source| source.is_in(File::Vgpr)), "DPP reads a VGPR")?;
+        let scalar_second = target.has(Features::SALU_FLOAT) && op.format() != Format::Vop3p;
+        let second = inst.sources().get(1).is_none_or(|source| source.is_in(File::Vgpr) || scalar_second);
+        require(second, "the second source of DPP must be a VGPR")?;
+        let only_vgprs = op.is(Traits::DOT) && !op.has_op_sel(target);
+        require(
+            !only_vgprs || inst.sources().iter().all(|source| source.is_in(File::Vgpr)),
+            "this instruction's DPP takes only VGPRs",
+        )?;
+    }
+    if matches!(inst.form, Form::Dpp | Form::E64Dpp) {
+        require(dpp::is_valid(mods.dpp_ctrl, target), "the processor lacks this DPP control")?;
+    }
+    Ok(())
+}
+
+fn check_op_sel(inst: &Inst, target: &Target) -> Check {
+    let op = inst.op;
+    // Dot products can pick halves only before gfx942 and gfx11, bar the 16-bit addend and result.
+    let is_banned = op.is(Traits::DOT)
+        && (target.has(Features::GFX942_INSTS) || target.has(Features::TRUE16) && op.format() == Format::Vop3);
+    let listed = op_sel_bits(op).into_iter().fold(0, |mask, bit| mask | bit);
+    let selectable = match op {
+        _ if !op.has_op_sel(target) => 0,
+        _ if is_banned => listed & if op.format() == Format::Vop3 { !3 } else { 0 },
+        op::V_INTERP_P2_F16 => 0,
+        op::V_CVT_PK_F32_FP8 | op::V_CVT_PK_F32_BF8 => 1,
+        _ => listed,
+    };
+    require(inst.mods.op_sel & !selectable == 0, "the instruction does not take this op_sel on this processor")?;
+    let changed_high = inst.mods.op_sel_hi ^ op.default_modifiers().op_sel_hi;
+    require(
+        changed_high & !selectable == 0 && (changed_high == 0 || !op.is(Traits::WMMA)),
+        "the instruction does not take this op_sel_hi",
+    )?;
+    if op == op::V_FMAC_F16 {
+        // The third bit is the accumulator's, which is the destination.
+        return require(
+            matches!(inst.mods.op_sel >> 2, 0 | 3),
+            "op_sel must pick one half for the accumulator and the result",
+        );
+    }
+    if target.has(Features::HALF_REGISTER_SYNTAX)
+        && op.operands().iter().any(|info| info.accepts.contains(Accepts::HALF))
+    {
+        let halves = op.operands().iter().enumerate().filter(|(_, info)| info.accepts.contains(Accepts::HALF));
+        let selectable = halves.fold(0, |mask, (index, _)| mask | op_sel_bit(inst, index));
+        require(inst.mods.op_sel & !selectable == 0, "op_sel picks half of an operand that is not 16-bit")?;
+    }
+    Ok(())
+}
+
+fn check_sdwa(inst: &Inst, target: &Target) -> Check {
+    let Inst { op, ref mods, .. } = *inst;
+    let extends = |(index, info): (usize, &crate::OperandInfo)| {
+        u8::from(!info.accepts.contains(Accepts::NEG_ABS) && !info.ty.is_float()) << index
+    };
+    require(
+        mods.sext & !op.sources().iter().enumerate().map(extends).sum::<u8>() == 0,
+        "only an integer source takes sext",
+    )?;
+    require(mods.op_sel == 0, "SDWA takes no op_sel")?;
+    require(
+        mods.omod == Omod::None || op.operands()[0].ty.is_float(),
+        "in SDWA only a float result takes a multiplier",
+    )?;
+    let is_whole = mods.dst_sel == Select::Dword && mods.dst_unused == Unused::Pad;
+    require(is_whole && mods.sext == 0 || has_dst_sel(op), "the instruction only selects from its source")?;
+    require(mods.dst_sel == Select::Dword || !op.is(Traits::READS_DST), "an accumulator must be written whole")?;
+    require(
+        mods.src_sel[op.sources().len().min(2)..].iter().all(|select| *select == Select::Dword),
+        "there is no such source",
+    )?;
+    let scalar = target.has(Features::SDWA_SCALAR);
+    for (operand, info) in inst.operands.iter().zip(inst.op.operands()) {
+        if info.ty == Type::LaneMask {
+            let any_mask = *operand == Operand::Off || scalar && info.role == Role::Dst;
+            require(any_mask || *operand == Reg::vcc(target).into(), "this lane mask must be vcc in SDWA")?;
+        } else {
+            require(scalar || operand.is_in(File::Vgpr), "SDWA takes only VGPRs on gfx8")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,280 @@
+//! A code object as assembly text. That of a relocatable object assembles to the same code, data and metadata.
+
+use crate::Error;
+use crate::abi::{self, Os, PalMetadata};
+use crate::descriptor::{self, Descriptor};
+use crate::elf::{
+    Binding, Object, Place, Relocation, Section, Symbol, SymbolKind, Visibility, flag, kind, note, relocation,
+};
+use crate::kernel_code::{self, KernelCode};
+use crate::symbol_name::symbol_name;
+use gfxc_isa::{Features, Inst, Operand, Reloc, Target, Traits};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+/// A kernel's own descriptor gives its wave size. `wave_size` is for other code; without it, that of the first kernel,
+/// or else the processor's default.
+pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Error> {
+    let descriptors = object
+        .symbols
+        .iter()
+        .filter_map(|symbol| Some((descriptor_kernel(object, symbol)?, object.bytes_at(symbol, descriptor::SIZE)?)));
+    let kernels: Vec<(&str, u8)> = descriptors.map(|(name, bytes)| (name, descriptor::wave_size(bytes))).collect();
+    let wave_size =
+        wave_size.or(kernels.first().map(|kernel| kernel.1)).filter(|_| object.target.has(Features::WAVE32));
+    let target = Target { wave_size: wave_size.unwrap_or(object.target.wave_size), ..object.target };
+    let mut printer = Printer { object, target, wave_sizes: kernels.into_iter().collect(), out: String::new() };
+
+    let module =
+        abi::Module { code_object_version: object.code_object_version, ..abi::Module::new(object.os.triple(), target) };
+    abi::write_header(&module, &mut printer.out);
+    let mut labels = vec![BTreeMap::<u64, Vec<&Symbol>>::new(); object.sections.len()];
+    for symbol in object.symbols.iter().filter(|symbol| !symbol.name.is_empty() && symbol.kind != SymbolKind::File) {
+        match symbol.place {
+            Place::Section(section) => labels[section].entry(symbol.value).or_default().push(symbol),
+            _ => printer.declare(symbol),
+        }
+    }
+    for (index, (section, labels)) in object.sections.iter().zip(&labels).enumerate() {
+        let is_shown = section.is_loaded() && section.kind != kind::NOTE && section.name != ".relro_padding"
+            || section.name == ".AMDGPU.config";
+        if is_shown && (section.size() > 0 || !labels.is_empty()) {
+            printer.section(index, labels);
+        }
+    }
+    printer.notes()?;
+    Ok(printer.out)
+}
+
+/// The kernel that this symbol is the descriptor of.
+fn descriptor_kernel<'a>(object: &Object, symbol: &'a Symbol) -> Option<&'a str> {
+    symbol.name.strip_suffix(".kd").filter(|_| object.os == Os::Hsa && symbol.size == descriptor::SIZE as u64)
+}
+
+struct Printer<'a> {
+    object: &'a Object,
+    /// For code that is no kernel.
+    target: Target,
+    wave_sizes: FxHashMap<&'a str, u8>,
+    out: String,
+}
+
+/// A stretch of one section, from one symbol up to the next.
+struct Stretch<'a> {
+    index: usize,
+    section: &'a Section,
+    relocations: &'a BTreeMap<u64, &'a Relocation>,
+    start: u64,
+    end: u64,
+}
+
+impl Stretch<'_> {
+    fn bytes_from(&self, at: u64) -> &[u8] {
+        self.section.bytes.get(at as usize..self.end as usize).unwrap_or(&[])
+    }
+}
+
+impl Printer<'_> {
+    /// Everything about a symbol but its label.
+    fn declare(&mut self, symbol: &Symbol) {
+        let name = symbol_name(&symbol.name);
+        let attributes = [
+            (symbol.binding == Binding::Global, ".globl"),
+            (symbol.binding == Binding::Weak, ".weak"),
+            (symbol.visibility == Visibility::Hidden, ".hidden"),
+            (symbol.visibility == Visibility::Internal, ".internal"),
+            (symbol.visibility == Visibility::Protected, ".protected"),
+        ];
+        for (_, directive) in attributes.into_iter().filter(|row| row.0) {
+            _ = writeln!(self.out, "\t{directive}\t{name}");
+        }
+        _ = match (symbol.place, symbol.kind) {
+            (Place::Absolute, _) => writeln!(self.out, "\t.set {name}, {}", symbol.value as i64),
+            (Place::Common, _) => writeln!(self.out, "\t.comm\t{name},{},{}", symbol.size, symbol.value),
+            (Place::Lds, _) => writeln!(self.out, "\t.amdgpu_lds {name}, {}, {}", symbol.size, symbol.value),
+            (_, SymbolKind::Function) => writeln!(self.out, "\t.type\t{name},@function"),
+            (_, SymbolKind::Object) => writeln!(self.out, "\t.type\t{name},@object"),
+            (_, SymbolKind::Kernel) => writeln!(self.out, "\t.amdgpu_hsa_kernel {name}"),
+            _ => Ok(()),
+        };
+        if matches!(symbol.place, Place::Section(_)) && symbol.size > 0 {
+            _ = writeln!(self.out, "\t.size\t{name}, {}", symbol.size);
+        }
+    }
+
+    fn section_header(&mut self, index: usize) {
+        let section = &self.object.sections[index];
+        let letters: String = flag::LETTERS.iter().filter(|row| section.flags & row.1 != 0).map(|row| row.0).collect();
+        let kind = kind::NAMES.iter().find(|row| row.1 == section.kind).map_or("progbits", |row| row.0);
+        _ = write!(self.out, "\n\t.section\t{},\"{letters}\",@{kind}", symbol_name(&section.name));
+        if section.flags & flag::MERGE != 0 {
+            _ = write!(self.out, ",{}", section.entry_size);
+        }
+        if let Some(signature) = section.group {
+            _ = write!(self.out, ",{},comdat", symbol_name(&self.object.symbols[signature].name));
+        }
+        _ = writeln!(self.out, "\n\t.p2align\t{}\n.Lsection{index}:", section.alignment.ilog2());
+    }
+
+    fn section(&mut self, index: usize, labels: &BTreeMap<u64, Vec<&Symbol>>) {
+        self.section_header(index);
+        let section = &self.object.sections[index];
+        let relocations = &section.relocations.iter().map(|relocation| (relocation.offset, relocation)).collect();
+        let starts: BTreeSet<u64> =
+            labels.keys().copied().chain([0, section.size()]).filter(|&start| start <= section.size()).collect();
+        let mut target = self.target;
+        for (&start, end) in starts.iter().zip(starts.iter().copied().skip(1).chain([section.size()])) {
+            let mut stretch = Stretch { index, section, relocations, start, end };
+            let mut is_code = section.is_code();
+            for symbol in labels.get(&start).into_iter().flatten() {
+                if symbol.is_code() {
+                    target.wave_size =
+                        self.wave_sizes.get(symbol.name.as_str()).copied().unwrap_or(self.target.wave_size);
+                }
+                is_code &= symbol.kind != SymbolKind::Object;
+                self.label(symbol, &mut stretch, &mut target);
+            }
+            if is_code { self.code(&stretch, &target) } else { self.data(&stretch) }
+        }
+    }
+
+    /// Prints the symbol, and any record that it stands for, which the stretch then starts after.
+    fn label(&mut self, symbol: &Symbol, stretch: &mut Stretch, target: &mut Target) {
+        let bytes = stretch.bytes_from(stretch.start);
+        if let Some((kernel, bytes)) = descriptor_kernel(self.object, symbol).zip(bytes.first_chunk()) {
+            Descriptor::from_bytes(*bytes, target).write(
+                kernel,
+                target,
+                self.object.code_object_version,
+                &mut self.out,
+            );
+            stretch.start += descriptor::SIZE as u64;
+            return;
+        }
+        self.declare(symbol);
+        _ = writeln!(self.out, "{}:", symbol_name(&symbol.name));
+        if let Some(header) = bytes.first_chunk().filter(|_| symbol.kind == SymbolKind::Kernel) {
+            target.wave_size = descriptor::wave_size(header);
+            KernelCode(*header).write(&mut self.out);
+            stretch.start += kernel_code::SIZE as u64;
+        }
+    }
+
+    /// What a relocation refers to, as an expression.
+    fn reference(&self, relocation: &Relocation) -> String {
+        let name = match relocation.symbol.map(|index| &self.object.symbols[index]) {
+            Some(Symbol { kind: SymbolKind::Section, place: Place::Section(index), .. }) => format!(".Lsection{index}"),
+            Some(symbol) => symbol_name(&symbol.name),
+            None => return format!("{:#x}", relocation.addend),
+        };
+        let reloc = relocation::NAMED
+            .iter()
+            .find(|row| row.1 == relocation.kind && row.0 != Reloc::Abs64)
+            .map_or(Reloc::Plain, |row| row.0);
+        let addend = if relocation.addend == 0 { String::new() } else { format!("{:+}", relocation.addend) };
+        format!("{name}{}{addend}", reloc.suffix())
+    }
+
+    fn data(&mut self, stretch: &Stretch) {
+        let mut at = stretch.start;
+        while at < stretch.end {
+            let next = stretch.relocations.range(at..stretch.end).next();
+            let plain = next.map_or(stretch.end, |(&offset, _)| offset) - at;
+            let bytes = stretch.bytes_from(at);
+            let zeros = if bytes.is_empty() {
+                plain
+            } else {
+                bytes.iter().take(plain as usize).take_while(|&&byte| byte == 0).count() as u64
+            };
+            let (line, size) = match (next, bytes.first_chunk()) {
+                (Some((_, relocation)), _) if plain == 0 => {
+                    let width = relocation::width(relocation.kind) as u64;
+                    let from_here = if relocation.kind == relocation::REL32 { "-." } else { "" };
+                    (
+                        format!(
+                            "{}\t{}{from_here}",
+                            if width == 8 { ".quad" } else { ".long" },
+                            self.reference(relocation)
+                        ),
+                        width.max(4),
+                    )
+                }
+                _ if zeros >= 8 || bytes.is_empty() => (format!(".zero\t{zeros}"), zeros),
+                (_, Some(dword)) if plain >= 4 => (format!(".long\t{:#010x}", u32::from_le_bytes(*dword)), 4),
+                _ => (format!(".byte\t{:#04x}", bytes[0]), 1),
+            };
+            _ = writeln!(self.out, "\t{line}");
+            at += size;
+        }
+    }
+
+    fn code(&mut self, stretch: &Stretch, target: &Target) {
+        let mut listing = BTreeMap::new();
+        let mut at = stretch.start;
+        while at + 4 <= stretch.end {
+            let inst = gfxc_isa::decode(stretch.bytes_from(at), target).ok();
+            let size = inst.as_ref().map_or(4, |decoded| decoded.1 as u64);
+            listing.insert(at, inst.map(|decoded| decoded.0));
+            at += size;
+        }
+        let destination = |at: u64, inst: &Inst| {
+            let distance = inst.operands.last()?.imm().filter(|_| inst.op.is(Traits::BRANCH))?;
+            Some(at.wrapping_add(4).wrapping_add(distance.wrapping_mul(4))).filter(|place| listing.contains_key(place))
+        };
+        let places: BTreeSet<u64> = listing.iter().filter_map(|(&at, inst)| destination(at, inst.as_ref()?)).collect();
+        let label = |place: u64| format!(".L{}_{:x}", stretch.index, stretch.section.address + place);
+
+        let ends = listing.keys().copied().skip(1).chain([at]);
+        for ((&at, inst), end) in listing.iter().zip(ends) {
+            if places.contains(&at) {
+                _ = writeln!(self.out, "{}:", label(at));
+            }
+            let Some(inst) = inst else {
+                self.data(&Stretch { start: at, end, ..*stretch });
+                continue;
+            };
+            let relocation =
+                stretch.relocations.range(at..end).next().map(|(_, relocation)| self.reference(relocation));
+            let symbolic = relocation.or_else(|| destination(at, inst).map(label));
+            let inst = if symbolic.is_some() {
+                with_symbol(inst, &stretch.bytes_from(at)[..(end - at) as usize], target)
+            } else {
+                inst.clone()
+            };
+            self.out.push('\t');
+            gfxc_isa::print(&inst, target, &|_, out| out.push_str(symbolic.as_deref().unwrap_or("")), &mut self.out);
+            self.out.push('\n');
+        }
+        self.data(&Stretch { start: at, ..*stretch });
+    }
+
+    fn notes(&mut self) -> Result<(), Error> {
+        let object = self.object;
+        self.out.push('\n');
+        if object.note(note::ISA_NAME).is_some() {
+            _ = writeln!(self.out, "\t.amd_amdgpu_isa \"{}\"", abi::target_id(object.os.triple(), &object.target));
+        }
+        abi::write_pal_metadata(&PalMetadata::Legacy(object.legacy_pal_registers()), &mut self.out);
+        match (object.note(note::METADATA), object.os) {
+            (None, _) => {}
+            (_, Os::Pal) => abi::write_pal_metadata(&PalMetadata::Tree(object.metadata()?), &mut self.out),
+            _ => abi::write_hsa_metadata(&object.metadata()?, &mut self.out),
+        }
+        Ok(())
+    }
+}
+
+/// The instruction with a symbol in place of its branch target or literal.
+fn with_symbol(inst: &Inst, bytes: &[u8], target: &Target) -> Inst {
+    // A literal that waits for its relocation may look like an inline constant. Change it, and see what follows.
+    let (mut changed, mut inst) = (bytes.to_vec(), inst.clone());
+    changed[bytes.len() - 4] ^= 1;
+    if let Ok((other, _)) = gfxc_isa::decode(&changed, target) {
+        let pairs = inst.operands.iter_mut().zip(other.operands);
+        pairs
+            .filter(|(operand, other)| other.imm().is_some() && **operand != *other)
+            .for_each(|(operand, _)| *operand = Operand::label(0));
+    }
+    inst
+}
