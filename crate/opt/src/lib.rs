@@ -121,6 +121,7 @@ pub fn transform(
             run("move-code", body, &mut simplify::move_code);
             is_untidy = run("reduce-strides", body, &mut simplify::reduce_strides);
         }
+        is_untidy |= run("merge-constant-loads", body, &mut simplify::merge_constant_loads);
         if run("merge-accesses", body, &mut simplify::merge_accesses) || is_untidy {
             run("number-values", body, &mut simplify::number_values);
             run("remove-dead-code", body, &mut simplify::remove_dead_code);
