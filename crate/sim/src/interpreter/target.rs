@@ -244,7 +244,9 @@ impl Interpreter<'_> {
             return Ok(());
         }
         let promise = format!("amdgpu-no-{}", name.replace('.', "-"));
-        let mut functions = wave.frames.iter().map(|frame| &self.subject.module.functions[frame.function]);
+        // Every kernel gets the x ids, whatever it promises.
+ let is_always_passed = name.ends_with(".id.x") && self.is_kernel();
+ let mut functions = wave.frames.iter().skip(is_always_passed.into()).map(|frame| &self.subject.module.functions[frame.function]);
         let is_compute = |conv| {
             matches!(
                 conv,

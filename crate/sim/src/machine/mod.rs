@@ -10,7 +10,7 @@ mod rules;
 pub(crate) mod step;
 pub(crate) mod wave;
 
-use gfxc_isa::{File, Generation, Reg, Target};
+use gfxc_isa::{File, Generation, Reg, Target, op};
 
 use crate::Stop;
 use crate::hardware::bits::Bits;
@@ -73,7 +73,8 @@ impl Machine<'_> {
     }
 
     fn advance(&mut self, code: &mut Code, wave: &mut Wave) -> Result<(), Stop> {
-        if wave.pc == self.exit {
+        // A function may start just where a shader ends.
+ if wave.pc == self.exit && !wave.is_calling {
             wave.state = State::Finished;
             return wave.waits.check_return();
         }
@@ -81,6 +82,7 @@ impl Machine<'_> {
             self.steps_left.checked_sub(1).ok_or_else(|| Stop::Fault("the step budget is spent".into()))?;
         let step = code.at(wave.pc)?;
         wave.pc += step.size;
+        wave.is_calling = matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_CALL_B64);
         wave.hazards.observe(&step, &self.target)?;
         match self.make_absolute(wave, &step)? {
             Some(absolute) => self.issue(wave, &absolute),

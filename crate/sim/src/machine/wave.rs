@@ -53,6 +53,8 @@ pub(crate) struct Wave {
     /// The operands that `s_set_gpr_idx_on` made relative to m0.
     pub indexed_operands: u32,
     pub has_signalled: bool,
+    /// The last instruction was a call.
+    pub is_calling: bool,
     /// Where this wave's scratch memory starts within the dispatch's.
     pub scratch_offset: u64,
     pub scratch: Pages<Byte>,
@@ -73,7 +75,7 @@ impl Wave {
             permute_bits: permute_bits(target),
             mode,
             indexed_operands: 0,
-            has_signalled: false,
+            has_signalled: false, is_calling: false,
             scratch_offset,
             scratch: Pages::new(Byte::UNDEFINED),
             waits: Waits::default(),

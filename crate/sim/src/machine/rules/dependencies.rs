@@ -79,6 +79,10 @@ impl Open {
     }
 
     pub fn observe(&mut self, step: &Rc<Step>, target: &Target) -> Outcome {
+        if matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_SETPC_B64) && target.generation() < Generation::Gfx12 {
+            // llc does not follow these hazards across calls and returns, and our code has to mix with llc's.
+            *self = Self::default();
+        }
         if target.has(Features::VCMPX_PERMLANE_HAZARD) {
             self.permlane_after_cmpx(step)?;
         }
@@ -158,17 +162,14 @@ impl Open {
         } else if step.is(Traits::BRANCH) {
             self.last_access = self.last_access.map(|(was_lds, _)| (was_lds, true));
         } else if step.inst.op == op::S_WAITCNT_VSCNT && step.immediate() == 0
-            || matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_SETPC_B64)
-        {
-            // llc does not follow this hazard across calls, and our code has to mix with llc's.
+            {
             self.last_access = None;
         }
         Ok(())
     }
 
     fn forwarding(&mut self, step: &Rc<Step>, target: &Target) -> Outcome {
-        let leaves = matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_SETPC_B64);
-        if is_vector_memory(step) || step.format == Format::Exp || waits_for(step, VA_VDST) || leaves {
+        if is_vector_memory(step) || step.format == Format::Exp || waits_for(step, VA_VDST) {
             self.forwarding.clear();
         }
         if !step.format.is_valu() {
@@ -250,8 +251,6 @@ impl Open {
             let masks: Vec<Reg> =
                 sources.filter(|(info, _)| info.ty == Type::LaneMask).filter_map(|(_, mask)| mask.reg()).collect();
             self.watched = sgprs(&masks) & GENERAL | if step.is(Traits::READS_VCC) { VCC } else { 0 };
-        } else if matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_SETPC_B64) {
-            self.watched = 0;
         }
         Ok(())
     }
