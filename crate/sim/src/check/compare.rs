@@ -1,15 +1,17 @@
 //! Compares what the interpreter and the simulator left: memory, results and exports.
 
 use gfxc_ir::Type;
+use gfxc_isa::Features;
 use rustc_hash::FxHashMap;
 
 use super::inputs::place_of;
+use crate::float::Format;
 use crate::hardware::bits::Bits;
 use crate::interpreter::access::encode;
 use crate::interpreter::memory::{Cell, ObjectKind, Part};
 use crate::interpreter::real::is_near;
 use crate::interpreter::symbols::is_observable;
-use crate::interpreter::value::Note;
+use crate::interpreter::value::{Note, Scalar};
 use crate::interpreter::{Outcome, Subject};
 use crate::launch::{Launch, Space};
 use crate::machine::dispatch::Run;
@@ -192,7 +194,18 @@ fn results(subject: &Subject, outcome: &Outcome, run: &Run) -> Comparison {
     let in_memory = |mut scalars: &[_]| {
         let mut parts = vec![Part::UNDEFINED; types.store_size(ty) as usize];
         for (leaf, offset) in types.leaves(ty) {
-            let own = encode(scalars.split_off(..leaf.lanes() as usize).unwrap_or_default(), leaf);
+            let own: &[Scalar] = scalars.split_off(..leaf.lanes() as usize).unwrap_or_default();
+            // A 16-bit float that is returned as `float` loses the payload of a NaN.
+            let widened =
+                Format::of(leaf).filter(|format| format.bits() == 16 && !subject.target.has(Features::INSTS_16_BIT));
+            let relax = |&scalar: &Scalar| match widened {
+                Some(format) if scalar.undefined != 0 => Scalar::unknown(format.bits()),
+                Some(format) if format.widen(scalar.bits as u64).is_nan() => {
+                    Scalar { note: Note::Near(format, 0.0), ..scalar }
+                }
+                _ => scalar,
+            };
+            let own = encode(&own.iter().map(relax).collect::<Vec<_>>(), leaf);
             parts[offset as usize..][..own.len()].copy_from_slice(&own);
         }
         parts

@@ -97,7 +97,7 @@ impl Shapes {
     /// The hardware switches on the rest of a quad for these, and gives those lanes arguments too.
     fn has_quad_operations(&self, function: &Function) -> bool {
         let mut insts = function.body.iter().flat_map(|body| body.values.values());
-        insts.any(|inst| matches!(inst.op, Op::Target(intrinsic) if intrinsic.name().contains("wqm")))
+        insts.any(|inst| matches!(inst.op, Op::Target(intrinsic) if ["wqm", "interp.inreg"].iter().any(|word| intrinsic.name().contains(word))))
     }
 
     fn group_size(&self, inventor: &mut Inventor, lanes: u32, is_alone: bool) -> [u32; 3] {
@@ -108,7 +108,7 @@ impl Shapes {
         let items = match inventor.rng.below(4) {
             _ if is_alone => 1,
             // A front end that lowers the limit usually means to launch exactly that many.
-            0 | 1 if most <= 512 && inventor.style == Style::Small => most,
+            _ if most <= 512 && inventor.style == Style::Round => most,
             _ if self.needs_full_waves => {
                 if most <= 512 {
                     most

@@ -55,6 +55,9 @@ const STEPS_PER_INSTRUCTION: u64 = 40;
 /// One IR instruction can expand to a loop, and a waterfall can run it once for each lane.
 const MACHINE_STEPS_PER_STEP: u64 = 2_000;
 
+const STYLES: [Style; 7] =
+    [Style::Small, Style::Wild, Style::Mixed, Style::Round, Style::Wild, Style::Tiny, Style::Wild];
+
 struct Checker<'a> {
     subject: Subject<'a>,
     entry: Entry<'a>,
@@ -83,8 +86,7 @@ pub fn check(module: &Module, program: &Program, function: FuncId, effort: Effor
     let (shapes, constants) = (inputs::Shapes::of(&checker.subject), compared_constants(module, function));
     let (mut edges, mut useful, mut last_new_edge, mut reason) = (FxHashSet::default(), 0, 0, None);
     for run in 0..effort.most_runs {
-        let style =
-            [Style::Small, Style::Wild, Style::Mixed, Style::Wild, Style::Mixed][(run + effort.seed as usize) % 5];
+        let style = STYLES[(run + effort.seed as usize) % STYLES.len()];
         let mut inventor = checker.inventor(effort.seed << 8 | run as u64, style, constants.clone());
         let launch = shapes.invent(&checker.subject, &checker.entry, &mut inventor, run);
         let (outcome, used) = checker.interpret(&launch, &mut inventor, steps / 3);

@@ -8,6 +8,7 @@ pub(crate) mod atomic;
 pub(crate) mod bits;
 pub(crate) mod buffer;
 mod integer;
+pub(crate) mod interpolation;
 pub(crate) mod lanes;
 pub(crate) mod matrix;
 pub(crate) mod real;

@@ -99,7 +99,10 @@ impl Interpreter<'_> {
             Op::Intrinsic(Intrinsic::StackRestore) => {
                 self.restore_stack(wave, wave.frame().scalar(inst.args[0], active.trailing_zeros() as usize))?
             }
-            Op::Intrinsic(Intrinsic::Prefetch | Intrinsic::DebugTrap) => {}
+            Op::VaArg | Op::Intrinsic(Intrinsic::VaStart | Intrinsic::VaCopy) => {
+                Lanes(active).try_for_each(|lane| self.use_variadic_list(wave, body, inst, lane, out))?;
+            }
+            Op::Intrinsic(Intrinsic::Prefetch | Intrinsic::DebugTrap | Intrinsic::VaEnd) => {}
             Op::Intrinsic(Intrinsic::Trap) => return Err(undefined("the run traps")),
             Op::Intrinsic(other)
                 if inst.ty == Type::Void || !other.effects().is_removable() && !other.name().ends_with("counter") =>
@@ -111,7 +114,7 @@ impl Interpreter<'_> {
         Ok(true)
     }
 
-    fn allocate(&mut self, wave: &mut Wave, usable: u64, size: u64, align: u64) -> Result<Scalar, Stop> {
+    pub(super) fn allocate(&mut self, wave: &mut Wave, usable: u64, size: u64, align: u64) -> Result<Scalar, Stop> {
         let base = wave.stack_top.next_multiple_of(align);
         if base.saturating_add(size) > LARGEST_STACK {
             return Err(not_modelled("so large a stack"));
@@ -341,7 +344,7 @@ impl Interpreter<'_> {
         self.write_parts(wave, lane, to, &parts)
     }
 
-    fn write_parts(&mut self, wave: &Wave, lane: usize, to: Use, parts: &[Part]) -> Result<(), Stop> {
+    pub(super) fn write_parts(&mut self, wave: &Wave, lane: usize, to: Use, parts: &[Part]) -> Result<(), Stop> {
         let Some(location) = self.locate(wave, lane, to)? else { return Ok(()) };
         self.outcome.memory.write(location, &wave.accessor(lane, self.clock, false), parts)
     }

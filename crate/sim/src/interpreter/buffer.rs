@@ -3,12 +3,13 @@
 use gfxc_ir::{Body, Inst, RmwOp, Type, space};
 
 use super::access::{Change, Use};
-use super::memory::Location;
+use super::memory::{Location, Part};
 use super::pure::rules;
 use super::value::{Note, Scalar, ones, regroup, width_of};
 use super::{Interpreter, Wave, not_modelled};
 use crate::Stop;
 use crate::hardware::buffer::{Component, Descriptor, Position};
+use crate::hardware::lanes::Lanes;
 
 const SWIZZLED: u128 = 8;
 
@@ -141,6 +142,41 @@ impl Interpreter<'_> {
             (_, None, None) => out.extend((0..ty.lanes()).map(|_| Scalar::ZERO)),
         }
         Ok(())
+    }
+
+    /// Copies from a buffer or a pointer to the lane's own place in LDS.
+    pub(super) fn load_to_lds(
+        &mut self,
+        wave: &Wave,
+        body: &Body,
+        inst: &Inst,
+        name: &str,
+        lane: usize,
+    ) -> Result<(), Stop> {
+        let (frame, source) = (wave.frame(), body.ty(inst.args[0]));
+        let number = |index: usize| frame.scalar(inst.args[index], lane).decide("an offset").map(|bits| bits as u32);
+        let (size, last) = (u64::from(number(2)?), inst.args.len() - 1);
+        let (constant, base) = (number(last - 1)?, frame.scalar(inst.args[1], lane));
+        if size < 4 || Lanes(frame.active).any(|other| frame.scalar(inst.args[1], other) != base) {
+            return Err(not_modelled("a load into LDS of less than a dword, or to an address that is not uniform"));
+        }
+        let moved = |pointer: Scalar, distance: u64| Scalar { bits: pointer.bits + u128::from(distance), ..pointer };
+        let own = u64::from(constant) + size.next_power_of_two() * lane as u64;
+        let to = Use { pointer: moved(base, own), space: space::LOCAL, size, align: 4, writes: true };
+        let pointer = if name.contains("buffer") {
+            let descriptor = self.descriptor(frame.get(inst.args[0], lane), width_of(source))?;
+            let index = name.starts_with("struct").then(|| number(3)).transpose()?;
+            let position =
+                Position { index, offset: number(last - 3)?.wrapping_add(constant), scalar_offset: number(last - 2)? };
+            match self.locate_in_buffer(wave, lane, descriptor, position, size, false)? {
+                Some(location) => Scalar::exact(location.key.into()),
+                None => return self.write_parts(wave, lane, to, &vec![Part::known(0); size as usize]),
+            }
+        } else {
+            moved(frame.scalar(inst.args[0], lane), constant.into())
+        };
+        let space = source.address_space().filter(|&space| space != space::BUFFER_RESOURCE).unwrap_or(space::GLOBAL);
+        self.copy(wave, lane, to, Use { pointer, space, writes: false, ..to })
     }
 
     fn formatted(

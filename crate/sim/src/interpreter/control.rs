@@ -53,6 +53,8 @@ pub(super) struct Frame {
     uncalled: u64,
     stack_top: u64,
     pub objects: Vec<u32>,
+    /// Points to the arguments beyond a variadic function's parameters.
+    pub variadic_arguments: Scalar,
 }
 
 fn index(value: Value) -> usize {
@@ -153,8 +155,8 @@ impl<'a> Interpreter<'a> {
         let Some(body) = &callee.body else {
             return Err(not_modelled(&format!("@{}, which has no body", callee.global.name)));
         };
-        if wave.frames.len() == DEEPEST_CALLS || callee.variadic {
-            return Err(not_modelled(if callee.variadic { "variadic functions" } else { "so deep a recursion" }));
+        if wave.frames.len() == DEEPEST_CALLS {
+            return Err(not_modelled("so deep a recursion"));
         }
         if !self.plans.contains_key(&function) && body.values.values().any(|inst| is_too_wide(inst.ty, module)) {
             return Err(not_modelled("scalars of more than 128 bits"));
@@ -174,6 +176,7 @@ impl<'a> Interpreter<'a> {
             uncalled: 0,
             stack_top: wave.stack_top,
             objects: Vec::new(),
+            variadic_arguments: Scalar::POISON,
         });
         for ((&value, param), mut scalars) in body.params.iter().zip(&callee.params).zip(arguments) {
             if let Some(ty) = param.attrs.byval.filter(|_| !callee.conv.is_entry()) {
@@ -353,11 +356,14 @@ impl<'a> Interpreter<'a> {
             _ => return Err(not_modelled("inline assembly")),
         };
         let target = &self.subject.module.functions[function];
+        let fixed = if target.variadic { target.params.len() } else { arguments.len() };
         let same_convention = matches!(inst.op, Op::Call(call) if body.calls[call].conv == target.conv);
-        let same_types =
-            arguments.iter().map(|&argument| body.ty(argument)).eq(target.params.iter().map(|param| param.ty));
-        let matches = same_convention && same_types && target.ret == inst.ty;
-        if !matches && !target.variadic {
+        let same_types = arguments
+            .iter()
+            .take(fixed)
+            .map(|&argument| body.ty(argument))
+            .eq(target.params.iter().map(|param| param.ty));
+        if !(same_convention && same_types && target.ret == inst.ty) {
             return Err(Stop::Fault("a call does not match its callee".into()));
         }
         for (&argument, _) in
@@ -373,8 +379,14 @@ impl<'a> Interpreter<'a> {
         let scalars = arguments
             .iter()
             .map(|&argument| Lanes(lanes).flat_map(|lane| frame.get(argument, lane)).copied().collect());
-        let scalars = scalars.collect();
-        self.push_frame(wave, function, lanes, scalars)
+        let mut scalars: Vec<Vec<Scalar>> = scalars.collect();
+        let further = scalars.split_off(fixed);
+        self.push_frame(wave, function, lanes, scalars)?;
+        if target.variadic {
+            let types: Vec<_> = arguments[fixed..].iter().map(|&argument| body.ty(argument)).collect();
+            wave.frame_mut().variadic_arguments = self.pack_variadic_arguments(wave, &types, &further)?;
+        }
+        Ok(())
     }
 
     fn function_at(&self, pointer: Scalar) -> Result<FuncId, Stop> {

@@ -16,6 +16,10 @@ pub(crate) const CALLER_STACK: u64 = 8192;
 pub(crate) enum Style {
     /// Good as indices, sizes and loop bounds.
     Small,
+    /// Zeros and ones, which index any vector.
+    Tiny,
+    /// Multiples of 16, as sizes and strides often must be.
+    Round,
     /// Mostly small, or next to a constant that the program compares with.
     Mixed,
     /// Edge values and any bits at all.
@@ -54,11 +58,13 @@ impl Inventor {
     }
 
     fn scalar(&mut self, ty: Type, range: Option<Range>, is_loaded: bool) -> u128 {
-        let is_tame = self.style == Style::Small || (self.style == Style::Mixed && self.rng.percent(60));
+        let is_tame = self.style != Style::Wild && (self.style != Style::Mixed || self.rng.percent(60));
         let value = match (ty, Format::of(ty)) {
             (_, Some(format)) if is_tame => self.rng.ordinary_float(format).into(),
             (_, Some(format)) => self.rng.float(format).into(),
             (Type::Ptr(space), _) => self.pointer(space, is_loaded).into(),
+            _ if self.style == Style::Tiny => self.rng.below(2) as u128,
+            _ if self.style == Style::Round => self.rng.pick(&[16, 32, 64]),
             _ if is_tame => self.rng.pick(&[0, 1, 1, 2, 3, 3, 4, 5, 7, 8, 13, 16, 33]),
             _ if !self.constants.is_empty() && self.rng.percent(if self.style == Style::Mixed { 75 } else { 15 }) => {
                 self.rng.pick(&self.constants).wrapping_add(self.rng.pick(&[0, 0, 1, u64::MAX])).into()

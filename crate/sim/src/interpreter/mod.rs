@@ -6,6 +6,7 @@ mod buffer;
 mod control;
 mod cross_lane;
 mod integer;
+mod interpolation;
 pub(crate) mod invent;
 pub(crate) mod memory;
 mod order;
@@ -14,6 +15,7 @@ pub(crate) mod real;
 pub(crate) mod symbols;
 mod target;
 pub(crate) mod value;
+mod variadic;
 
 use std::rc::Rc;
 

@@ -132,7 +132,7 @@ impl Interpreter<'_> {
                 };
                 result.ok_or_else(|| not_modelled(&format!("llvm.{}", intrinsic.name())))?
             }
-            _ => return Err(not_modelled("`va_arg`")),
+            _ => return Err(not_modelled("this instruction")),
         })
     }
 

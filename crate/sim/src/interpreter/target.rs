@@ -106,6 +106,12 @@ impl Interpreter<'_> {
         if inst.ty == Type::Void && self.change_wave(wave, body, inst, name)? {
             return Ok(());
         }
+        if name.ends_with("load.lds") || name.ends_with("load.async.lds") || name == "load.to.lds" {
+            return Lanes(lanes).try_for_each(|lane| self.load_to_lds(wave, body, inst, name, lane));
+        }
+        if super::interpolation::interpolate(wave.frame(), inst, name, lanes, out)? {
+            return Ok(());
+        }
         if name.contains("buffer.") && name != "implicit.buffer.ptr" {
             return Lanes(lanes).try_for_each(|lane| self.buffer_intrinsic(wave, body, inst, name, lane, out));
         }
@@ -245,8 +251,12 @@ impl Interpreter<'_> {
         }
         let promise = format!("amdgpu-no-{}", name.replace('.', "-"));
         // Every kernel gets the x ids, whatever it promises.
- let is_always_passed = name.ends_with(".id.x") && self.is_kernel();
- let mut functions = wave.frames.iter().skip(is_always_passed.into()).map(|frame| &self.subject.module.functions[frame.function]);
+        let is_always_passed = name.ends_with(".id.x") && self.is_kernel();
+        let mut functions = wave
+            .frames
+            .iter()
+            .skip(is_always_passed.into())
+            .map(|frame| &self.subject.module.functions[frame.function]);
         let is_compute = |conv| {
             matches!(
                 conv,

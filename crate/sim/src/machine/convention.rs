@@ -88,7 +88,14 @@ fn split(entry: &Entry, types: &Types, ty: Type, attributes: &Attributes) -> Vec
             && !(leaf.element() == Type::BFloat && leaf.is_vector() && has_16_bit);
         for (index, within) in (0..count).flat_map(|index| (0..unit).step_by(32).map(move |within| (index, within))) {
             let offset = 8 * start as u32 + index * unit + within;
-            pieces.push(Piece { offset, width: (unit - within).min(32), form, is_float, is_flag: leaf == Type::I1, home: Home::Nowhere });
+            pieces.push(Piece {
+                offset,
+                width: (unit - within).min(32),
+                form,
+                is_float,
+                is_flag: leaf == Type::I1,
+                home: Home::Nowhere,
+            });
         }
     }
     pieces
@@ -137,7 +144,9 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
             pixel_input += u32::from(!entry.is_in_sgprs(index));
             for piece in &mut pieces {
                 // `amdgpu_gfx` has no register for a lone `i1`.
-let register = if is_gfx && piece.is_flag { None } else if entry.is_in_sgprs(index) {
+                let register = if is_gfx && piece.is_flag {
+                    None
+                } else if entry.is_in_sgprs(index) {
                     sgprs.next().map(|at| Reg::sgpr(at, 1))
                 } else {
                     vgprs.next().map(|at| Reg::vgpr(at, 1))

@@ -74,7 +74,7 @@ impl Machine<'_> {
 
     fn advance(&mut self, code: &mut Code, wave: &mut Wave) -> Result<(), Stop> {
         // A function may start just where a shader ends.
- if wave.pc == self.exit && !wave.is_calling {
+        if wave.pc == self.exit && !wave.is_calling {
             wave.state = State::Finished;
             return wave.waits.check_return();
         }

@@ -3,6 +3,7 @@
 mod access;
 mod control;
 mod cross_lane;
+mod interpolation;
 mod scalar;
 mod vector;
 
@@ -12,6 +13,7 @@ use super::Machine;
 use super::step::Step;
 use super::wave::Wave;
 use crate::Stop;
+use crate::hardware::interpolation::Interpolation;
 use crate::hardware::matrix::Matrix;
 
 pub(crate) enum Action {
@@ -21,6 +23,7 @@ pub(crate) enum Action {
     Vector(Vec<vector::Computation>),
     CrossLane(cross_lane::CrossLane),
     Matrix(Matrix),
+    Interpolation(Interpolation),
     Access(access::Access),
 }
 
@@ -31,6 +34,9 @@ impl Action {
         }
         if let Some(cross_lane) = cross_lane::CrossLane::new(inst) {
             return Some(Self::CrossLane(cross_lane));
+        }
+        if let Some(step) = interpolation::step_of(inst) {
+            return Some(Self::Interpolation(step));
         }
         match inst.op.format() {
             _ if inst.op.is(Traits::MFMA | Traits::WMMA) => cross_lane::matrix(inst, target).map(Self::Matrix),
@@ -48,6 +54,7 @@ impl Machine<'_> {
             Action::Control(control) => return self.control(wave, step, *control),
             Action::CrossLane(cross_lane) => return cross_lane.execute(wave, &step.inst),
             Action::Access(access) => return self.access(wave, &step.inst, access),
+            Action::Interpolation(which) => interpolation::execute(wave, &step.inst, *which),
             Action::Scalar(scalar) => scalar.execute(wave, step),
             Action::Vector(computations) => vector::execute(wave, step, computations),
             Action::Matrix(matrix) => cross_lane::multiply_matrices(wave, &step.inst, matrix),

@@ -161,8 +161,7 @@ impl Open {
             self.last_access = Some((is_lds, false));
         } else if step.is(Traits::BRANCH) {
             self.last_access = self.last_access.map(|(was_lds, _)| (was_lds, true));
-        } else if step.inst.op == op::S_WAITCNT_VSCNT && step.immediate() == 0
-            {
+        } else if step.inst.op == op::S_WAITCNT_VSCNT && step.immediate() == 0 {
             self.last_access = None;
         }
         Ok(())

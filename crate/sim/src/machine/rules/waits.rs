@@ -50,6 +50,9 @@ pub(crate) struct Waits {
 impl Waits {
     /// Call before `step` is executed.
     pub fn observe(&mut self, step: &Step, target: &Target) -> Result<(), Stop> {
+        if step.format == Format::Vinterp {
+            self.keep_newest(EXPORT, step.inst.mods.wait_exp.into());
+        }
         if !self.in_flight.is_empty() {
             self.check(step, target)?;
             if matches!(step.format, Format::Sopp | Format::Sopk) {

@@ -1,0 +1,92 @@
+//! `check` holds one function's IR against llc's code for another, which does or does not refine it.
+
+mod support;
+
+use gfxc_sim::{Effort, Launch, Verdict};
+
+/// A body has its instructions between `;`.
+fn function(signature: &str, body: &str) -> String {
+    format!("define {signature} {{\n{}\n}}", body.replace(';', "\n"))
+}
+
+#[track_caller]
+fn expect(signature: &str, meant: &str, compiled: &str, start: &str) {
+    let module = support::module(&function(signature, meant));
+    let program = support::compiled_by_llc(&function(signature, compiled), "gfx1030");
+    let id = module.find_function("f").unwrap();
+    let verdict = gfxc_sim::check(&module, &program, id, Effort::default());
+    assert!(verdict.to_string().starts_with(start), "{verdict}");
+    if let Verdict::Differ(_, launch) = &verdict {
+        let saved = Launch::from_json(&launch.to_json()).unwrap();
+        assert_eq!(gfxc_sim::check_launch(&module, &program, id, &saved).to_string(), verdict.to_string());
+    }
+}
+
+const INTEGERS: &str = "i32 @f(i32 %a, i32 %b)";
+const FLOATS: &str = "float @f(float %a, float %b, float %c)";
+const KERNEL: &str = "amdgpu_kernel void @f(ptr addrspace(1) %p)";
+
+#[test]
+fn inputs_reach_edge_values_and_compared_constants() {
+    let compare = |predicate| format!("%c = icmp {predicate} i32 %a, 77777; %r = zext i1 %c to i32; ret i32 %r");
+    expect(INTEGERS, &compare("slt"), &compare("slt"), "agree");
+    expect(INTEGERS, &compare("slt"), &compare("ult"), "differ: in the result of lane");
+    expect(INTEGERS, &compare("slt"), &compare("sle"), "differ");
+}
+
+#[test]
+fn poison_is_not_compared() {
+    let (widened, wrapped) =
+        ("%x = sext i32 %a to i64; %y = add i64 %x, 1; %c = icmp sgt i64 %y, %x", "%c = icmp sgt i32 %y, %a");
+    let result = "%r = zext i1 %c to i32; ret i32 %r";
+    expect(INTEGERS, &format!("%y = add nsw i32 %a, 1; {wrapped}; {result}"), &format!("{widened}; {result}"), "agree");
+    expect(INTEGERS, &format!("%y = add i32 %a, 1; {wrapped}; {result}"), &format!("{widened}; {result}"), "differ");
+}
+
+#[test]
+fn fusing_needs_permission() {
+    let fused = "%r = call float @llvm.fma.f32(float %a, float %b, float %c); ret float %r";
+    let apart = |flags| format!("%p = fmul {flags} float %a, %b; %r = fadd {flags} float %p, %c; ret float %r");
+    expect(FLOATS, &apart("contract"), fused, "agree");
+    expect(FLOATS, &apart(""), fused, "differ");
+    expect(FLOATS, fused, &apart(""), "differ");
+}
+
+#[test]
+fn approximating_needs_permission() {
+    let divide = |flags| format!("%r = fdiv {flags} float %a, %b; ret float %r");
+    expect(FLOATS, &divide(""), &divide(""), "agree");
+    expect(FLOATS, &divide("afn"), &divide("afn"), "agree");
+    expect(FLOATS, &divide(""), &divide("afn"), "differ");
+}
+
+#[test]
+fn any_lane_may_win_a_store() {
+    let store = |value| {
+        format!(
+            "%id = call i32 @llvm.amdgcn.workitem.id.x(); %next = add i32 %id, 1; store i32 {value}, ptr addrspace(1) %p; ret void"
+        )
+    };
+    expect(KERNEL, &store("%id"), &store("0"), "agree");
+    expect(KERNEL, &store("%id"), &store("%next"), "differ: at 0x");
+}
+
+#[test]
+fn missing_and_stray_writes_differ() {
+    let one = "store i32 1, ptr addrspace(1) %p; ret void";
+    let two = format!("%q = getelementptr i8, ptr addrspace(1) %p, i32 9; store i8 2, ptr addrspace(1) %q; {one}");
+    expect(KERNEL, &two, one, "differ");
+    expect(KERNEL, one, &two, "differ");
+}
+
+#[test]
+fn a_run_that_shows_nothing_is_skipped() {
+    expect(KERNEL, "ret void", "ret void", "skipped: it leaves no defined result");
+    expect(INTEGERS, "%r = udiv i32 %a, 0; ret i32 %r", "ret i32 0", "skipped: a division by zero");
+    expect(
+        INTEGERS,
+        "%s = alloca i32, addrspace(5); %r = load i64, ptr addrspace(5) %s, align 4; ret i32 0",
+        "ret i32 0",
+        "skipped",
+    );
+}
