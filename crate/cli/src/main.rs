@@ -5,6 +5,7 @@
 mod arguments;
 mod command;
 mod files;
+mod machine_code;
 mod program;
 mod target;
 

@@ -8,11 +8,8 @@ use gfxc_object::Object;
 use gfxc_sim::{Launch, Program};
 
 use crate::command::compile::compile;
-use crate::{Failed, Result, fail, files};
-
-pub fn is_machine_code(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["s", "o", "hsaco"].iter().any(|known| extension == *known))
-}
+pub use crate::machine_code::is_machine_code;
+use crate::{Failed, Result, fail, files, machine_code};
 
 /// Reads the IR at `path` into `request`, and parses it.
 pub fn read_module(path: &Path, request: &mut Request) -> Result<Module> {
@@ -28,18 +25,17 @@ pub fn read_module(path: &Path, request: &mut Request) -> Result<Module> {
 pub fn compile_program(path: &Path, request: &Request) -> Result<Program> {
     let mut request = request.clone();
     request.file_type = FileType::Obj;
-    load(&compile(&request, path)?, path, &request)
+    load(Object::from_bytes(&compile(&request, path)?), path, &request)
 }
 
 /// Reads assembly or a code object.
 pub fn read_program(path: &Path, request: &Request) -> Result<Program> {
-    let bytes = files::read(path)?;
-    load(&bytes, path, request)
+    load(Ok(machine_code::read(path, request)?), path, request)
 }
 
-fn load(elf: &[u8], path: &Path, request: &Request) -> Result<Program> {
+fn load(object: std::result::Result<Object, gfxc_object::Error>, path: &Path, request: &Request) -> Result<Program> {
     let [_, _, features] = request.target_flags();
-    Object::from_bytes(elf)
+    object
         .and_then(|object| Program::load(&object, features))
         .map_err(|error| fail(format!("cannot load `{}`: {error}", path.display()), error.help.as_deref()))
 }

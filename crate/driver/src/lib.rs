@@ -4,6 +4,7 @@
 
 mod diagnostic;
 mod input;
+mod machine_code;
 mod request;
 
 pub use diagnostic::{Diagnostic, Location, Position, Severity};
@@ -22,4 +23,5 @@ pub fn verify(request: &Request) -> Vec<Diagnostic> {
 pub mod internal {
     pub use crate::diagnostic::locate;
     pub use crate::input::read;
+    pub use crate::machine_code::{assemble, read_object, write_object};
 }

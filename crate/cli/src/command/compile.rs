@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gfxc_driver::{FileType, Request};
 
 use crate::arguments::Arguments;
-use crate::{Result, fail, files, target};
+use crate::{Result, fail, files, machine_code, target};
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
@@ -18,6 +18,11 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let output = arguments.path("o")?;
     let only_verify = arguments.switch("verify");
     let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    if machine_code::is_machine_code(&input) {
+        let beside =
+            || if request.file_type == FileType::Asm { "-".into() } else { default_output(&input, request.file_type) };
+        return files::write(&output.unwrap_or_else(beside), &machine_code::convert(&input, &request)?);
+    }
     request.source = files::read_text(&input)?;
     if only_verify {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
@@ -31,13 +36,13 @@ pub fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
     Err(fail("this build cannot generate code".into(), Some("`--verify` checks the IR")))
 }
 
-/// `name.ll` gives `name.s`. Any other extension is kept, so that the input is never overwritten.
+/// `name.ll` gives `name.s`, and `name.s` gives `name.o`. Any other extension is kept, so that the input is never overwritten.
 fn default_output(input: &Path, file_type: FileType) -> PathBuf {
     if files::is_standard(input) {
         return input.into();
     }
-    let is_ir = input.extension().is_some_and(|extension| extension == "ll");
-    let mut name = if is_ir { input.with_extension("") } else { input.into() }.into_os_string();
+    let is_source = input.extension().is_some_and(|extension| extension == "ll" || extension == "s");
+    let mut name = if is_source { input.with_extension("") } else { input.into() }.into_os_string();
     name.push(match file_type {
         FileType::Asm => ".s",
         FileType::Obj => ".o",

@@ -17,6 +17,8 @@ const USAGE: &str = "\
 Compiles LLVM IR for AMD GPUs.
 
 Usage: gfxc FILE|- [FLAGS]
+       gfxc FILE.s -filetype=obj|hsaco [FLAGS]        assembles
+       gfxc FILE.o|FILE.hsaco                         disassembles
        gfxc run FILE --launch LAUNCH.json [FLAGS]     runs IR, assembly or a code object in the simulator
        gfxc check FILE [--asm FILE.s] [--json] [FLAGS]  compares the machine code with the IR
 

@@ -1,0 +1,80 @@
+//! Assembly text and code objects as input.
+
+use gfxc_ir::Span;
+use gfxc_isa::Target;
+use gfxc_object::{Object, Options};
+
+use crate::{Diagnostic, FileType, Request, diagnostic};
+
+/// Assembles `request.source`. What the request leaves open comes from the text's target directive.
+pub fn assemble(request: &Request) -> Result<Object, Vec<Diagnostic>> {
+    let assembly = options(request).and_then(|options| gfxc_object::assemble(&request.source, &options));
+    assembly.map(|assembly| assembly.object).map_err(|error| report(error, &request.source))
+}
+
+pub fn read_object(bytes: &[u8]) -> Result<Object, Vec<Diagnostic>> {
+    Object::from_bytes(bytes).map_err(|error| report(error, ""))
+}
+
+/// The object as the kind of file that the request asks for.
+pub fn write_object(object: &Object, request: &Request) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    let written = match request.file_type {
+        FileType::Asm => gfxc_object::disassemble(object, wave_size(&request.mattr)).map(String::into_bytes),
+        FileType::Obj if object.is_linked => Err("a linked code object cannot be made relocatable again".into()),
+        FileType::Obj => Ok(object.to_bytes()),
+        FileType::Hsaco => gfxc_object::link(object),
+    };
+    written.map_err(|error| report(error, ""))
+}
+
+fn report(error: gfxc_object::Error, source: &str) -> Vec<Diagnostic> {
+    // An empty span at the very start would mean "nowhere".
+    let span = error.span.map_or(Span::NONE, |span| Span::new(span.start, span.end.max(1)));
+    diagnostic::locate(
+        source,
+        vec![gfxc_ir::Diagnostic { help: error.help, ..gfxc_ir::Diagnostic::error(span, error.message) }],
+    )
+}
+
+/// The last word of `features` on this one.
+fn setting(features: &str, name: &str) -> Option<bool> {
+    features
+        .rsplit(',')
+        .map(str::trim)
+        .find(|feature| feature.get(1..) == Some(name))
+        .map(|feature| feature.starts_with('+'))
+}
+
+/// The wave size, if the features ask for exactly one.
+fn wave_size(features: &str) -> Option<u8> {
+    match ["wavefrontsize32", "wavefrontsize64"].map(|name| setting(features, name) == Some(true)) {
+        [true, false] => Some(32),
+        [false, true] => Some(64),
+        _ => None,
+    }
+}
+
+fn options(request: &Request) -> Result<Options<'_>, gfxc_object::Error> {
+    let (declared_triple, declared_id) =
+        gfxc_object::declared_target(&request.source).unwrap_or(("amdgcn-amd-amdhsa", ""));
+    let triple = if request.triple.is_empty() { declared_triple } else { &request.triple };
+    let id = if request.cpu.is_empty() { declared_id } else { &request.cpu };
+    let refuse = |message: String, help: &str| gfxc_object::Error { message, help: Some(help.into()), span: None };
+    let mut target = Target::from_id(id).ok_or_else(|| match id {
+        "" => refuse("the assembly does not say which processor it is for".into(), "give one, such as -mcpu=gfx1100"),
+        _ => refuse(format!("gfxc does not know the processor `{id}`"), "it knows gfx600 to gfx1201"),
+    })?;
+
+    let features = request.mattr.as_str();
+    for (name, mode) in [("xnack", &mut target.xnack), ("sramecc", &mut target.sramecc)] {
+        setting(features, name).into_iter().for_each(|on| mode.set(on));
+    }
+    target.cumode = setting(features, "cumode") == Some(true);
+    match wave_size(features) {
+        Some(32) if !target.is_wave32() => {
+            return Err(refuse(format!("{} has no wave32", target.processor.name), "leave out +wavefrontsize32"));
+        }
+        size => target.wave_size = size.unwrap_or(target.wave_size),
+    }
+    Ok(Options { triple, target, any_wave_size: wave_size(features).is_none() })
+}
