@@ -10,7 +10,7 @@ use gfxc_driver::Severity;
 use crate::{Result, fail, say};
 
 /// llc's flags that have no effect on what it emits, or that ask for what we do anyway.
-const HARMLESS: &str = "verify-machineinstrs verify-each verify-regalloc verify-coalescing verify-misched \
+const HARMLESS: &str = "verify-each verify-regalloc verify-coalescing verify-misched \
     verify-dom-info asm-verbose disable-verify global-isel global-isel-abort new-reg-bank-select fast-isel \
     enable-new-pm opaque-pointers relocation-model show-mc-encoding stats time-passes amdgpu-enable-delay-alu";
 

@@ -15,6 +15,10 @@ pub fn request_from_flags(arguments: &mut Arguments) -> Result<Request> {
     if let Some(arch) = arguments.text("march")?.filter(|arch| !matches!(arch.as_str(), "amdgcn" | "amdgpu")) {
         return Err(fail(format!("gfxc cannot compile for `{arch}`"), Some("its only architecture is `amdgcn`")));
     }
+    if let Some(version) = arguments.text("amdhsa-code-object-version")? {
+        let unknown = |_| fail(format!("there is no code object version `{version}`"), Some("use 4, 5 or 6"));
+        request.code_object_version = version.parse().map_err(unknown)?;
+    }
     for (level, flag) in (0..).zip(["O0", "O1", "O2", "O3"]) {
         if arguments.switch(flag) {
             request.opt_level = level;

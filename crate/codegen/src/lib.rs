@@ -1,1 +1,49 @@
-//! Internal to gfxc: IR to AMDGPU machine code.
+//! Internal to gfxc: IR to AMDGPU assembly, with each function's frame and resource counts.
+//!
+//! [`compile`] plans the module, then takes each function through `pipeline`, callees first. This crate does no I/O,
+//! knows nothing of ELF, and shares no logic with the simulator that judges it.
+
+mod abi;
+mod build;
+mod emit;
+mod finish;
+mod flow;
+mod frame;
+mod graph;
+mod improve;
+mod mir;
+mod module;
+mod output;
+mod pipeline;
+mod pressure;
+mod regalloc;
+mod select;
+
+use gfxc_ir::{Diagnostic, Module};
+use gfxc_object::abi::Os;
+
+pub use mir::Reason;
+pub use module::{Source, TargetChoice, choose_target};
+pub use output::{CompiledFunction, LineInfo, Output, Slot, SlotKind};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub optimize: bool,
+    /// Run the machine-IR verifier after each pass, the allocation checker, and the encoder on each instruction.
+    pub verify: bool,
+    /// Keep each function's text after each pass.
+    pub dump: bool,
+    /// How many threads may compile functions. The result does not depend on it.
+    pub threads: usize,
+}
+
+/// Gives nothing if it adds an error to `diagnostics`.
+pub fn compile(
+    mut module: Module,
+    target: &TargetChoice,
+    options: Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Output> {
+    let functions = module::compile_functions(&mut module, target, options, diagnostics)?;
+    emit::write_module(&module, target, functions).map_err(|error| diagnostics.push(error)).ok()
+}

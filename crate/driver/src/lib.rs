@@ -2,6 +2,7 @@
 //!
 //! This is the only library API of gfxc. It does no I/O, and the same request always gives the same result.
 
+mod compile;
 mod diagnostic;
 mod input;
 mod machine_code;
@@ -21,6 +22,7 @@ pub fn verify(request: &Request) -> Vec<Diagnostic> {
 /// What other parts of gfxc need, and nobody else should rely on.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::compile::{Compilation, Effort, assemble_output, compile};
     pub use crate::diagnostic::locate;
     pub use crate::input::read;
     pub use crate::machine_code::{assemble, read_object, write_object};

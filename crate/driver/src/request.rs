@@ -30,6 +30,8 @@ pub struct Request {
     /// From 0 to 3.
     pub opt_level: u8,
     pub file_type: FileType,
+    /// 4, 5 or 6; with 0 the input decides.
+    pub code_object_version: u8,
 }
 
 impl Default for Request {
@@ -41,7 +43,15 @@ impl Default for Request {
 impl Request {
     pub fn new(source: impl Into<String>) -> Request {
         let (triple, cpu, mattr) = Default::default();
-        Request { source: source.into(), triple, cpu, mattr, opt_level: 2, file_type: FileType::Asm }
+        Request {
+            source: source.into(),
+            triple,
+            cpu,
+            mattr,
+            opt_level: 2,
+            file_type: FileType::Asm,
+            code_object_version: 0,
+        }
     }
 
     /// The triple, processor and features that were asked for, or else those of the input's first `; RUN: llc` line.

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use gfxc_driver::internal::{self, Effort};
 use gfxc_driver::{FileType, Request};
 
 use crate::arguments::Arguments;
-use crate::{Result, fail, files, machine_code, target};
+use crate::{Failed, Result, fail, files, machine_code, target};
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
@@ -16,6 +17,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         Some(other) => return Err(fail(format!("there is no file type `{other}`"), Some("use asm, obj or hsaco"))),
     };
     let output = arguments.path("o")?;
+    let effort = effort_from_flags(&mut arguments)?;
     let only_verify = arguments.switch("verify");
     let input = arguments.finish()?.unwrap_or_else(|| "-".into());
     if machine_code::is_machine_code(&input) {
@@ -27,13 +29,44 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if only_verify {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
     }
-    let bytes = compile(&request, &input)?;
+    let bytes = compile_with(&request, &input, effort(&request))?;
     files::write(&output.unwrap_or_else(|| default_output(&input, request.file_type)), &bytes)
 }
 
 pub fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
-    files::report(&gfxc_driver::verify(request), input, &request.source)?;
-    Err(fail("this build cannot generate code".into(), Some("`--verify` checks the IR")))
+    compile_with(request, input, Effort::default())
+}
+
+fn compile_with(request: &Request, input: &Path, effort: Effort) -> Result<Vec<u8>> {
+    let compilation = internal::compile(request, effort);
+    for (pass, text) in
+        compilation.output.iter().flat_map(|output| &output.functions).flat_map(|function| &function.dumps)
+    {
+        files::write_stderr(&format!("; *** After {pass} ***\n{text}\n"));
+    }
+    files::report(&compilation.diagnostics, input, &request.source)?;
+    compilation.into_bytes().ok_or(Failed)
+}
+
+/// Asking the system how many cores there are takes longer than compiling a small file.
+fn effort_from_flags(arguments: &mut Arguments) -> Result<impl Fn(&Request) -> Effort + use<>> {
+    const SMALL_INPUT: usize = 24 << 10;
+    let verify = arguments.switch("verify-machineinstrs") || Effort::default().verify;
+    let dump = arguments.switch("print-after-all");
+    let threads = arguments
+        .text("threads")?
+        .map(|count| count.parse().map_err(|_| fail(format!("`{count}` is not a number of threads"), None)));
+    let threads = threads.transpose()?;
+    Ok(move |request: &Request| {
+        let cores = || {
+            if request.source.len() < SMALL_INPUT {
+                1
+            } else {
+                std::thread::available_parallelism().map_or(1, Into::into)
+            }
+        };
+        Effort { threads: threads.unwrap_or_else(cores), verify, dump }
+    })
 }
 
 /// `name.ll` gives `name.s`, and `name.s` gives `name.o`. Any other extension is kept, so that the input is never overwritten.

@@ -193,8 +193,12 @@ impl Fuzzer {
     }
 }
 
-fn compile(_request: &Request) -> std::result::Result<Vec<u8>, String> {
-    Err("this build cannot generate code".into())
+fn compile(request: &Request) -> std::result::Result<Vec<u8>, String> {
+    let mut request = request.clone();
+    request.file_type = gfxc_driver::FileType::Obj;
+    let compilation = internal::compile(&request, internal::Effort { verify: true, ..Default::default() });
+    let error = compilation.diagnostics.iter().find(|found| found.is_error()).map(|error| error.message.clone());
+    compilation.into_bytes().ok_or(error.unwrap_or_default())
 }
 
 fn compile_with(llc: &PathBuf, request: &Request) -> std::result::Result<Vec<u8>, String> {

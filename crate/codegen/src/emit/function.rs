@@ -1,0 +1,237 @@
+//! One function's text, and the resources that its final instructions use.
+
+use std::fmt::Write;
+
+use cranelift_entity::SecondaryMap;
+use gfxc_ir::{Body, Diagnostic, Op};
+use gfxc_isa::{Format, Inst, Operand, Reg, Reloc, op, print, size, validate};
+use gfxc_opt::KeptAlloca;
+
+use super::{describe, slots};
+use crate::finish::{Code, FIRST_SYMBOL, Line, Role};
+use crate::frame::{FrameCode, Kind, Object};
+use crate::mir::{Bank, Place, Reason, RegisterSet};
+use crate::module::{Compiled, Context};
+use crate::output::{CompiledFunction, LineInfo};
+use crate::pipeline::span_of;
+use crate::select::Interface;
+
+/// With kernel arguments preloaded, firmware enters this far after the label; older firmware enters at the label.
+const PRELOAD_ENTRY_ALIGNMENT: u32 = 8;
+
+struct Writer<'a> {
+    cx: &'a Context<'a>,
+    body: &'a Body,
+    code: &'a Code,
+    label_prefix: &'a str,
+    slot_of: SecondaryMap<Object, u32>,
+    text: String,
+    line: u32,
+    infos: Vec<LineInfo>,
+    bytes: u32,
+    /// Where the program counter was last read.
+    pc: u32,
+    mentioned: RegisterSet,
+    written: RegisterSet,
+    uses_flat: bool,
+}
+
+pub fn write_function(
+    cx: &Context,
+    body: &Body,
+    code: &Code,
+    frame: &FrameCode,
+    interface: Interface,
+    kept: &[KeptAlloca],
+    label_prefix: &str,
+) -> Result<Compiled, Diagnostic> {
+    let (slots, slot_of) = slots::table(body, frame, kept);
+    let line_count = code.blocks.iter().map(Vec::len).sum::<usize>();
+    let (text, infos) = (String::with_capacity(40 * line_count), Vec::with_capacity(line_count));
+    let (mentioned, written) = Default::default();
+    let mut writer = Writer {
+        cx,
+        body,
+        code,
+        label_prefix,
+        slot_of,
+        text,
+        line: 0,
+        infos,
+        bytes: 0,
+        pc: 0,
+        mentioned,
+        written,
+        uses_flat: false,
+    };
+    writer.preload_header(&interface);
+    writer.blocks()?;
+
+    let (entry, allocation, is_entry) = (&interface.entry, frame.allocation, cx.function.conv.is_entry());
+    let used = writer.mentioned.union(allocation.pinned);
+    let mut abi = describe::function(cx, &interface);
+    let has_wave_offset = entry.wave_offset.is_some()
+        && (frame.layout.size > 0 || frame.frame.uses_descriptor || abi.inputs.scratch_wave_offset);
+    abi.inputs.scratch_wave_offset = has_wave_offset && is_entry;
+    abi.code_bytes = writer.bytes;
+    abi.sgprs = used.extent(Bank::Scalar).max(u32::from(entry.sgprs) + u32::from(has_wave_offset));
+    (abi.vgprs, abi.agprs) = (used.extent(Bank::Vector).max(entry.vgprs.into()), used.extent(Bank::Accum));
+    abi.uses_vcc = used.contains(Place::VCC) || used.contains(Place::VCC.plus(1));
+    abi.uses_flat_scratch = used.contains(Place::FLAT_SCRATCH) || (writer.uses_flat && !is_entry);
+    (abi.spilled_sgprs, abi.spilled_vgprs) = (allocation.spilled_sgprs, allocation.spilled_vgprs);
+    (abi.frame_bytes, abi.frame_is_dynamic) = (frame.layout.size, frame.frame.is_dynamic);
+
+    let restored = crate::abi::preserved(cx.function.conv, &abi.target).without(interface.results);
+    let outgoing = frame.frame.objects.values().find(|object| object.kind == Kind::OutgoingArguments);
+    Ok(Compiled {
+        text: writer.text,
+        report: CompiledFunction {
+            span: cx.function.global.span,
+            instructions: writer.infos,
+            slots,
+            ..CompiledFunction::default()
+        },
+        abi,
+        clobbers: writer.written.union(allocation.clobbered).union(interface.tail_clobbers).without(restored),
+        callees: interface.callees,
+        outgoing_bytes: outgoing.map_or(0, |object| object.size),
+        warnings: interface.warnings,
+    })
+}
+
+impl Writer<'_> {
+    fn plain_line(&mut self, text: std::fmt::Arguments) {
+        _ = writeln!(self.text, "{text}");
+        self.line += 1;
+    }
+
+    /// Loads the preloaded arguments for firmware that does not, and joins the real entry.
+    fn preload_header(&mut self, interface: &Interface) {
+        let (entry, prefix) = (&interface.entry, self.label_prefix);
+        let (Some(segment), (dwords @ 1.., first)) = (entry.place_of(crate::abi::Needs::KERNARG_PTR), entry.preloaded)
+        else {
+            return;
+        };
+        for dword in 0..dwords {
+            self.plain_line(format_args!(
+                "\ts_load_dword s{}, s[{}:{}], {:#x}",
+                u32::from(first) + dword,
+                segment.index,
+                segment.index + 1,
+                4 * dword
+            ));
+        }
+        self.plain_line(format_args!("\ts_waitcnt lgkmcnt(0)"));
+        self.plain_line(format_args!("\ts_branch {prefix}entry"));
+        self.plain_line(format_args!("\t.p2align\t{PRELOAD_ENTRY_ALIGNMENT}"));
+        self.plain_line(format_args!("{prefix}entry:"));
+        self.bytes = 1 << PRELOAD_ENTRY_ALIGNMENT;
+    }
+
+    fn blocks(&mut self) -> Result<(), Diagnostic> {
+        let (code, prefix) = (self.code, self.label_prefix);
+        let mut is_target = vec![false; code.blocks.len()];
+        code.blocks.iter().flatten().filter_map(Line::branch_target).for_each(|target| is_target[target] = true);
+        let last = code.blocks.iter().rposition(|lines| !lines.is_empty());
+        let mut leaves_early = false;
+        for (index, lines) in code.blocks.iter().enumerate() {
+            if is_target[index] {
+                self.plain_line(format_args!("{prefix}{index}:"));
+            }
+            for line in lines {
+                self.note_registers(line);
+                match &line.role {
+                    Role::Asm(text) => self.inline_asm(text, line),
+                    Role::Label(name) => self.plain_line(format_args!("{name}:")),
+                    Role::ReturnToEpilog if Some(index) == last => {
+                        self.plain_line(format_args!("\t; return to shader part epilog"))
+                    }
+                    Role::ReturnToEpilog => {
+                        self.plain_line(format_args!("\ts_branch {prefix}end"));
+                        (self.bytes, leaves_early) = (self.bytes + 4, true);
+                    }
+                    _ => self.instruction(line)?,
+                }
+            }
+        }
+        if leaves_early {
+            self.plain_line(format_args!("{prefix}end:"));
+        }
+        Ok(())
+    }
+
+    fn note_registers(&mut self, line: &Line) {
+        let named = line.inst.operands.iter().filter_map(|operand| operand.reg()).chain(line.implicit.iter().copied());
+        self.mentioned.extend(named.filter(|reg: &Reg| !reg.fits_any_width()).flat_map(Place::all_of));
+        self.written.extend(line.writes().flat_map(Place::all_of));
+        if matches!(line.role, Role::Asm(_)) {
+            self.written.extend(line.implicit.iter().copied().flat_map(Place::all_of));
+        }
+        self.uses_flat |= line.inst.op.format() == Format::Flat;
+    }
+
+    fn describe_line(&mut self, line: &Line) {
+        let span = line.origin.map_or(gfxc_ir::Span::NONE, |value| self.body[value].span);
+        self.infos.push(LineInfo {
+            line: self.line,
+            span,
+            reason: line.reason,
+            slot: line.frame_object.map(|object| self.slot_of[object]),
+        });
+    }
+
+    fn inline_asm(&mut self, text: &str, line: &Line) {
+        self.plain_line(format_args!("\t;;#ASMSTART"));
+        for statement in text.lines().map(str::trim) {
+            self.describe_line(line);
+            self.plain_line(format_args!("\t{statement}"));
+            self.bytes += if statement.starts_with([';', '.']) || statement.is_empty() { 0 } else { 8 };
+        }
+        self.plain_line(format_args!("\t;;#ASMEND"));
+    }
+
+    fn instruction(&mut self, line: &Line) -> Result<(), Diagnostic> {
+        let (target, symbols, prefix) = (&self.cx.settings.target, &self.code.symbols, self.label_prefix);
+        let relocated = self.with_addend(&line.inst);
+        let inst = relocated.as_ref().unwrap_or(&line.inst);
+        let names = |id: u32, out: &mut String| match id.checked_sub(FIRST_SYMBOL) {
+            Some(index) => out.push_str(&symbols[index as usize]),
+            None => _ = write!(out, "{prefix}{id}"),
+        };
+        self.describe_line(line);
+        let start = self.text.len() + 1;
+        self.text.push('\t');
+        print(inst, target, &names, &mut self.text);
+
+        // An intrinsic's immediates come from the input, and may be ones that no encoding holds.
+        let is_asked_for = line.reason == Reason::Selected
+            && line.origin.is_some_and(|value| matches!(self.body[value].op, Op::Target(_)));
+        if let Some(Err(error)) = (is_asked_for || self.cx.options.verify).then(|| validate(inst, target)) {
+            let message = format!("{} cannot encode `{}`: {error}", target.processor.name, &self.text[start..]);
+            assert!(is_asked_for, "in @{}: {message}", self.cx.function.global.name);
+            return Err(Diagnostic::error(span_of(self.cx, self.body, line.origin), message));
+        }
+        self.text.push_str(match line.reason {
+            Reason::Spill => " ; spill\n",
+            Reason::Reload => " ; reload\n",
+            _ => "\n",
+        });
+        self.line += 1;
+        self.bytes += size(inst, target);
+        if inst.op == op::S_GETPC_B64 {
+            self.pc = self.bytes;
+        }
+        Ok(())
+    }
+
+    /// A relative relocation counts from its own literal, but is added to the program counter read earlier.
+    fn with_addend(&self, inst: &Inst) -> Option<Inst> {
+        let Some(&Operand::Symbol(symbol)) = inst.operands.last() else { return None };
+        matches!(symbol.reloc, Reloc::Rel32Lo | Reloc::Rel32Hi | Reloc::GotPcRel32Lo | Reloc::GotPcRel32Hi).then(|| {
+            let mut inst = inst.clone();
+            inst.operands[2] =
+                Operand::Symbol(gfxc_isa::Symbol { addend: (self.bytes + 4 - self.pc) as i32, ..symbol });
+            inst
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Writes the module's assembly, laid out as llc's is.
+
+mod data;
+mod describe;
+mod function;
+mod slots;
+
+use std::fmt::Write;
+
+use gfxc_ir::{Diagnostic, FuncId, Global, Linkage, Module, Visibility};
+use gfxc_object::{abi, write_symbol_name};
+
+pub use function::write_function;
+
+use crate::module::{Compiled, TargetChoice};
+use crate::output::Output;
+
+/// A name, in quotes if an assembler would misread it.
+pub fn quoted(name: &str) -> String {
+    let mut text = String::new();
+    write_symbol_name(name, &mut text);
+    text
+}
+
+/// A private symbol stays out of the symbol table.
+pub fn symbol_name(global: &Global) -> String {
+    if global.linkage == Linkage::Private { quoted(&format!(".L{}", global.name)) } else { quoted(&global.name) }
+}
+
+fn write_visibility(global: &Global, name: &str, out: &mut String) {
+    if global.visibility != Visibility::Default && !global.linkage.is_local() {
+        _ = writeln!(out, "\t.{}\t{name}", global.visibility.name());
+    }
+}
+
+fn write_linkage(global: &Global, name: &str, out: &mut String) {
+    write_visibility(global, name, out);
+    match global.linkage {
+        Linkage::Private | Linkage::Internal => {}
+        Linkage::External | Linkage::Appending => _ = writeln!(out, "\t.globl\t{name}"),
+        _ => _ = writeln!(out, "\t.weak\t{name}"),
+    }
+}
+
+/// A section of its own for what has a name for one, or belongs to a comdat.
+fn write_section(global: &Global, default: &str, flags: &str, kind: &str, out: &mut String) {
+    let name = quoted(&match (&global.section, &global.comdat) {
+        (Some(section), _) => section.clone(),
+        (None, Some(_)) => format!("{default}.{}", global.name),
+        (None, None) if matches!(default, ".text" | ".data") => return out.extend(["\t", default, "\n"]),
+        (None, None) => default.into(),
+    });
+    match &global.comdat {
+        Some(comdat) => _ = writeln!(out, "\t.section\t{name},\"{flags}G\",@{kind},{},comdat", quoted(comdat)),
+        None => _ = writeln!(out, "\t.section\t{name},\"{flags}\",@{kind}"),
+    }
+}
+
+pub fn write_module(
+    module: &Module,
+    choice: &TargetChoice,
+    functions: Vec<(FuncId, Compiled)>,
+) -> Result<Output, Diagnostic> {
+    let mut described = describe::module(module, choice)?;
+    let mut out = String::with_capacity(functions.iter().map(|(_, compiled)| compiled.text.len() + 4096).sum());
+    abi::write_header(&described, &mut out);
+    out.push_str(&module.asm);
+    let (mut reports, mut counted, mut line_count) = (Vec::new(), 0, 0);
+    for (id, Compiled { text, mut report, abi: function, .. }) in functions {
+        let global = &module.functions[id].global;
+        let (name, number) = (symbol_name(global), id.as_u32());
+        abi::write_before_function(&described, &function, &mut out);
+        write_section(global, ".text", "ax", "progbits", &mut out);
+        write_linkage(global, &name, &mut out);
+        let alignment = global.align.map_or(0, |align| align.log2()).max(if function.is_entry() { 8 } else { 2 });
+        _ = writeln!(out, "\t.p2align\t{alignment}\n\t.type\t{name},@function");
+        let mut line_here = |out: &String| {
+            line_count += out.as_bytes()[std::mem::replace(&mut counted, out.len())..]
+                .iter()
+                .filter(|&&byte| byte == b'\n')
+                .count() as u32;
+            line_count
+        };
+        let label_line = line_here(&out);
+        _ = writeln!(out, "{name}:");
+        abi::write_after_label(&described, &function, &mut out);
+        let first_line = line_here(&out);
+        report.instructions.iter_mut().for_each(|info| info.line += first_line);
+        out.push_str(&text);
+        _ = writeln!(out, ".Lfunc_end{number}:\n\t.size\t{name}, .Lfunc_end{number}-{name}");
+        report.lines = label_line..line_here(&out);
+        abi::write_after_function(&described, &function, &mut out);
+        described.functions.push(function);
+        reports.push(report);
+    }
+    if !reports.is_empty() {
+        abi::write_text_padding(&described, &mut out);
+    }
+    data::write_variables(module, choice.os, &mut out)?;
+    abi::write_footer(&described, &mut out);
+    Ok(Output { assembly: out, abi: described, functions: reports })
+}

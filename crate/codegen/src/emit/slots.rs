@@ -1,0 +1,59 @@
+//! The frame table: the frame's objects, by offset, under the names that the IR gave them.
+
+use cranelift_entity::SecondaryMap;
+use gfxc_ir::{Body, Span};
+use gfxc_opt::KeptAlloca;
+
+use crate::frame::{FrameCode, Kind, Object, ObjectData};
+use crate::mir::Place;
+use crate::output::{Slot, SlotKind};
+
+/// Also gives each object's index in the table. The dwords of one incoming argument share a slot.
+pub fn table(body: &Body, code: &FrameCode, kept: &[KeptAlloca]) -> (Vec<Slot>, SecondaryMap<Object, u32>) {
+    let mut objects: Vec<(Object, &ObjectData)> = code.frame.objects.iter().collect();
+    objects.sort_by_key(|(_, object)| (object.offset, object.kind == Kind::OutgoingArguments, object.size));
+    let (mut slots, mut indices, mut previous): (Vec<Slot>, _, _) = (Vec::new(), SecondaryMap::new(), None);
+    for (id, object) in objects {
+        let argument = (object.kind == Kind::IncomingArgument).then_some(object.origin);
+        match slots.last_mut().filter(|_| argument.is_some() && argument == previous) {
+            Some(slot) => slot.size += object.size,
+            None => slots.push(slot(body, code, kept, object)),
+        }
+        (indices[id], previous) = (slots.len() as u32 - 1, argument);
+    }
+    (slots, indices)
+}
+
+fn slot(body: &Body, code: &FrameCode, kept: &[KeptAlloca], object: &ObjectData) -> Slot {
+    let own_base = code.base();
+    let (kind, base) = match object.kind {
+        Kind::Variable => (SlotKind::Variable, own_base),
+        Kind::DynamicVariable => (SlotKind::DynamicVariable, Some(Place::STACK_POINTER)),
+        Kind::Result => (SlotKind::Result, own_base),
+        Kind::Spill => (SlotKind::Spill, own_base),
+        Kind::Saved(_) => (SlotKind::SavedRegister, own_base),
+        Kind::IncomingArgument => {
+            (SlotKind::IncomingArgument, if code.frame.is_realigned { Some(Place::BASE_POINTER) } else { own_base })
+        }
+        Kind::OutgoingArguments => (SlotKind::OutgoingArguments, Some(Place::STACK_POINTER)),
+        Kind::Emergency => (SlotKind::Emergency, own_base),
+    };
+    let name = match (object.kind, object.origin.map(|value| body.name(body[value].name))) {
+        (Kind::Saved(place), _) => place.to_string(),
+        (_, None | Some("")) => String::new(),
+        (_, Some(name)) => format!("%{name}"),
+    };
+    Slot {
+        kind,
+        name,
+        span: object.origin.map_or(Span::NONE, |value| body[value].span),
+        offset: object.offset,
+        size: object.size,
+        align: object.align.bytes() as u32,
+        base: base.map(|place| place.index),
+        cause: kept
+            .iter()
+            .find(|kept| Some(kept.alloca) == object.origin)
+            .map(|kept| (kept.reason, body[kept.cause].span)),
+    }
+}

@@ -1,0 +1,305 @@
+//! From gfx10 on, a hazard lasts until something cures it, mostly a wait on one of the ALU's own counters.
+//!
+//! Rules that start from `v_cmpx` or another vector write of exec are absent, as we emit none.
+
+use gfxc_isa::depctr::{self, Counter, SA_SDST, VA_SDST, VA_VCC, VA_VDST, VM_VSRC};
+use gfxc_isa::{Features, File, Format, Generation, Op, Operand, Reg, Target, Traits, Type, op};
+use smallvec::SmallVec;
+
+use super::overlap;
+use crate::finish::scan::Scan;
+use crate::finish::{Line, Role, imm};
+use crate::mir::Reason;
+
+/// One bit for each SGPR, vcc, m0 and exec.
+type Scalars = u128;
+
+const VCC: Scalars = 3 << Reg::VCC.index;
+const EXEC: Scalars = 3 << Reg::EXEC.index;
+/// The numbered registers and vcc.
+const GENERAL: Scalars = (1 << (Reg::VCC.index + 2)) - 1;
+
+fn scalars(registers: impl IntoIterator<Item = Reg>) -> Scalars {
+    let is_scalar = |reg: &Reg| reg.file == File::Sgpr && reg.end() <= 128;
+    registers.into_iter().filter(is_scalar).fold(0, |set, reg| set | ((1 << reg.count) - 1) << reg.index)
+}
+
+fn whole_pairs(set: Scalars) -> Scalars {
+    const EVEN: Scalars = u128::MAX / 3;
+    ((set | set >> 1) & EVEN) * 3
+}
+
+/// A recent vector result.
+#[derive(Clone, Copy, PartialEq)]
+struct Written {
+    register: Reg,
+    is_trans: bool,
+    /// Exec has changed since.
+    before_exec: bool,
+    valus_since: u8,
+    trans_since: u8,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Sets {
+    /// VMEMtoScalarWrite and SMEMtoVectorWrite.
+    read_by_vmem: Scalars,
+    read_by_smem: Scalars,
+    /// VALUMaskWrite and VALUReadSGPR: what the VALU has read, and which of those each unit has written since.
+    read_by_valu: Scalars,
+    written_by_salu: Scalars,
+    written_by_valu: Scalars,
+    /// LdsBranchVmemWAR: bit 0 for DS and bit 1 for VMEM, as seen so far and as seen before a branch.
+    accesses: u8,
+    accesses_before_branch: u8,
+    /// LdsDirectVMEM.
+    memory_reads_vgprs: bool,
+    /// FPAtomicToDenormMode: the wait states still owed.
+    after_float_atomic: u8,
+    after_long_nsa: bool,
+}
+
+#[derive(Clone)]
+pub struct State<'a> {
+    target: &'a Target,
+    sets: Sets,
+    results: SmallVec<[Written; 8]>,
+    /// The result of a WMMA that no other vector instruction has followed.
+    matrix_results: SmallVec<[Reg; 1]>,
+}
+
+/// What the rules look at in an instruction.
+struct Facts<'a> {
+    line: &'a Line,
+    format: Format,
+    reads: SmallVec<[Reg; 6]>,
+    scalar_reads: Scalars,
+    scalar_writes: Scalars,
+    /// Control passes to code that we cannot see.
+    leaves: bool,
+}
+
+struct Cures<'a> {
+    lines: &'a mut Vec<Line>,
+    origin: Option<gfxc_ir::Value>,
+    counters: SmallVec<[Counter; 3]>,
+}
+
+impl Cures<'_> {
+    fn emit(&mut self, op: Op, operands: &[Operand]) {
+        let mut line = Line::new(op, operands, Reason::Hazard, self.origin);
+        line.inst.form = if op == op::V_NOP { gfxc_isa::Form::E32 } else { line.inst.form };
+        self.lines.push(line);
+    }
+}
+
+impl<'a> State<'a> {
+    pub fn new(target: &'a Target, is_entry: bool) -> Self {
+        let sets = Sets { read_by_valu: if is_entry { 0 } else { GENERAL }, ..Sets::default() };
+        let sets = if target.has(Features::VALU_READ_SGPR_HAZARD) { sets } else { Sets::default() };
+        State { target, sets, results: SmallVec::new(), matrix_results: SmallVec::new() }
+    }
+
+    fn gfx10(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (sets, format, inst) = (&mut self.sets, facts.format, &facts.line.inst);
+        if inst.op == op::S_DENORM_MODE && sets.after_float_atomic > 0 {
+            cures.emit(op::S_NOP, &[imm(u32::from(sets.after_float_atomic) - 1)]);
+        }
+        let is_float_atomic = format.is_vmem() && inst.op.is(Traits::ATOMIC) && inst.op.name().contains("atomic_f");
+        sets.after_float_atomic = if is_float_atomic {
+            3
+        } else if format.is_valu() {
+            0
+        } else {
+            sets.after_float_atomic.saturating_sub(1)
+        };
+        if !self.target.has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
+            return;
+        }
+
+        let is_scalar_unit = format.is_salu() || format == Format::Smem;
+        let overwrites =
+            |set: Scalars, applies: bool| set != 0 && (facts.leaves || (applies && set & facts.scalar_writes != 0));
+        if overwrites(sets.read_by_vmem, is_scalar_unit) {
+            cures.counters.push(VM_VSRC);
+        }
+        if overwrites(sets.read_by_vmem, is_scalar_unit) || format.is_valu() {
+            sets.read_by_vmem = 0;
+        }
+        let cures_smem = format.is_salu() && format != Format::Sopp && inst.op != op::S_WAITCNT_VSCNT;
+        if overwrites(sets.read_by_smem, format.is_valu()) && !cures_smem {
+            cures.emit(op::S_MOV_B32, &[Reg::NULL.into(), imm(0)]);
+        }
+        if overwrites(sets.read_by_smem, format.is_valu()) || cures_smem {
+            sets.read_by_smem = 0;
+        }
+        let access = if format == Format::Ds { 1 } else { 2 * u8::from(format.is_vmem()) };
+        sets.read_by_vmem |= if access != 0 { facts.scalar_reads | EXEC } else { 0 };
+        sets.read_by_smem |= if format == Format::Smem { facts.scalar_reads } else { 0 };
+
+        if (access != 0 && sets.accesses_before_branch & !access != 0) || (facts.leaves && sets.accesses != 0) {
+            cures.emit(op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(0)]);
+            (sets.accesses, sets.accesses_before_branch) = (0, 0);
+        }
+        sets.accesses |= access;
+        if facts.line.branch_target().is_some() {
+            sets.accesses_before_branch = sets.accesses;
+        }
+
+        if sets.after_long_nsa && matches!(format, Format::Mubuf | Format::Mtbuf) && inst.mods.offset & 6 != 0 {
+            cures.emit(op::S_NOP, &[imm(0)]);
+        }
+        sets.after_long_nsa = format == Format::Mimg && gfxc_isa::size(inst, self.target) >= 16;
+    }
+
+    /// VALUTransUse and VALUPartialForwarding.
+    fn vector_forwarding(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (format, op) = (facts.format, facts.line.inst.op);
+        let has_trans_hazard = self.target.has(Features::VALU_TRANS_USE_HAZARD);
+        let has_partial_hazard = self.target.has(Features::VALU_PARTIAL_FORWARDING_HAZARD) && !self.target.is_wave32();
+        if format.is_valu() || facts.leaves {
+            let is_read = |result: &&Written| facts.leaves || overlap(&[result.register], &facts.reads);
+            let read = || self.results.iter().filter(is_read);
+            let uses_trans = has_trans_hazard
+                && read().any(|result| result.is_trans && result.valus_since <= 5 && result.trans_since <= 1);
+            let mixes = has_partial_hazard
+                && read().any(|result| result.before_exec)
+                && read().any(|result| !result.before_exec);
+            if uses_trans || mixes || (facts.leaves && has_partial_hazard && !self.results.is_empty()) {
+                cures.counters.push(VA_VDST);
+                self.results.clear();
+            }
+        }
+        if format.is_valu() {
+            let is_trans = op.is(Traits::TRANS);
+            self.results.retain(|result| {
+                (result.valus_since, result.trans_since) =
+                    (result.valus_since + 1, result.trans_since + u8::from(is_trans));
+                result.valus_since < 8
+            });
+            let matters = has_partial_hazard || (has_trans_hazard && is_trans);
+            let written = facts.line.writes().filter(|reg| reg.is_vector() && matters);
+            self.results.extend(written.map(|register| Written {
+                register,
+                is_trans,
+                before_exec: false,
+                valus_since: 0,
+                trans_since: 0,
+            }));
+        } else if format.is_vmem() || matches!(format, Format::Ds | Format::Exp) {
+            self.results.clear();
+        } else if facts.scalar_writes & EXEC != 0 {
+            self.results.iter_mut().for_each(|result| result.before_exec = true);
+        }
+    }
+
+    /// VALUMaskWrite on gfx11, and VALUReadSGPR on gfx12: an SGPR that the VALU once read is slow to take a new value.
+    fn scalar_forwarding(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (sets, format, is_gfx12) = (&mut self.sets, facts.format, self.target.has(Features::VALU_READ_SGPR_HAZARD));
+        let is_alu = format.is_valu() || format.is_salu();
+        let needed = if facts.leaves {
+            GENERAL
+        } else if is_alu {
+            facts.scalar_reads
+        } else {
+            0
+        };
+        if needed & sets.written_by_salu != 0 {
+            cures.counters.push(SA_SDST);
+            sets.written_by_salu = 0;
+        }
+        for (registers, counter) in [(VCC, VA_VCC), (!VCC, VA_SDST)] {
+            if needed & sets.written_by_valu & registers != 0 && (format.is_valu() || facts.leaves || !is_gfx12) {
+                cures.counters.push(counter);
+                sets.written_by_valu &= !registers;
+            }
+        }
+        if is_gfx12 && matches!(format, Format::Smem | Format::Mubuf | Format::Mtbuf) {
+            (sets.written_by_salu, sets.written_by_valu) = (0, 0);
+        }
+        if format.is_valu() {
+            let inst = &facts.line.inst;
+            let masks = inst.sources().iter().zip(inst.op.sources()).filter(|(_, info)| info.ty == Type::LaneMask);
+            let masks =
+                scalars(masks.filter_map(|(mask, _)| mask.reg())) | if inst.op.is(Traits::READS_VCC) { VCC } else { 0 };
+            sets.read_by_valu |= GENERAL & if is_gfx12 { whole_pairs(facts.scalar_reads) } else { masks };
+            sets.written_by_valu |= facts.scalar_writes & sets.read_by_valu;
+        } else if is_alu {
+            sets.written_by_salu |= facts.scalar_writes & sets.read_by_valu;
+        }
+        if facts.line.role == Role::Call {
+            (sets.read_by_valu, sets.written_by_salu) = (GENERAL, 0);
+        }
+    }
+
+    fn matrix_and_parameters(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (inst, format) = (&facts.line.inst, facts.format);
+        if inst.op.is(Traits::WMMA) {
+            let factors = inst.sources().iter().take(if inst.op.is(Traits::READS_DST) { 3 } else { 2 });
+            if overlap(&self.matrix_results, &factors.filter_map(|factor| factor.reg()).collect::<SmallVec<[Reg; 3]>>())
+            {
+                cures.emit(op::V_NOP, &[]);
+            }
+            self.matrix_results = facts.line.writes().collect();
+        } else if format.is_valu() {
+            self.matrix_results.clear();
+        }
+        if format == Format::Ldsdir && self.sets.memory_reads_vgprs {
+            cures.counters.push(VM_VSRC);
+        }
+        if format.is_vmem() || format.is_valu() || matches!(format, Format::Ds | Format::Exp | Format::Ldsdir) {
+            self.sets.memory_reads_vgprs = format.is_vmem() || format == Format::Ds;
+        }
+    }
+}
+
+impl Scan for State<'_> {
+    fn merge(&mut self, other: &Self) -> bool {
+        let (ours, theirs) = (self.sets.clone(), &other.sets);
+        self.sets = Sets {
+            read_by_vmem: ours.read_by_vmem | theirs.read_by_vmem,
+            read_by_smem: ours.read_by_smem | theirs.read_by_smem,
+            read_by_valu: ours.read_by_valu | theirs.read_by_valu,
+            written_by_salu: ours.written_by_salu | theirs.written_by_salu,
+            written_by_valu: ours.written_by_valu | theirs.written_by_valu,
+            accesses: ours.accesses | theirs.accesses,
+            accesses_before_branch: ours.accesses_before_branch | theirs.accesses_before_branch,
+            memory_reads_vgprs: ours.memory_reads_vgprs | theirs.memory_reads_vgprs,
+            after_float_atomic: ours.after_float_atomic.max(theirs.after_float_atomic),
+            after_long_nsa: ours.after_long_nsa | theirs.after_long_nsa,
+        };
+        let counts = (self.results.len(), self.matrix_results.len());
+        for result in &other.results {
+            self.results.extend((!self.results.contains(result)).then_some(*result));
+        }
+        for result in &other.matrix_results {
+            self.matrix_results.extend((!self.matrix_results.contains(result)).then_some(*result));
+        }
+        self.sets != ours || counts != (self.results.len(), self.matrix_results.len())
+    }
+
+    fn step(&mut self, line: &Line, before: &mut Vec<Line>) {
+        let leaves = matches!(line.role, Role::Call | Role::Return | Role::Jump | Role::ReturnToEpilog | Role::Asm(_));
+        let (reads, target) = (line.reads(), self.target);
+        let (scalar_reads, scalar_writes) = (scalars(reads.iter().copied()), scalars(line.writes()));
+        let facts = Facts { line, format: line.inst.op.format(), reads, scalar_reads, scalar_writes, leaves };
+        let mut cures = Cures { lines: before, origin: line.origin, counters: SmallVec::new() };
+        match target.generation() {
+            Generation::Gfx10 => self.gfx10(&facts, &mut cures),
+            Generation::Gfx11 => self.vector_forwarding(&facts, &mut cures),
+            _ => {}
+        }
+        if target.has(Features::VALU_READ_SGPR_HAZARD)
+            || (target.has(Features::VALU_MASK_WRITE_HAZARD) && !target.is_wave32())
+        {
+            self.scalar_forwarding(&facts, &mut cures);
+        }
+        if target.generation() >= Generation::Gfx11 {
+            self.matrix_and_parameters(&facts, &mut cures);
+        }
+        if !cures.counters.is_empty() {
+            let bits = cures.counters.iter().fold(depctr::none(target), |bits, counter| counter.set(bits, 0));
+            cures.emit(op::S_WAITCNT_DEPCTR, &[imm(bits.into())]);
+        }
+    }
+}

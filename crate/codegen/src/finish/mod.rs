@@ -1,0 +1,171 @@
+//! From allocated machine IR to the final instructions: a flat list of passes over physical registers.
+
+mod branches;
+mod dual_issue;
+mod hazards;
+mod lower;
+mod peephole;
+mod scan;
+mod waits;
+
+use gfxc_ir::Value;
+use gfxc_isa::{Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
+use smallvec::SmallVec;
+
+pub use lower::lower;
+
+use crate::frame::Object;
+use crate::mir::{Pending, Place, Reason};
+
+/// Symbol ids from here on are indices into `Code::symbols`; those below are block numbers.
+pub const FIRST_SYMBOL: u32 = 1 << 24;
+
+pub fn imm(bits: u32) -> Operand {
+    Operand::Imm(bits.into())
+}
+
+/// What a line does beyond what its instruction says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Plain,
+    Call,
+    Return,
+    /// A tail call or a chain call.
+    Jump,
+    /// A branch through the program counter, to this block.
+    FarBranch(usize),
+    /// This role and those below have no instruction of their own.
+    Wait(Pending),
+    Asm(String),
+    Label(String),
+    ReturnToEpilog,
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub inst: Inst,
+    pub role: Role,
+    /// Registers that it may read or write without naming them.
+    pub implicit: Vec<Reg>,
+    pub reason: Reason,
+    pub origin: Option<Value>,
+    pub frame_object: Option<Object>,
+}
+
+impl Line {
+    pub fn new(op: Op, operands: &[Operand], reason: Reason, origin: Option<Value>) -> Line {
+        Line {
+            inst: Inst::new(op, operands),
+            role: Role::Plain,
+            implicit: Vec::new(),
+            reason,
+            origin,
+            frame_object: None,
+        }
+    }
+
+    pub fn is_instruction(&self) -> bool {
+        !matches!(self.role, Role::Wait(_) | Role::Asm(_) | Role::Label(_) | Role::ReturnToEpilog)
+    }
+
+    pub fn branch_target(&self) -> Option<usize> {
+        match (&self.role, self.inst.operands.first()) {
+            (Role::FarBranch(block), _) => Some(*block),
+            (_, Some(Operand::Symbol(label))) if self.inst.op.is(Traits::BRANCH) => Some(label.id as usize),
+            _ => None,
+        }
+    }
+
+    /// Whether the next line cannot run after this one.
+    pub fn ends_flow(&self) -> bool {
+        matches!(self.inst.op, op::S_BRANCH | op::S_ENDPGM | op::S_SETPC_B64) || self.role == Role::ReturnToEpilog
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + '_ {
+        let inst = &self.inst;
+        // A swap writes its source too.
+        let count = inst.destination_count()
+            + usize::from(matches!(inst.op, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32));
+        let named =
+            inst.operands.iter().take(count).filter_map(|operand| operand.reg()).filter(|&reg| reg != Reg::NULL);
+        named.chain(inst.op.is(Traits::WRITES_EXEC).then_some(Reg::EXEC))
+    }
+
+    /// All but the exec mask, which every vector instruction reads.
+    pub fn reads(&self) -> SmallVec<[Reg; 6]> {
+        let inst = &self.inst;
+        let accumulates = |op: Op, at: usize| {
+            (op.is(Traits::READS_DST) || inst.form.is_dpp()).then(|| inst.operands[at].reg()).flatten()
+        };
+        let mut reads: SmallVec<[Reg; 6]> = inst.sources().iter().filter_map(|operand| operand.reg()).collect();
+        reads.retain(|reg| *reg != Reg::NULL);
+        reads.extend(accumulates(inst.op, 0));
+        if let gfxc_isa::Form::Dual(second) = inst.form {
+            reads.extend(accumulates(second, 1));
+        }
+        reads.extend(inst.op.is(Traits::READS_EXEC).then_some(Reg::EXEC));
+        reads.extend(self.implicit.iter().copied());
+        reads
+    }
+}
+
+/// A function's final form. A block falls into the next.
+#[derive(Default)]
+pub struct Code {
+    pub blocks: Vec<Vec<Line>>,
+    /// Names and expressions, as assembly spells them.
+    pub symbols: Vec<String>,
+}
+
+/// Appends lines that share a reason and an origin.
+pub struct Out<'a> {
+    pub lines: Vec<Line>,
+    pub symbols: &'a mut Vec<String>,
+    pub reason: Reason,
+    pub origin: Option<Value>,
+}
+
+impl Out<'_> {
+    pub fn emit(&mut self, op: Op, operands: &[Operand]) {
+        self.lines.push(Line::new(op, operands, self.reason, self.origin));
+    }
+
+    pub fn emit_role(&mut self, role: Role) {
+        self.emit(op::S_NOP, &[imm(0)]);
+        self.last().role = role;
+    }
+
+    pub fn last(&mut self) -> &mut Line {
+        self.lines.last_mut().expect("a line was just emitted")
+    }
+
+    pub fn symbol(&mut self, name: String, reloc: Reloc) -> Operand {
+        self.symbols.push(name);
+        Operand::Symbol(Symbol { id: FIRST_SYMBOL + self.symbols.len() as u32 - 1, reloc, addend: 0 })
+    }
+}
+
+pub struct Options<'a> {
+    pub target: &'a Target,
+    /// It starts with nothing in flight, and with no caller's hazards.
+    pub is_entry: bool,
+    pub optimize: bool,
+    pub spare_pair: Option<Place>,
+    /// What this function's labels start with.
+    pub label_prefix: &'a str,
+}
+
+pub fn finish(code: &mut Code, options: &Options) {
+    branches::tidy(code, options.optimize);
+    if options.optimize {
+        peephole::improve(code, options.target);
+    }
+    code.blocks.iter_mut().flatten().for_each(|line| narrowest(&mut line.inst, options.target));
+    if options.optimize {
+        dual_issue::pair(code, options.target);
+    }
+    branches::extend_far_ones(code, options);
+    waits::insert(code, options);
+    hazards::cover(code, options);
+}

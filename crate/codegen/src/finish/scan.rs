@@ -1,0 +1,51 @@
+//! Runs a state along every path of a function, to a fixed point, and inserts the lines that it asks for.
+
+use super::{Code, Line};
+
+pub trait Scan: Clone {
+    /// Takes in what holds on another path, and says whether that was news.
+    fn merge(&mut self, other: &Self) -> bool;
+
+    /// Passes a line, first adding to `before` whatever must precede it.
+    fn step(&mut self, line: &Line, before: &mut Vec<Line>);
+}
+
+pub fn run<S: Scan>(code: &mut Code, start: S) {
+    let count = code.blocks.len();
+    let mut entries: Vec<Option<S>> = vec![None; count + 1];
+    let mut is_stale = vec![false; count + 1];
+    let mut insertions: Vec<Vec<(usize, Line)>> = vec![Vec::new(); count];
+    (entries[0], is_stale[0]) = (Some(start), true);
+    let (mut index, mut before) = (0, Vec::new());
+    while index < count {
+        let mut next = index + 1;
+        if let Some(mut state) = entries[index].clone().filter(|_| std::mem::take(&mut is_stale[index])) {
+            let mut flow_to = |target: usize, state: &S| {
+                let is_news = entries[target].as_mut().is_none_or(|known| known.merge(state));
+                entries[target].get_or_insert_with(|| state.clone());
+                is_stale[target] |= is_news;
+                next = if is_news { next.min(target) } else { next };
+            };
+            insertions[index].clear();
+            for (at, line) in code.blocks[index].iter().enumerate() {
+                state.step(line, &mut before);
+                insertions[index].extend(before.drain(..).map(|inserted| (at, inserted)));
+                line.branch_target().inspect(|&target| flow_to(target, &state));
+            }
+            if !code.blocks[index].last().is_some_and(Line::ends_flow) {
+                flow_to(index + 1, &state);
+            }
+        }
+        index = next;
+    }
+    for (lines, insertions) in code.blocks.iter_mut().zip(insertions).filter(|(_, insertions)| !insertions.is_empty()) {
+        let old = std::mem::replace(lines, Vec::with_capacity(lines.len() + insertions.len()));
+        let mut insertions = insertions.into_iter().peekable();
+        for (at, line) in old.into_iter().enumerate() {
+            lines.extend(
+                std::iter::from_fn(|| insertions.next_if(|inserted| inserted.0 == at)).map(|inserted| inserted.1),
+            );
+            lines.push(line);
+        }
+    }
+}

@@ -1,0 +1,345 @@
+//! Makes every source one that its encoding can take, by moving the others to registers.
+//!
+//! The opcode table says what each source accepts; on top of that, a vector instruction has a budget of scalar
+//! values (the constant bus) and at most one literal.
+//!
+//! Leaves: only opcodes that the processor has; each operand a constant, or registers of one bank.
+
+use gfxc_isa::{Accepts, Features, Form, Modifiers, Op, OperandInfo, Role, Traits, Type, constant_bus_limit, op};
+use gfxc_isa::{fits_literal, is_inline};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::mir::{Bank, Function, Inst, InstId, Opcode, Operand, Place, Word, Words};
+
+/// A moved value is used again for this many instructions; beyond that a new move is cheaper than its register.
+const REUSE_DISTANCE: usize = 200;
+
+/// Returns an instruction that the processor lacks, if there is one.
+pub fn legalize(func: &mut Function) -> Result<(), InstId> {
+    let mut pass = Legalizer { func, out: Vec::new(), moved: FxHashMap::default() };
+    for index in 0..pass.func.order.len() {
+        let block = pass.func.order[index];
+        pass.moved.clear();
+        for id in std::mem::take(&mut pass.func.blocks[block].insts) {
+            let mut inst = std::mem::replace(&mut pass.func.insts[id], Inst::new(Opcode::Fence, &[], &[]));
+            let exists = pass.instruction(&mut inst);
+            if inst.writes_exec() || pass.func.clobbers(&inst).is_some() {
+                pass.moved.clear();
+            }
+            pass.func.insts[id] = inst;
+            exists.then(|| pass.out.push(id)).ok_or(id)?;
+        }
+        pass.func.blocks[block].insts = std::mem::take(&mut pass.out);
+    }
+    Ok(())
+}
+
+struct Legalizer<'a> {
+    func: &'a mut Function,
+    out: Vec<InstId>,
+    /// Copies made in this block, each with where it was last used.
+    moved: FxHashMap<(Word, Bank), (Word, usize)>,
+}
+
+/// What a source is, as an encoding sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    /// Off, a label, an immediate field, or an inline constant that is accepted.
+    Free,
+    Literal,
+    Registers(Bank),
+    /// Needs moves whatever its instruction: mixed banks, or a constant that nothing encodes.
+    Scattered,
+}
+
+/// The bits of a constant operand.
+pub fn constant_bits(words: &[Word]) -> Option<u64> {
+    let bits = |word: &Word| if *word == Word::Undef { Some(0) } else { word.constant().map(u64::from) };
+    match words {
+        [only] => bits(only),
+        [low, high] => Some(bits(low)? | bits(high)? << 32),
+        _ => None,
+    }
+}
+
+impl Legalizer<'_> {
+    fn instruction(&mut self, inst: &mut Inst) -> bool {
+        match inst.opcode {
+            Opcode::Real(op) => {
+                let op = self.substitute(inst, op);
+                if !op.exists(&self.func.target) {
+                    return false;
+                }
+                self.tied_sources(inst);
+                if op.format().is_valu() { self.vector_sources(inst) } else { self.other_sources(inst, op) }
+            }
+            Opcode::Call(_) | Opcode::Leave => {
+                for index in usize::from(inst.def_count)..inst.operands.len() {
+                    if !inst.operands[index].hidden && self.bank_of(&inst.operands[index].words) != Some(Bank::Scalar) {
+                        self.move_to(inst, index, Bank::Scalar);
+                    }
+                }
+            }
+            Opcode::Copy => self.copy(inst),
+            _ => {}
+        }
+        true
+    }
+
+    /// Before gfx9, every vector addition has a carry out.
+    fn substitute(&mut self, inst: &mut Inst, op: Op) -> Op {
+        let with_carry = match op {
+            _ if self.func.target.has(Features::ADD_NO_CARRY) => return op,
+            op::V_ADD_NC_U32 => op::V_ADD_CO_U32,
+            op::V_SUB_NC_U32 => op::V_SUB_CO_U32,
+            _ => return op,
+        };
+        let carry: Words = (0..2).map(|_| Word::Var(self.func.new_var(Bank::Scalar, inst.origin))).collect();
+        inst.operands.insert(1, carry.into());
+        (inst.opcode, inst.def_count) = (Opcode::Real(with_carry), 2);
+        with_carry
+    }
+
+    fn copy(&mut self, inst: &mut Inst) {
+        let Some((to, from)) = inst.as_copy() else { return };
+        let is_inline = from.constant().is_some_and(|bits| is_inline(bits.into(), Type::B32, &self.func.target));
+        match (self.func.bank(to), self.func.bank(from)) {
+            (Some(Bank::Accum), None | Some(Bank::Scalar)) if !is_inline => self.move_to(inst, 1, Bank::Vector),
+            (Some(Bank::Scalar), Some(Bank::Vector | Bank::Accum)) => self.move_to(inst, 1, Bank::Scalar),
+            _ => {}
+        }
+    }
+
+    fn tied_sources(&mut self, inst: &mut Inst) {
+        for index in usize::from(inst.def_count)..inst.operands.len() {
+            let tied_to =
+                inst.operands[index].tie.and_then(|def| self.func.bank(inst.operands[usize::from(def)].words[0]));
+            if let Some(bank) = tied_to {
+                self.move_to(inst, index, bank);
+            }
+        }
+    }
+
+    /// The bank of words that are all in one, and can lie side by side.
+    fn bank_of(&self, words: &[Word]) -> Option<Bank> {
+        if let Word::Fixed(first) = words[0] {
+            return words
+                .iter()
+                .zip(first.run(words.len()))
+                .all(|(&word, place)| word == Word::Fixed(place))
+                .then_some(first.bank);
+        }
+        let mut defined = words.iter().filter(|&&word| word != Word::Undef);
+        let bank = self.func.bank(*defined.next()?)?;
+        let is_alike = |word: &Word| word.var().is_some() && self.func.bank(*word) == Some(bank);
+        (words.len() == 1 || words.iter().filter(|&&word| word != Word::Undef).all(is_alike)).then_some(bank)
+    }
+
+    fn classify(&self, operand: &Operand, info: &OperandInfo, mods: &Modifiers, op: Op, index: usize) -> Source {
+        let (target, words) = (&self.func.target, operand.words.as_slice());
+        let ty = if op.is(Traits::MIX) && mods.op_sel_hi >> index & 1 == 0 { Type::F32 } else { info.ty };
+        if words.is_empty() || matches!(ty, Type::Imm16 | Type::Label) {
+            return Source::Free;
+        }
+        let is_one_value =
+            words.len() == 1 || ty.bits(target) == 64 || (ty == Type::PackedF32 && words[1] == Word::Undef);
+        let takes_literal = info.accepts.contains(Accepts::LITERAL);
+        match constant_bits(words).filter(|_| is_one_value) {
+            // A vector instruction reads a lane mask only from registers.
+            Some(_) if ty == Type::LaneMask => Source::Scattered,
+            Some(bits) if info.accepts.contains(Accepts::INLINE) && is_inline(bits, ty, target) => Source::Free,
+            Some(bits)
+                if takes_literal
+                    && fits_literal(bits, ty, target)
+                    && (words.len() == 1 || ty == Type::F64 || bits < 1 << 31) =>
+            {
+                Source::Literal
+            }
+            None if takes_literal && matches!(words, [Word::Symbol(_)]) && ty.bits(target) == 32 => Source::Literal,
+            _ => self.bank_of(words).map_or(Source::Scattered, Source::Registers),
+        }
+    }
+
+    /// The spelt sources: each one's index among the operands, its description and what it is.
+    fn sources(&self, inst: &Inst, op: Op) -> SmallVec<[(usize, &'static OperandInfo, Source); 4]> {
+        let (infos, first) = (op.sources(), usize::from(inst.def_count));
+        let spelt = inst.uses().iter().enumerate().filter(|(_, operand)| !operand.hidden);
+        let describe = |(at, operand): (usize, &Operand)| {
+            let info = &infos[at.min(infos.len() - 1)];
+            (first + at, info, self.classify(operand, info, &inst.mods, op, at))
+        };
+        spelt.map(describe).collect()
+    }
+
+    fn other_sources(&mut self, inst: &mut Inst, op: Op) {
+        let mut literal = None;
+        for (index, info, source) in self.sources(inst, op) {
+            let words = &inst.operands[index].words;
+            let needs_register = info.role == Role::Offset && self.func.target.has(Features::RESTRICTED_SOFFSET);
+            let is_fine = match source {
+                _ if needs_register && constant_bits(words) == Some(0) => {
+                    inst.operands[index] = Word::Fixed(Place::NULL).into();
+                    true
+                }
+                Source::Free => !needs_register || words.is_empty(),
+                Source::Literal => op.format().is_salu() && *literal.get_or_insert(words[0]) == words[0],
+                Source::Registers(Bank::Scalar) => info.accepts.contains(Accepts::SGPR),
+                Source::Registers(bank) => bank == Bank::Vector && info.accepts.contains(Accepts::VGPR),
+                Source::Scattered => false,
+            };
+            if !is_fine {
+                self.move_to(
+                    inst,
+                    index,
+                    if info.accepts.contains(Accepts::VGPR) { Bank::Vector } else { Bank::Scalar },
+                );
+            }
+        }
+    }
+
+    fn vector_sources(&mut self, inst: &mut Inst) {
+        self.put_vgpr_second(inst);
+        self.use_constant_form(inst);
+        let (target, Some(op)) = (self.func.target, inst.op()) else { return };
+        let mut sources = self.sources(inst, op);
+        let mut bus: SmallVec<[Word; 3]> = SmallVec::new();
+        let room = constant_bus_limit(op, &target) - usize::from(op.is(Traits::READS_VCC | Traits::READS_M0));
+        let takes_scalars = inst.form == Form::Plain || (inst.form == Form::Sdwa && target.has(Features::SDWA_SCALAR));
+        let is_short = op.has_e32(&target)
+            && inst.mods == Modifiers::default()
+            && op.operands().iter().all(|info| info.ty != Type::LaneMask);
+        let mut literal = None;
+
+        // Sources with no choice take the bus first, then those that have no copy in a VGPR yet.
+        let has_copy = |index: usize| {
+            self.moved.contains_key(&(inst.operands[index].words.first().copied().unwrap_or(Word::Undef), Bank::Vector))
+        };
+        sources.sort_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
+        for (index, info, source) in sources {
+            let words = &inst.operands[index].words;
+            let key = match (source, info.ty, words.as_slice()) {
+                (_, _, []) => continue,
+                (Source::Literal, Type::F64, _) => words[1],
+                (Source::Registers(_), _, [_, _, ..]) => Word::Symbol(!(index as u32)),
+                _ => words[0],
+            };
+            let repeats = inst.operands[..index].iter().skip(inst.def_count.into()).any(|other| other.words == *words);
+            let is_writelane_m0 = op == op::V_WRITELANE_B32 && key == Word::Fixed(Place::M0);
+            let takes_vgpr = info.accepts.contains(Accepts::VGPR);
+            let on_bus = bus.contains(&key)
+                || is_writelane_m0
+                || (repeats && source == Source::Registers(Bank::Scalar) && words.len() > 1 && !bus.is_empty());
+            let may_be_scalar =
+                !takes_vgpr || (takes_scalars && info.accepts.contains(Accepts::SGPR) && (on_bus || bus.len() < room));
+            let may_be_literal = inst.form == Form::Plain
+                && (target.has(Features::VOP3_LITERAL)
+                    || info.role == Role::Literal
+                    || (is_short && info.role == Role::Src0))
+                && literal.is_none_or(|first| first == key);
+            let is_uniform = words.iter().all(|&word| !self.func.is_vector(word));
+            match source {
+                Source::Free if takes_scalars || !takes_vgpr => continue,
+                Source::Registers(Bank::Vector) if takes_vgpr => continue,
+                Source::Registers(Bank::Accum) if info.accepts.contains(Accepts::AGPR) => continue,
+                Source::Registers(Bank::Scalar) if may_be_scalar => {}
+                Source::Literal if may_be_scalar && may_be_literal => literal = Some(key),
+                _ if !takes_vgpr || (may_be_scalar && is_uniform && !on_bus && self.prefers_sgpr(words)) => {
+                    self.move_to(inst, index, Bank::Scalar);
+                    bus.push(inst.operands[index].words[0]);
+                    continue;
+                }
+                _ => {
+                    self.move_to(inst, index, Bank::Vector);
+                    continue;
+                }
+            }
+            bus.extend((!on_bus).then_some(key));
+        }
+    }
+
+    /// An SGPR is the cheaper home for a constant, unless it is in a VGPR already.
+    fn prefers_sgpr(&self, words: &[Word]) -> bool {
+        !words.iter().all(|&word| self.moved.contains_key(&(word, Bank::Vector)))
+    }
+
+    /// The short encodings take anything but a VGPR only as their first source.
+    fn put_vgpr_second(&mut self, inst: &mut Inst) {
+        let is_vgpr = |operand: &Operand| operand.words.first().is_some_and(|&word| self.func.is_vector(word));
+        let [first, second, ..] = inst.uses() else { return };
+        let target = &self.func.target;
+        let reversed = inst
+            .op()
+            .and_then(Op::reversed)
+            .filter(|op| op.has_e32(target) || *op == op::V_FMA_F32 || *op == op::V_MAD_F32);
+        if let Some(op) = reversed.filter(|_| is_vgpr(first) && !is_vgpr(second) && inst.form == Form::Plain) {
+            inst.commute(op);
+        }
+    }
+
+    /// Where only short encodings take a literal, a multiply-add has two that are made for one.
+    fn use_constant_form(&mut self, inst: &mut Inst) {
+        let [adding, multiplying] = match inst.op() {
+            Some(op::V_FMA_F32) => [op::V_FMAAK_F32, op::V_FMAMK_F32],
+            Some(op::V_MAD_F32) => [op::V_MADAK_F32, op::V_MADMK_F32],
+            _ => return,
+        };
+        let target = &self.func.target;
+        let is_literal = |at| inst.source(at).constant().is_some_and(|bits| !is_inline(bits.into(), Type::F32, target));
+        let is_vgpr = |at| self.func.bank(inst.source(at)) == Some(Bank::Vector);
+        if !adding.exists(target) || inst.mods != Modifiers::default() || !is_vgpr(1) {
+            return;
+        }
+        if is_literal(2) && is_vgpr(0) {
+            inst.opcode = Opcode::Real(adding);
+        } else if is_literal(0) && is_vgpr(2) {
+            inst.commute(multiplying);
+        }
+    }
+
+    fn move_to(&mut self, inst: &mut Inst, index: usize, bank: Bank) {
+        let is_tied = inst.operands[index].tie.is_some();
+        let mut words = std::mem::take(&mut inst.operands[index].words);
+        let is_undefined = words.iter().all(|&word| word == Word::Undef);
+        for (at, word) in words.iter_mut().enumerate() {
+            let is_there = word.var().is_some() && self.func.bank(*word) == Some(bank);
+            if !is_there && (*word != Word::Undef || (is_undefined && at == 0)) {
+                *word = self.moved_word(inst, *word, bank, !is_tied);
+            }
+        }
+        inst.operands[index].words = words;
+    }
+
+    fn moved_word(&mut self, user: &Inst, word: Word, bank: Bank, may_share: bool) -> Word {
+        let is_stable = match word {
+            Word::Var(var) => !self.func.vars[var].merged,
+            Word::Fixed(_) | Word::Undef => false,
+            _ => true,
+        };
+        let now = self.out.len();
+        if let Some((copy, last_use)) =
+            self.moved.get_mut(&(word, bank)).filter(|(_, last)| may_share && now - last < REUSE_DISTANCE)
+        {
+            *last_use = now;
+            return *copy;
+        }
+        let var = self.func.new_var(bank, user.origin);
+        self.func.vars[var].whole_wave = bank.is_per_lane()
+            && matches!(user.mode, crate::mir::ExecMode::WholeWave | crate::mir::ExecMode::WholeQuad);
+        let copy = Word::Var(var);
+        let mut inst = match word {
+            Word::Undef => Inst::new(Opcode::Undefined, &[copy.into()], &[]),
+            _ if bank == Bank::Scalar && self.func.is_vector(word) => {
+                Inst::real(op::V_READFIRSTLANE_B32, &[copy.into()], &[word.into()])
+            }
+            _ => Inst::copy(copy, word),
+        }
+        .serving(user);
+        self.instruction(&mut inst);
+        self.out.push(self.func.insts.push(inst));
+        if is_stable && may_share {
+            self.moved.insert((word, bank), (copy, now));
+        }
+        copy
+    }
+}

@@ -1,0 +1,381 @@
+//! Machine instructions before register allocation.
+
+use bitflags::bitflags;
+use cranelift_entity::entity_impl;
+use gfxc_ir::Value;
+use gfxc_isa::{Form, Modifiers, Op};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Block, Place};
+use crate::frame::Object;
+
+/// A virtual register of one dword. Wider values are lists of these.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(u32);
+entity_impl!(Var, "%");
+
+/// One dword of an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Word {
+    Var(Var),
+    Const(u32),
+    /// Any bits will do.
+    Undef,
+    /// A register that the allocator does not hand out: exec, m0, the stack pointer.
+    Fixed(Place),
+    /// The register that addresses this function's frame, which is chosen with the layout.
+    FrameBase,
+    /// A relocated constant: an index into `Function::symbols`.
+    Symbol(u32),
+    Label(Block),
+}
+
+const _: () = assert!(size_of::<Word>() == 8);
+
+impl Word {
+    pub const ZERO: Word = Word::Const(0);
+    pub const ONES: Word = Word::Const(u32::MAX);
+
+    pub fn var(self) -> Option<Var> {
+        match self {
+            Word::Var(var) => Some(var),
+            _ => None,
+        }
+    }
+
+    pub fn constant(self) -> Option<u32> {
+        match self {
+            Word::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+}
+
+impl From<u32> for Word {
+    fn from(bits: u32) -> Word {
+        Word::Const(bits)
+    }
+}
+
+/// Dwords, lowest first.
+pub type Words = SmallVec<[Word; 2]>;
+
+/// Dwords that must lie in consecutive registers. No dwords at all is `off`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub words: Words,
+    /// On a source: it shares the registers of this destination.
+    pub tie: Option<u8>,
+    /// The hardware uses it, but assembly does not spell it.
+    pub hidden: bool,
+    /// On a destination: it is written before the sources are read, so it may not overlap them.
+    pub early: bool,
+}
+
+impl Operand {
+    pub fn off() -> Operand {
+        Operand::default()
+    }
+
+    pub fn hidden(self) -> Operand {
+        Operand { hidden: true, ..self }
+    }
+
+    pub fn tied_to(self, destination: u8) -> Operand {
+        Operand { tie: Some(destination), ..self }
+    }
+
+    /// The only dword, if there is just one.
+    pub fn single(&self) -> Option<Word> {
+        (self.words.len() == 1).then(|| self.words[0])
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> + '_ {
+        self.words.iter().filter_map(|word| word.var())
+    }
+}
+
+impl From<Word> for Operand {
+    fn from(word: Word) -> Operand {
+        Operand { words: smallvec![word], ..Operand::default() }
+    }
+}
+
+impl From<u32> for Operand {
+    fn from(bits: u32) -> Operand {
+        Word::Const(bits).into()
+    }
+}
+
+impl From<&[Word]> for Operand {
+    fn from(words: &[Word]) -> Operand {
+        Words::from_slice(words).into()
+    }
+}
+
+impl From<&Words> for Operand {
+    fn from(words: &Words) -> Operand {
+        words.as_slice().into()
+    }
+}
+
+impl From<[Word; 2]> for Operand {
+    fn from(words: [Word; 2]) -> Operand {
+        Words::from_buf(words).into()
+    }
+}
+
+impl From<Words> for Operand {
+    fn from(words: Words) -> Operand {
+        Operand { words, ..Operand::default() }
+    }
+}
+
+/// Builds an array of operands from words, tuples and constants.
+macro_rules! operands {
+    ($($operand:expr),* $(,)?) => { [$($crate::mir::Operand::from($operand)),*] };
+}
+pub(crate) use operands;
+
+bitflags! {
+    /// Kinds of operation that complete some time after they issue.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Pending: u8 {
+        const LOADS = 1;
+        const STORES = 2;
+        const LDS = 4;
+        const SCALAR_LOADS = 8;
+        const EXPORTS = 16;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Opcode {
+    Real(Op),
+    /// Moves one dword between any two banks.
+    Copy,
+    /// Starts the life of a variable without giving it a value.
+    Undefined,
+    /// Defines the registers that the function is entered with.
+    Inputs,
+    /// An index into `Function::calls`. The first source is the address.
+    Call(u32),
+    /// Tears the frame down and jumps to its first source: a return or a tail call.
+    Leave,
+    /// Ends a shader part, which falls into the next one with its sources in registers.
+    ReturnToEpilog,
+    /// Forms the address of a symbol from the program counter.
+    Address,
+    /// Waits for these kinds of operation, if any is in flight.
+    Wait(Pending),
+    /// An index into `Function::inline_asm`.
+    InlineAsm(u32),
+    /// Emits nothing, but the scheduler moves nothing across it.
+    Fence,
+    /// Emits nothing, but the scheduler moves no memory access across it.
+    MemoryFence,
+}
+
+/// Why an instruction is in the listing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Selected,
+    Copy,
+    Spill,
+    Reload,
+    Wait,
+    Hazard,
+    Exec,
+    Frame,
+}
+
+/// The lanes that an instruction runs for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ExecMode {
+    /// Those that control flow has left on, with helper lanes while the shader needs them.
+    #[default]
+    Current,
+    /// Never helper lanes.
+    Exact,
+    WholeQuad,
+    WholeWave,
+}
+
+bitflags! {
+    /// The memories that an access may touch.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Memories: u8 {
+        const GLOBAL = 1;
+        const LDS = 2;
+        const PRIVATE = 4;
+        const GDS = 8;
+    }
+}
+
+/// What the scheduler and the frame table need to know of a memory access.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// Empty for memory that nothing writes.
+    pub memories: Memories,
+    pub writes: bool,
+    /// Volatile or atomic: it keeps its place among other such accesses.
+    pub ordered: bool,
+    /// A load that no earlier store can reach.
+    pub unclobbered: bool,
+    /// The allocation that it stays inside, where no other allocation's pointer can reach that.
+    pub allocation: Option<Value>,
+    /// A base pointer, with the bytes touched relative to it.
+    pub extent: Option<(Value, i32, u32)>,
+    pub frame_object: Option<Object>,
+}
+
+impl Access {
+    pub fn new(memories: Memories, writes: bool) -> Access {
+        Access {
+            memories,
+            writes,
+            ordered: false,
+            unclobbered: false,
+            allocation: None,
+            extent: None,
+            frame_object: None,
+        }
+    }
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u8 {
+        /// It stays even if its results are unused, and keeps its place among others with this flag.
+        const EFFECT = 1;
+        /// It may be fused with a neighbouring floating-point operation that also has this flag.
+        const CONTRACT = 2;
+        /// Its result depends on which lanes are on, so it cannot move to other control flow.
+        const CONVERGENT = 4;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub opcode: Opcode,
+    /// Destinations, then sources.
+    pub operands: SmallVec<[Operand; 4]>,
+    pub def_count: u8,
+    pub mods: Modifiers,
+    /// DPP or SDWA. Otherwise the shortest encoding is chosen once registers are known.
+    pub form: Form,
+    pub flags: Flags,
+    pub mode: ExecMode,
+    pub reason: Reason,
+    /// The IR value that it helps to compute.
+    pub origin: Option<Value>,
+    pub access: Option<Box<Access>>,
+}
+
+impl Inst {
+    pub fn new(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Inst {
+        Inst {
+            opcode,
+            operands: defs.iter().chain(uses).cloned().collect(),
+            def_count: defs.len() as u8,
+            mods: Modifiers::default(),
+            form: Form::Plain,
+            flags: Flags::empty(),
+            mode: ExecMode::Current,
+            reason: Reason::Selected,
+            origin: None,
+            access: None,
+        }
+    }
+
+    pub fn real(op: Op, defs: &[Operand], uses: &[Operand]) -> Inst {
+        Inst::new(Opcode::Real(op), defs, uses)
+    }
+
+    pub fn copy(to: Word, from: Word) -> Inst {
+        Inst::new(Opcode::Copy, &[to.into()], &[from.into()]).because(Reason::Copy)
+    }
+
+    pub fn because(self, reason: Reason) -> Inst {
+        Inst { reason, ..self }
+    }
+
+    pub fn with(self, mods: Modifiers) -> Inst {
+        Inst { mods, ..self }
+    }
+
+    pub fn flagged(self, flags: Flags) -> Inst {
+        Inst { flags: self.flags | flags, ..self }
+    }
+
+    pub fn accessing(self, access: Access) -> Inst {
+        let flags = if access.writes || access.ordered { Flags::EFFECT } else { Flags::empty() };
+        Inst { access: Some(Box::new(access)), ..self.flagged(flags) }
+    }
+
+    /// Gives it the origin and exec mode of the instruction that it is made for.
+    pub fn serving(self, other: &Inst) -> Inst {
+        Inst { origin: other.origin, mode: other.mode, ..self }
+    }
+
+    /// Swaps the first two sources, with their modifiers, and takes the opcode that makes up for that.
+    pub fn commute(&mut self, reversed: Op) {
+        self.opcode = Opcode::Real(reversed);
+        self.uses_mut().swap(0, 1);
+        let mods = &mut self.mods;
+        for mask in
+            [&mut mods.neg, &mut mods.abs, &mut mods.neg_hi, &mut mods.op_sel, &mut mods.op_sel_hi, &mut mods.sext]
+        {
+            *mask = *mask & !3 | (*mask & 1) << 1 | *mask >> 1 & 1;
+        }
+        mods.src_sel.reverse();
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        match self.opcode {
+            Opcode::Real(op) => Some(op),
+            _ => None,
+        }
+    }
+
+    pub fn defs(&self) -> &[Operand] {
+        &self.operands[..usize::from(self.def_count)]
+    }
+
+    pub fn uses(&self) -> &[Operand] {
+        &self.operands[usize::from(self.def_count)..]
+    }
+
+    pub fn uses_mut(&mut self) -> &mut [Operand] {
+        &mut self.operands[usize::from(self.def_count)..]
+    }
+
+    pub fn def_vars(&self) -> impl Iterator<Item = Var> + '_ {
+        self.defs().iter().flat_map(Operand::vars)
+    }
+
+    pub fn use_vars(&self) -> impl Iterator<Item = Var> + '_ {
+        self.uses().iter().flat_map(Operand::vars)
+    }
+
+    /// The first dword of a source.
+    pub fn source(&self, index: usize) -> Word {
+        self.uses()[index].words[0]
+    }
+
+    /// The destination and source of a copy.
+    pub fn as_copy(&self) -> Option<(Word, Word)> {
+        (self.opcode == Opcode::Copy).then(|| (self.operands[0].words[0], self.operands[1].words[0]))
+    }
+
+    pub fn branch_target(&self) -> Option<Block> {
+        match self.uses().first()?.words.first()? {
+            Word::Label(block) => Some(*block),
+            _ => None,
+        }
+    }
+
+    pub fn writes_exec(&self) -> bool {
+        self.defs().iter().any(|def| def.words.first() == Some(&Word::Fixed(Place::EXEC)))
+    }
+}

@@ -1,0 +1,167 @@
+//! Machine IR: instructions on one-dword variables, in blocks that belong to two graphs.
+//!
+//! The wave follows the *linear* graph, which is given by the branches. A single lane follows the *logical* graph,
+//! which is that of the IR. Scalar variables are live along the first and per-lane variables along the second, so the
+//! two sides of a divergent branch can share a VGPR.
+//!
+//! The form is conventional SSA: a variable has one definition, except those that stand for a phi or gather a lane
+//! mask, which each predecessor writes.
+
+mod inst;
+mod print;
+mod register;
+pub mod verify;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gfxc_ir::Value;
+use gfxc_isa::Target;
+use smallvec::SmallVec;
+
+pub(crate) use inst::operands;
+pub use inst::{Access, ExecMode, Flags, Inst, Memories, Opcode, Operand, Pending, Reason, Var, Word, Words};
+pub use register::{Bank, Place, RegisterSet};
+
+use crate::frame::Frame;
+
+/// A block of one machine function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "bb");
+
+/// An instruction in a function's arena.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstId(u32);
+entity_impl!(InstId, "i");
+
+#[derive(Clone, Copy, Debug)]
+pub struct VarData {
+    pub bank: Bank,
+    /// The register that the calling convention or an instruction demands.
+    pub pinned: Option<Place>,
+    /// Written on several paths, so nothing is known of it from any one definition.
+    pub merged: bool,
+    /// Its inactive lanes matter too.
+    pub whole_wave: bool,
+    pub origin: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// Branches come last, and nothing falls through.
+    pub insts: Vec<InstId>,
+    pub logical_successors: SmallVec<[Block; 2]>,
+    pub loop_depth: u8,
+    pub source: Option<gfxc_ir::Block>,
+}
+
+/// A constant that the linker or loader supplies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: String,
+    pub relocation: Relocation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relocation {
+    AbsoluteLow,
+    AbsoluteHigh,
+    /// Both halves of the distance from the program counter.
+    Relative,
+    /// The same for the symbol's entry in the global offset table.
+    OffsetTable,
+}
+
+#[derive(Clone, Debug)]
+pub struct InlineAsm {
+    pub text: String,
+    pub clobbers: RegisterSet,
+}
+
+pub struct Function {
+    pub target: Target,
+    pub vars: PrimaryMap<Var, VarData>,
+    pub insts: PrimaryMap<InstId, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The layout; the entry block is first.
+    pub order: Vec<Block>,
+    pub frame: Frame,
+    pub symbols: Vec<Symbol>,
+    /// What each call destroys.
+    pub calls: Vec<RegisterSet>,
+    pub inline_asm: Vec<InlineAsm>,
+}
+
+impl Function {
+    pub fn new(target: Target, frame: Frame) -> Function {
+        Function {
+            target,
+            vars: PrimaryMap::new(),
+            insts: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            order: Vec::new(),
+            frame,
+            symbols: Vec::new(),
+            calls: Vec::new(),
+            inline_asm: Vec::new(),
+        }
+    }
+
+    pub fn new_var(&mut self, bank: Bank, origin: Option<Value>) -> Var {
+        self.vars.push(VarData { bank, pinned: None, merged: false, whole_wave: false, origin })
+    }
+
+    /// A temporary that can stand in for `var` at one instruction.
+    pub fn new_var_like(&mut self, var: Var) -> Var {
+        self.vars.push(VarData { pinned: None, merged: false, ..self.vars[var] })
+    }
+
+    /// The bank of a register; constants have none.
+    pub fn bank(&self, word: Word) -> Option<Bank> {
+        match word {
+            Word::Var(var) => Some(self.vars[var].bank),
+            Word::Fixed(place) => Some(place.bank),
+            Word::FrameBase => Some(Bank::Scalar),
+            _ => None,
+        }
+    }
+
+    pub fn is_vector(&self, word: Word) -> bool {
+        self.bank(word).is_some_and(Bank::is_per_lane)
+    }
+
+    /// How many dwords a lane mask takes.
+    pub fn mask_words(&self) -> usize {
+        self.target.wave_size as usize / 32
+    }
+
+    pub fn insts_of(&self, block: Block) -> impl DoubleEndedIterator<Item = &Inst> {
+        self.blocks[block].insts.iter().map(|&id| &self.insts[id])
+    }
+
+    pub fn all_insts(&self) -> impl Iterator<Item = &Inst> {
+        self.order.iter().flat_map(|&block| self.insts_of(block))
+    }
+
+    pub fn linear_successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.insts_of(block).rev().map_while(Inst::branch_target)
+    }
+
+    /// The registers that an instruction destroys besides its destinations.
+    pub fn clobbers(&self, inst: &Inst) -> Option<&RegisterSet> {
+        match inst.opcode {
+            Opcode::Call(index) => Some(&self.calls[index as usize]),
+            Opcode::InlineAsm(index) => Some(&self.inline_asm[index as usize].clobbers),
+            _ => None,
+        }
+    }
+
+    /// Whether a variable is live along the lanes' graph rather than the wave's.
+    pub fn follows_lanes(&self, var: Var) -> bool {
+        self.vars[var].bank.is_per_lane() && !self.vars[var].whole_wave
+    }
+
+    /// Whether an instruction takes SCC from the one before it, so that nothing may come between them.
+    pub fn reads_condition(&self, inst: &Inst) -> bool {
+        inst.uses().last().and_then(Operand::single).is_some_and(|word| self.bank(word) == Some(Bank::Condition))
+    }
+}

@@ -1,0 +1,73 @@
+//! Checks the rules of machine IR that passes rely on. The allocator's checker adds that no value is read unset.
+
+use cranelift_entity::SecondaryMap;
+use gfxc_isa::{Traits, op};
+
+use super::{Bank, Block, Function, Inst, Opcode, Var, Word};
+
+pub fn verify(func: &Function, is_legal: bool) -> Result<(), String> {
+    let mut is_defined: SecondaryMap<Var, bool> = SecondaryMap::new();
+    let mut is_placed: SecondaryMap<Block, bool> = SecondaryMap::new();
+    func.order.iter().for_each(|&block| is_placed[block] = true);
+    for &block in &func.order {
+        let (mut condition, mut has_branched) = (None, false);
+        for inst in func.insts_of(block) {
+            let target = inst.branch_target();
+            let fault = match () {
+                _ if has_branched && target.is_none() => Some("an instruction after a branch"),
+                _ if target.is_some_and(|target| !is_placed[target]) => Some("a branch out of the layout"),
+                _ if inst.use_vars().any(|var| !is_defined[var] && !func.vars[var].merged) => {
+                    Some("a use before its definition")
+                }
+                _ if inst.def_vars().any(|var| is_defined[var] && !func.vars[var].merged) => {
+                    Some("a second definition")
+                }
+                _ if inst.use_vars().any(|var| func.vars[var].bank == Bank::Condition && condition != Some(var)) => {
+                    Some("SCC was lost")
+                }
+                _ => operand_fault(func, inst, is_legal),
+            };
+            if let Some(fault) = fault {
+                return Err(format!("{fault} in {block}: `{}`", func.display(inst)));
+            }
+            has_branched |= target.is_some();
+            inst.def_vars().for_each(|var| is_defined[var] = true);
+            if inst
+                .op()
+                .map_or(matches!(inst.opcode, Opcode::Call(_) | Opcode::Address), |op| op.is(Traits::WRITES_SCC))
+            {
+                condition = inst.def_vars().find(|&var| func.vars[var].bank == Bank::Condition);
+            }
+        }
+        let is_end = |inst: &Inst| {
+            matches!(inst.opcode, Opcode::Leave | Opcode::ReturnToEpilog | Opcode::Real(op::S_BRANCH | op::S_ENDPGM))
+        };
+        if !func.insts_of(block).next_back().is_some_and(is_end) {
+            return Err(format!("{block} falls off its end"));
+        }
+    }
+    Ok(())
+}
+
+fn operand_fault(func: &Function, inst: &Inst, is_legal: bool) -> Option<&'static str> {
+    let is_register = |word: &Word| matches!(word, Word::Var(_) | Word::Fixed(_));
+    if !inst.defs().iter().all(|def| def.words.iter().all(is_register)) {
+        return Some("a destination that is no register");
+    }
+    let tied_width = |def: u8| inst.defs().get(usize::from(def)).map(|def| def.words.len());
+    if inst.uses().iter().any(|source| source.tie.is_some_and(|def| tied_width(def) != Some(source.words.len()))) {
+        return Some("a tie between different widths");
+    }
+    let op = inst.op()?;
+    let (defs, uses) =
+        [inst.defs(), inst.uses()].map(|operands| operands.iter().filter(|operand| !operand.hidden).count()).into();
+    let takes_more = op.format() == gfxc_isa::Format::Mimg;
+    if defs != op.destination_count() || uses < op.sources().len() || (uses > op.sources().len() && !takes_more) {
+        return Some("the wrong number of operands");
+    }
+    let is_scalar_op = op.format().is_salu() || op.format() == gfxc_isa::Format::Smem;
+    (is_legal
+        && is_scalar_op
+        && inst.operands.iter().flat_map(|operand| &operand.words).any(|&word| func.is_vector(word)))
+    .then_some("a VGPR in a scalar instruction")
+}

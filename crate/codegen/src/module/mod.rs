@@ -1,0 +1,147 @@
+//! The module as a whole: its target, what each function needs, LDS, and the order in which functions are compiled.
+
+mod calls;
+mod lds;
+mod plan;
+mod settings;
+mod target;
+
+use std::sync::Mutex;
+
+use cranelift_entity::SecondaryMap;
+use gfxc_ir::{Body, CallConv, Diagnostic, FuncId, Function, Module};
+use gfxc_object::abi;
+
+pub use lds::is_placed_by_loader;
+pub use plan::Plan;
+pub use settings::{Settings, sizes_in};
+pub use target::{Source, TargetChoice, choose_target};
+
+use crate::mir::{Bank, Place, RegisterSet};
+use crate::output::CompiledFunction;
+use crate::{Options, Os, pipeline};
+
+/// Starting a thread costs about as much as compiling this many instructions.
+const INSTRUCTIONS_PER_THREAD: usize = 400;
+
+/// All that compiling one function may look at.
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub id: FuncId,
+    pub function: &'a Function,
+    pub settings: &'a Settings,
+    pub os: Os,
+    pub code_object_version: u32,
+    pub options: Options,
+    pub plan: &'a Plan,
+    /// The functions that are done, which include all callees outside this function's own cycle.
+    done: &'a SecondaryMap<FuncId, Option<Compiled>>,
+}
+
+#[derive(Clone)]
+pub struct Compiled {
+    /// From after the function's label to its last instruction.
+    pub text: String,
+    pub report: CompiledFunction,
+    pub abi: abi::Function,
+    /// The registers that a call of it destroys.
+    pub clobbers: RegisterSet,
+    pub callees: Vec<Option<FuncId>>,
+    pub outgoing_bytes: u32,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Context<'_> {
+    /// The registers that a call destroys: what the convention allows, or less if we have compiled the callee.
+    pub fn clobbers_of(&self, callee: Option<FuncId>, conv: CallConv) -> RegisterSet {
+        let is_final = |callee: &FuncId| !self.module.functions[*callee].global.linkage.is_interposable();
+        if let Some(compiled) = callee.filter(is_final).and_then(|callee| self.done[callee].as_ref()) {
+            return compiled.clobbers;
+        }
+        let scalars = Place::scalar(0).run(usize::from(Place::VCC.index) + 2);
+        let all: RegisterSet = scalars
+            .chain([Bank::Vector, Bank::Accum].into_iter().flat_map(|bank| Place { bank, index: 0 }.run(256)))
+            .collect();
+        all.without(crate::abi::preserved(conv, &self.settings.target))
+    }
+}
+
+/// A decimal or hexadecimal number in an attribute.
+pub fn parse_number(text: &str) -> Option<u32> {
+    let text = text.trim();
+    text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
+}
+
+/// The defined functions, compiled, in the order of the text.
+pub fn compile_functions(
+    module: &mut Module,
+    choice: &TargetChoice,
+    options: Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Vec<(FuncId, Compiled)>> {
+    let wave_size_of = |function: &Function| choice.wave_size_of(function).into();
+    gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
+    let plan = Plan::new(module, choice, diagnostics)?;
+    let mut bodies: SecondaryMap<FuncId, Option<Body>> = SecondaryMap::new();
+    module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
+
+    let mut done = SecondaryMap::new();
+    for level in &plan.levels {
+        let jobs = level.iter().filter_map(|&id| Some((id, bodies[id].take()?))).collect();
+        let compile = |id: FuncId, body: Body| {
+            let (function, settings) = (&module.functions[id], plan.settings(id));
+            let (os, code_object_version) = (choice.os, choice.code_object_version);
+            pipeline::compile_function(
+                &Context { module, id, function, settings, os, code_object_version, options, plan: &plan, done: &done },
+                body,
+            )
+        };
+        for (id, result) in run_all(jobs, options.threads, &compile) {
+            match result {
+                Ok(mut compiled) => {
+                    diagnostics.append(&mut compiled.warnings);
+                    done[id] = Some(compiled);
+                }
+                Err(error) => diagnostics.push(error),
+            }
+        }
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return None;
+    }
+    let mut functions: Vec<_> = module.functions.keys().filter_map(|id| Some((id, done[id].take()?))).collect();
+    calls::carry_resources_up(module, &plan, choice, &mut functions).map_err(|error| diagnostics.push(error)).ok()?;
+    Some(functions)
+}
+
+type Outcome = (FuncId, Result<Compiled, Diagnostic>);
+
+/// Largest first, on as many threads as there is work for.
+fn run_all(
+    mut jobs: Vec<(FuncId, Body)>,
+    threads: usize,
+    compile: &(dyn Fn(FuncId, Body) -> Result<Compiled, Diagnostic> + Sync),
+) -> Vec<Outcome> {
+    jobs.sort_by_key(|(_, body)| body.values.len());
+    let others: usize = jobs.iter().rev().skip(1).map(|(_, body)| body.values.len()).sum();
+    let helpers = (others / INSTRUCTIONS_PER_THREAD).min(threads.saturating_sub(1));
+    let (jobs, outcomes) = (Mutex::new(jobs), Mutex::new(Vec::new()));
+    let work = || {
+        while let Some((id, body)) = jobs.lock().ok().and_then(|mut jobs| jobs.pop()) {
+            let outcome = (id, compile(id, body));
+            outcomes.lock().iter_mut().zip([outcome]).for_each(|(outcomes, outcome)| outcomes.push(outcome));
+        }
+    };
+    if helpers == 0 {
+        work();
+    } else {
+        std::thread::scope(|scope| {
+            (0..helpers).for_each(|_| drop(scope.spawn(work)));
+            work();
+        });
+    }
+    let mut outcomes = outcomes.into_inner().unwrap_or_default();
+    outcomes.sort_by_key(|outcome| outcome.0);
+    outcomes
+}

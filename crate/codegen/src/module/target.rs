@@ -1,0 +1,197 @@
+//! Works out the triple, processor and features from the flags and from what the IR says.
+
+use gfxc_ir::{Diagnostic, Function, Module, Span, nearest};
+use gfxc_isa::{Features, PROCESSORS, Processor, Target, llvm_feature_names};
+
+use crate::Os;
+
+const DEFAULT_PROCESSOR: &str = "gfx900";
+
+/// Where a setting came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Flag,
+    Input,
+    Default,
+}
+
+#[derive(Clone, Debug)]
+pub struct TargetChoice {
+    pub triple: String,
+    pub triple_source: Source,
+    pub os: Os,
+    /// With the wave size and modes of `features`.
+    pub target: Target,
+    pub processor_source: Source,
+    /// The module's features, as in `+wavefrontsize64`.
+    pub features: Vec<String>,
+    pub code_object_version: u32,
+}
+
+/// The processor in a triple such as `amdgpu9.0a-amd-amdhsa`.
+fn processor_of_triple(triple: &str) -> Option<String> {
+    let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
+    Some(format!("gfx{}", version.replace('.', ""))).filter(|name| Processor::by_name(name).is_some())
+}
+
+fn find_processor(name: &str, span: Span) -> Result<Target, Diagnostic> {
+    let simple = |text: &str| text.to_ascii_lowercase().replace([' ', '_'], "");
+    let wanted = simple(name);
+    let product =
+        || PROCESSORS.iter().find(|processor| processor.products.iter().any(|product| simple(product) == wanted));
+    Target::from_id(&wanted).or_else(|| product().map(Target::new)).ok_or_else(|| {
+        let mut names =
+            PROCESSORS.iter().flat_map(|processor| processor.aliases.iter().copied().chain([processor.name]));
+        let help = match nearest(&wanted, &mut names) {
+            Some(nearest) if !wanted.starts_with("gfx125") => format!("did you mean `{nearest}`?"),
+            _ => "gfxc compiles for gfx600 to gfx1201".into(),
+        };
+        Diagnostic::error(span, format!("`{name}` is not a processor that gfxc knows")).with_help(help)
+    })
+}
+
+fn split_features(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|feature| !feature.is_empty())
+}
+
+/// A feature's name, and whether it is turned on.
+pub fn parse_feature(feature: &str) -> (&str, bool) {
+    feature.strip_prefix('-').map_or((feature.trim_start_matches('+'), true), |name| (name, false))
+}
+
+pub fn unknown_feature(name: &str, span: Span) -> Diagnostic {
+    let warning = Diagnostic::warning(span, format!("the feature `{name}` is unknown, and is ignored"));
+    match nearest(name, &mut llvm_feature_names()) {
+        Some(nearest) => warning.with_help(format!("did you mean `{nearest}`?")),
+        None => warning,
+    }
+}
+
+/// `flags` are `-mtriple`, `-mcpu` and `-mattr`, each empty if it was not given.
+pub fn choose_target(module: &Module, flags: [&str; 3], diagnostics: &mut Vec<Diagnostic>) -> Option<TargetChoice> {
+    choose(module, flags, diagnostics).map_err(|error| diagnostics.push(error)).ok()
+}
+
+fn choose(
+    module: &Module,
+    [triple, cpu, mattr]: [&str; 3],
+    notes: &mut Vec<Diagnostic>,
+) -> Result<TargetChoice, Diagnostic> {
+    let own_triple = module.triple.as_deref().filter(|triple| !triple.is_empty());
+    let is_graphics = || {
+        module.functions.values().any(|function| function.conv.is_shader() || function.conv == gfxc_ir::CallConv::Gfx)
+    };
+    let (triple, triple_source) = match (triple, own_triple) {
+        ("", Some(own)) => (own, Source::Input),
+        ("", None) => (if is_graphics() { Os::Pal } else { Os::Hsa }.triple(), Source::Default),
+        _ => (triple, Source::Flag),
+    };
+    if !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
+        let span = if triple_source == Source::Input { module.triple_span } else { Span::NONE };
+        let error =
+            Diagnostic::error(span, format!("the triple `{triple}` is not that of an AMD GCN, RDNA or CDNA GPU"));
+        return Err(error.with_help("make the IR for amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d"));
+    }
+
+    let defined = module.functions.values().filter(|function| function.is_definition);
+    let named =
+        defined.filter_map(|function| Some((function.attrs.string("target-cpu")?.to_string(), function.global.span)));
+    let mut named = named.filter(|(name, _)| !name.is_empty() && !name.starts_with("generic"));
+    let own = named.next().or_else(|| {
+        [Some(triple), own_triple].into_iter().flatten().find_map(processor_of_triple).zip(Some(module.triple_span))
+    });
+    let (mut target, processor_source) = match (cpu, &own) {
+        ("" | "generic" | "generic-hsa", Some((name, span))) => (find_processor(name, *span)?, Source::Input),
+        ("" | "generic" | "generic-hsa", None) => (find_processor(DEFAULT_PROCESSOR, Span::NONE)?, Source::Default),
+        _ => (find_processor(cpu, Span::NONE)?, Source::Flag),
+    };
+    if let Some((name, span)) =
+        own.into_iter().chain(named).find(|(name, _)| Processor::by_name(name) != Some(target.processor))
+    {
+        let message = format!(
+            "this was made for {name}, and is compiled for {} without the features of {name}",
+            target.processor.name
+        );
+        notes.push(Diagnostic::note(span, message));
+    }
+
+    let features: Vec<String> = split_features(mattr).map(String::from).collect();
+    for (name, is_on) in features.iter().map(|feature| parse_feature(feature)) {
+        apply_mode(&mut target, name, is_on);
+        notes.extend(target.processor.implies(name).is_none().then(|| unknown_feature(name, Span::NONE)));
+    }
+    let version = module.flag("amdhsa_code_object_version").or_else(|| module.flag("amdgpu_code_object_version"));
+    let code_object_version =
+        version.and_then(|id| module.md_int(id)).map_or(6, |version| (version / 100).clamp(4, 6) as u32);
+    let rest = triple.split_once('-').map_or("-", |(_, rest)| rest);
+    let (triple, os) = (format!("amdgcn-{rest}"), Os::of_triple(triple));
+    let code_object_version = if target.processor.is_generic() { 6 } else { code_object_version };
+    let mut choice =
+        TargetChoice { triple, triple_source, os, target, processor_source, features, code_object_version };
+    choice.target.wave_size = choice.wave_size(None)?;
+    Ok(choice)
+}
+
+pub fn apply_mode(target: &mut Target, name: &str, is_on: bool) {
+    match name {
+        "xnack" => target.xnack.set(is_on),
+        "sramecc" => target.sramecc.set(is_on),
+        "cumode" => target.cumode = is_on && target.has(Features::WAVE32),
+        _ => {}
+    }
+}
+
+impl TargetChoice {
+    /// A function's own features, less those that only restate the processor that it was made for.
+    pub fn features_of<'a>(&self, function: &'a Function) -> impl Iterator<Item = (&'a str, bool)> + use<'a> {
+        let made_for = function
+            .attrs
+            .string("target-cpu")
+            .and_then(Processor::by_name)
+            .filter(|&other| other != self.target.processor);
+        let old_default = made_for
+            .map(|old| if old.features.contains(Features::WAVE32) { "wavefrontsize32" } else { "wavefrontsize64" });
+        let is_inherited =
+            move |name: &str| old_default == Some(name) || made_for.is_some_and(|old| old.implies(name) == Some(true));
+        let features = split_features(function.attrs.string("target-features").unwrap_or_default()).map(parse_feature);
+        features.filter(move |&(name, is_on)| !(is_on && is_inherited(name)))
+    }
+
+    /// For use before conflicts have been reported.
+    pub fn wave_size_of(&self, function: &Function) -> u8 {
+        self.wave_size(Some(function)).unwrap_or(self.target.wave_size)
+    }
+
+    pub fn wave_size(&self, function: Option<&Function>) -> Result<u8, Diagnostic> {
+        let module_features = self.features.iter().map(|feature| (parse_feature(feature), "-mattr"));
+        let own = function
+            .into_iter()
+            .flat_map(|function| self.features_of(function))
+            .map(|feature| (feature, "its target-features"));
+        let (mut askers, mut refuses_32) = ([None; 2], false);
+        for ((name, is_on), source) in module_features.chain(own) {
+            if let Some(size) = ["wavefrontsize32", "wavefrontsize64"].iter().position(|&size| size == name) {
+                askers[size] = is_on.then_some(source);
+                refuses_32 |= size == 0 && !is_on;
+            }
+        }
+        let (span, who) = function.map_or((Span::NONE, "the module".into()), |function| {
+            (function.global.span, format!("@{}", function.global.name))
+        });
+        match askers {
+            [Some(source), _] if !self.target.has(Features::WAVE32) => {
+                let message = format!(
+                    "{who} gets +wavefrontsize32 from {source}, but {} has only wave64",
+                    self.target.processor.name
+                );
+                Err(Diagnostic::error(span, message).with_help("drop the feature, or choose gfx1010 or later"))
+            }
+            [Some(first), Some(second)] => {
+                let message = format!("{who} gets +wavefrontsize32 from {first} and +wavefrontsize64 from {second}");
+                Err(Diagnostic::error(span, message).with_help("a function has one wave size: drop one of the two"))
+            }
+            [None, None] if !refuses_32 => Ok(Target::new(self.target.processor).wave_size),
+            [asks_32, _] => Ok(if asks_32.is_some() { 32 } else { 64 }),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! One function, from IR to text.
+
+use gfxc_ir::{Align, Body, Diagnostic, Op, Span, Value};
+use gfxc_isa::PROCESSORS;
+use gfxc_opt::KeptAlloca;
+
+use crate::frame::{self, FrameCode};
+use crate::mir::{self, Bank};
+use crate::module::{Compiled, Context};
+use crate::regalloc::{self, Allocation, Budget};
+use crate::{emit, finish, flow, improve, select};
+
+pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagnostic> {
+    let mut observer = Observer { cx, dumps: Vec::new() };
+    let kept = simplify(cx, &mut body, &mut observer)?;
+    flow::shape(&mut body, cx.function.ret);
+    observer.ir("shape-control-flow", &body);
+
+    let (mut func, mut interface) = select::select(cx, &body)?;
+    improve::remove_dead_code(&mut func);
+    observer.machine("select", &func, false);
+    improve::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
+    observer.machine("legalize", &func, true);
+
+    let (allocation, budget) = allocate(cx, &mut func, &mut interface.warnings)?;
+    observer.machine("allocate", &func, true);
+    if cx.options.verify {
+        regalloc::check(&func, &allocation.places).unwrap_or_else(|fault| observer.fail("allocate", &fault, &func));
+    }
+
+    let layout = frame::lay_out(&mut func, &allocation, &budget, interface.results);
+    if layout.size > func.target.max_scratch_bytes() {
+        return Err(frame::too_large(
+            cx.function.global.span,
+            &format!("@{}", cx.function.global.name),
+            layout.size.into(),
+            &func.target,
+        ));
+    }
+    let frame = FrameCode { frame: &func.frame, layout: &layout, allocation: &allocation, target: &func.target };
+    let mut code = finish::lower(cx, &func, &frame, &interface.entry).map_err(|origin| {
+        Diagnostic::error(span_of(cx, &body, origin), "this inline assembly names an operand that it does not have")
+    })?;
+    let label_prefix = format!(".LBB{}_", cx.id.as_u32());
+    let (is_entry, optimize) = (cx.function.conv.is_entry(), cx.options.optimize);
+    finish::finish(
+        &mut code,
+        &finish::Options {
+            target: &func.target,
+            is_entry,
+            optimize,
+            spare_pair: allocation.spare_pair,
+            label_prefix: &label_prefix,
+        },
+    );
+
+    let mut compiled = emit::write_function(cx, &body, &code, &frame, interface, &kept, &label_prefix)?;
+    compiled.report.dumps = observer.dumps;
+    Ok(compiled)
+}
+
+fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Vec<KeptAlloca>, Diagnostic> {
+    let settings = cx.settings;
+    let widest_access = |space: u32, align: Align| settings.widest_useful_access(space, align.bytes().min(16) as u32);
+    let options = gfxc_opt::Options {
+        optimize: cx.options.optimize,
+        wave_size: settings.target.wave_size.into(),
+        array_registers: settings.array_registers(cx.function.conv),
+        is_native_atomic: &|op, ty, space, access| select::is_native_atomic(settings, op, ty, space, access),
+        widest_access: &widest_access,
+    };
+    gfxc_opt::transform(cx.module, cx.function, body, &options, &mut |name, body| observer.ir(name, body))
+}
+
+/// Tries the registers that the function is meant to keep to, and then all that the processor has.
+fn allocate(
+    cx: &Context,
+    func: &mut mir::Function,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(Allocation, Budget), Diagnostic> {
+    let (span, name) = (cx.function.global.span, &cx.function.global.name);
+    let uses_agprs = func.vars.values().any(|data| data.bank == Bank::Accum);
+    let mut budget = cx.settings.budget(cx.function.conv, uses_agprs, true);
+    let allocation = regalloc::allocate(func, &budget).or_else(|_| {
+        warnings.push(Diagnostic::warning(
+            span,
+            format!("@{name} cannot keep to the registers that its attributes allow, and uses more"),
+        ));
+        budget = cx.settings.budget(cx.function.conv, uses_agprs, false);
+        regalloc::allocate(func, &budget)
+    });
+    let allocation = allocation.map_err(|bank| {
+        let file = ["SGPRs", "VGPRs", "AGPRs"].get(bank as usize).unwrap_or(&"registers");
+        Diagnostic::error(
+            span,
+            format!("an instruction of @{name} needs more {file} at once than its work-group size leaves it"),
+        )
+        .with_help("lower \"amdgpu-flat-work-group-size\", or give inline assembly fewer operands")
+    })?;
+    Ok((allocation, budget))
+}
+
+pub fn span_of(cx: &Context, body: &Body, origin: Option<Value>) -> Span {
+    origin.map(|value| body[value].span).filter(|span| !span.is_none()).unwrap_or(cx.function.global.span)
+}
+
+fn missing_instruction(cx: &Context, body: &Body, inst: &mir::Inst) -> Diagnostic {
+    let (op, target) = (inst.op().unwrap_or(gfxc_isa::op::V_ILLEGAL), &cx.settings.target);
+    let user = match inst.origin.map(|value| body[value].op) {
+        Some(Op::Target(intrinsic)) => intrinsic.full_name(),
+        Some(Op::Intrinsic(intrinsic)) => format!("llvm.{}", intrinsic.name()),
+        _ => "this".into(),
+    };
+    let able =
+        PROCESSORS.iter().filter(|processor| !processor.is_generic() && op.exists(&gfxc_isa::Target::new(processor)));
+    let able: Vec<&str> = able.map(|processor| processor.name).collect();
+    let help = match able[..] {
+        [first, _, _, _, _, .., last] => {
+            format!("choose a processor that has it: {} do, from {first} to {last}", able.len())
+        }
+        _ => format!("choose {}", able.join(", ")),
+    };
+    let message = format!("{} has no {} instruction, which {user} needs", target.processor.name, op.name());
+    Diagnostic::error(span_of(cx, body, inst.origin), message).with_help(help)
+}
+
+/// Dumps and verifies between passes, when asked to.
+struct Observer<'a> {
+    cx: &'a Context<'a>,
+    dumps: Vec<(String, String)>,
+}
+
+impl Observer<'_> {
+    fn ir(&mut self, pass: &str, body: &Body) {
+        if self.cx.options.dump {
+            self.dumps.push((pass.into(), gfxc_ir::print_function(self.cx.module, self.cx.function, body)));
+        }
+    }
+
+    /// Before `legalize`, operands need not suit their instructions.
+    fn machine(&mut self, pass: &str, func: &mir::Function, is_legal: bool) {
+        if self.cx.options.dump {
+            self.dumps.push((pass.into(), func.to_string()));
+        }
+        if self.cx.options.verify {
+            mir::verify::verify(func, is_legal).unwrap_or_else(|fault| self.fail(pass, &fault, func));
+        }
+    }
+
+    fn fail(&self, pass: &str, fault: &str, func: &mir::Function) -> ! {
+        panic!("after {pass} of @{}: {fault}\n{func}", self.cx.function.global.name)
+    }
+}

@@ -1,0 +1,233 @@
+//! Gathers variables into groups that get consecutive registers.
+//!
+//! A tuple wants its dwords side by side; a copy or a tied operand wants two variables in one register. Wishes are
+//! granted innermost loop first, while the live ranges in each register stay apart. An operand whose wish fails gets
+//! a copy. The function is left as it is until the groups are known to fit.
+
+use cranelift_entity::EntityRef;
+use gfxc_isa::Features;
+use smallvec::{SmallVec, smallvec};
+
+use super::liveness::{BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, interfere, unite};
+use crate::mir::{Bank, Function, Inst, Opcode, Operand, Var, Word};
+
+/// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
+const CHAIN_LIMIT: usize = 16;
+
+#[derive(Clone)]
+pub struct Group {
+    /// What lives in each register. A group that was merged into another has none.
+    pub slots: SmallVec<[Range; 1]>,
+    pub members: SmallVec<[Var; 4]>,
+    pub bank: Bank,
+    pub whole_wave: bool,
+    /// The first register's number is `phase` modulo `alignment`.
+    pub alignment: u8,
+    pub phase: u8,
+}
+
+/// A register of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub group: u32,
+    pub slot: i32,
+}
+
+/// A dword of an operand that has to be copied to or from `stand_in`.
+pub struct Fixup {
+    pub number: u32,
+    pub operand: u8,
+    pub word: u8,
+    pub stand_in: Var,
+}
+
+pub struct Groups {
+    pub groups: Vec<Group>,
+    /// By variable, stand-ins included.
+    pub seats: Vec<Seat>,
+    pub fixups: Vec<Fixup>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wish {
+    Destination(u8),
+    Copy,
+    Source(u8),
+}
+
+pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
+    let single = |(var, data): (Var, &crate::mir::VarData)| Group {
+        slots: smallvec![live.ranges[var.index()].clone()],
+        members: smallvec![var],
+        bank: data.bank,
+        whole_wave: data.whole_wave,
+        alignment: 1,
+        phase: 0,
+    };
+    let mut groups = Groups {
+        groups: func.vars.iter().map(single).collect(),
+        seats: (0..func.vars.len() as u32).map(|group| Seat { group, slot: 0 }).collect(),
+        fixups: Vec::new(),
+    };
+    for (_, wish, number) in wishes(func, live) {
+        let inst = &func.insts[live.numbered[number as usize].0];
+        match wish {
+            Wish::Copy => {
+                if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() {
+                    groups.join(groups.seats[to.index()], groups.seats[from.index()], CHAIN_LIMIT);
+                }
+            }
+            Wish::Destination(index) | Wish::Source(index) => groups.seat_operand(func, live, inst, number, index),
+        }
+    }
+    groups.fixups.sort_by_key(|fixup| fixup.number);
+    groups
+}
+
+fn wishes(func: &Function, live: &Liveness) -> Vec<(u8, Wish, u32)> {
+    let is_free = |var: Var| func.vars[var].pinned.is_none();
+    let mut wishes = Vec::new();
+    for (number, &(id, block)) in live.numbered.iter().enumerate() {
+        let inst = &func.insts[id];
+        let mut wish = |wish| wishes.push((u8::MAX - func.blocks[block].loop_depth, wish, number as u32));
+        if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() {
+            if is_free(to) && is_free(from) {
+                wish(Wish::Copy);
+            }
+            continue;
+        }
+        for (index, operand) in inst.operands.iter().enumerate() {
+            let is_def = index < usize::from(inst.def_count);
+            let constrained = operand.words.len() > 1 || (is_def && tied_source(inst, index).is_some());
+            if constrained && operand.tie.is_none() && operand.vars().next().is_some_and(is_free) {
+                wish(if is_def { Wish::Destination(index as u8) } else { Wish::Source(index as u8) });
+            }
+        }
+    }
+    wishes.sort_by_key(|&(depth, wish, _)| (depth, matches!(wish, Wish::Source(_)), wish == Wish::Copy));
+    wishes
+}
+
+fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {
+    inst.operands.iter().position(|operand| operand.tie == Some(destination as u8))
+}
+
+/// What a tuple's first register must be a multiple of.
+pub fn alignment(func: &Function, bank: Bank, width: usize) -> u8 {
+    match bank {
+        _ if width == 1 => 1,
+        Bank::Scalar if width > 2 => 4,
+        Bank::Scalar => 2,
+        _ if func.target.has(Features::ALIGNED_VGPR_TUPLES) => 2,
+        _ => 1,
+    }
+}
+
+impl Groups {
+    /// Puts an operand, and the source tied to it, in consecutive registers.
+    fn seat_operand(&mut self, func: &Function, live: &Liveness, inst: &Inst, number: u32, index: u8) {
+        let operand = &inst.operands[usize::from(index)];
+        let Some(first) = operand.vars().next() else { return };
+        let (bank, width) = (func.vars[first].bank, operand.words.len());
+        let alignment = alignment(func, bank, width);
+        let tied = tied_source(inst, index.into());
+        if tied.is_none() && self.is_seated(operand, alignment) {
+            return;
+        }
+
+        // Reserving every dword first means that a copy can always be made for one that does not fit.
+        let mut dwords: SmallVec<[(u8, u8, Var); 8]> = SmallVec::new();
+        let mut slots: SmallVec<[Range; 1]> = smallvec![Range::new(); width];
+        for index in tied.into_iter().chain([usize::from(index)]) {
+            let (start, end) = match &inst.operands[index] {
+                _ if index >= usize::from(inst.def_count) => (BEFORE, MIDDLE),
+                def if def.early => (EARLY, POINTS),
+                _ => (MIDDLE, POINTS),
+            };
+            let (start, end) = (number * POINTS + start, number * POINTS + end);
+            for (word, var) in inst.operands[index].words.iter().enumerate() {
+                let Some(var) = var.var() else { continue };
+                // A source that another operand also reads must not be mistaken for its stand-in.
+                let shared = Some(index) == tied && needs_own_registers(inst, index, var);
+                let value = if shared { Var::new(self.seats.len() + word) } else { live.value_at(var, start) };
+                slots[word].push(Segment { start, end, value });
+                dwords.push((index as u8, word as u8, var));
+            }
+        }
+        let mut origin = Seat { group: self.groups.len() as u32, slot: 0 };
+        let whole_wave = func.vars[first].whole_wave;
+        self.groups.push(Group { slots, members: SmallVec::new(), bank, whole_wave, alignment, phase: 0 });
+
+        for (operand, word, var) in dwords {
+            let wanted = Seat { slot: origin.slot + i32::from(word), ..origin };
+            let joined = func.vars[var].pinned.is_none() && self.join(wanted, self.seats[var.index()], CHAIN_LIMIT);
+            if joined {
+                let seat = self.seats[var.index()];
+                origin = Seat { slot: seat.slot - i32::from(word), ..seat };
+            } else {
+                let stand_in = Var::new(self.seats.len());
+                self.seats.push(wanted);
+                self.groups[wanted.group as usize].members.push(stand_in);
+                self.fixups.push(Fixup { number, operand, word, stand_in });
+            }
+        }
+    }
+
+    fn is_seated(&self, operand: &Operand, alignment: u8) -> bool {
+        let Some(first) = operand.words[0].var().map(|var| self.seats[var.index()]) else { return false };
+        let group = &self.groups[first.group as usize];
+        let in_place = |(offset, word): (usize, &Word)| {
+            word.var().is_some_and(|var| self.seats[var.index()] == Seat { slot: first.slot + offset as i32, ..first })
+        };
+        group.alignment >= alignment
+            && (i32::from(group.phase) + first.slot) % i32::from(alignment) == 0
+            && operand.words.iter().enumerate().all(in_place)
+    }
+
+    /// Makes two seats one register, if their groups allow it.
+    fn join(&mut self, a: Seat, b: Seat, limit: usize) -> bool {
+        if a.group == b.group {
+            return a == b;
+        }
+        // The group that starts lower absorbs the other; failing that the larger, which has more to renumber.
+        let size = |seat: Seat| (seat.slot, self.groups[seat.group as usize].members.len());
+        let (keep, drop) = if size(a) >= size(b) { (a, b) } else { (b, a) };
+        let shift = (keep.slot - drop.slot) as usize;
+        let (kept, dropped) = (&self.groups[keep.group as usize], &self.groups[drop.group as usize]);
+        let width = kept.slots.len().max(shift + dropped.slots.len());
+        let dropped_phase = (i32::from(dropped.phase) - shift as i32).rem_euclid(dropped.alignment.into()) as u8;
+        let common = kept.alignment.min(dropped.alignment);
+        if (kept.bank, kept.whole_wave) != (dropped.bank, dropped.whole_wave)
+            || width > limit.max(kept.slots.len()).max(dropped.slots.len())
+            || kept.phase % common != dropped_phase % common
+            || kept.slots[shift..].iter().zip(&dropped.slots).any(|(a, b)| interfere(a, b))
+        {
+            return false;
+        }
+
+        let dropped = &mut self.groups[drop.group as usize];
+        let (slots, members) = (std::mem::take(&mut dropped.slots), std::mem::take(&mut dropped.members));
+        let dropped_alignment = dropped.alignment;
+        let kept = &mut self.groups[keep.group as usize];
+        if dropped_alignment > kept.alignment {
+            (kept.alignment, kept.phase) = (dropped_alignment, dropped_phase);
+        }
+        kept.slots.resize(width, Range::new());
+        for (slot, range) in kept.slots[shift..].iter_mut().zip(slots) {
+            unite(slot, range);
+        }
+        for member in members {
+            let seat = &mut self.seats[member.index()];
+            *seat = Seat { group: keep.group, slot: seat.slot + shift as i32 };
+            kept.members.push(member);
+        }
+        true
+    }
+}
+
+/// Matrix instructions and inline assembly may write a tied register while they still read the other sources.
+fn needs_own_registers(inst: &Inst, tied: usize, var: Var) -> bool {
+    let writes_early = matches!(inst.opcode, Opcode::InlineAsm(_)) || inst.operands[tied].words.len() > 2;
+    let mut others = inst.operands.iter().enumerate().skip(inst.def_count.into()).filter(|&(index, _)| index != tied);
+    writes_early && others.any(|(_, operand)| operand.words.contains(&Word::Var(var)))
+}

@@ -1,0 +1,215 @@
+//! Register allocation: coalesce, assign, and spill only what then does not fit.
+//!
+//! Needs: legal operands, in conventional SSA.
+//! Leaves: a register or slot for each variable, and the copies that tuples and ties turned out to need.
+
+mod assign;
+mod check;
+mod coalesce;
+mod liveness;
+mod spill;
+
+use cranelift_entity::EntityRef;
+use gfxc_isa::Features;
+
+pub use check::check;
+
+use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
+use assign::Assigner;
+use coalesce::Groups;
+use liveness::Liveness;
+
+/// Each round spills something, and a few nearly always do.
+const MOST_ROUNDS: usize = 60;
+/// Code that may be too long for a branch's 16 bits needs a spare register pair.
+const FAR_BRANCH_INSTRUCTIONS: usize = 4000;
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    /// How many SGPRs, VGPRs and AGPRs may be used.
+    pub limits: [u16; 3],
+    pub reserved: RegisterSet,
+    /// Registers that the function would have to save and restore.
+    pub preserved: RegisterSet,
+}
+
+impl Budget {
+    fn limit(&self, bank: Bank) -> u16 {
+        self.limits.get(bank as usize).copied().unwrap_or(u16::MAX)
+    }
+
+    fn available(&self, bank: Bank) -> i32 {
+        i32::from(self.limit(bank))
+            - self.reserved.of_bank(bank).filter(|place| place.index < self.limit(bank)).count() as i32
+    }
+}
+
+#[derive(Default)]
+pub struct Allocation {
+    pub places: Vec<Option<Place>>,
+    pub used: RegisterSet,
+    /// Registers that inputs, results and calls demand, or that calls destroy.
+    pub pinned: RegisterSet,
+    pub clobbered: RegisterSet,
+    pub reserved: RegisterSet,
+    /// The VGPRs whose lanes may hold scalars, and how many lanes spills take.
+    pub lane_registers: Vec<Place>,
+    pub spill_lanes: usize,
+    /// An SGPR pair for far frame offsets and far branches.
+    pub spare_pair: Option<Place>,
+    /// A VGPR through which gfx908 copies AGPRs.
+    pub spare_vgpr: Option<Place>,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+}
+
+/// Fails with the bank that ran out.
+pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank> {
+    let mut allocation = Allocation {
+        pinned: func.vars.values().filter_map(|data| data.pinned).collect(),
+        clobbered: func
+            .all_insts()
+            .filter_map(|inst| func.clobbers(inst))
+            .fold(RegisterSet::default(), |all, &set| all.union(set)),
+        ..Allocation::default()
+    };
+    // Tuples leave holes, so the pressure that fits is found by trial.
+    let mut slack = [0; 3];
+    let mut spilled_to_agprs = 0;
+    for round in 0.. {
+        let live = Liveness::compute(func);
+        let groups = coalesce::coalesce(func, &live);
+        let mut budget = reserve(func, budget, &mut allocation);
+        let (bank, failed) = match try_to_assign(func, &live, &groups, &mut budget, &mut allocation) {
+            Ok(()) => {
+                insert_fixups(func, &live, &groups);
+                break;
+            }
+            Err(failure) => failure,
+        };
+        let unplaced: Vec<Var> =
+            failed.iter().flat_map(|&group| groups.groups[group].members.iter().copied()).collect();
+        let has_free_agprs = spilled_to_agprs < budget.limit(Bank::Accum).into() && bank == Bank::Vector;
+        let home = if bank == Bank::Scalar {
+            Bank::Lane
+        } else if has_free_agprs {
+            Bank::Accum
+        } else {
+            Bank::Stack
+        };
+        let slack = &mut slack[bank as usize];
+        let count = loop {
+            let request =
+                spill::Request { bank, home, registers: budget.available(bank) - *slack, unplaced: &unplaced };
+            if request.registers < 0 || round == MOST_ROUNDS {
+                return Err(bank);
+            }
+            let count = spill::spill(func, &live, &groups, &request);
+            *slack += if count.is_some() { 1 + round as i32 / 4 } else { 4 };
+            if let Some(count) = count {
+                break count;
+            }
+        };
+        spilled_to_agprs += if home == Bank::Accum { count } else { 0 };
+        *if bank == Bank::Scalar { &mut allocation.spilled_sgprs } else { &mut allocation.spilled_vgprs } +=
+            count as u32;
+    }
+    Ok(allocation)
+}
+
+/// Sets aside what the frame and the later passes will need.
+fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) -> Budget {
+    let mut budget = budget.clone();
+    let slots = func.vars.values().filter(|data| data.bank == Bank::Stack).count() as u32;
+    func.frame.uses_descriptor |= slots > 0 && !func.target.has(Features::ARCHITECTED_FLAT_SCRATCH);
+    budget.reserved = budget.reserved.union(func.frame.reserved_registers());
+    let taken = budget.reserved.union(budget.preserved).union(allocation.pinned);
+    let is_long =
+        func.order.iter().map(|&block| func.blocks[block].insts.len()).sum::<usize>() > FAR_BRANCH_INSTRUCTIONS;
+    if (is_long && func.order.len() > 1) || func.frame.may_be_far(4 * slots, &func.target) {
+        let first_free = func.frame.first_free_sgpr.next_multiple_of(2);
+        let mut pairs = (first_free..100).step_by(2).map(Place::scalar);
+        allocation.spare_pair = pairs.find(|pair| pair.run(2).all(|place| !taken.contains(place)));
+        budget.reserved.extend(allocation.spare_pair.into_iter().flat_map(|pair| pair.run(2)));
+    }
+    if !func.target.has(Features::UNIFIED_VGPRS) && func.vars.values().any(|data| data.bank == Bank::Accum) {
+        allocation.spare_vgpr = (0..256).map(Place::vector).find(|&place| !taken.contains(place));
+        budget.reserved.extend(allocation.spare_vgpr);
+    }
+    allocation.reserved = budget.reserved;
+    budget
+}
+
+fn try_to_assign(
+    func: &Function,
+    live: &Liveness,
+    groups: &Groups,
+    budget: &mut Budget,
+    allocation: &mut Allocation,
+) -> Result<(), (Bank, Vec<usize>)> {
+    let mut assigner = Assigner::new(func, live, groups);
+    let assign = |assigner: &mut Assigner, bank: Bank, budget: &Budget| match assigner.assign(bank, budget) {
+        failed if failed.is_empty() => Ok(()),
+        failed => Err((bank, failed)),
+    };
+    assign(&mut assigner, Bank::Scalar, budget)?;
+    assign(&mut assigner, Bank::Lane, budget)?;
+    let vars = || (0..groups.seats.len()).map(Var::new);
+    let lanes = vars().filter_map(|var| assigner.place(var)).filter(|place| place.bank == Bank::Lane);
+    allocation.spill_lanes = lanes.map(|place| usize::from(place.index) + 1).max().unwrap_or(0);
+
+    // The lane registers are set aside at the top, and move down once the others are known.
+    let saves =
+        assigner.used.intersection(budget.preserved).of_bank(Bank::Scalar).count() + func.frame.most_pointer_saves();
+    let count = (allocation.spill_lanes + saves).div_ceil(func.target.wave_size.into());
+    let unsuitable = allocation.pinned.union(allocation.clobbered).union(budget.reserved);
+    let suitable = |index: u16| Some(Place::vector(index)).filter(|&place| !unsuitable.contains(place));
+    budget.reserved.extend((0..budget.limit(Bank::Vector)).rev().filter_map(suitable).take(count));
+    for bank in [Bank::Vector, Bank::Accum, Bank::Stack] {
+        assign(&mut assigner, bank, budget)?;
+    }
+    allocation.lane_registers =
+        (0..256).filter_map(suitable).filter(|&place| !assigner.used.contains(place)).take(count).collect();
+    if allocation.lane_registers.len() < count {
+        return Err((Bank::Vector, Vec::new()));
+    }
+    allocation.used = assigner.used;
+    allocation.places = vars().map(|var| assigner.place(var)).collect();
+    Ok(())
+}
+
+/// Stand-ins were numbered in the order in which they were made, after the function's own variables.
+fn insert_fixups(func: &mut Function, live: &Liveness, groups: &Groups) {
+    if groups.fixups.is_empty() {
+        return;
+    }
+    let word_of = |func: &Function, fixup: &coalesce::Fixup| {
+        func.insts[live.numbered[fixup.number as usize].0].operands[usize::from(fixup.operand)].words
+            [usize::from(fixup.word)]
+    };
+    let mut in_order: Vec<_> = groups.fixups.iter().collect();
+    in_order.sort_by_key(|fixup| fixup.stand_in);
+    for fixup in in_order {
+        let group = &groups.groups[groups.seats[fixup.stand_in.index()].group as usize];
+        let var = func.new_var(group.bank, word_of(func, fixup).var().and_then(|var| func.vars[var].origin));
+        func.vars[var].whole_wave = group.whole_wave;
+    }
+
+    func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
+    let mut fixups = groups.fixups.iter().peekable();
+    for (number, &(id, block)) in live.numbered.iter().enumerate() {
+        let mut after = Vec::new();
+        while let Some(fixup) = fixups.next_if(|fixup| fixup.number as usize == number) {
+            let (original, stand_in) = (word_of(func, fixup), Word::Var(fixup.stand_in));
+            let inst = &mut func.insts[id];
+            inst.operands[usize::from(fixup.operand)].words[usize::from(fixup.word)] = stand_in;
+            let is_def = fixup.operand < inst.def_count;
+            let copy =
+                if is_def { Inst::copy(original, stand_in) } else { Inst::copy(stand_in, original) }.serving(inst);
+            let copy = func.insts.push(copy);
+            if is_def { after.push(copy) } else { func.blocks[block].insts.push(copy) }
+        }
+        func.blocks[block].insts.push(id);
+        func.blocks[block].insts.append(&mut after);
+    }
+}

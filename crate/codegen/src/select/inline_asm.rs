@@ -1,0 +1,160 @@
+//! Inline assembly: its constraints become operands, and its text is filled in when registers are known.
+
+use gfxc_ir::{InlineAsm, Type, Value};
+use gfxc_isa::Features;
+
+use super::{Result, Selector};
+use crate::build::Element;
+use crate::mir::{self, Bank, Flags, Inst, Opcode, Operand, Place, RegisterSet, Word, Words};
+
+const NAMED_REGISTERS: [(&str, Place, usize); 10] = [
+    ("vcc", Place::VCC, 2),
+    ("vcc_lo", Place::VCC, 1),
+    ("vcc_hi", Place::VCC.plus(1), 1),
+    ("exec", Place::EXEC, 2),
+    ("exec_lo", Place::EXEC, 1),
+    ("exec_hi", Place::EXEC.plus(1), 1),
+    ("m0", Place::M0, 1),
+    ("flat_scratch", Place::FLAT_SCRATCH, 2),
+    ("flat_scratch_lo", Place::FLAT_SCRATCH, 1),
+    ("flat_scratch_hi", Place::FLAT_SCRATCH.plus(1), 1),
+];
+
+/// Reads `v3`, `s[4:7]` or `vcc`: the first register, and how many.
+pub fn parse_registers(name: &str) -> Option<(Place, usize)> {
+    let name = name.to_ascii_lowercase();
+    if let Some(&(_, place, count)) = NAMED_REGISTERS.iter().find(|row| row.0 == name) {
+        return Some((place, count));
+    }
+    let (bank, numbers) = (bank_of(name.get(..1)?)?, name[1..].trim_matches(['[', ']']));
+    let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
+    let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
+    let limit = if bank == Bank::Scalar { Place::VCC.index } else { 256 };
+    (first <= last && last < limit).then(|| (Place { bank, index: first }, usize::from(last - first) + 1))
+}
+
+fn bank_of(code: &str) -> Option<Bank> {
+    match code {
+        "s" | "r" => Some(Bank::Scalar),
+        "v" | "VA" => Some(Bank::Vector),
+        "a" => Some(Bank::Accum),
+        _ => None,
+    }
+}
+
+fn is_immediate(code: &str) -> bool {
+    matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB")
+}
+
+/// Whether the allocator never hands a register out, so that an operand can simply name it.
+fn is_fixed(place: Place) -> bool {
+    place.bank == Bank::Scalar && place.index > Place::VCC.index + 1
+}
+
+impl Selector<'_> {
+    pub(super) fn inline_asm(&mut self, call: Value, asm: &InlineAsm) -> Result<Vec<Element>> {
+        let inst = &self.body[call];
+        let results: Vec<Type> = match inst.ty {
+            Type::Struct(id) => self.module.types.structs[id].fields.clone(),
+            Type::Void => Vec::new(),
+            single => vec![single],
+        };
+        let (mut defs, mut uses, mut clobbers) = (Vec::new(), Vec::new(), RegisterSet::default());
+        let (mut result_types, mut args, mut touches_memory) = (results.iter(), inst.args.iter(), false);
+        for constraint in asm.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
+            let unknown =
+                || self.refuse(format!("the inline assembly constraint `{constraint}` is not supported here"));
+            if let Some(clobber) = constraint.strip_prefix('~') {
+                touches_memory |= clobber == "{memory}";
+                clobbers.extend(
+                    parse_registers(clobber.trim_matches(['{', '}']))
+                        .into_iter()
+                        .flat_map(|(first, count)| first.run(count)),
+                );
+            } else if let Some(output) = constraint.strip_prefix('=') {
+                let (error, ty) = (unknown(), result_types.next());
+                let words = ty.and_then(|&ty| self.asm_registers(output.trim_start_matches('&'), ty)).ok_or(error)?;
+                defs.push(Operand { early: output.starts_with('&'), ..words.into() });
+            } else {
+                let (error, arg) = (unknown(), args.next());
+                uses.push(arg.and_then(|&arg| self.asm_input(constraint, arg, &mut defs)).ok_or(error)?);
+            }
+        }
+        if defs.len() != results.len() || defs.len() + uses.len() > 200 {
+            return Err(self.refuse("the constraints of this inline assembly do not match its operands"));
+        }
+        self.b.func.inline_asm.push(mir::InlineAsm { text: asm.text.clone(), clobbers });
+        let opcode = Opcode::InlineAsm(self.b.func.inline_asm.len() as u32 - 1);
+        let flags =
+            if asm.side_effects || touches_memory || defs.is_empty() { Flags::EFFECT } else { Flags::CONVERGENT };
+        self.b.push(Inst::new(opcode, &defs, &uses).flagged(flags));
+
+        let mut elements = Vec::new();
+        for (def, ty) in defs.iter().zip(results) {
+            let bank = self.b.func.bank(def.words[0]).unwrap_or(Bank::Scalar);
+            let words = self.b.new_words(bank, def.words.len());
+            self.b.assign_all(&words, &def.words);
+            elements.extend(match ty {
+                Type::I1 if bank == Bank::Scalar => vec![words[0].into()],
+                _ => self.from_words(ty, &words),
+            });
+        }
+        Ok(elements)
+    }
+
+    /// New variables that satisfy a register constraint.
+    fn asm_registers(&mut self, code: &str, ty: Type) -> Option<Words> {
+        let named = code.strip_prefix('{').and_then(|name| parse_registers(name.strip_suffix('}')?));
+        let bank =
+            named.map(|(first, _)| first.bank).or_else(|| code.trim_start_matches('^').split('|').find_map(bank_of))?;
+        let count = if ty == Type::I1 && bank == Bank::Scalar {
+            self.b.func.mask_words()
+        } else {
+            ty.bits().div_ceil(32) as usize
+        };
+        let exists = (1..=12).contains(&count) || count == 16 || count == 32;
+        if !exists || (bank == Bank::Accum && !self.b.has(Features::AGPRS)) {
+            return None;
+        }
+        Some(match named {
+            Some((first, _)) if is_fixed(first) => first.run(count).map(Word::Fixed).collect(),
+            Some((first, _)) if usize::from(first.index) + count > 256 => return None,
+            Some((first, _)) => first.run(count).map(|place| self.b.new_pinned(place)).collect(),
+            None => self.b.new_words(bank, count),
+        })
+    }
+
+    fn asm_input(&mut self, code: &str, arg: Value, defs: &mut [Operand]) -> Option<Operand> {
+        let ty = self.body.ty(arg);
+        if is_immediate(code.trim_start_matches('^')) {
+            let element = self.element(arg);
+            let words = self.b.extended(&element, ty.bits(), ty.is_int() && ty != Type::I1);
+            return words.iter().all(|word| word.var().is_none()).then(|| words.into());
+        }
+        let tie = code.parse::<u8>().ok();
+        let registers = match tie {
+            Some(index) => {
+                let def = defs.get_mut(usize::from(index))?;
+                def.early = false;
+                let like = |word: &Word| match word.var().map(|var| self.b.func.vars[var]) {
+                    Some(data) => Word::Var(self.b.func.vars.push(data)),
+                    None => *word,
+                };
+                def.words.iter().map(like).collect()
+            }
+            None => self.asm_registers(code, ty)?,
+        };
+        let is_scalar = self.b.all_scalar(&registers);
+        let mut words = match ty {
+            Type::I1 if is_scalar => {
+                let mask = self.word(arg);
+                self.b.mask(mask)
+            }
+            _ => self.words(arg),
+        };
+        words.resize(registers.len(), Word::Undef);
+        let words = if is_scalar { self.b.as_scalars(&words) } else { words };
+        self.b.assign_all(&registers, &words);
+        Some(Operand { tie, ..registers.into() })
+    }
+}

@@ -1,0 +1,367 @@
+//! What a function starts with: its parameters, and the ids and pointers that the hardware or its caller supplies.
+
+use gfxc_ir::{Access, Align, AttrFlags, CallConv, Op, Type, space};
+use gfxc_isa::Features;
+use smallvec::smallvec;
+
+use super::memory::{Pointer, SCALAR_LOADS};
+use super::{Result, Selector};
+use crate::Os;
+use crate::abi::{Argument, Entry, KernargLayout, Location, Needs, Signature, word_count};
+use crate::build::{BitReader, Element, Shift};
+use crate::mir::{Flags, Inst, Opcode, Operand, Place, Word, Words};
+use crate::module::Context;
+
+const PACKED_ITEM_IDS: Place = Place::vector(31);
+/// From gfx12 on the work-group ids arrive in `ttmp9` (x) and the two halves of `ttmp7` (y, z).
+const GROUP_X: Place = Place::TRAP_TEMPORARY.plus(9);
+const GROUP_YZ: Place = Place::TRAP_TEMPORARY.plus(7);
+
+#[derive(Default)]
+pub struct Inputs {
+    scalars: Vec<(Needs, Words)>,
+    /// Three ids, or one word that holds them ten bits apart.
+    item_ids: Words,
+    pub implicit_buffer: Words,
+    /// Where a result that is too large for registers goes.
+    pub result_pointer: Option<Word>,
+    pub stack_argument_bytes: u32,
+    pub return_address: Words,
+    /// The registers as they arrive.
+    received: Words,
+}
+
+pub fn signature_of(cx: &Context) -> Signature {
+    let mut params = cx.function.params.iter().map(|param| (param.ty, &param.attrs));
+    Signature::new(
+        cx.function.conv,
+        &cx.function.attrs,
+        cx.function.ret,
+        &mut params,
+        &cx.module.types,
+        &cx.settings.target,
+    )
+}
+
+/// Which parameters arrive in scalar form.
+pub fn scalar_params(cx: &Context) -> Vec<bool> {
+    let params = cx.function.params.iter();
+    match cx.function.conv {
+        CallConv::Kernel => vec![true; params.len()],
+        conv if conv.is_shader() => params.map(|param| param.attrs.has(AttrFlags::INREG)).collect(),
+        _ => {
+            let signature = signature_of(cx);
+            let is_scalar =
+                |location: &Location| matches!(location, Location::Register(place) if !place.bank.is_per_lane());
+            let arguments = signature.arguments[usize::from(signature.result_in_memory)..].iter();
+            arguments
+                .map(|argument| if let Argument::Words(words) = argument { words.iter().all(is_scalar) } else { true })
+                .collect()
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn receive_inputs(&mut self) -> Result<()> {
+        let function = self.cx.function;
+        let is_overaligned = |value: gfxc_ir::Value| matches!(self.body[value].op, Op::Alloca { align, .. } if align.bytes() > crate::frame::STACK_ALIGN.into());
+        self.b.func.frame.is_realigned = !function.conv.is_entry() && self.body.insts().any(is_overaligned);
+        let inputs = self.b.push(Inst::new(Opcode::Inputs, &[Operand::off().hidden()], &[]).flagged(Flags::EFFECT));
+        match function.conv {
+            CallConv::Kernel => self.receive_kernel_inputs(),
+            conv if conv.is_shader() => self.receive_shader_inputs()?,
+            _ => self.receive_arguments()?,
+        }
+        self.choose_scratch_descriptor();
+        self.b.func.insts[inputs].operands[0].words = std::mem::take(&mut self.inputs.received);
+        Ok(())
+    }
+
+    fn receive(&mut self, first: Place, count: usize) -> Words {
+        let pinned: Words = first.run(count).map(|place| self.b.new_pinned(place)).collect();
+        let free = self.b.new_words(first.bank, count);
+        self.b.assign_all(&free, &pinned);
+        self.inputs.received.extend(pinned);
+        free
+    }
+
+    fn receive_scalar_input(&mut self, need: Needs, first: u16, count: usize) {
+        let words = self.receive(Place::scalar(first), count);
+        if count == 2 && need != Needs::DISPATCH_ID {
+            self.b.with_zeros(words[0], 3);
+        }
+        self.inputs.scalars.push((need, words));
+    }
+
+    fn receive_kernel_inputs(&mut self) {
+        let (cx, needs) = (self.cx, self.cx.plan.needs[self.cx.id]);
+        let kernargs = KernargLayout::new(cx.function, &self.module.types, cx.os);
+        let entry = Entry::for_kernel(cx.function, &kernargs, needs, cx.os, &self.b.target);
+        entry.inputs.iter().for_each(|&(need, first, count)| self.receive_scalar_input(need, first, count));
+        self.inputs.item_ids = self.receive(Place::vector(0), entry.vgprs.into());
+        let preloaded = self.receive(Place::scalar(entry.preloaded.1), entry.preloaded.0 as usize);
+        (self.interface.entry, self.interface.kernargs) = (entry, kernargs.clone());
+        let Some(segment) = self.scalar_input(Needs::KERNARG_PTR) else { return };
+
+        let is_loaded = |&index: &usize| {
+            self.uses.counts[self.body.params[index]] > 0 && cx.function.params[index].attrs.byref.is_none()
+        };
+        let mut wanted: Vec<u32> = Vec::new();
+        for index in (0..kernargs.arguments.len()).filter(is_loaded) {
+            let (offset, size) =
+                (kernargs.arguments[index].0, self.module.types.store_size(cx.function.params[index].ty));
+            wanted.extend((offset / 4).max(preloaded.len() as u32)..(offset + size as u32).div_ceil(4));
+        }
+        wanted.dedup();
+        let loaded = self.load_kernargs(&segment, &wanted, &kernargs);
+        let dword = |index: u32| {
+            preloaded.get(index as usize).copied().or_else(|| Some(loaded[wanted.binary_search(&index).ok()?]))
+        };
+        for (index, &param) in self.body.params.iter().enumerate().filter(|&(_, &param)| self.uses.counts[param] > 0) {
+            let (start, ty) = (kernargs.arguments[index].0, self.body.ty(param));
+            self.b.origin = Some(param);
+            let mut elements = Vec::new();
+            if cx.function.params[index].attrs.byref.is_some() {
+                elements.push(
+                    self.b.add_offset(&segment, start.into())[..ty.bits() as usize / 32]
+                        .iter()
+                        .copied()
+                        .collect::<Words>()
+                        .into(),
+                );
+            }
+            for (leaf, offset) in
+                self.module.types.leaves(ty).into_iter().filter(|_| cx.function.params[index].attrs.byref.is_none())
+            {
+                let (at, mut reader) = (start + offset as u32, BitReader::default());
+                (at / 4..(at + leaf.bits().div_ceil(8)).div_ceil(4))
+                    .filter_map(dword)
+                    .for_each(|word| reader.push_word(word, 0, 32));
+                reader.skip(at % 4 * 8);
+                elements.extend((0..leaf.lanes()).map(|_| reader.take(&mut self.b, leaf.element_bits())));
+            }
+            self.define(param, elements);
+        }
+    }
+
+    /// Covers the wanted dwords with few loads, and returns a word for each.
+    fn load_kernargs(&mut self, segment: &Words, wanted: &[u32], layout: &KernargLayout) -> Words {
+        let starts_pair = |dword: u32| layout.arguments.iter().any(|&(offset, size)| offset == 4 * dword && size >= 8);
+        let mut words = Words::new();
+        while let Some(rest @ [first, ..]) = wanted.get(words.len()..) {
+            // A pair must land in an even register, so a load that holds one starts at an even distance from it.
+            let covered = |width: u32| rest.iter().take_while(|&&dword| dword < first + width).count();
+            let suits = |&&(width, [op, _]): &&(u32, [gfxc_isa::Op; 2])| {
+                let keeps_pairs =
+                    !rest[..covered(width)].iter().any(|&dword| (dword - first) % 2 == 1 && starts_pair(dword));
+                let is_readable =
+                    4 * (first + width) <= layout.size.next_multiple_of(if self.cx.os == Os::Hsa { 16 } else { 4 });
+                self.b.has_op(op)
+                    && 8 * covered(width) as u32 >= 5 * width
+                    && rest[covered(width) - 1] >= first + width / 2
+                    && keeps_pairs
+                    && is_readable
+            };
+            let width = SCALAR_LOADS.iter().find(suits).map_or(1, |row| row.0);
+            let pointer = Pointer::new(space::CONSTANT, segment.clone(), 4 * i64::from(*first), true);
+            let loaded = self.scalar_load(&pointer, width, width, Access::plain(Align::DWORD));
+            words.extend(rest[..covered(width)].iter().map(|dword| loaded[(dword - first) as usize]));
+        }
+        words
+    }
+
+    fn receive_shader_inputs(&mut self) -> Result<()> {
+        let (function, types) = (self.cx.function, &self.module.types);
+        let is_used = |index: usize| self.uses.counts[self.body.params[index]] > 0;
+        let entry = Entry::for_shader(function, &is_used, types, self.cx.os, &self.b.target);
+        if entry.sgprs > 44 || entry.vgprs > 136 {
+            return Err(self.refuse("this shader has more parameters than there are registers to receive them"));
+        }
+        if entry.has_implicit_buffer {
+            self.inputs.implicit_buffer = self.receive(Place::scalar(0), 2);
+        }
+        let received: Vec<Words> = (function.params.iter().zip(&entry.params))
+            .map(|(param, first)| {
+                first.map_or(Words::new(), |first| self.receive(first, word_count(types, param.ty, &self.b.target)))
+            })
+            .collect();
+        for (index, words) in received.iter().enumerate().filter(|&(index, _)| is_used(index)) {
+            self.define_param(index, words);
+        }
+        self.interface.entry = entry;
+        Ok(())
+    }
+
+    fn define_param(&mut self, index: usize, words: &[Word]) {
+        let (param, value) = (&self.cx.function.params[index], self.body.params[index]);
+        self.b.origin = Some(value);
+        let elements = self.from_abi(param.ty, words, &param.attrs);
+        self.define(value, elements);
+    }
+
+    fn receive_arguments(&mut self) -> Result<()> {
+        let (signature, needs) = (signature_of(self.cx), self.cx.plan.needs[self.cx.id]);
+        if self.cx.function.conv == CallConv::GfxWholeWave {
+            return Err(self.refuse("the amdgpu_gfx_whole_wave convention is not supported"));
+        }
+        if signature.stack_bytes > self.b.target.max_scratch_bytes() {
+            return Err(crate::frame::too_large(
+                self.span(),
+                "the arguments",
+                signature.stack_bytes.into(),
+                &self.b.target,
+            ));
+        }
+        if has_implicit_inputs(self.cx.function.conv) {
+            let in_sgprs = |need: Needs| {
+                !Needs::GROUPS.contains(&need) || !self.cx.settings.target.has(Features::ARCHITECTED_SGPRS)
+            };
+            for (need, first, count) in
+                Needs::PASSED.into_iter().filter(|&(need, ..)| needs.contains(need) && in_sgprs(need))
+            {
+                self.receive_scalar_input(need, first, count);
+            }
+            if needs.intersects(Needs::ITEMS) {
+                self.inputs.item_ids = self.receive(PACKED_ITEM_IDS, 1);
+            }
+        }
+        self.inputs.return_address = self.b.new_words(crate::mir::Bank::Scalar, 2);
+        let return_address: Words = Place::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();
+        self.b.assign_all(&self.inputs.return_address.clone(), &return_address);
+        let registers: Words = signature.registers().map(|place| self.receive(place, 1)[0]).collect();
+        let mut registers = registers.into_iter();
+        self.inputs.result_pointer = signature.result_in_memory.then(|| registers.next()).flatten();
+        self.inputs.stack_argument_bytes = signature.stack_bytes;
+        for (index, argument) in signature.arguments[usize::from(signature.result_in_memory)..].iter().enumerate() {
+            let value = self.body.params[index];
+            self.b.origin = Some(value);
+            match *argument {
+                Argument::Copied { offset, size, align } => {
+                    let object = self.b.func.frame.add_incoming(value, offset, size, align);
+                    self.objects.insert(value, object);
+                    let address = self.object_address(object);
+                    self.define(value, vec![address.into()]);
+                }
+                Argument::Words(ref locations) => {
+                    let receive = |location: &Location| match *location {
+                        Location::Register(_) => registers.next().unwrap_or(Word::Undef),
+                        Location::Stack(offset) => {
+                            let object = self.b.func.frame.add_incoming(value, offset, 4, Align::DWORD);
+                            let pointer = Pointer::on_stack(self.b.func.frame.address_of(object).0, offset, object);
+                            self.load_piece(&pointer, 4, Access::plain(Align::DWORD), false)[0]
+                        }
+                    };
+                    let words: Words = locations.iter().map(receive).collect();
+                    self.define_param(index, &words);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A shader's descriptor goes above its inputs and results, and where calls leave it alone.
+    fn choose_scratch_descriptor(&mut self) {
+        let (entry, conv) = (&self.interface.entry, self.cx.function.conv);
+        self.b.func.frame.first_free_sgpr = (entry.sgprs + 1).max(9);
+        // A callable function hands its caller's descriptor on unchanged, whether it uses it or not.
+        self.b.func.frame.uses_descriptor |= !conv.is_entry() && !self.b.has(Features::ARCHITECTED_FLAT_SCRATCH);
+        if (conv.is_entry() && !entry.has_scratch_descriptor) || conv.is_chain() {
+            let is_integer = |leaf: &&Type| !leaf.element().is_float();
+            let results: usize = self
+                .leaves(self.cx.function.ret)
+                .iter()
+                .filter(is_integer)
+                .map(|&leaf| word_count(&self.module.types, leaf, &self.b.target))
+                .sum();
+            let above = (entry.sgprs + 1).max(entry.wave_offset.map_or(0, |place| place.index + 1)).max(results as u16);
+            let above = if crate::abi::is_merged_stage(conv, &self.b.target) { above.max(9) } else { above };
+            let calls = conv.is_chain() || self.cx.plan.makes_calls[self.cx.id];
+            self.b.func.frame.descriptor = if calls { 48 } else { above.next_multiple_of(4) };
+        }
+    }
+
+    pub(super) fn scalar_input(&self, need: Needs) -> Option<Words> {
+        self.inputs.scalars.iter().find(|input| input.0 == need).map(|input| input.1.clone())
+    }
+
+    pub(super) fn implicit_arguments(&mut self) -> Option<Words> {
+        match self.scalar_input(Needs::KERNARG_PTR) {
+            Some(segment) => Some(self.b.add_offset(&segment, self.interface.kernargs.implicit_offset.into())),
+            None => self.scalar_input(Needs::IMPLICIT_ARGS),
+        }
+    }
+
+    /// The same, in a form that lets a load fold the distance from the kernel's arguments.
+    pub(super) fn implicit_argument_pointer(&self) -> Option<Pointer> {
+        let from_segment = self.scalar_input(Needs::KERNARG_PTR).zip(Some(self.interface.kernargs.implicit_offset));
+        let (base, offset) = from_segment.or_else(|| self.scalar_input(Needs::IMPLICIT_ARGS).zip(Some(0)))?;
+        Some(Pointer::new(space::CONSTANT, base, offset.into(), true))
+    }
+
+    pub(super) fn group_id(&mut self, axis: usize) -> Option<Word> {
+        match axis {
+            _ if !self.b.has(Features::ARCHITECTED_SGPRS) => Some(self.scalar_input(Needs::GROUPS[axis])?[0]),
+            0 => Some(Word::Fixed(GROUP_X)),
+            _ => Some(self.b.extract(Word::Fixed(GROUP_YZ), 16 * (axis as u32 - 1), 16, false)),
+        }
+    }
+
+    pub(super) fn item_id(&mut self, axis: usize) -> Option<Word> {
+        let bits = 32 - self.cx.settings.largest_item_id(axis).leading_zeros();
+        let supplied = usize::from(self.interface.entry.item_ids);
+        let id = match self.inputs.item_ids[..] {
+            [] => return None,
+            _ if bits == 0 => Word::ZERO,
+            [packed] if supplied != 1 => self.b.extract(packed, 10 * axis as u32, 10, false),
+            ref ids => *ids.get(axis)?,
+        };
+        Some(self.b.with_unsigned_bits(id, bits))
+    }
+
+    /// The ids that a callee needs, as it takes them.
+    pub(super) fn packed_item_ids(&mut self, needs: Needs) -> Word {
+        if let [packed] = self.inputs.item_ids[..] {
+            return packed;
+        }
+        (0..3).filter(|&axis| needs.contains(Needs::ITEM_IDS[axis])).fold(Word::ZERO, |packed, axis| {
+            let id = self.item_id(axis).unwrap_or(Word::ZERO);
+            let moved = self.b.shift(Shift::Left, id, 10 * axis as u32);
+            self.b.or(packed, moved)
+        })
+    }
+
+    /// The high word of the flat addresses of LDS or private memory.
+    pub(super) fn aperture(&mut self, address_space: u32) -> Result<Word> {
+        let is_shared = address_space == space::LOCAL;
+        if self.b.has(Features::APERTURE_REGISTERS) {
+            let base = Word::Fixed(if is_shared { Place::SHARED_BASE } else { Place::PRIVATE_BASE });
+            return Ok(self.b.pure(
+                gfxc_isa::op::S_MOV_B64,
+                crate::mir::Bank::Scalar,
+                2,
+                &[base.into()],
+                Default::default(),
+            )[1]);
+        }
+        let pointer = match self.cx.code_object_version {
+            5.. => self.implicit_argument_pointer().map(|pointer| pointer.plus(if is_shared { 196 } else { 192 })),
+            _ => self
+                .scalar_input(Needs::QUEUE_PTR)
+                .map(|queue| Pointer::new(space::CONSTANT, queue, if is_shared { 0x40 } else { 0x44 }, true)),
+        };
+        let pointer = pointer.ok_or_else(|| {
+            self.refuse("before gfx9, only kernels and the functions they call can make flat pointers")
+        })?;
+        Ok(self.scalar_load(&pointer, 1, 1, Access::plain(Align::DWORD))[0])
+    }
+
+    pub(super) fn null_pointer() -> Vec<Element> {
+        let words: Words = smallvec![Word::ZERO; 2];
+        vec![words.into()]
+    }
+}
+
+/// The graphics conventions pass nothing but their arguments.
+pub fn has_implicit_inputs(conv: CallConv) -> bool {
+    matches!(conv, CallConv::C | CallConv::Fast | CallConv::Cold)
+}

@@ -1,0 +1,112 @@
+//! Intrinsics, by family.
+//!
+//! No family asks whether the processor has the instruction that it picks: `legalize` refuses those that it lacks,
+//! in one place and one wording.
+
+mod alu;
+mod buffer;
+mod float;
+mod graphics;
+mod image;
+mod integer;
+mod lanes;
+mod lds;
+mod matrix;
+mod system;
+
+use gfxc_ir::{Intrinsic, TargetIntrinsic, Value};
+use gfxc_isa::Op;
+
+use super::{Result, Selector};
+use crate::build::Element;
+use crate::mir::{Bank, Flags, Inst, Operand, Word, Words};
+
+/// Nothing if the intrinsic belongs to another family.
+type Selected = Result<Option<Vec<Element>>>;
+
+fn one(word: Word) -> Vec<Element> {
+    vec![word.into()]
+}
+
+impl<'a> Selector<'a> {
+    pub(super) fn generic_intrinsic(&mut self, call: Value, intrinsic: Intrinsic) -> Result<Vec<Element>> {
+        let families: [fn(&mut Self, Value, Intrinsic) -> Selected; 3] =
+            [Self::float_intrinsic, Self::integer_intrinsic, Self::environment_intrinsic];
+        for family in families {
+            if let Some(elements) = family(self, call, intrinsic)? {
+                return Ok(elements);
+            }
+        }
+        Err(self.refuse(format!("llvm.{} is not supported with these types", intrinsic.name())))
+    }
+
+    pub(super) fn target_intrinsic(&mut self, call: Value, intrinsic: TargetIntrinsic) -> Result<Vec<Element>> {
+        let families: [fn(&mut Self, Value, &str) -> Selected; 9] = [
+            Self::input_intrinsic,
+            Self::matrix_intrinsic,
+            Self::buffer_intrinsic,
+            Self::image_intrinsic,
+            Self::lane_intrinsic,
+            Self::control_intrinsic,
+            Self::graphics_intrinsic,
+            Self::lds_intrinsic,
+            Self::alu_intrinsic,
+        ];
+        for family in families {
+            if let Some(elements) = family(self, call, intrinsic.name())? {
+                return Ok(elements);
+            }
+        }
+        Err(self.refuse(format!("{} is not supported", intrinsic.full_name())).with_help("see docs/support.md"))
+    }
+
+    fn arg(&self, call: Value, index: usize) -> Value {
+        self.body[call].args[index]
+    }
+
+    /// An argument that the verifier has seen to be constant.
+    fn immediate(&self, call: Value, index: usize) -> u32 {
+        self.body.as_uint(self.arg(call, index)).unwrap_or(0) as u32
+    }
+
+    fn flag(&self, call: Value, index: usize) -> bool {
+        self.immediate(call, index) != 0
+    }
+
+    fn arg_word(&mut self, call: Value, index: usize) -> Word {
+        self.words(self.arg(call, index))[0]
+    }
+
+    /// An argument that the instruction takes from an SGPR, where the first active lane speaks for all.
+    fn arg_scalar(&mut self, call: Value, index: usize) -> Word {
+        let word = self.arg_word(call, index);
+        self.b.as_scalar(word)
+    }
+
+    fn metadata_text(&self, value: Value) -> Option<&'a str> {
+        let gfxc_ir::Const::Metadata(id) = self.body.as_const(value)? else { return None };
+        self.module.md_str(self.module.md_operands(id).first().copied().unwrap_or(id))
+    }
+
+    /// Emits an instruction that is never shared with another like it, and returns its result.
+    fn emit(
+        &mut self,
+        op: Op,
+        bank: Bank,
+        width: usize,
+        uses: &[Operand],
+        mods: gfxc_isa::Modifiers,
+        flags: Flags,
+    ) -> Words {
+        let result = self.b.new_words(bank, width);
+        self.b.push(Inst::real(op, &[(&result).into()], uses).with(mods).flagged(flags));
+        result
+    }
+
+    /// The same, for one that writes over `old` and may leave some of it.
+    fn emit_over(&mut self, op: Op, old: &[Word], uses: &[Operand], mods: gfxc_isa::Modifiers, flags: Flags) -> Words {
+        let mut uses = uses.to_vec();
+        uses.push(Operand::from(old).tied_to(0).hidden());
+        self.emit(op, Bank::Vector, old.len(), &uses, mods, flags)
+    }
+}

@@ -1,0 +1,212 @@
+//! The memory model: cache policy, waits, write-backs and invalidations for each ordering and scope.
+//!
+//! The sequences are those of "Memory Model" in LLVM's AMDGPUUsage. Waits are asked for here, and are dropped later
+//! where nothing can be in flight.
+
+use gfxc_ir::{Access, AccessFlags, Ordering, Scope, space};
+use gfxc_isa::{Cache, Features, Generation, Modifiers, Op, op};
+
+use super::Pointer;
+use crate::mir::{Flags, Inst, Opcode, Pending};
+use crate::select::Selector;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Load,
+    Store,
+    /// An atomic, and whether it returns the old value.
+    Update(bool),
+}
+
+/// The memories that an operation orders.
+#[derive(Clone, Copy)]
+struct Ordered {
+    global: bool,
+    /// LDS operations of one wave stay in order by themselves; only ordering them against others takes a wait.
+    lds: bool,
+    scope: Scope,
+}
+
+fn is_cached(address_space: u32) -> bool {
+    !matches!(address_space, space::LOCAL | space::REGION)
+}
+
+impl Selector<'_> {
+    fn ordered_by(&self, address_space: u32, access: Access) -> Ordered {
+        let scope = match address_space {
+            space::PRIVATE => Scope::SingleThread,
+            space::LOCAL => access.scope.min(Scope::Workgroup),
+            space::REGION => access.scope.min(Scope::Agent),
+            _ => access.scope,
+        };
+        let crosses = !access.flags.contains(AccessFlags::ONE_ADDRESS_SPACE);
+        Ordered { global: crosses || is_cached(address_space), lds: crosses, scope }
+    }
+
+    /// Whether the waves of a work-group may sit behind different first-level caches.
+    fn group_spans_caches(&self) -> bool {
+        self.b.target.is_wgp_mode() || self.cx.settings.splits_groups
+    }
+
+    pub(in crate::select) fn cache_policy(&self, address_space: u32, access: Access, direction: Direction) -> Cache {
+        if !is_cached(address_space) {
+            return Cache::NONE;
+        }
+        let updates = matches!(direction, Direction::Update(_));
+        match () {
+            _ if access.is_atomic() => self.coherent_at(self.ordered_by(address_space, access).scope, direction),
+            _ if access.is_volatile() && !updates => self.volatile_policy(access, direction),
+            _ if access.flags.contains(AccessFlags::LAST_USE) && self.b.since(Generation::Gfx12) => Cache::TH_LU,
+            _ if access.flags.contains(AccessFlags::NONTEMPORAL) => self.streaming_policy(direction),
+            _ => Cache::NONE,
+        }
+    }
+
+    /// The bits that make an access go past every cache that is narrower than a scope.
+    fn coherent_at(&self, scope: Scope, direction: Direction) -> Cache {
+        let beyond_unit = scope > Scope::Workgroup || (scope == Scope::Workgroup && self.group_spans_caches());
+        match (self.b.target.generation(), scope, direction) {
+            (Generation::Gfx12, Scope::System, _) => Cache::SCOPE_SYS,
+            (Generation::Gfx12, Scope::Agent | Scope::Cluster, _) => Cache::SCOPE_DEV,
+            (Generation::Gfx12, ..) if beyond_unit => Cache::SCOPE_SE,
+            _ if self.b.has(Features::GFX942_INSTS) => match (scope, direction) {
+                (Scope::System, Direction::Update(_)) => Cache::SC1,
+                (_, Direction::Update(_)) | (Scope::SingleThread | Scope::Wavefront, _) => Cache::NONE,
+                (Scope::System, _) => Cache::SC0 | Cache::SC1,
+                (Scope::Workgroup, _) => Cache::SC0,
+                _ => Cache::SC1,
+            },
+            (Generation::Gfx10, _, Direction::Load) if scope > Scope::Workgroup => Cache::GLC | Cache::DLC,
+            (.., Direction::Load) if beyond_unit => Cache::GLC,
+            _ => Cache::NONE,
+        }
+    }
+
+    fn volatile_policy(&self, access: Access, direction: Direction) -> Cache {
+        let coherent = self.coherent_at(Scope::System, direction);
+        match self.b.target.generation() {
+            Generation::Gfx11 => coherent | Cache::DLC,
+            Generation::Gfx12 if access.flags.contains(AccessFlags::NONTEMPORAL) => coherent | Cache::TH_NT,
+            _ => coherent,
+        }
+    }
+
+    fn streaming_policy(&self, direction: Direction) -> Cache {
+        let store_bit = if direction == Direction::Store { Cache::GLC } else { Cache::NONE };
+        match self.b.target.generation() {
+            Generation::Gfx12 => Cache::TH_NT,
+            Generation::Gfx11 => store_bit | Cache::SLC | Cache::DLC,
+            Generation::Gfx10 => store_bit | Cache::SLC,
+            _ if self.b.has(Features::GFX942_INSTS) => Cache::NT,
+            _ => Cache::GLC | Cache::SLC,
+        }
+    }
+
+    pub(in crate::select) fn before_access(&mut self, pointer: &Pointer, access: Access, direction: Direction) {
+        let ordered = self.ordered_by(pointer.space, access);
+        if direction == Direction::Load && access.ordering == Ordering::SeqCst {
+            self.wait_for_scope(ordered, Pending::LOADS | Pending::STORES);
+        } else if direction != Direction::Load && access.ordering.releases() {
+            self.release(ordered);
+        }
+    }
+
+    pub(in crate::select) fn after_access(&mut self, pointer: &Pointer, access: Access, direction: Direction) {
+        let own = match direction {
+            Direction::Load | Direction::Update(true) => Pending::LOADS,
+            _ => Pending::STORES,
+        };
+        if direction != Direction::Store && access.ordering.acquires() {
+            let ordered = self.ordered_by(pointer.space, access);
+            let may_be_lds = !is_cached(pointer.space) || pointer.space == space::FLAT;
+            self.wait_for_scope(
+                Ordered { global: is_cached(pointer.space), lds: ordered.lds && may_be_lds, ..ordered },
+                own,
+            );
+            self.invalidate(ordered);
+        } else if access.is_volatile() && !access.is_atomic() && is_cached(pointer.space) {
+            self.wait(own);
+        }
+    }
+
+    pub(in crate::select) fn fence(&mut self, access: Access) {
+        let named = access.flags & (AccessFlags::SYNC_GLOBAL | AccessFlags::SYNC_LOCAL);
+        let ordered = Ordered {
+            global: named != AccessFlags::SYNC_LOCAL,
+            lds: named != AccessFlags::SYNC_GLOBAL && !access.flags.contains(AccessFlags::ONE_ADDRESS_SPACE),
+            scope: access.scope,
+        };
+        if access.ordering.releases() {
+            self.release(ordered);
+        } else {
+            self.wait_for_scope(ordered, Pending::LOADS | Pending::STORES);
+        }
+        if access.ordering.acquires() {
+            self.invalidate(ordered);
+        }
+    }
+
+    /// Also keeps the scheduler from moving memory accesses across this point.
+    pub(in crate::select) fn wait(&mut self, pending: Pending) {
+        self.b.push(Inst::new(Opcode::Wait(pending), &[], &[]).flagged(Flags::EFFECT));
+    }
+
+    fn wait_for_scope(&mut self, ordered: Ordered, vector_memory: Pending) {
+        let group_needs_it = self.b.since(Generation::Gfx10) || self.cx.settings.splits_groups;
+        let mut pending = Pending::empty();
+        if ordered.global && (ordered.scope > Scope::Workgroup || (ordered.scope == Scope::Workgroup && group_needs_it))
+        {
+            pending |= vector_memory;
+        }
+        if ordered.lds && ordered.scope >= Scope::Workgroup {
+            pending |= Pending::LDS;
+        }
+        self.wait(pending);
+    }
+
+    fn release(&mut self, ordered: Ordered) {
+        let cache = self.coherent_at(ordered.scope, Direction::Store);
+        match ordered.scope {
+            _ if !ordered.global => {}
+            Scope::System if self.b.since(Generation::Gfx12) => {
+                self.wait(Pending::LOADS | Pending::STORES);
+                self.cache_control(op::GLOBAL_WB, cache);
+            }
+            Scope::Cluster | Scope::Agent if self.b.has(Features::GFX942_INSTS) => {
+                self.cache_control(op::BUFFER_WBL2, cache)
+            }
+            Scope::System if self.b.has(Features::GFX90A_INSTS) => self.cache_control(op::BUFFER_WBL2, cache),
+            _ => {}
+        }
+        self.wait_for_scope(ordered, Pending::LOADS | Pending::STORES);
+    }
+
+    fn invalidate(&mut self, ordered: Ordered) {
+        let beyond_group = ordered.scope > Scope::Workgroup;
+        if !ordered.global || !(beyond_group || (ordered.scope == Scope::Workgroup && self.group_spans_caches())) {
+            return;
+        }
+        let is_graphics = matches!(self.cx.os, crate::Os::Pal | crate::Os::Mesa);
+        let first_level = if is_graphics || !self.b.has_op(op::BUFFER_WBINVL1_VOL) {
+            op::BUFFER_WBINVL1
+        } else {
+            op::BUFFER_WBINVL1_VOL
+        };
+        let (ops, scoped): (&[Op], _) = match self.b.target.generation() {
+            Generation::Gfx12 => (&[op::GLOBAL_INV], true),
+            Generation::Gfx10 | Generation::Gfx11 if beyond_group => (&[op::BUFFER_GL1_INV, op::BUFFER_GL0_INV], false),
+            Generation::Gfx10 | Generation::Gfx11 => (&[op::BUFFER_GL0_INV], false),
+            _ if self.b.has(Features::GFX942_INSTS) => (&[op::BUFFER_INV], true),
+            _ if self.b.has(Features::GFX90A_INSTS) && ordered.scope == Scope::System => {
+                (&[op::BUFFER_INVL2, first_level], false)
+            }
+            _ => (&[first_level], false),
+        };
+        let cache = if scoped { self.coherent_at(ordered.scope, Direction::Store) } else { Cache::NONE };
+        ops.iter().for_each(|&op| self.cache_control(op, cache));
+    }
+
+    fn cache_control(&mut self, op: Op, cache: Cache) {
+        self.b.push(Inst::real(op, &[], &[]).with(Modifiers { cache, ..Modifiers::default() }).flagged(Flags::EFFECT));
+    }
+}
