@@ -90,3 +90,18 @@ fn a_run_that_shows_nothing_is_skipped() {
         "skipped",
     );
 }
+
+#[test]
+fn a_store_must_be_waited_for_before_a_barrier() {
+    let exchange = |fence| {
+        format!(
+            "%id = call i32 @llvm.amdgcn.workitem.id.x(); %own = getelementptr i32, ptr addrspace(3) %lds, i32 %id
+             store i32 %id, ptr addrspace(3) %own; {fence}; call void @llvm.amdgcn.s.barrier()
+             %first = load volatile i32, ptr addrspace(3) %lds; store i32 %first, ptr addrspace(1) %p; ret void"
+        )
+    };
+    let kernel = "amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(3) %lds)";
+    let fenced = exchange("fence release");
+    expect(kernel, &fenced, &fenced, "agree");
+    expect(kernel, &fenced, &exchange(""), "differ: `ds_read_b32");
+}

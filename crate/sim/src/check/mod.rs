@@ -45,7 +45,7 @@ pub struct Effort {
 
 impl Default for Effort {
     fn default() -> Self {
-        Self { seed: 0, useful_runs: 6, most_runs: 24 }
+        Self { seed: 0, useful_runs: 9, most_runs: 24 }
     }
 }
 
@@ -53,10 +53,11 @@ impl Default for Effort {
 const BASE_STEPS: u64 = 40_000;
 const STEPS_PER_INSTRUCTION: u64 = 40;
 /// One IR instruction can expand to a loop, and a waterfall can run it once for each lane.
-const MACHINE_STEPS_PER_STEP: u64 = 2_000;
+const MACHINE_STEPS_PER_STEP: u64 = 200;
+const BASE_MACHINE_STEPS: u64 = 400_000;
 
 const STYLES: [Style; 7] =
-    [Style::Small, Style::Wild, Style::Mixed, Style::Round, Style::Wild, Style::Tiny, Style::Wild];
+    [Style::Small, Style::Mixed, Style::Wild, Style::Round, Style::Wild, Style::Wild, Style::Tiny];
 
 struct Checker<'a> {
     subject: Subject<'a>,
@@ -164,7 +165,7 @@ impl<'a> Checker<'a> {
     /// Runs the machine code on the inputs that the interpreter saw.
     fn judge(&mut self, mut launch: Launch, outcome: &Outcome, steps: u64) -> Verdict {
         inputs::record_memory(&self.subject, outcome, &mut launch);
-        let run = simulate(&mut self.code, &self.entry, &launch, (steps + 100) * MACHINE_STEPS_PER_STEP);
+        let run = simulate(&mut self.code, &self.entry, &launch, BASE_MACHINE_STEPS + steps * MACHINE_STEPS_PER_STEP);
         match run.and_then(|mut run| compare::compare(&self.subject, &launch, outcome, &mut run).map_err(Stop::Fault)) {
             Ok(0) => Verdict::Skipped("it leaves no defined result to compare".into()),
             Ok(_) => Verdict::Agree,

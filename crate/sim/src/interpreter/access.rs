@@ -1,6 +1,6 @@
 //! Loads, stores, atomics and the stack.
 
-use gfxc_ir::{Access, Body, Flags, Inst, Intrinsic, Op, Range, RmwOp, Type, space};
+use gfxc_ir::{Access, AccessFlags, Body, Flags, Inst, Intrinsic, Op, Range, RmwOp, Scope, Type, space};
 
 use super::invent::CALLER_STACK;
 use super::memory::{Accessor, Content, Location, ObjectKind, Part, assemble};
@@ -88,7 +88,13 @@ impl Interpreter<'_> {
                     }
                 }
             }
-            Op::Fence(_) => self.synchronise_wave(wave),
+            Op::Fence(access) => {
+                self.synchronise_wave(wave);
+                let is_whole = !access.flags.intersects(AccessFlags::ONE_ADDRESS_SPACE | AccessFlags::SYNC_GLOBAL)
+                    || access.flags.contains(AccessFlags::SYNC_LOCAL);
+                wave.has_unreleased_writes &=
+                    !(access.ordering.releases() && access.scope >= Scope::Workgroup && is_whole);
+            }
             Op::Intrinsic(Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet) => {
                 Lanes(active).try_for_each(|lane| self.fill_or_copy(wave, body, inst, lane))?;
             }
@@ -236,6 +242,7 @@ impl Interpreter<'_> {
             }
             _ => (self.check_input_address(space, address, size, usage.space == space::CONSTANT_32BIT)?, 0),
         };
+        self.has_written_shared |= writes && space != space::PRIVATE;
         let is_dropped = writes && space != space::PRIVATE && wave.live >> lane & 1 == 0;
         Ok((!is_dropped).then_some(Location { key, content, owner }))
     }

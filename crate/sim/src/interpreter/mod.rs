@@ -20,7 +20,7 @@ mod variadic;
 use std::rc::Rc;
 
 use gfxc_ir::{Block, CallConv, FuncId, Module, Symbol};
-use gfxc_isa::Target;
+use gfxc_isa::{Features, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Stop;
@@ -59,6 +59,8 @@ pub(crate) struct Interpreter<'a> {
     next_variable: u64,
     dynamic_lds: Option<Scalar>,
     clock: u32,
+    /// The current instruction has written memory that other waves can reach.
+    has_written_shared: bool,
     pub steps_left: u64,
     pub outcome: Outcome,
 }
@@ -92,6 +94,7 @@ struct Wave {
     /// Lanes that have been neither killed nor demoted to helpers.
     live: u64,
     stack_top: u64,
+    has_unreleased_writes: bool,
 }
 
 impl Wave {
@@ -118,6 +121,7 @@ impl<'a> Interpreter<'a> {
             next_variable: symbols::UNPLACED_VARIABLES,
             dynamic_lds: None,
             clock: 1,
+            has_written_shared: false,
             steps_left: steps,
             outcome: Outcome { memory: Memory::new(), results, exports, edges, uses_free_lds: false },
         }
@@ -146,6 +150,7 @@ impl<'a> Interpreter<'a> {
                     accessor: Accessor { thread, circles, now: 0, is_atomic: false },
                     live: ones((items - first_item).min(lanes)) & self.launch.exec.unwrap_or(u64::MAX),
                     stack_top: 2 * invent::CALLER_STACK,
+                    has_unreleased_writes: false,
                 };
                 self.enter_subject(&mut wave)?;
                 waves.push(wave);
@@ -162,12 +167,17 @@ impl<'a> Interpreter<'a> {
                 if waves.iter().any(|wave| wave.state == State::Sleeping) { State::Sleeping } else { State::AtBarrier };
             self.clock += 1;
             let barrier_time = self.clock;
+            // Where a barrier does not itself wait for memory, it orders only what a fence has released.
+            let is_fenced = !self.subject.target.has(Features::BACK_OFF_BARRIER)
+                || waves.iter().all(|wave| !wave.has_unreleased_writes);
             for wave in waves.iter_mut().filter(|wave| wave.state == resumes || wave.state == State::Running) {
                 if std::mem::replace(&mut wave.state, State::Running) == State::AtBarrier {
-                    wave.accessor.circles[1].2 = barrier_time;
+                    wave.accessor.circles[1].2 = if is_fenced { barrier_time } else { wave.accessor.circles[1].2 };
+                    wave.accessor.circles[0].2 = barrier_time;
                 }
                 while wave.state == State::Running {
                     self.step(wave)?;
+                    wave.has_unreleased_writes |= std::mem::take(&mut self.has_written_shared);
                 }
             }
         }

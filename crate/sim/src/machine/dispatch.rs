@@ -71,6 +71,9 @@ pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u
         exports: Vec::new(),
         exit: if entry.conv.is_shader() { entry.end } else { layout::CALLER },
         touched_lds: false,
+        has_several_waves: launch.threads_per_group(&entry.target) as usize > lanes,
+        written: Vec::new(),
+        unpublished: Default::default(),
         steps_left: steps,
         deepest_stack: 0,
     };

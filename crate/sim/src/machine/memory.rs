@@ -104,7 +104,7 @@ impl GlobalMemory {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Place {
     /// This includes the scratch memory of all waves.
     Global(u64),
@@ -148,6 +148,9 @@ impl Machine<'_> {
         mut visit: impl FnMut(usize, &mut Byte),
     ) -> Result<(), Stop> {
         let in_lane = |what: String| Stop::Fault(format!("{what}, in lane {lane}"));
+        if self.has_several_waves {
+            self.follow_between_waves(wave, place, writes).map_err(in_lane)?;
+        }
         let cells = match place {
             Place::Global(address) if address >> 32 == layout::SCRATCH >> 32 => {
                 self.scratch_cells(wave, lane, address - layout::SCRATCH, size).map_err(in_lane)?
@@ -166,6 +169,20 @@ impl Machine<'_> {
             }
         };
         cells.iter_mut().enumerate().for_each(|(index, cell)| visit(index, cell));
+        Ok(())
+    }
+
+    /// A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters.
+    fn follow_between_waves(&mut self, wave: &Wave, place: Place, writes: bool) -> Result<(), String> {
+        if matches!(place, Place::Global(address) if !self.target.is_wgp_mode() || address >> 32 == layout::SCRATCH >> 32)
+        {
+            return Ok(());
+        }
+        if writes {
+            self.written.push(place);
+        } else if self.unpublished.get(&place).is_some_and(|&writer| writer != wave.scratch_offset) {
+            return Err("another wave did not wait for its store to this address before the barrier".into());
+        }
         Ok(())
     }
 

@@ -11,11 +11,12 @@ pub(crate) mod step;
 pub(crate) mod wave;
 
 use gfxc_isa::{File, Generation, Reg, Target, op};
+use rustc_hash::FxHashMap;
 
 use crate::Stop;
 use crate::hardware::bits::Bits;
 use crate::program::Program;
-use memory::{Byte, GlobalMemory};
+use memory::{Byte, GlobalMemory, Place};
 use step::{Code, Step};
 use wave::{State, Wave};
 
@@ -51,6 +52,11 @@ pub(crate) struct Machine<'a> {
     pub exit: u64,
     /// Whether the current instruction has reached LDS.
     pub touched_lds: bool,
+    pub has_several_waves: bool,
+    /// The places that the current instruction has written for other waves to see.
+    pub written: Vec<Place>,
+    /// Those that were still being written at the last barrier, and the writer's scratch offset to tell it by.
+    pub unpublished: FxHashMap<Place, u64>,
     pub steps_left: u64,
     pub deepest_stack: u32,
 }
@@ -61,6 +67,12 @@ impl Machine<'_> {
         while waves.iter().any(|wave| wave.state != State::Finished) {
             let resumes =
                 if waves.iter().any(|wave| wave.state == State::Sleeping) { State::Sleeping } else { State::AtBarrier };
+            if resumes == State::AtBarrier {
+                let waiting = waves.iter().filter(|wave| wave.state == State::AtBarrier);
+                self.unpublished = waiting
+                    .flat_map(|wave| wave.waits.unfinished_writes().map(|place| (place, wave.scratch_offset)))
+                    .collect();
+            }
             for wave in waves.iter_mut().filter(|wave| wave.state == resumes || wave.state == State::Running) {
                 wave.state = State::Running;
                 while wave.state == State::Running {
@@ -102,7 +114,12 @@ impl Machine<'_> {
         wave.waits.observe(step, &self.target)?;
         self.execute(wave, step)?;
         if !step.format.is_valu() {
-            wave.waits.issue(step, std::mem::take(&mut self.touched_lds), &self.target);
+            wave.waits.issue(
+                step,
+                std::mem::take(&mut self.touched_lds),
+                std::mem::take(&mut self.written),
+                &self.target,
+            );
         }
         match wave.mask(Reg::EXEC).undefined {
             0 => Ok(()),

@@ -11,12 +11,18 @@ use gfxc_sim::Program;
 
 /// Runs `NAME-22`, or else `NAME`, and returns its output.
 pub fn llvm(name: &str, arguments: &[&str], input: &str) -> Vec<u8> {
-    let start =
-        |program: &str| Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let start = |program: &str| {
+        Command::new(program)
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+    };
     let mut child = start(&format!("{name}-22")).or_else(|_| start(name)).expect("LLVM 22's tools are on PATH");
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "{name} fails on:\n{input}");
+    assert!(output.status.success(), "{name} says {} of:\n{input}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
 

@@ -4,13 +4,15 @@ use gfxc_isa::{Features, Format, Generation, Reg, Target, Traits, op};
 use smallvec::SmallVec;
 
 use crate::Stop;
+use crate::machine::memory::Place;
 use crate::machine::step::Step;
 
-/// Before gfx12, `SCALAR` is the same counter as `LDS`. Stores are counted only where they share `LOAD`.
+/// Before gfx12, `SCALAR` is the same counter as `LDS`. Before gfx10, stores count on `LOAD`.
 const LOAD: u8 = 1;
 const LDS: u8 = 2;
 const SCALAR: u8 = 4;
 const EXPORT: u8 = 8;
+const STORE: u8 = 16;
 
 /// The hardware stalls rather than let a counter overflow.
 const MOST_IN_FLIGHT: usize = 64;
@@ -39,6 +41,8 @@ struct InFlight {
     half: Option<bool>,
     /// Registers that it has yet to read.
     holds: SmallVec<[Reg; 1]>,
+    /// The places that other waves may not see it write yet.
+    written: Vec<Place>,
 }
 
 #[derive(Default)]
@@ -73,7 +77,13 @@ impl Waits {
             fills: Some(register),
             half: None,
             holds: SmallVec::new(),
+            written: Vec::new(),
         });
+    }
+
+    /// What the wave has written without waiting for it.
+    pub fn unfinished_writes(&self) -> impl Iterator<Item = Place> {
+        self.in_flight.iter().flat_map(|access| access.written.iter().copied())
     }
 
     pub fn check_return(&self) -> Result<(), Stop> {
@@ -84,6 +94,14 @@ impl Waits {
     }
 
     fn check(&self, step: &Step, target: &Target) -> Result<(), Stop> {
+        let is_done =
+            |access: &InFlight| access.class == (Class::Flat { touched_lds: false }) && access.counters == LDS;
+        if step.inst.op == op::S_BARRIER
+            && !target.has(Features::BACK_OFF_BARRIER)
+            && !self.in_flight.iter().all(is_done)
+        {
+            return Err(Stop::Fault("this processor needs a wait for all memory accesses before a barrier".into()));
+        }
         for access in &self.in_flight {
             let problem = match access.fills {
                 Some(_) if access.half.is_some_and(|high| half_used(step) == Some(!high)) => None,
@@ -104,10 +122,14 @@ impl Waits {
     }
 
     /// Call after `step` is executed.
-    pub fn issue(&mut self, step: &Step, touched_lds: bool, target: &Target) {
+    pub fn issue(&mut self, step: &Step, touched_lds: bool, written: Vec<Place>, target: &Target) {
         let fills = step.writes.first().copied();
         let counts_as_load = step.is(Traits::LOAD) || fills.is_some() || !target.has(Features::STORE_COUNTER);
-        let vector = if counts_as_load && step.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) { LOAD } else { 0 };
+        let vector = match counts_as_load {
+            _ if !step.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => 0,
+            true => LOAD,
+            false => STORE,
+        };
         let (class, counters) = match step.format {
             Format::Flat => (Class::Flat { touched_lds }, vector | LDS),
             format if format.is_vmem() => (Class::Vector, vector),
@@ -124,18 +146,36 @@ impl Waits {
             holds.extend(step.reads.iter().copied().chain([Reg::EXEC]));
         }
         let half = half_used(step).filter(|_| fills.is_some() && !target.sramecc.may_be_on());
-        self.in_flight.extend((counters != 0).then_some(InFlight { class, counters, fills, half, holds }));
+        // A store that nobody can be waiting for is left out, unless it takes a place in a counter's queue.
+        let is_followed = counters != STORE
+            || !written.is_empty()
+            || self.in_flight.iter().any(|access| access.counters & STORE != 0);
+        self.in_flight.extend((counters != 0 && is_followed).then_some(InFlight {
+            class,
+            counters,
+            fills,
+            half,
+            holds,
+            written,
+        }));
 
         if target.generation() == Generation::Gfx6 && class == Class::Vector && step.is(Traits::STORE | Traits::ATOMIC)
         {
             let holds = step.reads.iter().copied().take(1).collect();
-            self.in_flight.push(InFlight { class, counters: EXPORT, fills: None, half: None, holds });
+            self.in_flight.push(InFlight {
+                class,
+                counters: EXPORT,
+                fills: None,
+                half: None,
+                holds,
+                written: Vec::new(),
+            });
         }
         if self.in_flight.last().is_some_and(|access| access.counters == EXPORT) {
             self.keep_newest(EXPORT, MOST_EXPORTS_IN_FLIGHT);
         }
         if self.in_flight.len() > 4 * MOST_IN_FLIGHT {
-            [LOAD, LDS, SCALAR].into_iter().for_each(|counter| self.keep_newest(counter, MOST_IN_FLIGHT));
+            [LOAD, STORE, LDS, SCALAR].into_iter().for_each(|counter| self.keep_newest(counter, MOST_IN_FLIGHT));
         }
     }
 
@@ -155,9 +195,11 @@ impl Waits {
     fn keep_newest(&mut self, counter: u8, count: usize) {
         for access in self.in_flight.iter_mut().rev().filter(|access| access.counters & counter != 0).skip(count) {
             access.counters &= !counter;
-            if counter == LOAD && access.class == (Class::Flat { touched_lds: false }) {
+            if counter != LDS && access.class == (Class::Flat { touched_lds: false }) {
                 access.fills = None;
             }
+            let is_flat = matches!(access.class, Class::Flat { .. });
+            access.written.retain(|place| is_flat && matches!(place, Place::Lds(_)) != (counter == LDS));
         }
         self.in_flight.retain(|access| access.counters != 0);
     }
@@ -196,11 +238,13 @@ fn waited_counts(step: &Step, target: &Target) -> SmallVec<[(u8, usize); 4]> {
         }
         (op::S_WAITCNT, _) => &[(EXPORT, field(0, 3)), (LDS, field(4, 6)), (SCALAR, field(4, 6)), (LOAD, field(10, 6))],
         (op::S_WAITCNT_VMCNT | op::S_WAIT_LOADCNT, _) => &[(LOAD, field(0, 6))],
-        (op::S_WAITCNT_LGKMCNT | op::S_WAIT_DSCNT | op::S_WAIT_STORECNT_DSCNT, _) => &[(LDS, field(0, 6))],
+        (op::S_WAITCNT_LGKMCNT | op::S_WAIT_DSCNT, _) => &[(LDS, field(0, 6))],
+        (op::S_WAITCNT_VSCNT | op::S_WAIT_STORECNT, _) => &[(STORE, field(0, 6))],
+        (op::S_WAIT_STORECNT_DSCNT, _) => &[(STORE, field(8, 6)), (LDS, field(0, 6))],
         (op::S_WAITCNT_EXPCNT | op::S_WAIT_EXPCNT, _) => &[(EXPORT, field(0, 3))],
         (op::S_WAIT_KMCNT, _) => &[(SCALAR, field(0, 5))],
         (op::S_WAIT_LOADCNT_DSCNT, _) => &[(LOAD, field(8, 6)), (LDS, field(0, 6))],
-        (op::S_WAIT_IDLE, _) => &[(LOAD, (0, 1)), (LDS, (0, 1)), (SCALAR, (0, 1)), (EXPORT, (0, 1))],
+        (op::S_WAIT_IDLE, _) => &[(LOAD, (0, 1)), (STORE, (0, 1)), (LDS, (0, 1)), (SCALAR, (0, 1)), (EXPORT, (0, 1))],
         _ => &[],
     };
     let asks =
