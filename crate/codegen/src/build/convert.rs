@@ -153,7 +153,7 @@ impl Builder {
     }
 
     pub fn float_to_int_saturating(&mut self, from: Float, value: &Element, bits: u32, signed: bool) -> Words {
-        let most = u64::MAX >> (64 - bits + u32::from(signed));
+        let most = u64::MAX >> (64 - bits) >> u32::from(signed);
         let least = if signed { !most } else { 0 };
         if bits <= 32 {
             let word = self.float_to_int(from, value, 1, signed)[0];

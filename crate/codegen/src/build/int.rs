@@ -133,7 +133,7 @@ impl Builder {
             }
             (Word::Const(a), Word::Const(b)) => return (((u64::from(a) * u64::from(b)) >> 32) as u32).into(),
             (_, Word::ZERO) => return b,
-            _ if !signed && bits <= 32 => return Word::ZERO,
+            _ if !signed && (bits <= 32 || b == Word::Const(1)) => return Word::ZERO,
             (_, Word::Const(b)) if !signed && b.is_power_of_two() => {
                 return self.shift(Shift::Right, a, 32 - b.trailing_zeros());
             }
