@@ -176,6 +176,8 @@ impl Flow {
             taken.iter().for_each(|&to| insert(&mut all, to));
             all[1..].iter().for_each(|&later| insert(&mut arriving[all[0]], later));
         }
+        // A block that is left with no lanes skips ahead, which may be the only way out of a loop.
+        deferred.iter().skip(1).for_each(|&later| insert(&mut arriving[deferred[0]], later));
         let leaves_others = |&header: &usize| {
             node.divergent_branch || node.first_deferred.is_some_and(|first| first < self.nodes[header].loop_end)
         };
