@@ -158,8 +158,8 @@ impl Fuzzer {
         request.source = text.into();
         let attempt = std::panic::catch_unwind(|| self.compile_and_check(seed, &request));
         attempt.unwrap_or_else(|_| {
-            let message = PANIC.take();
-            Outcome::Fails(message.lines().next().unwrap_or_default().into(), message)
+            let message = PANIC.take().lines().take(2).collect::<Vec<_>>().join(" ");
+            Outcome::Fails(format!("{} {}", message.split(": ").next().unwrap_or_default(), kind_of(&message)), message)
         })
     }
 

@@ -340,7 +340,10 @@ impl Builder {
                 let amount = self.and(amount, 31);
                 self.pure(op::S_LSHR_B64, Bank::Scalar, 2, &operands![[low, high], amount], Modifiers::default())[0]
             }
-            _ => self.vector_op(op::V_ALIGNBIT_B32, &[high, low, amount]),
+            _ => {
+                let amount = amount.constant().map_or(amount, |bits| (bits & 31).into());
+                self.vector_op(op::V_ALIGNBIT_B32, &[high, low, amount])
+            }
         }
     }
 

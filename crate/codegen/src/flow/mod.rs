@@ -151,7 +151,13 @@ impl Flow {
                 _ if self.classes[value] == Class::Divergent => continue,
                 Op::Phi if self.nodes[position].masked => Class::Divergent,
                 _ => {
-                    let inputs = inst.args.iter().map(|&arg| self.class_at(arg, position)).max();
+                    // What a phi takes along a back edge has come out of the loops before that edge.
+                    let used_at = |index: usize| match inst.op {
+                        Op::Phi => position.max(self.positions[inst.blocks[index]]),
+                        _ => position,
+                    };
+                    let inputs =
+                        inst.args.iter().enumerate().map(|(index, &arg)| self.class_at(arg, used_at(index))).max();
                     rules.class(body, value, inputs.unwrap_or_default())
                 }
             };

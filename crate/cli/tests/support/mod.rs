@@ -1,0 +1,51 @@
+//! Runs the `gfxc` program and LLVM 22's tools on files in a temporary folder.
+
+#![allow(dead_code)]
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// The flags for a target such as `gfx900`, `gfx1100/wave64` or `gfx1030/pal/O0`.
+pub fn flags(target: &str) -> Vec<String> {
+    let mut words = target.split('/');
+    let mut flags = vec!["-mtriple=amdgcn-amd-amdhsa".into(), format!("-mcpu={}", words.next().unwrap())];
+    for word in words {
+        match word {
+            "pal" => flags[0] = "-mtriple=amdgcn-amd-amdpal".into(),
+            "mesa" => flags[0] = "-mtriple=amdgcn-mesa-mesa3d".into(),
+            "none" => flags[0] = "-mtriple=amdgcn--".into(),
+            "wave64" => flags.push("-mattr=+wavefrontsize64".into()),
+            "O0" => flags.push("-O0".into()),
+            _ => panic!("the target `{target}` has an unknown part"),
+        }
+    }
+    flags
+}
+
+/// Writes a file for one test, and returns its path.
+pub fn file(name: &str, contents: impl AsRef<[u8]>) -> String {
+    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name.replace('/', "-"));
+    std::fs::write(&path, contents).unwrap();
+    path.to_str().unwrap().into()
+}
+
+/// The standard output if the program succeeds, and else all that it said.
+fn outcome(output: Output) -> Result<Vec<u8>, String> {
+    let said = || String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
+    if output.status.success() { Ok(output.stdout) } else { Err(said()) }
+}
+
+pub fn gfxc(arguments: &[&str], target: &str) -> Result<Vec<u8>, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
+    outcome(command.args(arguments).args(flags(target)).env("TMPDIR", env!("CARGO_TARGET_TMPDIR")).output().unwrap())
+}
+
+pub fn gfxc_json(arguments: &[&str], target: &str) -> Result<serde_json::Value, String> {
+    gfxc(arguments, target).map(|text| serde_json::from_slice(&text).unwrap())
+}
+
+/// Runs `NAME-22`, or else `NAME`.
+pub fn llvm(name: &str, arguments: &[&str]) -> Vec<u8> {
+    let run = |program: &str| Command::new(program).args(arguments).output();
+    outcome(run(&format!("{name}-22")).or_else(|_| run(name)).expect("LLVM 22's tools are on PATH")).unwrap()
+}
