@@ -34,6 +34,14 @@ pub fn word_count(types: &Types, ty: Type, target: &Target) -> usize {
     types.leaves(ty).into_iter().map(count).sum::<u32>() as usize
 }
 
+/// Whether a shader returns a scalar or vector in VGPRs. A `double`, and a pair of `bfloat`, travel as integers.
+pub fn is_returned_in_vgprs(leaf: Type, target: &Target) -> bool {
+    match leaf.element() {
+        Type::BFloat => !leaf.is_vector() || !target.has(Features::INSTS_16_BIT),
+        element => matches!(element, Type::Half | Type::Float),
+    }
+}
+
 /// A result that is too large for the registers is stored through a pointer, passed before the other arguments.
 pub fn is_result_in_memory(conv: CallConv, types: &Types, ty: Type, target: &Target) -> bool {
     !conv.is_entry() && word_count(types, ty, target) > if conv == CallConv::Gfx { 136 } else { 32 }

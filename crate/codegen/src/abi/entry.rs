@@ -115,6 +115,10 @@ impl Entry {
             needs |= Needs::allowed_by(&function.attrs)
                 & (Needs::DISPATCH_PTR | Needs::QUEUE_PTR | Needs::DISPATCH_ID | Needs::IMPLICIT_ARGS);
         }
+        if os == Os::Pal {
+            // All of a module's kernels share one set of registers, so none can ask for fewer ids than another.
+            needs |= Needs::allowed_by(&function.attrs) & (Needs::GROUP_Y | Needs::GROUP_Z);
+        }
         if !function.params.is_empty() || needs.contains(Needs::IMPLICIT_ARGS) {
             needs |= Needs::KERNARG_PTR;
         }

@@ -4,6 +4,6 @@ mod convention;
 mod entry;
 mod kernarg;
 
-pub use convention::{Argument, Location, Signature, preserved, word_count};
+pub use convention::{Argument, Location, Signature, is_returned_in_vgprs, preserved, word_count};
 pub use entry::{Entry, Needs, is_merged_stage};
 pub use kernarg::KernargLayout;

@@ -114,7 +114,11 @@ impl Builder {
         let mut uses = SmallVec::new();
         for (index, (&source, info)) in sources.iter().zip(op.sources()).enumerate() {
             let bits = info.ty.bits(&self.target);
-            let takes_sign = info.accepts.contains(Accepts::NEG_ABS) && u32::from(source.float_bits) == bits;
+            // A packed source has a sign bit for each element, and an integer dot product has other uses for them.
+            let is_one_float =
+                op.format() != gfxc_isa::Format::Vop3p || matches!(info.ty, gfxc_isa::Type::F16 | gfxc_isa::Type::F32);
+            let takes_sign =
+                is_one_float && info.accepts.contains(Accepts::NEG_ABS) && u32::from(source.float_bits) == bits;
             let mut source = source.clone();
             if takes_sign {
                 mods.neg |= u8::from(std::mem::take(&mut source.neg)) << index;

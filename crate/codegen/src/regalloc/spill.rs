@@ -126,7 +126,10 @@ fn note_references(func: &Function, live: &Liveness, webs: &mut [Web], web_of: &
     let mut work_before = vec![0];
     for (number, &(id, block)) in live.numbered.iter().enumerate() {
         let inst = &func.insts[id];
-        work_before.push(work_before[number] + usize::from(inst.opcode != Opcode::Copy));
+        // Those for phis do count, as a block may hold nothing else.
+        let is_for_phi =
+            inst.reason != Reason::Reload && inst.def_vars().chain(inst.use_vars()).any(|var| func.vars[var].merged);
+        work_before.push(work_before[number] + usize::from(inst.opcode != Opcode::Copy || is_for_phi));
         if is_copy_within_web(inst, web_of) {
             continue;
         }

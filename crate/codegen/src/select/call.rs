@@ -280,7 +280,8 @@ impl Selector<'_> {
             // A shader part hands integers to the next in SGPRs, and floats in VGPRs.
             let mut next = [Place::scalar(0), Place::vector(0)];
             for (leaf, elements) in self.split(ty, &elements) {
-                let next = &mut next[usize::from(!function.conv.is_shader() || leaf.element().is_float())];
+                let next = &mut next
+                    [usize::from(!function.conv.is_shader() || crate::abi::is_returned_in_vgprs(leaf, &self.b.target))];
                 let words = self.to_abi(leaf, elements, &function.ret_attrs);
                 placed.extend(next.run(words.len()).zip(words.iter().copied()));
                 *next = next.plus(words.len());

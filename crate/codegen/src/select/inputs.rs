@@ -266,7 +266,7 @@ impl Selector<'_> {
         // A callable function hands its caller's descriptor on unchanged, whether it uses it or not.
         self.b.func.frame.uses_descriptor |= !conv.is_entry() && !self.b.has(Features::ARCHITECTED_FLAT_SCRATCH);
         if (conv.is_entry() && !entry.has_scratch_descriptor) || conv.is_chain() {
-            let is_integer = |leaf: &&Type| !leaf.element().is_float();
+            let is_integer = |leaf: &&Type| !crate::abi::is_returned_in_vgprs(**leaf, &self.b.target);
             let results: usize = self
                 .leaves(self.cx.function.ret)
                 .iter()
@@ -275,8 +275,12 @@ impl Selector<'_> {
                 .sum();
             let above = (entry.sgprs + 1).max(entry.wave_offset.map_or(0, |place| place.index + 1)).max(results as u16);
             let above = if crate::abi::is_merged_stage(conv, &self.b.target) { above.max(9) } else { above };
-            let calls = conv.is_chain() || self.cx.plan.makes_calls[self.cx.id];
-            self.b.func.frame.descriptor = if calls { 48 } else { above.next_multiple_of(4) };
+            self.b.func.frame.descriptor = match self.cx.plan.makes_calls[self.cx.id] {
+                _ if conv.is_chain() => 48,
+                // Both the C convention and `amdgpu_gfx` preserve s64, s80 and s96, and the three after each.
+                true => above.max(64).next_multiple_of(16).min(96),
+                false => above.next_multiple_of(4),
+            };
         }
     }
 

@@ -183,6 +183,9 @@ impl Interpreter<'_> {
     fn export(&mut self, wave: &Wave, body: &Body, inst: &Inst, compressed: bool) -> Result<(), Stop> {
         let frame = wave.frame();
         let (target, enabled) = (frame.uniform(inst.args[0])? as u8, frame.uniform(inst.args[1])?);
+        if compressed && enabled >> 1 & !enabled & 5 != 0 {
+            return Err(not_modelled("a compressed export of only a register's high half"));
+        }
         for channel in (0..4).filter(|channel| {
             target != NULL_EXPORT && enabled >> if compressed { channel & 2 } else { *channel } & 1 == 1
         }) {
