@@ -17,6 +17,7 @@ mod output;
 mod pipeline;
 mod pressure;
 mod regalloc;
+mod schedule;
 mod select;
 
 use gfxc_ir::{Diagnostic, Module};

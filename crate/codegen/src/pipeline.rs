@@ -8,7 +8,7 @@ use crate::frame::{self, FrameCode};
 use crate::mir::{self, Bank};
 use crate::module::{Compiled, Context};
 use crate::regalloc::{self, Allocation, Budget};
-use crate::{emit, finish, flow, improve, select};
+use crate::{emit, finish, flow, improve, schedule, select};
 
 pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagnostic> {
     let mut observer = Observer { cx, dumps: Vec::new() };
@@ -19,8 +19,18 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     let (mut func, mut interface) = select::select(cx, &body)?;
     improve::remove_dead_code(&mut func);
     observer.machine("select", &func, false);
+    if cx.options.optimize {
+        improve::pair_lds_accesses(&mut func);
+        improve::combine(&mut func, cx.settings.float_mode);
+        improve::remove_dead_code(&mut func);
+        observer.machine("combine", &func, false);
+    }
     improve::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
     observer.machine("legalize", &func, true);
+    if cx.options.optimize {
+        schedule::schedule(&mut func, &scheduling_limits(cx));
+        observer.machine("schedule", &func, true);
+    }
 
     let (allocation, budget) = allocate(cx, &mut func, &mut interface.warnings)?;
     observer.machine("allocate", &func, true);
@@ -70,6 +80,15 @@ fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Ve
         widest_access: &widest_access,
     };
     gfxc_opt::transform(cx.module, cx.function, body, &options, &mut |name, body| observer.ir(name, body))
+}
+
+fn scheduling_limits(cx: &Context) -> schedule::Limits {
+    let (settings, [sgprs, vgprs, _]) = (cx.settings, cx.settings.budget(cx.function.conv, false, true).limits);
+    let by_lds =
+        settings.target.waves_for_lds(cx.plan.lds.static_size(cx.id), settings.group_size.0..=settings.group_size.1);
+    // A callable function has to save the VGPRs from v40 on.
+    let vgprs = if cx.function.conv.is_entry() { vgprs } else { vgprs.min(40) };
+    schedule::Limits { registers: [sgprs, vgprs], waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
 }
 
 /// Tries the registers that the function is meant to keep to, and then all that the processor has.

@@ -72,6 +72,14 @@ impl Legalizer<'_> {
                     return false;
                 }
                 self.tied_sources(inst);
+                if let (op::V_MAD_U64_U32 | op::V_MAD_I64_I32, true) =
+                    (op, self.func.target.has(Features::MAD_INTRA_FWD_BUG))
+                {
+                    inst.operands[0].early = true;
+                }
+                if matches!(op, op::V_QSAD_PK_U16_U8 | op::V_MQSAD_PK_U16_U8 | op::V_MQSAD_U32_U8) {
+                    inst.operands[0].early = true;
+                }
                 if op.format().is_valu() { self.vector_sources(inst) } else { self.other_sources(inst, op) }
             }
             Opcode::Call(_) | Opcode::Leave => {

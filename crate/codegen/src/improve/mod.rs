@@ -1,7 +1,11 @@
 //! Passes over machine IR between selection and allocation.
 
+mod combine;
 mod dead_code;
 mod legalize;
+mod pair_lds;
 
+pub use combine::combine;
 pub use dead_code::remove_dead_code;
 pub use legalize::{constant_bits, legalize};
+pub use pair_lds::pair_lds_accesses;

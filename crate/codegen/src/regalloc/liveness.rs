@@ -57,6 +57,11 @@ impl Liveness {
         self.numbered.len() as u32 * POINTS
     }
 
+    pub fn is_live_at(&self, var: Var, point: u32) -> bool {
+        let range = &self.ranges[var.index()];
+        range.get(range.partition_point(|segment| segment.end <= point)).is_some_and(|segment| segment.start <= point)
+    }
+
     /// What `var` holds at a point where it is live.
     pub fn value_at(&self, var: Var, point: u32) -> Var {
         let range = &self.ranges[var.index()];

@@ -13,11 +13,11 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
 
 pub use check::check;
+pub use liveness::{Liveness, POINTS};
 
 use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
 use assign::Assigner;
 use coalesce::Groups;
-use liveness::Liveness;
 
 /// Each round spills something, and a few nearly always do.
 const MOST_ROUNDS: usize = 60;

@@ -56,7 +56,7 @@ impl Selector<'_> {
                 "wwm" | "strict.wwm" => self.mark_strict(self.body[value].args[0], ExecMode::WholeWave),
                 "strict.wqm" => self.mark_strict(self.body[value].args[0], ExecMode::WholeQuad),
                 "lds.param.load" | "lds.direct.load" => {
-                    drop(self.exec.strict.entry(value).or_insert(ExecMode::WholeQuad))
+                    self.exec.strict.entry(value).or_insert(ExecMode::WholeQuad);
                 }
                 "set.inactive" | "set.inactive.chain.arg" => drop(self.exec.strict.insert(value, ExecMode::WholeWave)),
                 "init.exec" | "init.exec.from.input" => self.initialise_exec(value),
