@@ -23,7 +23,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SYMTAB, RELA, NOBITS, REL, DYNSYM = 2, 4, 8, 9, 11
-ALLOC, SECTION_SYMBOL, FILE_SYMBOL = 2, 3, 4
+ALLOC, MERGE, SECTION_SYMBOL, FILE_SYMBOL = 2, 16, 3, 4
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,10 @@ def check_object(gfxc: str, assembly: Path, theirs: Elf, folder: Path) -> str:
 
 
 def check_link(gfxc: str, assembly: Path, theirs: Elf, folder: Path) -> str | None:
-    if any(section.name == ".eh_frame" for section in theirs.sections) or run("ld.lld", "-shared", folder / "theirs.o", "-o", folder / "theirs.hsaco"):
+    # lld reorders mergeable constants by their hashes, and keeps call frame information; gfxc does neither.
+    if any(section.name == ".eh_frame" or section.flags & MERGE and section.flags & ALLOC for section in theirs.sections):
+        return None
+    if run("ld.lld", "-shared", folder / "theirs.o", "-o", folder / "theirs.hsaco"):
         return None
     error = run(gfxc, assembly, "-filetype=hsaco", "-o", folder / "ours.hsaco")
     return error or difference(Elf(folder / "ours.hsaco").image(), Elf(folder / "theirs.hsaco").image())

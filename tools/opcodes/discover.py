@@ -47,7 +47,7 @@ def sweep(cpu: str) -> dict[str, Found]:
     return found
 
 
-# Instructions that no processor with a disassembler has.
+# Instructions that no processor with a disassembler has, or that its sweep spells in a way that gfx6 refuses.
 GFX6_ONLY = [
     *(f"v_{name}_f32 v0, v0" for name in ("log_clamp", "rcp_clamp", "rcp_legacy", "rsq_clamp", "rsq_legacy")),
     *(f"v_{name}_f64 v[0:1], v[0:1]" for name in ("rcp_clamp", "rsq_clamp")),
@@ -55,6 +55,8 @@ GFX6_ONLY = [
     *(f"v_{name} v[0:1], v[0:1], v0" for name in ("lshl_b64", "lshr_b64", "ashr_i64")),
     *(f"v_{name}_i32 v0, vcc, v0, v0" for name in ("add", "sub", "subrev")),
     "buffer_wbinvl1_sc",
+    "image_atomic_cmpswap v[0:1], v0, s[0:7] dmask:0x3",
+    "image_atomic_fcmpswap v[0:1], v0, s[0:7] dmask:0x3",
 ]
 FIRST_FIXED_BIT = {"sop1": 23, "sopc": 23, "sopp": 23, "sop2": 30, "sopk": 28, "smem": 27, "vop1": 25, "vopc": 25, "vop2": 31}
 

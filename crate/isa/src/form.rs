@@ -17,10 +17,6 @@ pub fn narrowest(inst: &mut Inst, target: &Target) {
         Form::Sdwa | Form::Dual(_) => return,
     };
     inst.form = if has_narrow && (!has_wide || fits_e32(inst, narrow, target).is_ok()) { narrow } else { wide };
-    if op == crate::op::V_FMAC_F16 && inst.form == wide && inst.mods.op_sel & OP_SEL_DST != 0 {
-        // The wide form has a bit of its own for the accumulator.
-        inst.mods.op_sel |= 1 << 2;
-    }
 }
 
 /// The bit of `op_sel` that belongs to operand `index`.
@@ -81,7 +77,8 @@ pub(crate) fn op_sel_bits(op: Op) -> SmallVec<[u8; 4]> {
         V_CVT_SR_FP8_F32 | V_CVT_SR_BF8_F32 | V_CVT_SCALEF32_PK_FP4_F16 | V_CVT_SCALEF32_PK_FP4_BF16 => {
             [1, 2, 4, 8].into()
         }
-        V_FMAC_F16 => [1, 2, 4, 8].into(),
+        // The accumulator is listed too, and is the destination.
+        V_FMAC_F16 => [1, 2, OP_SEL_DST, OP_SEL_DST].into(),
         _ if op.format() == Format::Vop3p || op.is(Traits::WRITES_EXEC) => sources.collect(),
         _ => sources.chain([OP_SEL_DST]).collect(),
     }

@@ -27,6 +27,8 @@ pub struct Modifiers {
     /// In bytes, on every generation. In `ds_read2` and `ds_write2` it is `offset0`, in elements.
     pub offset: i32,
     pub offset1: u8,
+    /// A gfx9 scalar load encodes its constant offset beside its SGPR offset, although the constant is zero.
+    pub zero_offset: bool,
     pub cache: Cache,
     pub offen: bool,
     pub idxen: bool,

@@ -127,13 +127,16 @@ impl Descriptor {
     /// Reads a record. Counts come out as the largest that give the same blocks.
     pub fn from_bytes(bytes: [u8; SIZE], target: &Target) -> Descriptor {
         let target = Target { wave_size: wave_size(&bytes), ..*target };
-        let sgprs = 8 * (SGPR_BLOCKS.get(&bytes) as u32 + 1) - target.extra_sgprs(false, false);
+        let total = 8 * (SGPR_BLOCKS.get(&bytes) as u32 + 1);
+        // gfx6 has no directive to turn flat scratch off.
+        let reserves = total > target.addressable_sgprs() || !target.has(Features::FLAT);
+        let sgprs = total - target.extra_sgprs(reserves, reserves);
         Descriptor {
             bytes,
             next_free_vgpr: (VGPR_BLOCKS.get(&bytes) as u32 + 1) * target.vgpr_encoding_granule(),
             next_free_sgpr: sgprs.min(target.addressable_sgprs()),
-            reserve_vcc: sgprs > target.addressable_sgprs(),
-            reserve_flat_scratch: sgprs > target.addressable_sgprs(),
+            reserve_vcc: reserves,
+            reserve_flat_scratch: reserves,
         }
     }
 

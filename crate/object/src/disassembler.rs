@@ -9,7 +9,7 @@ use crate::elf::{
 use crate::kernel_code::{self, KernelCode};
 use crate::symbol_name::symbol_name;
 use gfxc_isa::{Features, Inst, Operand, Reloc, Target, Traits};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -24,7 +24,15 @@ pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Err
     let wave_size =
         wave_size.or(kernels.first().map(|kernel| kernel.1)).filter(|_| object.target.has(Features::WAVE32));
     let target = Target { wave_size: wave_size.unwrap_or(object.target.wave_size), ..object.target };
-    let mut printer = Printer { object, target, wave_sizes: kernels.into_iter().collect(), out: String::new() };
+    let unprotected = object.symbols.iter().filter(|symbol| symbol.visibility == Visibility::Default);
+    let protected_by_descriptor = unprotected.filter_map(|symbol| descriptor_kernel(object, symbol)).collect();
+    let mut printer = Printer {
+        object,
+        target,
+        protected_by_descriptor,
+        wave_sizes: kernels.into_iter().collect(),
+        out: String::new(),
+    };
 
     let module =
         abi::Module { code_object_version: object.code_object_version, ..abi::Module::new(object.os.triple(), target) };
@@ -57,6 +65,8 @@ struct Printer<'a> {
     /// For code that is no kernel.
     target: Target,
     wave_sizes: FxHashMap<&'a str, u8>,
+    /// Kernels that `.amdhsa_kernel` protects. Saying so earlier would protect their descriptors too.
+    protected_by_descriptor: FxHashSet<&'a str>,
     out: String,
 }
 
@@ -84,14 +94,18 @@ impl Printer<'_> {
             (symbol.binding == Binding::Weak, ".weak"),
             (symbol.visibility == Visibility::Hidden, ".hidden"),
             (symbol.visibility == Visibility::Internal, ".internal"),
-            (symbol.visibility == Visibility::Protected, ".protected"),
+            (
+                symbol.visibility == Visibility::Protected
+                    && !self.protected_by_descriptor.contains(symbol.name.as_str()),
+                ".protected",
+            ),
         ];
         for (_, directive) in attributes.into_iter().filter(|row| row.0) {
             _ = writeln!(self.out, "\t{directive}\t{name}");
         }
         _ = match (symbol.place, symbol.kind) {
             (Place::Absolute, _) => writeln!(self.out, "\t.set {name}, {}", symbol.value as i64),
-            (Place::Common, _) => writeln!(self.out, "\t.comm\t{name},{},{}", symbol.size, symbol.value),
+            (Place::Common, _) => writeln!(self.out, "\t.comm\t{name},{},{}", symbol.size, symbol.value.max(1).ilog2()),
             (Place::Lds, _) => writeln!(self.out, "\t.amdgpu_lds {name}, {}, {}", symbol.size, symbol.value),
             (_, SymbolKind::Function) => writeln!(self.out, "\t.type\t{name},@function"),
             (_, SymbolKind::Object) => writeln!(self.out, "\t.type\t{name},@object"),
@@ -252,8 +266,8 @@ impl Printer<'_> {
     fn notes(&mut self) -> Result<(), Error> {
         let object = self.object;
         self.out.push('\n');
-        if object.note(note::ISA_NAME).is_some() {
-            _ = writeln!(self.out, "\t.amd_amdgpu_isa \"{}\"", abi::target_id(object.os.triple(), &object.target));
+        if let Some(name) = object.note(note::ISA_NAME) {
+            _ = writeln!(self.out, "\t.amd_amdgpu_isa \"{}\"", name.escape_ascii());
         }
         abi::write_pal_metadata(&PalMetadata::Legacy(object.legacy_pal_registers()), &mut self.out);
         match (object.note(note::METADATA), object.os) {

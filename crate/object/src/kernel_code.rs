@@ -106,6 +106,8 @@ impl KernelCode {
             ("wavefront_size", target.wave_size.ilog2()),
             ("call_convention", u32::MAX),
         ]);
+        // LLVM's assembler sets this reserved bit too, and no field can clear it. The bytes must be the same.
+        field(RSRC2, 31, 1).set(&mut code.0, rdna.into());
         code
     }
 

@@ -187,6 +187,7 @@ impl Decoder<'_> {
         if generation >= Generation::Gfx10 {
             self.fields[HasScalarOffset] = (Some(self.fields[ScalarOffset]) != null_code(self.target)).into();
         } else if self.fields[HasConstantOffset] != 0 {
+            self.fields[ZeroOffset] = u32::from(self.fields[Offset] == 0) & self.fields[HasScalarOffset];
             self.fields[Offset] = self.fields[Offset].wrapping_mul(if generation < Generation::Gfx8 { 4 } else { 1 });
         } else if generation == Generation::Gfx7 && self.fields[Offset] == constant::LITERAL {
             self.fields[Offset] = self.literal()?.wrapping_mul(4);

@@ -304,7 +304,7 @@ impl Encoder<'_> {
             if !has_register {
                 self.fields[ScalarOffset] = null_code(self.target).unwrap_or(0);
             }
-        } else if has_register && offset == 0 {
+        } else if has_register && offset == 0 && self.take(ZeroOffset) == 0 {
             self.fields[Offset] = self.take(ScalarOffset);
         } else if has_register {
             self.fields[HasScalarOffset] = 1;

@@ -59,6 +59,7 @@ pub(crate) enum Field {
     Multiplier,
     Offset,
     Offset1,
+    ZeroOffset,
     CacheBits,
     Offen,
     Idxen,
@@ -167,7 +168,7 @@ plain_modifiers! {
         export_target = ExportTarget, attr = Attr, attr_chan = AttrChan,
         wait_exp = WaitExp, wait_va_vdst = WaitVaVdst, wait_vm_vsrc = WaitVmVsrc;
     flags:
-        clamp = Clamp, offen = Offen, idxen = Idxen, addr64 = Addr64, lds = Lds, gds = Gds, tfe = Tfe,
+        zero_offset = ZeroOffset, clamp = Clamp, offen = Offen, idxen = Idxen, addr64 = Addr64, lds = Lds, gds = Gds, tfe = Tfe,
         a16 = A16, d16 = D16, unorm = Unorm, da = Da, r128 = R128, lwe = Lwe, bound_ctrl = BoundCtrl, fi = Fi,
         done = Done, compr = Compr, vm = Vm, row_en = RowEn, high = High;
 }

@@ -43,6 +43,9 @@ const SUFFIXES: [(&str, Form); 5] = [
     ("_dpp", Form::Dpp),
 ];
 
+const SHORT_NAMES: [(&str, &str); 2] =
+    [("v_accvgpr_read", "v_accvgpr_read_b32"), ("v_accvgpr_write", "v_accvgpr_write_b32")];
+
 type Operands = SmallVec<[Given; 6]>;
 
 impl Parser<'_, '_> {
@@ -83,6 +86,7 @@ impl Parser<'_, '_> {
         let word = self.cursor.word();
         let suffixed = SUFFIXES.iter().find_map(|&(suffix, form)| Some((word.strip_suffix(suffix)?, Some(form))));
         let (mnemonic, suffix_form) = suffixed.unwrap_or((word, None));
+        let mnemonic = SHORT_NAMES.iter().find(|row| row.0 == mnemonic).map_or(mnemonic, |row| row.1);
         let op = match Op::by_mnemonic(mnemonic, self.target) {
             Some(op) => op,
             None if word.is_empty() => return self.cursor.expected("an instruction"),
@@ -191,6 +195,10 @@ impl Parser<'_, '_> {
                 inst.operands.extend(registers[1..].iter().map(|&reg| Operand::Reg(reg)));
             }
             self.spans[index] = given.span;
+        }
+        if op == op::EXP && inst.mods.compr {
+            // As in LLVM's assembler, the first of each pair speaks for both.
+            (inst.operands[1], inst.operands[3]) = (inst.operands[0], inst.operands[2]);
         }
         if op.is(Traits::ATOMIC) && op.format() != Format::Ds {
             self.atomic_result(&mut inst, whole)?;

@@ -5,7 +5,7 @@ use super::parse::Parser;
 use super::{names, op_sel_bits};
 use crate::binary::fields::Field::{self, *};
 use crate::binary::fields::WHOLE;
-use crate::{Form, Generation, Op, buffer_format, dpp};
+use crate::{Form, Format, Generation, Op, buffer_format, dpp};
 
 const FLAGS: &[(&str, Field)] = &[
     ("clamp", Clamp),
@@ -141,6 +141,11 @@ impl Parser<'_, '_> {
         };
         self.fields[field] = value;
         match field {
+            Offset if op.format() == Format::Smem && self.target.generation() == Generation::Gfx9 => {
+                self.fields[ZeroOffset] = (value == 0).into()
+            }
+            // llc passes on whatever mask the IR gave.
+            Dmask => self.fields[Dmask] &= 0xf,
             DppCtrl => seen.dpp = Some(if name == "dpp8" { Form::Dpp8 } else { Form::Dpp }),
             RowMask => seen.row_mask = true,
             BankMask => seen.bank_mask = true,
@@ -151,13 +156,13 @@ impl Parser<'_, '_> {
         Ok(true)
     }
 
-    /// `[a,b,c]`: the sum of each number times its weight. Numbers left out at the end are zero.
+    /// `[a,b,c]`: each number times its weight, ORed together. Numbers left out at the end are zero.
     fn packed_list(&mut self, weights: &[u32], most: i64) -> Parsed<u32> {
         self.cursor.expect("[")?;
         let mut sum = 0;
         for (index, weight) in weights.iter().enumerate() {
             if index == 0 || self.cursor.eat(",") {
-                sum += weight * self.number(0..=most)? as u32;
+                sum |= weight * self.number(0..=most)? as u32;
             }
         }
         self.cursor.expect("]")?;

@@ -87,7 +87,7 @@ fn scalar_offset(inst: &Inst, register: Operand, target: &Target, out: &mut Stri
         print_register(register.reg().unwrap_or(Reg::NULL), out);
     } else if let Operand::Reg(reg) = register {
         print_register(reg, out);
-        if offset != 0 || target.generation() == Generation::Gfx12 {
+        if offset != 0 || inst.mods.zero_offset || target.generation() == Generation::Gfx12 {
             out.push_str(" offset:");
             signed_hex(offset, out);
         }

@@ -47,6 +47,10 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
         }
         Format::Mimg => check_image_modifiers(inst, target),
         Format::Exp => {
+            require(
+                !mods.compr || inst.operands.chunks(2).all(|pair| pair[0] == pair[1]),
+                "a compressed export names each source twice",
+            )?;
             require(crate::export::is_valid(mods.export_target, target), "the processor lacks this export target")
         }
         _ => Ok(()),

@@ -134,13 +134,7 @@ fn check_op_sel(inst: &Inst, target: &Target) -> Check {
         changed_high & !selectable == 0 && (changed_high == 0 || !op.is(Traits::WMMA)),
         "the instruction does not take this op_sel_hi",
     )?;
-    if op == op::V_FMAC_F16 {
-        // The third bit is the accumulator's, which is the destination.
-        return require(
-            matches!(inst.mods.op_sel >> 2, 0 | 3),
-            "op_sel must pick one half for the accumulator and the result",
-        );
-    }
+
     if target.has(Features::HALF_REGISTER_SYNTAX)
         && op.operands().iter().any(|info| info.accepts.contains(Accepts::HALF))
     {

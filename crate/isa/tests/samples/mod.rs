@@ -46,6 +46,7 @@ const MEMORY_CHANGES: &[Change] = &[
     |mods| mods.offset = -8,
     |mods| mods.offset = 0x7f_fff0,
     |mods| mods.offset1 = 9,
+    |mods| mods.zero_offset = true,
     |mods| mods.cache = Cache::GLC,
     |mods| mods.cache = Cache::SLC,
     |mods| mods.cache = Cache::DLC,

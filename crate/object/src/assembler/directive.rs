@@ -17,7 +17,7 @@ const USUAL_SECTIONS: [(&str, u32, u64); 7] = [
 ];
 
 /// Debug information, and hints that change nothing in the object.
-const IGNORED: [&str; 7] = [".file", ".loc", ".cfi_", ".addrsig", ".no_dead_strip", ".lto_discard", ".pseudoprobe"];
+const IGNORED: [&str; 6] = [".file", ".loc", ".cfi_", ".addrsig", ".lto_discard", ".pseudoprobe"];
 const MACROS: [&str; 7] = [".macro", ".rept", ".irp", ".irpc", ".if", ".ifdef", ".ifndef"];
 
 pub(super) fn usual_section(name: &str) -> Section {
@@ -56,6 +56,10 @@ impl Assembler<'_> {
                 self.assign(&symbol, span, cursor)?;
             }
             ".comm" | ".lcomm" | ".amdgpu_lds" => self.reserve(name, cursor)?,
+            ".no_dead_strip" => {
+                let id = self.symbol(cursor)?;
+                self.symbols[id].is_needed = true;
+            }
             ".ident" => {
                 let comments = Section {
                     flags: flag::MERGE | flag::STRINGS,
@@ -162,7 +166,7 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// `name, size, alignment`: room in LDS, or zeros in memory.
+    /// `name, size, alignment`: room in LDS, or zeros in memory, whose alignment is given as an exponent.
     fn reserve(&mut self, directive: &str, cursor: &mut Cursor) -> Parsed<()> {
         let start = cursor.position();
         let name = cursor.name()?;
@@ -172,13 +176,17 @@ impl Assembler<'_> {
         let is_lds = directive == ".amdgpu_lds";
         let size =
             self.number(cursor, if is_lds { self.object.target.max_lds_bytes().into() } else { MAX_SECTION_BYTES })?;
-        let alignment = if cursor.eat(",") { self.number(cursor, MAX_ALIGNMENT)? } else { 1 + 3 * u64::from(is_lds) };
+        let alignment = match (cursor.eat(","), is_lds) {
+            (true, true) => self.number(cursor, MAX_ALIGNMENT)?,
+            (true, false) => 1 << self.number(cursor, MAX_ALIGNMENT.ilog2().into())?,
+            (false, _) => 1 + 3 * u64::from(is_lds),
+        };
         if !alignment.is_power_of_two() {
             return fail(cursor.since(start), "the alignment must be a power of two");
         }
         let entry = &mut self.symbols[id];
         if !entry.has_binding && directive != ".lcomm" {
-            entry.set_binding(Binding::Global);
+            entry.symbol.binding = Binding::Global;
         }
         let symbol = &mut entry.symbol;
         (symbol.kind, symbol.size) = (SymbolKind::Object, size);

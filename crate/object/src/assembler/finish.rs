@@ -154,9 +154,10 @@ impl Assembler<'_> {
         let entry = &self.symbols[id];
         let is_used = entry.is_needed
             || entry.has_binding
-            || entry.symbol.place != Place::Undefined
+            || !matches!(entry.symbol.place, Place::Undefined | Place::Lds)
             || entry.definition.is_some();
-        let is_declared = entry.symbol.visibility != Default::default() || entry.symbol.kind != SymbolKind::None;
+        let is_declared = entry.symbol.visibility != Default::default()
+            || entry.symbol.kind != SymbolKind::None && entry.symbol.place != Place::Lds;
         if !(is_used || is_declared) || !entry.is_needed && (entry.is_temporary() || entry.is_replaced) {
             return Ok(false);
         }

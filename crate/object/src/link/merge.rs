@@ -6,11 +6,14 @@ use crate::elf::{MAX_ALIGNMENT, MAX_SECTION_BYTES, Object, Place, Section, flag,
 /// A section whose name is one of these, a dot and more, joins that one.
 const FAMILIES: [&str; 7] = [".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".init_array", ".fini_array"];
 
+/// Holds the common symbols, which come first in `.bss`.
+const COMMON: &str = ".bss.COMMON";
+
 /// The object, with room in `.bss` for its common symbols.
 pub(crate) fn place_common_symbols(object: &Object) -> Result<Object, Error> {
     let mut object = object.clone();
     let mut bss = Section {
-        name: ".bss".into(),
+        name: COMMON.into(),
         kind: kind::NOBITS,
         flags: flag::ALLOC | flag::WRITE,
         alignment: 1,
@@ -32,8 +35,10 @@ pub(crate) fn place_common_symbols(object: &Object) -> Result<Object, Error> {
 pub(super) fn merge_sections(mut object: Object) -> Object {
     let mut merged: Vec<Section> = Vec::new();
     let mut by_name = rustc_hash::FxHashMap::default();
-    let mut places = Vec::new();
-    for input in &object.sections {
+    let mut places = vec![(0, 0); object.sections.len()];
+    let mut inputs: Vec<_> = object.sections.iter().zip(&mut places).collect();
+    inputs.sort_by_key(|(input, _)| input.name != COMMON);
+    for (input, place) in inputs {
         let is_member = |family: &&str| {
             input.name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
@@ -56,7 +61,7 @@ pub(super) fn merge_sections(mut object: Object) -> Object {
             relocation.offset = relocation.offset.wrapping_add(offset);
             output.relocations.push(relocation);
         }
-        places.push((index, offset));
+        *place = (index, offset);
     }
     for symbol in &mut object.symbols {
         if let Place::Section(section) = symbol.place {

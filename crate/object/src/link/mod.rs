@@ -10,7 +10,6 @@ use crate::Error;
 use crate::elf::write::{Entry, add_symbol_table, put_relocation};
 use crate::elf::{Binding, Object, Place, Relocation, Section, Symbol, SymbolKind, Visibility, flag, kind, relocation};
 use dynamic::DynamicSymbols;
-use rustc_hash::FxHashMap;
 
 /// The bytes of a `.hsaco`. Undefined symbols are left to the loader.
 pub fn link(object: &Object) -> Result<Vec<u8>, Error> {
@@ -62,18 +61,30 @@ fn add_global_offset_table(object: &mut Object) {
         alignment: 8,
         ..Section::default()
     };
-    let (got_symbol, mut slots) = (object.symbols.len(), FxHashMap::default());
-    let relocations = object.sections.iter_mut().flat_map(|section| &mut section.relocations);
-    for relocation in relocations.filter(|relocation| relocation::uses_got(relocation.kind)) {
-        let slot = *slots.entry(relocation.symbol).or_insert_with(|| {
-            let offset = got.size();
-            got.relocations.push(Relocation { offset, kind: relocation::ABS64, symbol: relocation.symbol, addend: 0 });
+    let through_got = object
+        .sections
+        .iter_mut()
+        .flat_map(|section| &mut section.relocations)
+        .filter(|relocation| relocation::uses_got(relocation.kind));
+    let mut users: Vec<&mut Relocation> = through_got.collect();
+    // Slots follow the symbol table, with local symbols last.
+    let rank =
+        |symbol: Option<usize>| (symbol.is_none_or(|index| object.symbols[index].binding == Binding::Local), symbol);
+    users.sort_by_key(|relocation| rank(relocation.symbol));
+    for relocation in users {
+        if got.relocations.last().is_none_or(|slot| slot.symbol != relocation.symbol) {
+            got.relocations.push(Relocation {
+                offset: got.size(),
+                kind: relocation::ABS64,
+                symbol: relocation.symbol,
+                addend: 0,
+            });
             got.bytes.extend([0; 8]);
-            offset
-        });
-        (relocation.symbol, relocation.addend) = (Some(got_symbol), relocation.addend.wrapping_add_unsigned(slot));
+        }
+        (relocation.symbol, relocation.addend) =
+            (Some(object.symbols.len()), relocation.addend.wrapping_add_unsigned(got.size() - 8));
     }
-    if !slots.is_empty() {
+    if got.size() > 0 {
         object.symbols.push(Symbol {
             place: Place::Section(object.sections.len()),
             kind: SymbolKind::Section,

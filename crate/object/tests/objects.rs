@@ -1,0 +1,285 @@
+//! The assembler, linker, loader and disassembler, against llvm-mc and ld.lld.
+
+mod llvm;
+
+use gfxc_isa::Target;
+use gfxc_object::elf::{Place, SymbolKind};
+use gfxc_object::{Object, Options, assemble, disassemble, link, load};
+
+const HSA: &str = "amdgcn-amd-amdhsa";
+
+/// Calls of each kind, data that points at data, a table in a COMDAT group, and a kernel.
+const PROGRAM: &str = r#"
+@table = addrspace(4) constant [3 x i32] [i32 1, i32 2, i32 3]
+@counter = addrspace(1) global i32 0
+@pointers = internal addrspace(1) global [2 x ptr addrspace(4)] [ptr addrspace(4) @table, ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @secret, i64 4)]
+@secret = internal addrspace(4) constant [2 x i32] [i32 7, i32 8]
+@shared = common addrspace(1) global [5 x i64] zeroinitializer, align 16
+$inline = comdat any
+declare void @elsewhere()
+define linkonce_odr void @inline() noinline comdat { store volatile i64 1, ptr addrspace(1) @shared
+  ret void }
+define internal void @helper(i32 %n) noinline {
+  br label %loop
+loop:
+  %i = phi i32 [0, %0], [%next, %loop]
+  store volatile i32 %i, ptr addrspace(1) @counter
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define amdgpu_kernel void @main(i32 %n) {
+  %pointer = load volatile ptr addrspace(4), ptr addrspace(1) @pointers
+  %count = load i32, ptr addrspace(4) %pointer
+  call void @helper(i32 %count)
+  call void @inline()
+  call void @elsewhere()
+  ret void
+}
+"#;
+
+fn program(triple: &str, cpu: &str) -> String {
+    String::from_utf8(llvm::run("llc", &["-mtriple", triple, "-mcpu", cpu], PROGRAM.as_bytes())).unwrap()
+}
+
+/// Sections, symbols and relocations, whatever their order in the file.
+fn meaning(object: &Object) -> Vec<String> {
+    let place = |place| {
+        if let Place::Section(index) = place { object.sections[index].name.clone() } else { format!("{place:?}") }
+    };
+    let mut facts = vec![format!("{:?} {:?} {}", object.os, object.target.id(), object.code_object_version)];
+    for section in object.sections.iter().filter(|section| section.size() > 0) {
+        let group = section.group.map(|signature| &object.symbols[signature].name);
+        facts.push(format!(
+            "{} {:#x} {} {group:?} {} {:x?}",
+            section.name,
+            section.flags,
+            section.alignment,
+            section.size(),
+            section.bytes
+        ));
+        for relocation in &section.relocations {
+            let symbol =
+                relocation.symbol.map(|index| (&object.symbols[index].name, place(object.symbols[index].place)));
+            facts.push(format!(
+                "{}+{} {} {symbol:?} {}",
+                section.name, relocation.offset, relocation.kind, relocation.addend
+            ));
+        }
+    }
+    for symbol in object.symbols.iter().filter(|symbol| symbol.kind != SymbolKind::Section) {
+        facts.push(format!(
+            "{:?} {}",
+            gfxc_object::elf::Symbol { place: Place::Undefined, ..symbol.clone() },
+            place(symbol.place)
+        ));
+    }
+    facts.sort();
+    facts
+}
+
+fn assert_same_object(text: &str, triple: &str, cpu: &str) {
+    let theirs = Object::from_bytes(&llvm::their_object(text, triple, cpu)).unwrap();
+    let ours = Object::from_bytes(&llvm::our_object(text, triple, cpu).to_bytes()).unwrap();
+    let assert_same = |ours: &Object, how: &str| {
+        let (ours, theirs) = (meaning(ours), meaning(&theirs));
+        ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{how} for {triple} {cpu}"));
+        assert_eq!(ours.len(), theirs.len(), "{how} for {triple} {cpu}");
+    };
+    assert_same(&ours, "assembled");
+    let again = llvm::our_object(&disassemble(&theirs, None).unwrap(), triple, cpu);
+    assert_same(&Object::from_bytes(&again.to_bytes()).unwrap(), "disassembled");
+}
+
+#[test]
+fn llc_output_assembles_as_with_llvm_mc() {
+    for triple in [HSA, "amdgcn--amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"] {
+        for cpu in ["gfx700", "gfx90a", "gfx10-3-generic", "gfx1100", "gfx1201"] {
+            assert_same_object(&program(triple, cpu), triple, cpu);
+        }
+    }
+}
+
+#[test]
+fn hand_written_text_assembles_as_with_llvm_mc() {
+    let text = r#"
+        base = 4
+        .set base, base + 4  // set again
+        start: /* a comment
+           over two lines */ v_add_f32 v[base], -|v[base + 1]|, 0.5
+        1:  s_load_dword s0, s[2:3], s4 offset:0x0
+            v_cndmask_b32 v0, v1, v2, vcc
+            v_add_f16 v0, 0.333, v1
+            v_mov_b32 v0, v1 row_shr:1
+            v_add_u32 v0, v1, v2 src0_sel:BYTE_1
+            s_waitcnt vmcnt(1) & lgkmcnt(0)
+            ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM, "01pip")
+            exp mrt0 v0, off, v1, off done compr
+            s_cbranch_scc1 1b
+            s_cbranch_execz 1f
+            s_mov_b32 s0, (later - start) >> 2 | 1 << 8
+            .p2align 5
+        1:  s_endpgm
+        later:
+        .section .rodata
+        .comm zeros, 12, 3
+        .quad later + 4, 0x1122334455667788
+        .long later - start, elsewhere - .
+        .asciz "a;b\n\101"
+        .balign 4, 0xee
+        .fill 3, 2, 0x1234
+    "#;
+    assert_same_object(text, HSA, "gfx900");
+}
+
+#[test]
+fn gfx10_1_never_branches_by_0x3f() {
+    let text =
+        format!("s_branch far\ns_branch near\n{}far: s_nop 1\ns_nop 2\nnear: s_endpgm\n", "s_nop 0\n".repeat(62));
+    assert_same_object(&text, HSA, "gfx1010");
+    let sizes = ["gfx1010", "gfx1030"].map(|cpu| llvm::our_object(&text, HSA, cpu).sections[0].size());
+    assert_eq!(sizes, [4 * 68, 4 * 67]);
+}
+
+#[test]
+fn linked_code_loads_as_llds_does() {
+    let text = program(HSA, "gfx942");
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("linked_code.o");
+    std::fs::write(&path, llvm::their_object(&text, HSA, "gfx942")).unwrap();
+    let theirs = llvm::run("ld.lld", &["-shared", path.to_str().unwrap(), "-o", "-"], b"");
+    let ours = link(&llvm::our_object(&text, HSA, "gfx942")).unwrap();
+    let segment_headers = |file: &[u8]| file[64..][..56 * usize::from(file[56])].to_vec();
+    assert_eq!(segment_headers(&ours), segment_headers(&theirs));
+
+    let [ours, theirs] = [ours, theirs].map(|file| {
+        let object = Object::from_bytes(&file).unwrap();
+        let image = load(&object, 1 << 40, &mut |symbol| (symbol.name == "elsewhere").then_some(0xabcd00)).unwrap();
+        (image.address_of(&object, "main.kd").unwrap(), format!("{:x?}", image.segments))
+    });
+    assert_eq!(ours, theirs);
+}
+
+#[test]
+fn loading_applies_relocations_and_names_what_is_missing() {
+    let object =
+        llvm::our_object("s_mov_b32 s0, SCRATCH_RSRC_DWORD0\nend:\n.data\n.quad end + 1", "amdgcn--", "gfx900");
+    let image = load(&object, 0x1000, &mut |_| Some(0x55)).unwrap();
+    assert_eq!(image.segments[0].bytes[4..], [0x55, 0, 0, 0]);
+    assert_eq!(image.segments[1].bytes, 0x1009u64.to_le_bytes());
+    assert!(load(&object, 0x1000, &mut |_| None).unwrap_err().message.contains("SCRATCH_RSRC_DWORD0"));
+}
+
+fn options(cpu: &str) -> Options<'static> {
+    Options { triple: HSA, target: Target::from_id(cpu).unwrap(), any_wave_size: false }
+}
+
+#[test]
+fn each_instruction_line_has_its_bytes() {
+    let assembly = assemble("f:\n  s_nop 1\n\n  s_mov_b32 s0, 0x12345678 ; wide\n", &options("gfx900")).unwrap();
+    let lines: Vec<_> =
+        assembly.lines.iter().map(|line| (line.number, line.bytes.start, assembly.bytes_of(line))).collect();
+    assert_eq!(lines, [(2, 0, &[1, 0, 0x80, 0xbf][..]), (4, 4, &[0xff, 0, 0x80, 0xbe, 0x78, 0x56, 0x34, 0x12])]);
+}
+
+#[test]
+fn errors_point_at_the_fault() {
+    let cases = [
+        ("v_mfma_f32_4x4x1f32 a[0:3], v0, v1, 0", "v_mfma_f32_4x4x1f32", "gfx1100 has no"),
+        ("v_frobnicate v0", "v_frobnicate", "unknown instruction"),
+        ("s_mov_b64 s[1:2], 0", "s[1:2]", "not aligned"),
+        ("v_cmp_eq_u32 vcc, v0, v1", "vcc", "wrong width"),
+        ("v_fma_f32 v0, s0, s1, s2", "v_fma_f32 v0, s0, s1, s2", "constant bus"),
+        ("global_load_b32 v0, v[0:1], off offset:4096", "global_load_b32 v0, v[0:1], off offset:4096", "out of range"),
+        ("global_load_b32 v0, v[0:1], off sc1", "sc1", "a modifier that gfx1100 knows"),
+        ("s_branch .Lnowhere", "s_branch .Lnowhere", "not defined"),
+        ("a:\na:", "a", "already defined"),
+        (".set a, b\n.set b, a\n.long a", "a", "in terms of itself"),
+        (".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"", "\"amdgcn-amd-amdhsa--gfx900\"", "is for gfx900"),
+        (".amdhsa_kernel k\n.amdhsa_tg_split 1\n.end_amdhsa_kernel", ".amdhsa_tg_split 1", "does not apply"),
+        (".amdgpu_metadata\n", ".amdgpu_metadata", "no `.end_amdgpu_metadata`"),
+        (".zero 1 << 40", "1 << 40", "expected a number"),
+    ];
+    for (text, place, message) in cases {
+        let text = format!("s_nop 0\n{text}");
+        let error = assemble(&text, &options("gfx1100")).unwrap_err();
+        assert!(error.message.contains(message), "{text}: {error}");
+        assert_eq!(&text[error.span.unwrap()], place);
+    }
+}
+
+/// A small, repeatable stream of numbers below a bound.
+fn numbers() -> impl FnMut(usize) -> usize {
+    let mut state = 1u64;
+    move |bound| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    }
+}
+
+#[test]
+fn damaged_objects_are_refused_or_read_without_a_panic() {
+    let object = llvm::our_object(&program(HSA, "gfx1100"), HSA, "gfx1100");
+    let mut next = numbers();
+    for file in [object.to_bytes(), link(&object).unwrap()] {
+        assert!((0..file.len()).step_by(7).all(|length| Object::from_bytes(&file[..length]).is_err()));
+        for _ in 0..1500 {
+            let mut damaged = file.clone();
+            (0..4).for_each(|_| damaged[next(file.len())] = [0, 1, 0x7f, 0xff, next(256) as u8][next(5)]);
+            if let Ok(object) = Object::from_bytes(&damaged) {
+                _ = (
+                    disassemble(&object, None),
+                    link(&object),
+                    load(&object, 0x1000, &mut |_| Some(0)),
+                    object.to_bytes(),
+                );
+            }
+        }
+    }
+    let mut foreign = object.to_bytes();
+    foreign[18] = 62;
+    assert!(Object::from_bytes(&foreign).unwrap_err().message.contains("no AMDGCN code"));
+}
+
+#[test]
+fn damaged_text_gets_an_error_inside_the_text() {
+    let (text, mut next) = (program(HSA, "gfx1100"), numbers());
+    let scraps = [
+        "",
+        "\n",
+        "\"",
+        "'",
+        "(",
+        "[",
+        ":",
+        ",",
+        "-",
+        "é",
+        "/*",
+        "99999999999",
+        "v255",
+        ".",
+        "@",
+        "\\",
+        "0x",
+        "|",
+        " off",
+    ];
+    let mut refused = 0;
+    for _ in 0..3000 {
+        let mut damaged = text.clone();
+        let at = next(text.len() - 4);
+        damaged.replace_range(at..at + next(4), scraps[next(scraps.len())]);
+        if let Err(error) = assemble(&damaged, &options("gfx1100")) {
+            assert!(damaged.get(error.span.clone().unwrap()).is_some(), "{error}");
+            refused += 1;
+        }
+    }
+    assert!(refused > 0);
+    let deep = format!(".long {}1", "(".repeat(100_000));
+    assert!(assemble(&deep, &options("gfx900")).unwrap_err().message.contains("too deeply"));
+    let chain: String = (0..50_000).map(|index| format!(".set s{index}, s{} + 1\n", index + 1)).collect();
+    let object = llvm::our_object(&format!(".long s0\n{chain}.set s50000, 0"), HSA, "gfx900");
+    assert_eq!(object.sections[0].bytes, 50_000u32.to_le_bytes());
+}
