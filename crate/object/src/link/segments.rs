@@ -95,7 +95,8 @@ fn segments(entries: &[Entry]) -> Vec<(u64, u64, Range<usize>)> {
 /// Gives each loaded section its address, and returns the segment headers.
 pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<u8> {
     let mut segments = segments(entries);
-    let (mut at, mut previous) = (HEADER_BYTES + SEGMENT_HEADER_BYTES * segments.len() as u64, Class::ReadOnly);
+    let table_bytes = SEGMENT_HEADER_BYTES * segments.len() as u64;
+    let (mut at, mut previous) = (HEADER_BYTES + table_bytes, Class::ReadOnly);
     for Entry { section, .. } in entries.iter_mut().filter(|entry| entry.section.is_loaded()) {
         // A segment starts on a new page, at the same offset in it, so that the file needs no padding.
         if std::mem::replace(&mut previous, class(section)) != previous {
@@ -112,7 +113,6 @@ pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<u8> {
     // lld also leaves room for the header of an empty segment, and then drops it.
     segments
         .retain(|(kind, _, run)| *kind != LOAD || entries[run.clone()].iter().any(|entry| entry.section.size() > 0));
-    let table_bytes = SEGMENT_HEADER_BYTES * segments.len() as u64;
     let offsets = file_offsets(entries, HEADER_BYTES + table_bytes, true);
     let mut headers = Vec::new();
     for (kind, flags, run) in segments {
