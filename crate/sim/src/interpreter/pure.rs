@@ -78,9 +78,8 @@ impl Interpreter<'_> {
                 let operands = [operand(0), operand(1), operand(2)];
                 let count = if inst.ty.is_aggregate() { operands[1].len() } else { inst.ty.lanes() as usize };
                 for index in 0..count {
-                    let scalars =
-                        operands.map(|scalars| scalars.get(index).or(scalars.first()).copied().unwrap_or(Scalar::ZERO));
-                    out.push(self.element(frame, body, inst, source, scalars)?);
+                    let own = |at: usize| *operands[at].get(index).or(operands[at].first()).unwrap_or(&Scalar::ZERO);
+                    out.push(self.element(frame, body, inst, source, [own(0), own(1), own(2)])?);
                 }
             }
         }

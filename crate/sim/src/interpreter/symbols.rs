@@ -70,15 +70,21 @@ impl Interpreter<'_> {
         ArgumentLayout::of(self.subject.module, &self.subject.module.functions[self.subject.function], self.subject.os)
     }
 
-    /// A pointer to the kernel's arguments, the dispatch packet or the queue.
+    /// A pointer to the kernel's explicit or hidden arguments, the dispatch packet or the queue.
     pub(super) fn runtime_area(&mut self, address: u64) -> Scalar {
         if let Some(&pointer) = self.runtime_areas.get(&address) {
             return pointer;
         }
         let bytes = match address {
-            layout::KERNEL_ARGUMENTS => self.argument_layout().fill(self.launch, self.subject.os),
             layout::DISPATCH_PACKET => runtime::dispatch_packet(self.launch),
-            _ => runtime::queue(),
+            layout::QUEUE => runtime::queue(),
+            _ => {
+                // They are two objects, as a kernel that never asks for its hidden arguments need not get them.
+                let arguments = self.argument_layout();
+                let mut explicit = arguments.fill(self.launch, self.subject.os);
+                let hidden = explicit.split_off(arguments.hidden_offset as usize);
+                if address == layout::KERNEL_ARGUMENTS && !explicit.is_empty() { explicit } else { hidden }
+            }
         };
         let memory = &mut self.outcome.memory;
         let pointer = memory.create(

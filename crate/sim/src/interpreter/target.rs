@@ -225,8 +225,7 @@ impl Interpreter<'_> {
                 self.runtime_area(layout::KERNEL_ARGUMENTS)
             }
             "implicitarg.ptr" => {
-                let segment = self.runtime_area(layout::KERNEL_ARGUMENTS);
-                Scalar { bits: segment.bits + u128::from(self.argument_layout().hidden_offset), ..segment }
+                self.runtime_area(layout::KERNEL_ARGUMENTS + u64::from(self.argument_layout().hidden_offset))
             }
             "groupstaticsize" | "s.getpc" | "s.memtime" | "s.memrealtime" | "s.getreg" => Scalar::unknown(width),
             "is.shared" | "is.private" if operand(0).undefined != 0 => Scalar::POISON,

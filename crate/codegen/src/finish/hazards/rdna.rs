@@ -29,13 +29,15 @@ fn whole_pairs(set: Scalars) -> Scalars {
     ((set | set >> 1) & EVEN) * 3
 }
 
+const MANY_CHANGES: u8 = 3;
+
 /// A recent vector result.
 #[derive(Clone, Copy, PartialEq)]
 struct Written {
     register: Reg,
     is_trans: bool,
-    /// Exec has changed since.
-    before_exec: bool,
+    /// How often exec has changed since, up to [`MANY_CHANGES`].
+    exec_changes: u8,
     valus_since: u8,
     trans_since: u8,
 }
@@ -162,9 +164,10 @@ impl<'a> State<'a> {
             let read = || self.results.iter().filter(is_read);
             let uses_trans = has_trans_hazard
                 && read().any(|result| result.is_trans && result.valus_since <= 5 && result.trans_since <= 1);
-            let mixes = has_partial_hazard
-                && read().any(|result| result.before_exec)
-                && read().any(|result| !result.before_exec);
+            let straddle = |a: &Written, b: &Written| {
+                a.register != b.register && (a.exec_changes != b.exec_changes || a.exec_changes == MANY_CHANGES)
+            };
+            let mixes = has_partial_hazard && read().any(|a| read().any(|b| straddle(a, b)));
             if uses_trans || mixes || (facts.leaves && has_partial_hazard && !self.results.is_empty()) {
                 cures.counters.push(VA_VDST);
                 self.results.clear();
@@ -182,14 +185,14 @@ impl<'a> State<'a> {
             self.results.extend(written.map(|register| Written {
                 register,
                 is_trans,
-                before_exec: false,
+                exec_changes: 0,
                 valus_since: 0,
                 trans_since: 0,
             }));
         } else if format.is_vmem() || matches!(format, Format::Ds | Format::Exp) {
             self.results.clear();
         } else if facts.scalar_writes & EXEC != 0 {
-            self.results.iter_mut().for_each(|result| result.before_exec = true);
+            self.results.iter_mut().for_each(|result| result.exec_changes = MANY_CHANGES.min(result.exec_changes + 1));
         }
     }
 
