@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
 
 use gfxc_driver::{FileType, Request, internal};
 use gfxc_object::Object;
@@ -52,11 +53,14 @@ const TARGETS: [(&str, &str, &str, EntryKind); 23] = [
 /// After this many failures of one kind, more of them are counted but not shrunk.
 const SHRUNK_PER_KIND: usize = 2;
 
+const PATIENCE: Duration = Duration::from_secs(20);
+
 struct Fuzzer {
     /// Compiles with this llc rather than with gfxc, to test the judges.
     llc: Option<PathBuf>,
     folder: PathBuf,
     counts: BTreeMap<String, usize>,
+    watchdog: Sender<(PathBuf, String)>,
 }
 
 enum Outcome {
@@ -82,7 +86,8 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     // A panic in the compiler is a finding like any other.
     std::panic::set_hook(Box::new(|panic| PANIC.set(panic.to_string())));
 
-    let (mut fuzzer, start) = (Fuzzer { llc, folder, counts: BTreeMap::new() }, Instant::now());
+    let (mut fuzzer, start) =
+        (Fuzzer { llc, folder, counts: BTreeMap::new(), watchdog: start_watchdog() }, Instant::now());
     let count = count.unwrap_or(if seconds.is_some() { u64::MAX } else { 1000 });
     let mut failures = 0;
     for seed in (first..first.saturating_add(count))
@@ -107,6 +112,26 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
 
 thread_local! {
     static PANIC: std::cell::Cell<String> = const { std::cell::Cell::new(String::new()) };
+}
+
+/// Is told of each program before it is judged. If the next one is long in coming, it saves this one and gives up.
+fn start_watchdog() -> Sender<(PathBuf, String)> {
+    let (sender, receiver) = mpsc::channel::<(PathBuf, String)>();
+    std::thread::spawn(move || {
+        let mut latest = None;
+        loop {
+            match (receiver.recv_timeout(PATIENCE), latest) {
+                (Ok(next), _) => latest = Some(next),
+                (Err(RecvTimeoutError::Timeout), Some((path, text))) => {
+                    _ = files::write(&path, text.as_bytes());
+                    _ = files::write_stdout(&format!("{}: no answer in {} s\n", path.display(), PATIENCE.as_secs()));
+                    std::process::exit(1);
+                }
+                (Err(_), _) => return,
+            }
+        }
+    });
+    sender
 }
 
 fn with_run_line(request: &Request, text: &str) -> String {
@@ -156,6 +181,7 @@ impl Fuzzer {
     fn judge(&self, seed: u64, text: &str, request: &Request) -> Outcome {
         let mut request = request.clone();
         request.source = text.into();
+        _ = self.watchdog.send((self.folder.join(format!("fuzz-{seed}-endless.ll")), with_run_line(&request, text)));
         let attempt = std::panic::catch_unwind(|| self.compile_and_check(seed, &request));
         attempt.unwrap_or_else(|_| {
             let message = PANIC.take().lines().take(2).collect::<Vec<_>>().join(" ");

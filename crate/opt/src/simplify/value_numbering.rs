@@ -27,7 +27,15 @@ pub(crate) fn number_values(cx: Context, body: &mut Body) -> bool {
         let dom = DomTree::new(&cfg);
         let known = FxHashMap::with_capacity_and_hasher(body.values.len(), Default::default());
         let alias = Alias::new(cx.module, cx.function);
-        let mut walk = Walk { cx, alias, dom: &dom, known, replacements: Replacements::default(), memory: Vec::new() };
+        let mut walk = Walk {
+            cx,
+            alias,
+            dom: &dom,
+            known,
+            replacements: Replacements::default(),
+            seen: SecondaryMap::new(),
+            memory: Vec::new(),
+        };
         let mut memory_out: SecondaryMap<Block, Vec<(Location, Value)>> = SecondaryMap::new();
         let mut again = false;
         for &block in dom.preorder() {
@@ -55,6 +63,7 @@ struct Walk<'a> {
     /// In this order of blocks, an entry that does not dominate will never be needed again.
     known: FxHashMap<Key, (Value, Block)>,
     replacements: Replacements,
+    seen: SecondaryMap<Value, bool>,
     memory: Vec<(Location, Value)>,
 }
 
@@ -66,10 +75,14 @@ impl Walk<'_> {
         let mut b = Builder::at_end(body, block);
         while let Some(inst) = pending.pop() {
             self.replacements.rewrite(&mut b.body[inst]);
+            self.seen[inst] = true;
             let done = b.body[block].insts.len();
             b.like(inst);
             let same = match b.body[inst].op {
-                Op::Phi => self.only_input(b.body, inst),
+                // In a loop that a folded branch has just cut off, the input that is left depends on the phi itself.
+                Op::Phi => self
+                    .only_input(b.body, inst)
+                    .filter(|&input| self.seen[input] || !b.body[input].op.is_instruction()),
                 _ => fold(self.cx, &mut b, inst).or_else(|| self.reuse(&mut b, inst)),
             };
             match same {
