@@ -23,6 +23,7 @@ mod select;
 use gfxc_ir::{Diagnostic, Module};
 use gfxc_object::abi::Os;
 
+pub use graph::strongly_connected;
 pub use mir::Reason;
 pub use module::{Source, TargetChoice, choose_target};
 pub use output::{CompiledFunction, LineInfo, Output, Slot, SlotKind};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 const EXCERPT_WIDTH: usize = 110;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -17,6 +18,7 @@ pub enum Severity {
 
 /// Both count from 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Position {
     pub line: u32,
     pub column: u32,
@@ -24,12 +26,14 @@ pub struct Position {
 
 /// From `start` up to but not including `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Location {
     pub start: Position,
     pub end: Position,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -74,6 +78,10 @@ impl LineIndex<'_> {
     /// Counts from 1.
     pub fn line(&self, offset: u32) -> u32 {
         self.starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    pub fn line_of(&self, span: gfxc_ir::Span) -> Option<u32> {
+        (!span.is_none()).then(|| self.line(span.start))
     }
 
     fn position(&self, offset: u32) -> Position {

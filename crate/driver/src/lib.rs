@@ -2,15 +2,28 @@
 //!
 //! This is the only library API of gfxc. It does no I/O, and the same request always gives the same result.
 
+mod catalog;
 mod compile;
 mod diagnostic;
 mod input;
+pub mod link;
 mod machine_code;
+pub mod report;
 mod request;
+#[cfg(test)]
+mod typescript;
 
 pub use diagnostic::{Diagnostic, Location, Position, Severity};
 pub use input::decode;
+pub use report::Report;
 pub use request::{FileType, Request};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Compiles, and describes the result. What is wrong with the input is in the report's diagnostics.
+pub fn compile(request: &Request) -> Report {
+    report::describe(request, compile::compile(request, compile::Effort::default()))
+}
 
 /// Reads and verifies the IR, and stops there.
 pub fn verify(request: &Request) -> Vec<Diagnostic> {
@@ -22,6 +35,7 @@ pub fn verify(request: &Request) -> Vec<Diagnostic> {
 /// What other parts of gfxc need, and nobody else should rely on.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::catalog::catalog;
     pub use crate::compile::{Compilation, Effort, assemble_output, compile};
     pub use crate::diagnostic::locate;
     pub use crate::input::read;

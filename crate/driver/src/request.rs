@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::input::run_line_flag;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum FileType {
     #[default]
@@ -16,6 +17,7 @@ pub enum FileType {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Request {
@@ -32,6 +34,12 @@ pub struct Request {
     pub file_type: FileType,
     /// 4, 5 or 6; with 0 the input decides.
     pub code_object_version: u8,
+    /// Report each instruction's offset and bytes.
+    pub encodings: bool,
+    /// For the worst-case stack: the most frames of one cycle of calls that are live at once. 0 means unknown.
+    pub recursion_depth: u32,
+    /// For the worst-case stack: all the functions that a call through a pointer can reach, if they are known.
+    pub indirect_callees: Option<Vec<String>>,
 }
 
 impl Default for Request {
@@ -51,6 +59,9 @@ impl Request {
             opt_level: 2,
             file_type: FileType::Asm,
             code_object_version: 0,
+            encodings: false,
+            recursion_depth: 0,
+            indirect_callees: None,
         }
     }
 

@@ -19,7 +19,11 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let output = arguments.path("o")?;
     let effort = effort_from_flags(&mut arguments)?;
     let only_verify = arguments.switch("verify");
+    let wants_report = arguments.switch("report");
     let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    if wants_report && (machine_code::is_machine_code(&input) || request.file_type != FileType::Asm) {
+        return Err(fail("`--report` takes IR and writes JSON".into(), Some("give a .ll file, and no `-filetype`")));
+    }
     if machine_code::is_machine_code(&input) {
         let beside =
             || if request.file_type == FileType::Asm { "-".into() } else { default_output(&input, request.file_type) };
@@ -29,8 +33,19 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if only_verify {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
     }
+    if wants_report {
+        return write_report(&request, &input, &output.unwrap_or_else(|| "-".into()));
+    }
     let bytes = compile_with(&request, &input, effort(&request))?;
     files::write(&output.unwrap_or_else(|| default_output(&input, request.file_type)), &bytes)
+}
+
+/// The report is written after an error too, as it holds the diagnostics.
+fn write_report(request: &Request, input: &Path, output: &Path) -> Result<()> {
+    let report = gfxc_driver::compile(request);
+    let json = serde_json::to_string(&report).expect("a report holds only what JSON can");
+    files::write(output, (json + "\n").as_bytes())?;
+    files::report(&report.diagnostics, input, &request.source)
 }
 
 pub fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {

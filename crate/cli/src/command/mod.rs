@@ -3,6 +3,7 @@
 mod check;
 pub mod compile;
 mod fuzz;
+mod link;
 mod run;
 
 use crate::arguments::Arguments;
@@ -11,7 +12,8 @@ use crate::{Result, files};
 type Command = fn(Arguments) -> Result<()>;
 
 /// With none of these as its first word, the program compiles.
-const SUBCOMMANDS: &[(&str, Command)] = &[("check", check::run), ("fuzz", fuzz::run), ("run", run::run)];
+const SUBCOMMANDS: &[(&str, Command)] =
+    &[("check", check::run), ("fuzz", fuzz::run), ("link", link::link), ("run", run::run), ("unlink", link::unlink)];
 
 const USAGE: &str = "\
 Compiles LLVM IR for AMD GPUs.
@@ -21,6 +23,8 @@ Usage: gfxc FILE|- [FLAGS]
        gfxc FILE.o|FILE.hsaco                         disassembles
        gfxc run FILE --launch LAUNCH.json [FLAGS]     runs IR, assembly or a code object in the simulator
        gfxc check FILE [--asm FILE.s] [--json] [FLAGS]  compares the machine code with the IR
+       gfxc link FILE [--base URL] [FLAGS]            prints a link that opens it in the playground
+       gfxc unlink URL|-                              prints the IR in a link
 
 Flags take one dash or two, and a value after `=` or a space:
   -mtriple=TRIPLE           such as amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d
@@ -29,6 +33,7 @@ Flags take one dash or two, and a value after `=` or a space:
   -O0 to -O3                how hard to optimise; -O2 by default
   -filetype=asm|obj|hsaco   what to write; asm by default
   -o FILE|-                 where to write it; by default beside the input
+  --report                  write the assembly, frames, stacks and metadata as JSON
   --verify                  only read and check the IR
   --help, --version
 ";

@@ -1,0 +1,135 @@
+//! Links that hold a whole state of the page in their fragment.
+//!
+//! `#v1.` is followed by unpadded base64url of raw DEFLATE of a MessagePack map. Every link ever made must still
+//! open: add fields with defaults, and never rename one or change its meaning.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use gfxc_ir::limit::INPUT_SIZE;
+use miniz_oxide::inflate::TINFLStatus;
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostic, Request, Severity, VERSION};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LinkState"))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct State {
+    pub request: Request,
+    #[serde(default)]
+    pub view: View,
+    /// The version of gfxc that made the link; empty if a script did.
+    #[serde(default)]
+    pub version: String,
+    /// The hash in that version's report, if it compiled the input.
+    #[serde(default)]
+    pub output_hash: Option<u32>,
+}
+
+/// What the page shows of a report.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct View {
+    /// `frames` or `metadata`. Anything else opens the first tab.
+    pub tab: String,
+    /// The first and last selected line.
+    pub ir_lines: Option<[u32; 2]>,
+    pub assembly_lines: Option<[u32; 2]>,
+    pub show_directives: bool,
+    pub hide_comments: bool,
+}
+
+/// Raw DEFLATE has no checksum, so a changed character could otherwise give other IR in silence.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    state: State,
+    checksum: u32,
+}
+
+impl State {
+    /// A state made by this version.
+    pub fn new(request: Request) -> State {
+        State { request, view: View::default(), version: VERSION.into(), output_hash: None }
+    }
+
+    fn checksum(&self) -> u32 {
+        hash(&[&self.request.source, &self.request.triple, &self.request.cpu, &self.request.mattr])
+    }
+}
+
+/// 32-bit FNV-1a of the parts, each followed by a zero byte. Links store it, so it can never change.
+pub(crate) fn hash(parts: &[&str]) -> u32 {
+    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
+    bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// The fragment of a link, with its `#`.
+pub fn encode(state: State) -> String {
+    const COMPRESSION_LEVEL: u8 = 7;
+    let packed = rmp_serde::to_vec_named(&Stored { checksum: state.checksum(), state });
+    let packed = packed.expect("a state holds only what MessagePack can");
+    format!("#v1.{}", URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec(&packed, COMPRESSION_LEVEL)))
+}
+
+/// Takes a whole link or only its fragment, in the `#v1.` form or as `#ir=...&cpu=...&triple=...&mattr=...`.
+pub fn decode(link: &str) -> Result<State, Diagnostic> {
+    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment).trim();
+    let versioned = fragment.strip_prefix('v').and_then(|rest| rest.split_once('.'));
+    match versioned.filter(|(version, _)| version.parse::<u32>().is_ok()) {
+        Some(("1", payload)) => decode_packed(payload),
+        Some(_) => Err(error("this link was made by a newer version of gfxc", "open it in the latest version")),
+        None => decode_plain(fragment),
+    }
+}
+
+fn error(message: &str, help: &str) -> Diagnostic {
+    Diagnostic::new(Severity::Error, message, Some(help.into()))
+}
+
+fn damaged(how: &str) -> Diagnostic {
+    error(&format!("this link is {how}"), "copy the whole link again, or ask for the IR as a file")
+}
+
+fn decode_packed(payload: &str) -> Result<State, Diagnostic> {
+    // Mail wraps long lines, and the punctuation of a sentence sticks to a link's end.
+    let mut digits: Vec<u8> = payload.trim_end_matches(['.', ',', ')', '>', '=', '…']).into();
+    digits.retain(|byte| !byte.is_ascii_whitespace());
+    // A cut can fall inside a group of four digits. What comes before it tells a cut from other damage.
+    let whole_groups = &digits[..digits.len() / 4 * 4];
+    let deflated = URL_SAFE_NO_PAD.decode(&digits).or_else(|_| URL_SAFE_NO_PAD.decode(whole_groups));
+    let deflated = deflated.map_err(|_| damaged("garbled"))?;
+    let packed = miniz_oxide::inflate::decompress_to_vec_with_limit(&deflated, INPUT_SIZE).map_err(|failure| {
+        match failure.status {
+            TINFLStatus::FailedCannotMakeProgress | TINFLStatus::NeedsMoreInput => damaged("cut off"),
+            TINFLStatus::HasMoreOutput => damaged("larger than any input that gfxc takes"),
+            _ => damaged("garbled"),
+        }
+    })?;
+    const MAX_DEPTH: usize = 16;
+    let mut reader = rmp_serde::Deserializer::from_read_ref(&packed);
+    reader.set_max_depth(MAX_DEPTH);
+    let stored = Stored::deserialize(&mut reader).ok().filter(|stored| stored.checksum == stored.state.checksum());
+    stored.map(|stored| stored.state).ok_or_else(|| damaged("garbled"))
+}
+
+fn decode_plain(fragment: &str) -> Result<State, Diagnostic> {
+    let (mut request, mut has_ir) = (Request::default(), false);
+    for (key, value) in fragment.split('&').filter_map(|pair| pair.split_once('=')) {
+        let field = match key {
+            "ir" => &mut request.source,
+            "cpu" => &mut request.cpu,
+            "triple" => &mut request.triple,
+            "mattr" => &mut request.mattr,
+            _ => continue,
+        };
+        *field = percent_encoding::percent_decode_str(value).decode_utf8().map_err(|_| damaged("garbled"))?.into();
+        has_ir |= key == "ir";
+    }
+    if !has_ir {
+        return Err(error("this link holds no IR, so it may be cut off", "a link ends in `#v1.…` or `#ir=…`"));
+    }
+    Ok(State { version: String::new(), ..State::new(request) })
+}

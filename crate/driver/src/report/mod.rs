@@ -1,0 +1,73 @@
+//! Everything that a compilation found, as plain data: what `--report` prints and the page draws.
+//!
+//! Lines count from 1. Sizes are in bytes, and those of stacks are per lane unless they say otherwise.
+
+mod frame;
+mod function;
+mod metadata;
+mod stack;
+mod target;
+
+pub use frame::{Cause, Frame, KeptReason, Slot, SlotKind};
+pub use function::{Encoding, Function, FunctionKind, Instruction, Reason, Resources};
+pub use metadata::{Argument, Field, Metadata, MetadataFormat, Node, Register};
+use serde::Serialize;
+pub use stack::{MAX_RECURSION_DEPTH, Stack, Step, Unbounded, UnboundedReason};
+pub use target::{Os, Source, Target};
+
+use crate::compile::Compilation;
+use crate::diagnostic::LineIndex;
+use crate::{Diagnostic, Request, Severity, VERSION, link};
+
+/// After an error it has only a version, diagnostics, and the target if that was found.
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of gfxc.
+    pub version: &'static str,
+    pub target: Option<Target>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub assembly: Option<String>,
+    /// A hash of the assembly. Links carry it, to tell when another version gives other code.
+    pub output_hash: Option<u32>,
+    /// In the order of the assembly.
+    pub functions: Vec<Function>,
+    /// One for each entry point. In a module without any, one for each function that only its own cycle calls.
+    pub stacks: Vec<Stack>,
+    pub metadata: Option<Metadata>,
+    /// The ELF file, if the request asks for one.
+    #[serde(skip)]
+    pub code_object: Option<Vec<u8>>,
+}
+
+pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
+    let mut report = Report {
+        version: VERSION,
+        target: compilation.target.as_ref().map(|choice| target::describe(request, choice)),
+        diagnostics: compilation.diagnostics,
+        ..Report::default()
+    };
+    let Some(output) = compilation.output.filter(|_| !report.diagnostics.iter().any(Diagnostic::is_error)) else {
+        return report;
+    };
+    if let Some(target) = &mut report.target {
+        target.follow_functions(&output.abi.functions);
+    }
+    let tree = gfxc_object::abi::metadata(&output.abi);
+    report.functions = function::describe_all(&output, &tree, &LineIndex::new(&request.source));
+    if request.encodings
+        && let Err(error) = function::add_encodings(&output, &mut report.functions)
+    {
+        let message = format!("there are no encodings, because the assembler stopped: {}", error.message);
+        report.diagnostics.push(Diagnostic::new(Severity::Warning, message, None));
+    }
+    report.stacks = stack::worst_cases(&stack::call_graph(&output, request), request.recursion_depth);
+    report.diagnostics.extend(stack::check_assumptions(&output, request));
+    report.metadata = Some(metadata::describe(&output.abi, &tree));
+    report.output_hash = Some(link::hash(&[&output.assembly]));
+    report.assembly = Some(output.assembly);
+    report.code_object = compilation.object;
+    report
+}

@@ -1,0 +1,257 @@
+//! The driver's sum: the most stack that an entry point can use, and the chain of calls that uses it.
+//!
+//! Components of the call graph are solved callees first. Within a cycle, round `n` finds for each function the
+//! deepest chain that has at most `n` frames of that cycle. All calls through pointers go to one extra node, the
+//! *dispatcher*, which has no frame and calls every function that the user allows.
+
+use gfxc_codegen::{Output, SlotKind};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::{Diagnostic, Request, Severity};
+
+/// Time and memory grow with the depth.
+pub const MAX_RECURSION_DEPTH: u32 = 1024;
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Stack {
+    /// An index into the report's functions, here and in the path.
+    pub function: usize,
+    /// Only a minimum, unless `unbounded` is empty.
+    #[cfg_attr(test, ts(type = "number"))]
+    pub bytes_per_lane: u64,
+    /// Rounded up to the unit in which the processor allocates scratch.
+    #[cfg_attr(test, ts(type = "number"))]
+    pub bytes_per_wave: u64,
+    /// It is more than the processor can give a wave.
+    pub exceeds_limit: bool,
+    /// The frames that attain it, outermost first.
+    pub path: Vec<Step>,
+    /// The last function's outgoing arguments, where no known callee's frame holds them.
+    pub outgoing_bytes: u32,
+    /// A cycle of calls can be reached, so the recursion depth matters.
+    pub is_recursive: bool,
+    /// One example of each reason why there is no bound.
+    pub unbounded: Vec<Unbounded>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Step {
+    pub function: usize,
+    /// How many of its frames follow one another.
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Unbounded {
+    pub reason: UnboundedReason,
+    pub function: usize,
+    /// The name of an external callee.
+    pub callee: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum UnboundedReason {
+    /// The function is in a cycle of calls, and the request gives no depth.
+    Recursion,
+    /// It calls through a pointer, and the request names no callees.
+    IndirectCall,
+    ExternalCall,
+    DynamicFrame,
+}
+
+pub(super) struct Graph {
+    /// The functions, then the dispatcher.
+    callees: Vec<Vec<usize>>,
+    functions: Vec<Node>,
+}
+
+struct Node {
+    is_entry: bool,
+    target: gfxc_isa::Target,
+    frame_bytes: u32,
+    outgoing_bytes: u32,
+    unbounded: Vec<Unbounded>,
+}
+
+/// The deepest chain from a function, its own frame included.
+#[derive(Clone, Copy, Default)]
+struct Chain {
+    bytes: u64,
+    next: Option<u32>,
+}
+
+pub(super) fn call_graph(output: &Output, request: &Request) -> Graph {
+    let dispatcher = output.functions.len();
+    let allowed: FxHashSet<&str> = request.indirect_callees.iter().flatten().map(String::as_str).collect();
+    let (mut graph, mut dispatched) = (Graph { callees: Vec::new(), functions: Vec::new() }, Vec::new());
+    for (index, (compiled, function)) in output.functions.iter().zip(&output.abi.functions).enumerate() {
+        let reasons = [
+            (UnboundedReason::IndirectCall, compiled.calls_indirectly && request.indirect_callees.is_none(), None),
+            (UnboundedReason::ExternalCall, !compiled.external_callees.is_empty(), compiled.external_callees.first()),
+            (UnboundedReason::DynamicFrame, function.frame_is_dynamic, None),
+        ];
+        let reasons = reasons.into_iter().filter(|&(_, holds, _)| holds);
+        let outgoing = compiled.slots.iter().filter(|slot| slot.kind == SlotKind::OutgoingArguments);
+        graph.functions.push(Node {
+            is_entry: function.is_entry(),
+            target: function.target,
+            frame_bytes: function.frame_bytes,
+            outgoing_bytes: outgoing.map(|slot| slot.size).max().unwrap_or(0),
+            unbounded: reasons
+                .map(|(reason, _, callee)| Unbounded { reason, function: index, callee: callee.cloned() })
+                .collect(),
+        });
+        graph
+            .callees
+            .push(compiled.callees.iter().copied().chain(compiled.calls_indirectly.then_some(dispatcher)).collect());
+        dispatched.extend((!function.is_entry() && allowed.contains(function.name.as_str())).then_some(index));
+    }
+    graph.callees.push(dispatched);
+    graph
+}
+
+/// Warns of assumptions that the sum cannot use. Left unsaid, they would make a bound too low.
+pub(super) fn check_assumptions(output: &Output, request: &Request) -> Vec<Diagnostic> {
+    let callable = output.abi.functions.iter().filter(|function| !function.is_entry());
+    let callable: FxHashSet<&str> = callable.map(|function| function.name.as_str()).collect();
+    let unknown = request.indirect_callees.iter().flatten().filter(|name| !callable.contains(name.as_str()));
+    let unknown =
+        unknown.map(|name| format!("the worst-case stack leaves out @{name}, which is no callable function here"));
+    let too_deep = (request.recursion_depth > MAX_RECURSION_DEPTH)
+        .then(|| format!("the worst-case stack ignores a recursion depth above {MAX_RECURSION_DEPTH}"));
+    unknown.chain(too_deep).map(|message| Diagnostic::new(Severity::Warning, message, None)).collect()
+}
+
+pub(super) fn worst_cases(graph: &Graph, recursion_depth: u32) -> Vec<Stack> {
+    let depth = Some(recursion_depth).filter(|depth| (1..=MAX_RECURSION_DEPTH).contains(depth));
+    let count = graph.callees.len();
+    let components = gfxc_codegen::strongly_connected(&graph.callees);
+    let mut sum = Sum { graph, component_of: vec![0; count], chains: vec![Vec::new(); count], facts: Vec::new() };
+    for (number, members) in components.iter().enumerate() {
+        members.iter().for_each(|&member| sum.component_of[member] = number);
+        sum.solve(members, depth);
+    }
+
+    let has_entry = graph.functions.iter().any(|function| function.is_entry);
+    let mut is_called = vec![false; count];
+    for (caller, callees) in graph.callees[..graph.functions.len()].iter().enumerate() {
+        callees.iter().for_each(|&callee| is_called[callee] |= sum.component_of[callee] != sum.component_of[caller]);
+    }
+    let is_root = |&index: &usize| if has_entry { graph.functions[index].is_entry } else { !is_called[index] };
+    (0..graph.functions.len()).filter(is_root).map(|root| sum.stack(root)).collect()
+}
+
+struct Sum<'a> {
+    graph: &'a Graph,
+    component_of: Vec<usize>,
+    /// For each node, the deepest chain with at most 1, 2, ... frames of its own component.
+    chains: Vec<Vec<Chain>>,
+    /// For each component.
+    facts: Vec<Facts>,
+}
+
+#[derive(Default)]
+struct Facts {
+    is_recursive: bool,
+    unbounded: Vec<Unbounded>,
+}
+
+impl Facts {
+    fn add(&mut self, reasons: &[Unbounded]) {
+        for found in reasons {
+            if !self.unbounded.iter().any(|known| known.reason == found.reason) {
+                self.unbounded.push(found.clone());
+            }
+        }
+    }
+}
+
+impl Sum<'_> {
+    fn solve(&mut self, members: &[usize], depth: Option<u32>) {
+        let (graph, dispatcher) = (self.graph, self.graph.functions.len());
+        let functions = || members.iter().copied().filter(|&member| member != dispatcher);
+        let is_cycle = members.len() > 1 || graph.callees[members[0]].contains(&members[0]);
+        for round in 0..if is_cycle { depth.unwrap_or(1) as usize } else { 1 } {
+            // The dispatcher comes last, because it takes no frame from the round's allowance.
+            for member in functions().chain(members.contains(&dispatcher).then_some(dispatcher)) {
+                let chain = self.deepest(member, round);
+                self.chains[member].push(chain);
+            }
+        }
+
+        let mut facts = Facts { is_recursive: is_cycle, ..Facts::default() };
+        if let Some(function) = functions().min().filter(|_| is_cycle && depth.is_none()) {
+            facts.add(&[Unbounded { reason: UnboundedReason::Recursion, function, callee: None }]);
+        }
+        functions().for_each(|member| facts.add(&graph.functions[member].unbounded));
+        let callees = members.iter().flat_map(|&member| &graph.callees[member]);
+        for below in callees.filter_map(|&callee| self.facts.get(self.component_of[callee])) {
+            facts.is_recursive |= below.is_recursive;
+            facts.add(&below.unbounded);
+        }
+        self.facts.push(facts);
+    }
+
+    /// The round of `callee` that a chain goes on with, unless its cycle has no frames left.
+    fn next_round(&self, caller: usize, round: usize, callee: usize) -> Option<usize> {
+        if self.component_of[caller] != self.component_of[callee] {
+            return Some(self.chains[callee].len() - 1);
+        }
+        round.checked_sub(usize::from(caller < self.graph.functions.len()))
+    }
+
+    fn deepest(&self, node: usize, round: usize) -> Chain {
+        let function = self.graph.functions.get(node);
+        let mut below = Chain { bytes: function.map_or(0, |function| function.outgoing_bytes.into()), next: None };
+        for &callee in &self.graph.callees[node] {
+            let Some(next_round) = self.next_round(node, round, callee) else { continue };
+            let bytes = self.chains[callee][next_round].bytes;
+            if bytes >= below.bytes && bytes > 0 {
+                below = Chain { bytes, next: Some(callee as u32) };
+            }
+        }
+        Chain { bytes: below.bytes + function.map_or(0, |function| u64::from(function.frame_bytes)), ..below }
+    }
+
+    fn stack(&self, root: usize) -> Stack {
+        let (mut node, mut round) = (root, self.chains[root].len() - 1);
+        let bytes_per_lane = self.chains[node][round].bytes;
+        let mut path: Vec<Step> = Vec::new();
+        loop {
+            match path.last_mut() {
+                Some(step) if step.function == node => step.count += 1,
+                _ if node < self.graph.functions.len() => path.push(Step { function: node, count: 1 }),
+                _ => {}
+            }
+            let callee = self.chains[node][round].next.map(|callee| callee as usize);
+            let Some(next) = callee.and_then(|callee| Some((callee, self.next_round(node, round, callee)?))) else {
+                break;
+            };
+            (node, round) = next;
+        }
+        let (target, facts) = (self.graph.functions[root].target, &self.facts[self.component_of[root]]);
+        Stack {
+            function: root,
+            bytes_per_lane,
+            bytes_per_wave: (bytes_per_lane * u64::from(target.wave_size))
+                .next_multiple_of(target.scratch_granule().into()),
+            exceeds_limit: bytes_per_lane > target.max_scratch_bytes().into(),
+            path,
+            outgoing_bytes: self.graph.functions.get(node).map_or(0, |last| last.outgoing_bytes),
+            is_recursive: facts.is_recursive,
+            unbounded: facts.unbounded.clone(),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Keeps the page's types equal to ours. `GFXC_BLESS=1 cargo test` rewrites them.
+
+use ts_rs::TS;
+
+use crate::report::*;
+use crate::{Diagnostic, FileType, Location, Position, Request, Severity, catalog, link};
+
+macro_rules! declarations {
+    ($($name:ty),*) => { [$(format!("export {}\n", <$name>::decl())),*] };
+}
+
+#[test]
+fn the_page_has_our_types() {
+    let declarations = declarations![
+        Request,
+        FileType,
+        Report,
+        Diagnostic,
+        Severity,
+        Location,
+        Position,
+        Target,
+        Os,
+        Source,
+        Function,
+        FunctionKind,
+        Resources,
+        Instruction,
+        Reason,
+        Encoding,
+        Frame,
+        Slot,
+        SlotKind,
+        Cause,
+        KeptReason,
+        Stack,
+        Step,
+        Unbounded,
+        UnboundedReason,
+        Metadata,
+        MetadataFormat,
+        Node,
+        Register,
+        Field,
+        Argument,
+        link::State,
+        link::View,
+        catalog::Catalog,
+        catalog::Processor
+    ];
+    let expected = format!("// Made from crate/driver by `GFXC_BLESS=1 cargo test`.\n\n{}", declarations.join("\n"));
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/src/compiler/types.ts");
+    if std::env::var_os("GFXC_BLESS").is_some() {
+        std::fs::write(path, &expected).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == expected, "{path} is out of date: run `GFXC_BLESS=1 cargo test`");
+}

@@ -1,0 +1,99 @@
+// The assembly listing. Its line numbers are those of the whole text, whatever the filters hide.
+import { Compartment, EditorState } from "@codemirror/state";
+import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
+import { computed, effect, untracked } from "@preact/signals";
+import type { Encoding, Instruction, Reason } from "../compiler/types";
+import type { Session } from "../session";
+import { hex } from "../view/format";
+import { commonExtensions, followRelated, fromSession, type LineMap, numberGutter, selectLines } from "./editor";
+import { assemblyLanguage } from "./languages";
+import { difference, filterAssembly, firstAtLeast, type Listing } from "./listing";
+
+/** The reasons that an instruction's own text does not give away. */
+const NOTED_REASONS: Partial<Record<Reason, string>> = {
+  spill: "spill",
+  reload: "reload",
+  hazard: "hazard",
+  frame: "frame",
+};
+
+export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
+  let listing: Listing = { text: "", numbers: [] };
+  const lines: LineMap = {
+    toWhole: (shown) => listing.numbers[shown - 1] ?? listing.numbers.at(-1) ?? 1,
+    toShown: (whole) => firstAtLeast(listing.numbers, whole) + 1,
+  };
+  const annotations = new Compartment();
+  const view = new EditorView({
+    parent,
+    extensions: [
+      commonExtensions(session, "assembly", "Assembly", lines),
+      assemblyLanguage,
+      annotations.of([]),
+      EditorState.readOnly.of(true),
+      EditorState.tabSize.of(2),
+      EditorView.contentAttributes.of({ inputmode: "none" }),
+    ],
+  });
+
+  const showDirectives = computed(() => session.view.value.showDirectives);
+  const hideComments = computed(() => session.view.value.hideComments);
+  const showListing = effect(() => {
+    const [before, answer] = [listing.text, session.good.value];
+    listing = filterAssembly(answer?.report.assembly ?? "", showDirectives.value, hideComments.value);
+    const byLine = new Map(session.instructions.value.map((each) => [each.line, each]));
+    const instructionAt = (view: EditorView, position: number) =>
+      byLine.get(lines.toWhole(view.state.doc.lineAt(position).number));
+    const encodings = answer?.request.encodings ? encodingGutter(instructionAt) : [];
+    untracked(() => {
+      view.dispatch({
+        changes: difference(before, listing.text),
+        selection: { anchor: 0 },
+        effects: annotations.reconfigure([numberGutter(lines), encodings, reasonNotes(instructionAt)]),
+        annotations: fromSession.of(true),
+      });
+      if (answer) selectLines(view, session.view.value.assemblyLines, lines);
+    });
+  });
+  return { view, stops: [showListing, followRelated(session, "assembly", view, lines)] };
+}
+
+type InstructionAt = (view: EditorView, position: number) => Instruction | undefined;
+
+function reasonNotes(instructionAt: InstructionAt) {
+  return EditorView.decorations.of((view) => {
+    const notes = [];
+    for (let at = view.viewport.from; at < view.viewport.to; at = view.state.doc.lineAt(at).to + 1) {
+      const note = NOTED_REASONS[instructionAt(view, at)?.reason ?? "selected"];
+      if (note) notes.push(Decoration.line({ attributes: { "data-reason": note } }).range(at));
+    }
+    return Decoration.set(notes);
+  });
+}
+
+class EncodingMarker extends GutterMarker {
+  readonly text: string;
+
+  constructor({ offset, dwords }: Encoding) {
+    super();
+    this.text = `${hex(offset, 4)}: ${dwords.map((dword) => hex(dword, 8)).join(" ")}`;
+  }
+
+  override eq(other: EncodingMarker) {
+    return this.text === other.text;
+  }
+
+  override toDOM() {
+    return document.createTextNode(this.text);
+  }
+}
+
+function encodingGutter(instructionAt: InstructionAt) {
+  return gutter({
+    class: "encodings",
+    lineMarker(view, { from }) {
+      const encoding = instructionAt(view, from)?.encoding;
+      return encoding ? new EncodingMarker(encoding) : null;
+    },
+  });
+}

@@ -1,0 +1,116 @@
+// What the IR and assembly editors share: keys, search, selecting lines, and marking the other pane's lines.
+import { defaultKeymap } from "@codemirror/commands";
+import { syntaxHighlighting } from "@codemirror/language";
+import { search, searchKeymap } from "@codemirror/search";
+import { Annotation, type Extension, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, drawSelection, EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+import { effect } from "@preact/signals";
+import type { Pane, Session } from "../session";
+import { theme } from "./theme";
+
+/** Marks a change that comes from the session, and must not be reported back to it. */
+export const fromSession = Annotation.define<true>();
+
+/** Between the lines that the editor has and those of the whole text, some of which a filter may hide. */
+export interface LineMap {
+  toWhole(shown: number): number;
+  /** A hidden line gives the next that is shown. */
+  toShown(whole: number): number;
+}
+
+const setRelated = StateEffect.define<DecorationSet>();
+const relatedLine = Decoration.line({ class: "related" });
+const relatedField = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update: (marks, { effects, changes }) => effects.find((each) => each.is(setRelated))?.value ?? marks.map(changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+export function lineAt(view: EditorView, number: number) {
+  return view.state.doc.line(Math.max(1, Math.min(number, view.state.doc.lines)));
+}
+
+/** Clicking a number selects its line, and with Shift all lines up to it. */
+export function numberGutter(lines: LineMap): Extension {
+  const mousedown = (view: EditorView, { from, to }: { from: number; to: number }, event: Event) => {
+    const anchor = view.state.doc.lineAt((event as MouseEvent).shiftKey ? view.state.selection.main.anchor : from);
+    view.dispatch({
+      selection: anchor.from <= from ? { anchor: anchor.from, head: to } : { anchor: anchor.to, head: from },
+    });
+    view.focus();
+    return true;
+  };
+  return lineNumbers({ formatNumber: (shown) => String(lines.toWhole(shown)), domEventHandlers: { mousedown } });
+}
+
+export function commonExtensions(session: Session, pane: Pane, label: string, lines: LineMap): Extension {
+  const wholeLine = (view: EditorView, position: number) => lines.toWhole(view.state.doc.lineAt(position).number);
+  let hoveredLine = 0;
+  const hover = (line: number) => {
+    if (line !== hoveredLine) session.hovered.value = session.relate(pane, [line, line]);
+    hoveredLine = line;
+  };
+  return [
+    theme,
+    drawSelection(),
+    syntaxHighlighting(classHighlighter),
+    search({ top: true }),
+    keymap.of([...searchKeymap, ...defaultKeymap]),
+    relatedField,
+    EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+    EditorView.domEventHandlers({
+      mousemove: (event, view) => hover(wholeLine(view, view.lineBlockAtHeight(event.clientY - view.documentTop).from)),
+      mouseleave: () => hover(0),
+      keydown: () => hover(0),
+    }),
+    EditorView.updateListener.of(({ view, selectionSet, transactions }) => {
+      if (!selectionSet || transactions.some((each) => each.annotation(fromSession))) return;
+      const { from, to, empty } = view.state.selection.main;
+      const range: [number, number] = [wholeLine(view, from), wholeLine(view, Math.max(from, to - 1))];
+      session.show({ [`${pane}Lines`]: empty ? null : range });
+      session.picked.value = session.relate(pane, range);
+    }),
+  ];
+}
+
+export function selectLines(view: EditorView, range: [number, number] | null, lines: LineMap) {
+  if (!range) return;
+  const [anchor, head] = [lineAt(view, lines.toShown(range[0])).from, lineAt(view, lines.toShown(range[1])).to];
+  scrollTo(view, anchor);
+  view.dispatch({ selection: { anchor, head }, annotations: fromSession.of(true) });
+}
+
+/** Scrolls the editor alone. CodeMirror's own way would move the page around it too. */
+function scrollTo(view: EditorView, position: number) {
+  view.requestMeasure({
+    read: () => view.lineBlockAt(Math.min(position, view.state.doc.length)),
+    write: ({ top, bottom }) => {
+      const { scrollTop, clientHeight } = view.scrollDOM;
+      const isInView = top >= scrollTop && bottom + view.documentPadding.top <= scrollTop + clientHeight;
+      if (!isInView) view.scrollDOM.scrollTop = top - clientHeight / 4;
+    },
+  });
+}
+
+/** Keeps the related lines marked. Returns the function that stops it. */
+export function followRelated(session: Session, pane: Pane, view: EditorView, lines: LineMap) {
+  const starts = (whole: number[]) => whole.map((line) => lineAt(view, lines.toShown(line)).from);
+  const stopMarking = effect(() => {
+    const related = session.hovered.value ?? session.picked.value;
+    // An editor takes no change while it is reporting one.
+    queueMicrotask(() => {
+      const marks = starts(related?.[pane] ?? []).map((start) => relatedLine.range(start));
+      view.dispatch({ effects: setRelated.of(Decoration.set(marks, true)) });
+    });
+  });
+  const stopScrolling = effect(() => {
+    const picked = session.picked.value;
+    const first = picked?.pickedIn === pane ? undefined : picked?.[pane][0];
+    if (first !== undefined) queueMicrotask(() => scrollTo(view, lineAt(view, lines.toShown(first)).from));
+  });
+  return () => {
+    stopMarking();
+    stopScrolling();
+  };
+}

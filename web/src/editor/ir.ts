@@ -1,0 +1,78 @@
+// The IR editor: it reports edits to the session, and shows the session's diagnostics in place.
+import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
+import { history, historyKeymap } from "@codemirror/commands";
+import { lintKeymap, setDiagnostics } from "@codemirror/lint";
+import { EditorState } from "@codemirror/state";
+import { EditorView, keymap, placeholder } from "@codemirror/view";
+import { effect, untracked } from "@preact/signals";
+import type { Diagnostic, Position } from "../compiler/types";
+import type { Session } from "../session";
+import { commonExtensions, followRelated, type LineMap, lineAt, numberGutter, selectLines } from "./editor";
+import { irLanguage } from "./languages";
+
+const ALL_LINES: LineMap = { toWhole: (line) => line, toShown: (line) => line };
+
+export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly: boolean) {
+  const extensions = [
+    EditorView.updateListener.of(({ docChanged, state }) => {
+      if (docChanged) session.edit({ source: state.doc.toString() });
+    }),
+    commonExtensions(session, "ir", "LLVM IR", ALL_LINES),
+    numberGutter(ALL_LINES),
+    irLanguage,
+    history(),
+    keymap.of([...historyKeymap, ...lintKeymap]),
+    autocompletion({ override: [(context) => completeIntrinsic(session, context)], icons: false }),
+    placeholder("Paste LLVM IR here"),
+    EditorState.readOnly.of(isReadOnly),
+  ];
+  const view = new EditorView({ parent });
+  const stops = [
+    effect(() => {
+      session.opened.value;
+      untracked(() => {
+        view.setState(EditorState.create({ doc: session.request.value.source, extensions }));
+        view.scrollDOM.scrollTo(0, 0);
+        selectLines(view, session.view.value.irLines, ALL_LINES);
+      });
+    }),
+    effect(() => {
+      const found = session.failure.value ? [] : (session.latest.value?.report.diagnostics ?? []);
+      view.dispatch(
+        setDiagnostics(
+          view.state,
+          found.flatMap((each) => inPlace(view, each)),
+        ),
+      );
+    }),
+    followRelated(session, "ir", view, ALL_LINES),
+  ];
+  return { view, stops };
+}
+
+/** The compiler counts characters, and JavaScript UTF-16 units. */
+export function offsetOf(view: EditorView, { line, column }: Position) {
+  const { from, text } = lineAt(view, line);
+  return from + [...text.slice(0, 2 * column)].slice(0, column - 1).join("").length;
+}
+
+function inPlace(view: EditorView, { severity, message, help, location }: Diagnostic) {
+  if (!location) return [];
+  return {
+    from: offsetOf(view, location.start),
+    to: offsetOf(view, location.end),
+    severity: severity === "note" ? ("info" as const) : severity,
+    message: help ? `${message}\n${help}` : message,
+  };
+}
+
+function completeIntrinsic(session: Session, context: CompletionContext) {
+  const name = context.matchBefore(/@ll[\w.]*/);
+  const intrinsics = session.catalog.peek()?.intrinsics;
+  if (!name || !intrinsics) return null;
+  return {
+    from: name.from + 1,
+    options: intrinsics.map(([label, detail]) => ({ label, detail })),
+    validFor: /^[\w.]*$/,
+  };
+}

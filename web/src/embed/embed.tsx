@@ -1,0 +1,37 @@
+// An embed is the page with less around it.
+import { AssemblyPane } from "../view/assembly-pane";
+import { Details } from "../view/details";
+import { IrPane, Problems } from "../view/ir-pane";
+import type { SessionProps } from "../view/pane";
+import { Notice, Status } from "../view/status";
+import type { EmbedOptions } from "./options";
+
+export function Embed({ session, options, base }: SessionProps & { options: EmbedOptions; base: URL }) {
+  const { panes, isReadOnly } = options;
+  const tabs = panes.filter((pane) => pane === "frames" || pane === "metadata");
+  return (
+    <div class="gfxc embed">
+      <Notice session={session} />
+      <div class="code">
+        {panes.includes("ir") && <IrPane session={session} isReadOnly={isReadOnly} />}
+        {panes.includes("assembly") && <AssemblyPane session={session} />}
+      </div>
+      {!panes.includes("ir") && <Problems session={session} />}
+      {tabs.length > 0 && <Details session={session} tabs={tabs} />}
+      <Credit session={session} base={base} />
+    </div>
+  );
+}
+
+function Credit({ session, base }: SessionProps & { base: URL }) {
+  const target = session.latest.value?.report.target;
+  return (
+    <div class="credit">
+      <Status session={session} />
+      <span>By gfxc, not LLVM{target && `, for ${target.processor} on ${target.triple}`}</span>
+      <a href={base.href + (session.fragment.value ?? "")} target="_blank" rel="noopener">
+        Open in the playground
+      </a>
+    </div>
+  );
+}

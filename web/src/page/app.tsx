@@ -1,0 +1,111 @@
+// The whole page.
+import { useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
+import type { Session } from "../session";
+import { ShareDialog } from "../share/dialog";
+import { llcCommand } from "../share/text";
+import { AssemblyPane } from "../view/assembly-pane";
+import { CopyButton } from "../view/controls";
+import { Details } from "../view/details";
+import { IrPane } from "../view/ir-pane";
+import type { SessionProps } from "../view/pane";
+import { Notice, Status } from "../view/status";
+import type { Address } from "./address";
+import { type Example, Gallery } from "./examples";
+import { Splitter } from "./splitter";
+import { TargetBar } from "./target-bar";
+
+export function App({ session, address }: SessionProps & { address: Address }) {
+  const dialog = useSignal<"examples" | "share" | null>(null);
+  const closeDialog = () => (dialog.value = null);
+  const fileInput = useRef<HTMLInputElement>(null);
+  useEffect(() => acceptDrops((file) => openFile(session, address, file)), []);
+  const pickExample = ({ source, tab }: Example) => {
+    address.visit({ source }, { tab });
+    document.querySelector("dialog")?.close();
+  };
+  const replaceSource = (source: string) =>
+    address.visit({ ...session.request.value, source }, { tab: session.view.value.tab });
+  const pickFile = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    if (input.files?.[0]) openFile(session, address, input.files[0]);
+    input.value = "";
+  };
+  return (
+    <div class="gfxc page">
+      <header>
+        <h1>
+          <img src="icon.svg" alt="" width={24} height={24} /> gfxc <span class="muted">AMDGPU playground</span>
+        </h1>
+        <TargetBar session={session} />
+        <div class="actions">
+          <button type="button" onClick={() => (dialog.value = "examples")}>
+            Examples
+          </button>
+          <button type="button" onClick={() => fileInput.current?.click()}>
+            Open
+          </button>
+          <input type="file" ref={fileInput} hidden onChange={pickFile} />
+          <button type="button" class="primary" onClick={() => (dialog.value = "share")}>
+            Share
+          </button>
+        </div>
+      </header>
+      <Notice session={session} />
+      <Workspace session={session} />
+      <Footer session={session} />
+      {dialog.value === "examples" && <Gallery onPick={pickExample} onClose={closeDialog} />}
+      {dialog.value === "share" && <ShareDialog session={session} onReplace={replaceSource} onClose={closeDialog} />}
+    </div>
+  );
+}
+
+function Workspace({ session }: SessionProps) {
+  const [left, top] = [useSignal(56), useSignal(48)];
+  return (
+    <main style={{ "--left": `${left.value}%`, "--top": `${top.value}%` }}>
+      <IrPane session={session} />
+      <Splitter label="Width of the IR" direction="vertical" percent={left} />
+      <AssemblyPane session={session} />
+      <Splitter label="Height of the IR" direction="horizontal" percent={top} />
+      <Details session={session} tabs={["frames", "metadata"]} />
+    </main>
+  );
+}
+
+function Footer({ session }: SessionProps) {
+  const command = llcCommand(session.request.value, session.latest.value?.report.target);
+  return (
+    <footer>
+      <Status session={session} />
+      <span>
+        These are the results of gfxc {session.catalog.value?.version}, not LLVM's. Nothing leaves your browser.
+      </span>
+      <span class="command">
+        For LLVM's: <code>{command}</code>
+        <CopyButton label="Copy the llc command" text={() => command} />
+      </span>
+    </footer>
+  );
+}
+
+async function openFile(session: Session, address: Address, file: File) {
+  const bytes = await file.arrayBuffer().catch(() => null);
+  const outcome = bytes && (await session.compiler.run("decodeFile", bytes));
+  if (outcome?.kind === "done") address.visit({ source: outcome.value });
+  else session.notice.value = `${file.name} could not be opened: ${outcome?.message ?? "it is not a readable file"}.`;
+}
+
+/** Takes a file dropped anywhere, before the editor can insert it as text. */
+function acceptDrops(onFile: (file: File) => void) {
+  addEventListener("dragover", (event) => {
+    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+  });
+  const onDrop = (event: DragEvent) => {
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    event.stopPropagation();
+    onFile(file);
+  };
+  addEventListener("drop", onDrop, true);
+}

@@ -1,0 +1,31 @@
+// The gallery. Each file in web/examples starts with comments: a title, what to look at, and a RUN line.
+import { Dialog } from "../view/controls";
+
+declare const EXAMPLES: string[];
+
+export const examples = EXAMPLES.map((source) => {
+  const [title = "", ...rest] = source
+    .slice(0, source.indexOf("; RUN:"))
+    .split("\n")
+    .map((line) => line.slice(2));
+  const processor = /-mcpu=(\S+)/.exec(source)?.[1];
+  const sentence = rest.join(" ").trim();
+  return { source, title, sentence, processor, tab: /\bmetadata\b/i.test(sentence) ? "metadata" : "frames" };
+});
+
+export type Example = (typeof examples)[number];
+
+export function Gallery({ onPick, onClose }: { onPick(example: Example): void; onClose(): void }) {
+  const card = (example: Example) => (
+    <li>
+      <button type="button" onClick={() => onPick(example)}>
+        <strong>{example.title}</strong> <code class="muted">{example.processor}</code> <span>{example.sentence}</span>
+      </button>
+    </li>
+  );
+  return (
+    <Dialog title="Examples" onClose={onClose}>
+      <ul class="gallery">{examples.map(card)}</ul>
+    </Dialog>
+  );
+}

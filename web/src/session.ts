@@ -1,0 +1,189 @@
+// One playground's state: what the user asked for, and the compiler's answers. The page and each embed have one.
+import { batch, computed, signal } from "@preact/signals";
+import type { Compiler, Failure } from "./compiler/jobs";
+import type { Catalog, LinkState, Report, Request, View } from "./compiler/types";
+
+const TYPING_PAUSE_MS = 150;
+
+export const DEFAULT_REQUEST: Request = {
+  source: "",
+  triple: "",
+  cpu: "",
+  mattr: "",
+  optLevel: 2,
+  fileType: "asm",
+  codeObjectVersion: 0,
+  encodings: false,
+  recursionDepth: 0,
+  indirectCallees: null,
+};
+
+export const DEFAULT_VIEW: View = {
+  tab: "frames",
+  irLines: null,
+  assemblyLines: null,
+  showDirectives: false,
+  hideComments: false,
+};
+
+export interface Answer {
+  request: Request;
+  report: Report;
+  milliseconds: number;
+}
+
+export type Pane = "ir" | "assembly";
+
+/** Lines of the two panes that belong together. The pane that they were picked in does not scroll to them. */
+export interface Related {
+  ir: number[];
+  assembly: number[];
+  pickedIn?: Pane;
+}
+
+let sessionCount = 0;
+
+export class Session {
+  readonly request = signal(DEFAULT_REQUEST);
+  readonly view = signal(DEFAULT_VIEW);
+  /** Counts the times that the whole state was replaced. */
+  readonly opened = signal(0);
+  /** The newest answer, and the newest that has assembly. */
+  readonly latest = signal<Answer | null>(null);
+  readonly good = signal<Answer | null>(null);
+  /** Set if the compiler gave no answer to the newest request that it has finished with. */
+  readonly failure = signal<Failure | null>(null);
+  readonly isBusy = signal(false);
+  readonly catalog = signal<Catalog | null>(null);
+  /** The fragment of a link to the current state. It is null while one is being made. */
+  readonly fragment = signal<string | null>(null);
+  readonly notice = signal<string | null>(null);
+  readonly hovered = signal<Related | null>(null);
+  readonly picked = signal<Related | null>(null);
+  readonly functionName = signal<string | null>(null);
+
+  readonly isStale = computed(
+    () => this.good.value !== null && (this.failure.value !== null || this.good.value !== this.latest.value),
+  );
+  readonly functions = computed(() => this.good.value?.report.functions ?? []);
+  readonly instructions = computed(() => this.functions.value.flatMap((each) => each.instructions));
+  /** The one that the user chose, else the first with a frame, else the first. */
+  readonly shownFunction = computed(() => {
+    const all = this.functions.value;
+    const chosen = all.find((each) => each.name === this.functionName.value);
+    return chosen ?? all.find((each) => each.frame.slots.length > 0) ?? all[0];
+  });
+
+  /** Called after the user changes the request. */
+  onEdit = () => {};
+
+  private readonly id = sessionCount++;
+  private linkedFrom: LinkState | null = null;
+  private compileTimer = 0;
+  private linkTimer = 0;
+
+  constructor(readonly compiler: Compiler) {}
+
+  open(request: Partial<Request>, view: Partial<View> = {}) {
+    this.linkedFrom = null;
+    batch(() => {
+      this.request.value = { ...DEFAULT_REQUEST, ...request, fileType: "asm" };
+      this.view.value = { ...DEFAULT_VIEW, ...view };
+      this.opened.value++;
+      for (const each of [this.latest, this.good, this.failure, this.notice, this.functionName]) each.value = null;
+      this.schedule(0);
+    });
+  }
+
+  /** Returns whether the link could be read. If not, the notice says why. */
+  async openLink(fragment: string) {
+    const outcome = await this.compiler.run("decodeLink", fragment, `open ${this.id}`);
+    if (outcome.kind === "done") {
+      this.open(outcome.value.request, outcome.value.view);
+      this.linkedFrom = outcome.value;
+    } else if (outcome.kind !== "superseded") {
+      this.notice.value = `The link could not be opened, because ${outcome.message}.`;
+    }
+    return outcome.kind === "done";
+  }
+
+  edit(change: Partial<Request>) {
+    this.linkedFrom = null;
+    batch(() => {
+      this.request.value = { ...this.request.value, ...change };
+      this.schedule("source" in change || "mattr" in change ? TYPING_PAUSE_MS : 0);
+    });
+    this.onEdit();
+  }
+
+  show(change: Partial<View>) {
+    const view = { ...this.view.value, ...change };
+    if (JSON.stringify(view) === JSON.stringify(this.view.value)) return;
+    this.view.value = view;
+    this.fragment.value = null;
+    clearTimeout(this.linkTimer);
+    this.linkTimer = setTimeout(() => this.makeLink(), TYPING_PAUSE_MS);
+  }
+
+  /** What belongs to some lines of one pane, as long as the assembly is that of the IR on screen. */
+  relate(pane: Pane, [first, last]: [number, number]): Related | null {
+    if (this.good.value?.request.source !== this.request.value.source) return null;
+    const found = this.instructions.value.filter(({ line, irLine }) => {
+      const own = pane === "ir" ? irLine : line;
+      return own !== null && first <= own && own <= last;
+    });
+    const ir = [...new Set(found.flatMap(({ irLine }) => irLine ?? []))];
+    return found.length > 0 ? { ir, assembly: found.map(({ line }) => line), pickedIn: pane } : null;
+  }
+
+  async loadCatalog() {
+    if (this.catalog.value) return;
+    const outcome = await this.compiler.run("catalog", null);
+    if (outcome.kind === "done") this.catalog.value = outcome.value;
+  }
+
+  private schedule(delay: number) {
+    this.isBusy.value = true;
+    for (const each of [this.fragment, this.hovered, this.picked]) each.value = null;
+    clearTimeout(this.compileTimer);
+    this.compileTimer = setTimeout(() => this.compile(), delay);
+  }
+
+  private async compile() {
+    const request = this.request.value;
+    // The link comes first, so that a long compilation does not leave the address bar behind.
+    await this.makeLink();
+    if (request !== this.request.value) return;
+    const start = performance.now();
+    const outcome = await this.compiler.run("compile", request, `compile ${this.id}`);
+    if (request !== this.request.value) return;
+    batch(() => {
+      this.isBusy.value = false;
+      this.failure.value = outcome.kind === "done" ? null : outcome;
+      if (outcome.kind === "done")
+        this.accept({ request, report: outcome.value, milliseconds: performance.now() - start });
+    });
+    if (outcome.kind === "done") await this.makeLink();
+  }
+
+  private accept(answer: Answer) {
+    this.latest.value = answer;
+    if (answer.report.assembly !== null) this.good.value = answer;
+    const link = this.linkedFrom;
+    this.linkedFrom = null;
+    if (link?.outputHash != null && link.outputHash !== answer.report.outputHash) {
+      const maker = link.version === answer.report.version ? "another build of gfxc" : `gfxc ${link.version}`;
+      this.notice.value = `This link was made by ${maker}. Version ${answer.report.version} gives different output.`;
+    }
+  }
+
+  private async makeLink() {
+    await this.loadCatalog();
+    const [request, view, answer] = [this.request.value, this.view.value, this.latest.value];
+    const outputHash = answer?.request === request ? answer.report.outputHash : null;
+    const state = { request, view, version: this.catalog.value?.version ?? "", outputHash };
+    const outcome = await this.compiler.run("encodeLink", state, `link ${this.id}`);
+    const isCurrent = request === this.request.value && view === this.view.value;
+    if (outcome.kind === "done" && isCurrent) this.fragment.value = outcome.value;
+  }
+}

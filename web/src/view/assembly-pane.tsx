@@ -1,0 +1,58 @@
+import { openSearchPanel } from "@codemirror/search";
+import { mountAssemblyEditor } from "../editor/assembly";
+import type { Session } from "../session";
+import { CopyAndDownload, download, IconButton, Toggle } from "./controls";
+import { Empty, FunctionSelect, type SessionProps, StaleBadge, useEditor } from "./pane";
+
+export function AssemblyPane({ session }: SessionProps) {
+  const { parent, editor } = useEditor((element) => mountAssemblyEditor(element, session));
+  const { showDirectives, hideComments } = session.view.value;
+  const good = session.good.value;
+  return (
+    <section class={session.isStale.value ? "pane assembly stale" : "pane assembly"}>
+      <div class="pane-head">
+        <h2>Assembly</h2>
+        <StaleBadge session={session} />
+        <FunctionSelect session={session} label="Go to function" />
+        <div class="tools">
+          <Toggle
+            label="Directives"
+            isOn={showDirectives}
+            onChange={(isOn) => session.show({ showDirectives: isOn })}
+          />
+          <Toggle label="Comments" isOn={!hideComments} onChange={(isOn) => session.show({ hideComments: !isOn })} />
+          <EncodingsToggle session={session} />
+          <IconButton
+            icon="search"
+            label="Search the assembly"
+            onClick={() => editor.current && openSearchPanel(editor.current)}
+          />
+          <CopyAndDownload what="the assembly" file="output.s" text={() => good?.report.assembly ?? ""} />
+        </div>
+      </div>
+      {!good && <Empty session={session} />}
+      <div class="editor" ref={parent} hidden={!good} />
+    </section>
+  );
+}
+
+function EncodingsToggle({ session }: SessionProps) {
+  const isOn = session.request.value.encodings;
+  return <Toggle label="Encodings" isOn={isOn} onChange={(encodings) => session.edit({ encodings })} />;
+}
+
+/** HSA loads linked code objects. The other drivers take relocatable ones. */
+export async function downloadCodeObject(session: Session) {
+  const good = session.good.value;
+  if (!good) return;
+  const isHsa = good.report.target?.os === "hsa";
+  let fileType: "hsaco" | "obj" = isHsa ? "hsaco" : "obj";
+  let outcome = await session.compiler.run("codeObject", { ...good.request, fileType });
+  if (outcome.kind === "refused" && isHsa) {
+    session.notice.value = `The download is a relocatable object, because linking failed: ${outcome.message}.`;
+    fileType = "obj";
+    outcome = await session.compiler.run("codeObject", { ...good.request, fileType });
+  }
+  if (outcome.kind === "done") download(fileType === "obj" ? "output.o" : "output.hsaco", outcome.value);
+  else session.notice.value = `There is no code object: ${outcome.message}.`;
+}

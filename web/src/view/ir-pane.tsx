@@ -1,0 +1,66 @@
+import { openSearchPanel } from "@codemirror/search";
+import type { Failure } from "../compiler/jobs";
+import type { Diagnostic, Position } from "../compiler/types";
+import { mountIrEditor, offsetOf } from "../editor/ir";
+import { CopyAndDownload, IconButton } from "./controls";
+import { type SessionProps, useEditor } from "./pane";
+
+export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadOnly?: boolean }) {
+  const { parent, editor } = useEditor((element) => mountIrEditor(element, session, isReadOnly));
+  const goTo = (position: Position) => {
+    editor.current?.dispatch({ selection: { anchor: offsetOf(editor.current, position) }, scrollIntoView: true });
+    editor.current?.focus();
+  };
+  return (
+    <section class="pane ir">
+      <div class="pane-head">
+        <h2>LLVM IR</h2>
+        <div class="tools">
+          <IconButton
+            icon="search"
+            label="Search the IR"
+            onClick={() => editor.current && openSearchPanel(editor.current)}
+          />
+          <CopyAndDownload what="the IR" file="input.ll" text={() => session.request.value.source} />
+        </div>
+      </div>
+      <div class="editor" ref={parent} />
+      <Problems session={session} goTo={goTo} />
+    </section>
+  );
+}
+
+const FAILURES: Record<Failure["kind"], (message: string) => string> = {
+  crashed: (message) => `The compiler crashed and was restarted; your text is kept. This is a bug in gfxc: ${message}`,
+  timedOut: (message) => `The compiler gave ${message} and was restarted; your text is kept.`,
+  unavailable: (message) => `The compiler could not be loaded: ${message}.`,
+  refused: (message) => `The compiler could not read the request: ${message}.`,
+  superseded: () => "",
+};
+
+export function problemsOf({ session }: SessionProps): Diagnostic[] {
+  const failure = session.failure.value;
+  if (!failure) return session.latest.value?.report.diagnostics ?? [];
+  return [{ severity: "error", message: FAILURES[failure.kind](failure.message), help: null, location: null }];
+}
+
+export function Problems({ session, goTo }: SessionProps & { goTo?(position: Position): void }) {
+  const item = ({ severity, message, help, location }: Diagnostic) => (
+    <li class={severity}>
+      <strong>{severity}</strong>{" "}
+      {location && goTo && (
+        <button type="button" class="link" onClick={() => goTo(location.start)}>
+          {location.start.line}:{location.start.column}
+        </button>
+      )}{" "}
+      {message}
+      {help && <span class="help">{help}</span>}
+    </li>
+  );
+  const problems = problemsOf({ session });
+  return (
+    <ul class="problems" aria-label="Diagnostics" aria-live="polite" tabIndex={problems.length > 0 ? 0 : undefined}>
+      {problems.map(item)}
+    </ul>
+  );
+}
