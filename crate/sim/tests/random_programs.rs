@@ -6,7 +6,7 @@ use gfxc_sim::{Abilities, EntryKind, RandomProgram};
 
 fn program(seed: u64) -> RandomProgram {
     let entry = if seed.is_multiple_of(4) { EntryKind::Shader } else { EntryKind::Kernel };
-    RandomProgram::new(seed, Abilities { entry, wave_size: 64, flat_pointers: entry == EntryKind::Kernel })
+    RandomProgram::new(seed, Abilities { entry, wave_size: 64, flat_pointers: entry == EntryKind::Kernel, dpp: true })
 }
 
 fn assert_valid(text: &str) {

@@ -99,7 +99,15 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         request.file_type = FileType::Obj;
         request.opt_level = if seed % 10 == 9 { 0 } else { 2 };
         let wave_size = if cpu.len() == "gfx1000".len() && mattr.is_empty() { 32 } else { 64 };
-        let program = RandomProgram::new(seed, Abilities { entry, wave_size, flat_pointers: triple == HSA });
+        let program = RandomProgram::new(
+            seed,
+            Abilities {
+                entry,
+                wave_size,
+                flat_pointers: triple == HSA,
+                dpp: !["gfx6", "gfx7"].iter().any(|old| cpu.starts_with(old)),
+            },
+        );
         if only_print {
             files::write_stdout(&with_run_line(&request, &program.to_string()))?;
         } else {

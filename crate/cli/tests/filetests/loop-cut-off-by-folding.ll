@@ -8,7 +8,8 @@ entry:
   br i1 %never, label %loop, label %done
 loop:
   %count = phi i32 [ 0, %entry ], [ %next, %loop ]
-  %next = add i32 %count, 1
+  %half = add i32 %count, 2
+  %next = add i32 %half, 1
   %more = icmp ult i32 %next, %x
   br i1 %more, label %loop, label %done
 done:

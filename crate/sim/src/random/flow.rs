@@ -5,7 +5,7 @@
 
 use gfxc_ir::Type;
 
-use super::statements::{LDS_BYTES, PRIVATE_BYTES, SLOT_BYTES, SLOTS};
+use super::memory::{LDS_BYTES, PRIVATE_BYTES, SLOT_BYTES, SLOTS};
 use super::{Abilities, Block, EntryKind, Exit, Function, Variable};
 use crate::rng::Rng;
 
@@ -14,6 +14,7 @@ pub(super) struct Menu {
     pub types: Vec<Type>,
     pub division: bool,
     pub intrinsics: bool,
+    pub idioms: bool,
     pub private_memory: bool,
     pub lds: bool,
     pub flat_pointers: bool,
@@ -22,6 +23,7 @@ pub(super) struct Menu {
     pub indirect_calls: bool,
     loops: bool,
     gotos: bool,
+    flushes_denormals: bool,
     /// How many variables stay live, and whether registers are rationed.
     variable_count: usize,
     tight_registers: bool,
@@ -60,7 +62,7 @@ impl Menu {
         let mut types = vec![Type::I32, Type::I32, Type::I1];
         let odd = Type::Int(rng.between(2, 96) as u32);
         let scalars = [(Type::I64, 45), (Type::I16, 35), (Type::I8, 35), (odd, 15), (Type::Int(128), 7)];
-        let floats = [(Type::Float, 35), (Type::Half, 18), (Type::Double, 15)];
+        let floats = [(Type::Float, 35), (Type::Half, 18), (Type::Double, 15), (Type::BFloat, 6)];
         types.extend(scalars.into_iter().chain(floats).filter(|&(_, chance)| rng.percent(chance)).map(|(ty, _)| ty));
         for _ in 0..if rng.percent(35) { 2 } else { 0 } {
             let element = rng.pick(&types);
@@ -73,6 +75,8 @@ impl Menu {
             types,
             division: rng.percent(25),
             intrinsics: rng.percent(50),
+            idioms: rng.percent(60),
+            flushes_denormals: rng.percent(30),
             private_memory: rng.percent(30),
             lds: abilities.entry == EntryKind::Kernel && rng.percent(20),
             flat_pointers: abilities.flat_pointers && rng.percent(20),
@@ -157,6 +161,9 @@ impl<'a> Generator<'a> {
             let (vgprs, sgprs) = (self.rng.pick(&[24, 28, 32, 48]), self.rng.pick(&[32, 40, 48, 96]));
             self.function.attributes.push(format!("\"amdgpu-num-vgpr\"=\"{vgprs}\""));
             self.function.attributes.push(format!("\"amdgpu-num-sgpr\"=\"{sgprs}\""));
+        }
+        if self.menu.flushes_denormals {
+            self.function.attributes.push("\"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"".into());
         }
         if self.menu.private_memory {
             self.fill_private_array();

@@ -4,6 +4,8 @@
 //! deleted and what is left is still valid IR.
 
 mod flow;
+mod idioms;
+mod memory;
 mod print;
 mod shrink;
 mod statements;
@@ -25,6 +27,7 @@ pub struct Abilities {
     pub entry: EntryKind,
     pub wave_size: u32,
     pub flat_pointers: bool,
+    pub dpp: bool,
 }
 
 /// A random program. It prints as IR text.
@@ -100,6 +103,6 @@ impl Exit {
 
 impl Statement {
     fn has_effect(&self) -> bool {
-        self.result.is_none() || self.template.contains("@f") || self.template.contains("ptr addrspace(1) $ta,")
+        self.result.is_none() || self.template.contains("%out, ptr") || self.template.contains("ptr addrspace(1) $ta,")
     }
 }

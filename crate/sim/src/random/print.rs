@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::statements::{LDS_BYTES, MAX_LANES};
+use super::memory::{LDS_BYTES, MAX_LANES};
 use super::types::spell;
 use super::{Exit, Function, Operand, RandomProgram, Statement, Variable};
 

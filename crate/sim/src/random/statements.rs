@@ -4,15 +4,7 @@ use gfxc_ir::Type;
 
 use super::flow::Generator;
 use super::types::{constant, mangle, spell, splat};
-use super::{EntryKind, Operand, Statement, Variable};
-
-/// A slot holds a value of any type.
-pub(super) const SLOT_BYTES: usize = 32;
-pub(super) const SLOTS: usize = 64;
-pub(super) const PRIVATE_BYTES: usize = 64;
-pub(super) const LDS_BYTES: usize = 32;
-/// No run has more lanes in a work-group.
-pub(super) const MAX_LANES: usize = 256;
+use super::{Operand, Statement, Variable, idioms};
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 const FLOAT_PREDICATES: [&str; 12] =
@@ -27,12 +19,12 @@ impl Generator<'_> {
         self.block().statements.push(Statement { result, operands, template });
     }
 
-    fn type_of(&self, variable: Variable) -> Type {
+    pub fn type_of(&self, variable: Variable) -> Type {
         self.function.variables[variable]
     }
 
     /// Assigns a fresh variable from operands of the given types.
-    fn compute(&mut self, ty: Type, operands: &[Type], uniform: bool, template: String) -> Variable {
+    pub fn compute(&mut self, ty: Type, operands: &[Type], uniform: bool, template: String) -> Variable {
         let (result, mut chosen) = (self.variable(ty), Vec::new());
         for (index, &operand) in operands.iter().enumerate() {
             chosen.push(match self.rng.percent(if index == 0 { 4 } else { 28 }) {
@@ -45,7 +37,7 @@ impl Generator<'_> {
     }
 
     /// A variable of type `ty`: one from the pool, converted if need be, or a new expression.
-    fn value(&mut self, ty: Type, uniform: bool) -> Variable {
+    pub fn value(&mut self, ty: Type, uniform: bool) -> Variable {
         if self.rng.percent(17) {
             return self.expression(ty, uniform);
         }
@@ -59,7 +51,7 @@ impl Generator<'_> {
         self.convert(choice.0, ty)
     }
 
-    fn convert(&mut self, variable: Variable, to: Type) -> Variable {
+    pub fn convert(&mut self, variable: Variable, to: Type) -> Variable {
         let from = self.type_of(variable);
         if from == to {
             return variable;
@@ -70,6 +62,10 @@ impl Generator<'_> {
             // The bits of a NaN are not defined, so floats are never reinterpreted.
             (false, false) if from.bits() == to.bits() => cast("bitcast"),
             _ if from.lanes() != to.lanes() => return self.reshape(variable, to),
+            (true, true) if from.bits() == to.bits() => {
+                let wide = self.convert(variable, from.with_element(Type::Float));
+                return self.convert(wide, to);
+            }
             (true, true) => cast(if from.bits() < to.bits() { "fpext" } else { "fptrunc" }),
             (false, false) if from.bits() > to.bits() => cast("trunc"),
             (false, false) => cast(self.rng.pick(&["zext", "sext"])),
@@ -122,6 +118,9 @@ impl Generator<'_> {
             0 => (vec![Type::I1, ty, ty], format!("$r = select i1 $0, {name} $1, {name} $2")),
             1..=3 if ty.is_vector() => return self.vector_expression(ty, uniform),
             1..=6 if ty == Type::I1 => return self.comparison(uniform),
+            6..=9 if self.menu.idioms && ty.element_bits() >= 8 => {
+                (vec![ty; 3], idioms::exact(ty, self.menu.division, self.rng))
+            }
             _ if ty.element().is_float() => self.float_operation(ty),
             1..=3 if self.menu.intrinsics => self.integer_intrinsic(ty),
             _ => (vec![ty, ty], self.integer_operation(ty)),
@@ -180,8 +179,8 @@ impl Generator<'_> {
             4 if self.menu.intrinsics => {
                 intrinsic(ty, self.rng.pick(&["minnum", "maxnum", "minimum", "maximum"]), 2, "")
             }
-            // Without 16-bit instructions a `half` fma is rounded twice.
-            5 if ty.element() != Type::Half => intrinsic(ty, "fma", 3, ""),
+            // Without 16-bit instructions a 16-bit fma is rounded twice.
+            5 if ty.element_bits() > 16 => intrinsic(ty, "fma", 3, ""),
             _ => (vec![ty, ty], format!("$r = {} {name} $0, $1", self.rng.pick(&["fadd", "fsub", "fmul"]))),
         }
     }
@@ -244,14 +243,14 @@ impl Generator<'_> {
     }
 
     /// Gives a variable of the pool the value that was just computed into `fresh`.
-    fn assign(&mut self, variable: Variable, fresh: Variable) {
+    pub fn assign(&mut self, variable: Variable, fresh: Variable) {
         match self.block().statements.last_mut() {
             Some(statement) if statement.result == Some(fresh) => statement.result = Some(variable),
             _ => {}
         }
     }
 
-    fn assign_to_any(&mut self, value: Variable) {
+    pub fn assign_to_any(&mut self, value: Variable) {
         let variable = self.rng.pick(&self.pool).0;
         let ty = self.type_of(variable);
         let (value, operation) = (self.convert(value, ty), if ty.element().is_float() { "fadd" } else { "xor" });
@@ -268,7 +267,9 @@ impl Generator<'_> {
         let (variable, uniform) = self.rng.pick(&self.pool);
         match self.rng.below(20) {
             0 => self.load_input(variable, uniform),
-            1..=4 => self.access_memory(variable),
+            1..=3 => self.access_memory(variable),
+            4 if self.rng.percent(25) => self.copy_memory(),
+            4 => self.access_neighbours(),
             5 if self.menu.atomics => self.atomic(),
             6 | 7 if !self.callees.is_empty() => self.call(),
             _ => {
@@ -276,85 +277,6 @@ impl Generator<'_> {
                 self.assign(variable, fresh);
             }
         }
-    }
-
-    pub fn load_input(&mut self, variable: Variable, uniform: bool) {
-        let (ty, base) = (self.type_of(variable), if uniform { "%in" } else { "%row.in" });
-        // Each variable has its own part of the input, so that values are invented for the right type.
-        let offset = variable * SLOT_BYTES * if uniform { 1 } else { MAX_LANES } + if uniform { 0 } else { 4096 };
-        let address = format!("$t = getelementptr inbounds i8, ptr addrspace(1) {base}, i64 {offset}");
-        let stored = in_memory(ty);
-        let (loaded, align) = (if stored == ty { variable } else { self.variable(stored) }, self.alignment(stored));
-        let template = format!("{address}\n$r = load {}, ptr addrspace(1) $t, align {align}", spell(stored));
-        self.emit(Some(loaded), &[], template);
-        let fresh = self.convert(loaded, ty);
-        self.assign(variable, fresh);
-    }
-
-    fn alignment(&mut self, ty: Type) -> usize {
-        let natural = (ty.bits() as usize / 8).next_power_of_two().min(16);
-        if self.rng.percent(88) { natural } else { natural.min(self.rng.pick(&[1, 2, 4, 4])) }
-    }
-
-    pub fn fill_private_array(&mut self) {
-        let arguments = format!("ptr addrspace(5) align 16 %private, i8 {}, i32 {PRIVATE_BYTES}", self.rng.below(128));
-        self.emit(None, &[], format!("call void @llvm.memset.p5.i32({arguments}, i1 false)"));
-    }
-
-    /// Stores an integer somewhere in the lane's own memory, or loads one from there.
-    fn access_memory(&mut self, variable: Variable) {
-        let ty = in_memory(self.type_of(variable));
-        let ty = ty.with_element(Type::Int(ty.element_bits()));
-        let (align, size) = (self.alignment(ty), (ty.bits() as usize / 8).next_power_of_two());
-        let (base, space, room) = match self.rng.below(4) {
-            0..=1 if self.menu.private_memory => ("%private", 5, PRIVATE_BYTES),
-            2 if self.menu.lds => ("%row.lds", 3, LDS_BYTES),
-            _ => ("%row.out", 1, 4 * SLOT_BYTES),
-        };
-        let mask = if size * 2 > room { 0 } else { (room / 2 - 1) & !(align - 1) };
-        let (offset, mut pointer) = (self.rng.below(room - size + 1) & mask, format!("ptr addrspace({space})"));
-        let mut template = match self.rng.percent(60) {
-            true => format!("$ti = and i32 $0, {mask}\n$tp = getelementptr inbounds i8, {pointer} {base}, i32 $ti\n"),
-            false => format!("$tp = getelementptr inbounds i8, {pointer} {base}, i32 {offset}\n"),
-        };
-        if self.menu.flat_pointers && self.rng.percent(50) {
-            template += &format!(
-                "$tf = addrspacecast {pointer} $tp to ptr\n$tg = addrspacecast ptr addrspace(1) %row.out to ptr\n\
-                 $tc = icmp sgt i32 $0, 9\n$ts = select i1 $tc, ptr $tg, ptr $tf\n"
-            );
-            pointer = "ptr $ts".into();
-        } else {
-            pointer += " $tp";
-        }
-        let (uniform, volatile) = (self.rng.percent(30), if self.rng.percent(10) { "volatile " } else { "" });
-        let index = self.value(Type::I32, uniform);
-        if self.rng.percent(55) {
-            let value = self.convert(variable, ty);
-            template += &format!("store {volatile}{} $1, {pointer}, align {align}", spell(ty));
-            self.emit(None, &[index, value], template);
-        } else {
-            let loaded = self.variable(ty);
-            template += &format!("$r = load {volatile}{}, {pointer}, align {align}", spell(ty));
-            self.emit(Some(loaded), &[index], template);
-            self.assign_to_any(loaded);
-        }
-    }
-
-    fn atomic(&mut self) {
-        let ty = self.rng.pick(&[Type::I32, Type::I32, Type::I64, Type::I8, Type::I16]);
-        let (name, offset) = (spell(ty), 8 * self.rng.below(8));
-        let address = format!("$ta = getelementptr inbounds i8, ptr addrspace(1) %row.out, i32 {offset}");
-        let order = self.rng.pick(&["monotonic", "syncscope(\"agent\") acq_rel", "syncscope(\"workgroup\") seq_cst"]);
-        let operation = self.rng.pick(&["add", "sub", "xchg", "and", "nand", "or", "xor", "max", "umin", "uinc_wrap"]);
-        let template = match self.rng.percent(80) {
-            true => format!("{address}\n$r = atomicrmw {operation} ptr addrspace(1) $ta, {name} $0 {order}"),
-            false => format!(
-                "{address}\n$tx = cmpxchg ptr addrspace(1) $ta, {name} $0, {name} $1 {order} monotonic\n\
-                 $r = extractvalue {{{name}, i1}} $tx, 0"
-            ),
-        };
-        let old = self.compute(ty, &[ty, ty], false, template);
-        self.mix_in(old);
     }
 
     fn call(&mut self) {
@@ -365,6 +287,7 @@ impl Generator<'_> {
             arguments += &format!(", {} {attribute} ${index}", spell(ty));
             operands.push(self.value(ty, false));
         }
+        let tail = if self.rng.percent(30) { "tail " } else { "" };
         let (mut template, mut target) = (String::new(), format!("@{}", callee.name));
         if self.menu.indirect_calls && self.rng.percent(50) {
             template = format!("$t = select i1 ${}, ptr {target}, ptr {target}.twin\n", operands.len());
@@ -373,10 +296,31 @@ impl Generator<'_> {
         }
         let ty = callee.result.map(|result| callee.variables[result]);
         let (assignment, returned) = ty.map_or(("", "void".into()), |ty| ("$r = ", spell(ty)));
-        template += &format!("{assignment}call {} {returned} {target}({arguments})", callee.convention);
+        template += &format!("{assignment}{tail}call {} {returned} {target}({arguments})", callee.convention);
         let result = ty.map(|ty| self.variable(ty));
         self.emit(result, &operands, template);
         result.into_iter().for_each(|result| self.assign_to_any(result));
+    }
+
+    fn combine_lanes(&mut self) -> Variable {
+        let control = self.rng.pick(&[0xb1, 0x1b, 0x101, 0x112, 0x114, 0x128, 0x140, 0x141]);
+        let (rows, zeroes) = (self.rng.pick(&[15, 15, 10]), self.rng.percent(50));
+        let shift = format!(
+            "@llvm.amdgcn.update.dpp.i32(i32 {}, i32 $ta, i32 {control}, i32 {rows}, i32 15, i1 {zeroes})",
+            self.rng.pick(&["0", "-1", "$ta"])
+        );
+        let swizzle = format!("@llvm.amdgcn.ds.swizzle(i32 $ta, i32 {})", self.rng.between(1, 31) << 10 | 31);
+        let fetch = if self.abilities.dpp && self.rng.percent(75) { shift } else { swizzle };
+        let middle =
+            format!("$tb = call i32 {fetch}\n$tc = {} i32 $ta, $tb", self.rng.pick(&["add", "sub", "and", "xor"]));
+        let template = match self.rng.percent(50) {
+            true => format!("$ta = freeze i32 $0\n{middle}\n$r = freeze i32 $tc"),
+            false => format!(
+                "$ta = call i32 @llvm.amdgcn.set.inactive.i32(i32 $0, i32 7)\n{middle}\n\
+                 $r = call i32 @llvm.amdgcn.strict.wwm.i32(i32 $tc)"
+            ),
+        };
+        self.compute(Type::I32, &[Type::I32], false, template)
     }
 
     /// Statements for places that all lanes of the entry point reach together.
@@ -386,12 +330,13 @@ impl Generator<'_> {
         }
         for _ in 0..if self.menu.cross_lane && self.is_entry() { self.rng.between(0, 2) } else { 0 } {
             let mask = Type::Int(self.abilities.wave_size);
-            let result = match self.rng.percent(50) {
-                true => {
+            let result = match self.rng.below(3) {
+                0 => self.combine_lanes(),
+                1 => {
                     let template = format!("$r = call {0} @llvm.amdgcn.ballot.{0}(i1 $0)", spell(mask));
                     self.compute(mask, &[Type::I1], false, template)
                 }
-                false => {
+                _ => {
                     let template = "$r = call i32 @llvm.amdgcn.readfirstlane.i32(i32 $0)".into();
                     self.compute(Type::I32, &[Type::I32], false, template)
                 }
@@ -399,39 +344,6 @@ impl Generator<'_> {
             self.assign_to_any(result);
         }
     }
-
-    /// Every lane fills its piece of LDS and reads lane 0's.
-    fn exchange_through_lds(&mut self) {
-        debug_assert_eq!(self.abilities.entry, EntryKind::Kernel);
-        let barrier = "fence syncscope(\"workgroup\") release\ncall void @llvm.amdgcn.s.barrier()\n\
-                       fence syncscope(\"workgroup\") acquire";
-        let (value, loaded) = (self.value(Type::I32.vector_of(8), false), self.variable(Type::I32));
-        self.emit(None, &[value], format!("store <8 x i32> $0, ptr addrspace(3) %row.lds, align 16\n{barrier}"));
-        self.emit(Some(loaded), &[], "$r = load i32, ptr addrspace(3) @lds, align 4".into());
-        self.emit(None, &[], barrier.into());
-        self.assign_to_any(loaded);
-    }
-
-    pub fn store_results(&mut self) {
-        let share = if self.is_entry() { 85 } else { 30 };
-        for (slot, (variable, _)) in self.pool.clone().into_iter().enumerate() {
-            if self.rng.percent(share) {
-                let (ty, offset) = (in_memory(self.type_of(variable)), (8 + slot) * SLOT_BYTES);
-                let (value, align) = (self.convert(variable, ty), self.alignment(ty));
-                let address = format!("$t = getelementptr inbounds i8, ptr addrspace(1) %row.out, i32 {offset}");
-                self.emit(
-                    None,
-                    &[value],
-                    format!("{address}\nstore {} $0, ptr addrspace(1) $t, align {align}", spell(ty)),
-                );
-            }
-        }
-    }
-}
-
-/// The type that holds `ty` in whole bytes.
-fn in_memory(ty: Type) -> Type {
-    if ty.bits().is_multiple_of(8) { ty } else { Type::Int(ty.bits().next_multiple_of(8)) }
 }
 
 fn intrinsic(ty: Type, name: &str, arity: usize, rest: &str) -> (Vec<Type>, String) {

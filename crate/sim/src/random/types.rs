@@ -9,6 +9,7 @@ pub(super) fn spell(ty: Type) -> String {
     match ty {
         Type::Vector(element, length) => format!("<{length} x {}>", spell(element.ty())),
         Type::Half => "half".into(),
+        Type::BFloat => "bfloat".into(),
         Type::Float => "float".into(),
         Type::Double => "double".into(),
         _ => format!("i{}", ty.bits()),
@@ -18,7 +19,17 @@ pub(super) fn spell(ty: Type) -> String {
 /// The type's part of an intrinsic's name.
 pub(super) fn mangle(ty: Type) -> String {
     let vector = if ty.is_vector() { format!("v{}", ty.lanes()) } else { String::new() };
-    format!("{vector}{}{}", if ty.element().is_float() { 'f' } else { 'i' }, ty.element_bits())
+    let kind = match ty.element() {
+        Type::BFloat => "bf",
+        element => {
+            if element.is_float() {
+                "f"
+            } else {
+                "i"
+            }
+        }
+    };
+    format!("{vector}{kind}{}", ty.element_bits())
 }
 
 /// An integer constant with `value` in every element.
