@@ -216,7 +216,8 @@ impl Legalizer<'_> {
         let takes_scalars = inst.form == Form::Plain || (inst.form == Form::Sdwa && target.has(Features::SDWA_SCALAR));
         let is_short = op.has_e32(&target)
             && inst.mods == Modifiers::default()
-            && op.operands().iter().all(|info| info.ty != Type::LaneMask);
+            && op.operands().iter().all(|info| info.ty != Type::LaneMask)
+            && sources.iter().skip(1).all(|&(.., source)| source != Source::Free);
         let mut literal = None;
 
         // Sources with no choice take the bus first, then those that have no copy in a VGPR yet.

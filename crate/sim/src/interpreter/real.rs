@@ -231,7 +231,8 @@ impl Rules {
             Scalar { bits: a.bits & !cleared ^ flip.bits & sign, undefined: a.undefined & !cleared, note: a.note };
         match a.note {
             _ if flip.undefined & sign != 0 => {
-                Scalar::partly(0, changed.plain(self.format.bits()).undefined | sign, self.format.bits())
+                let magnitude = changed.plain(self.format.bits());
+                Scalar::partly(magnitude.bits, magnitude.undefined | sign, self.format.bits())
             }
             Note::Exact if self.has(Flags::NSZ) && value == 0.0 && a.undefined == 0 => {
                 Scalar { note: Note::Near(self.format, 0.0), ..changed }
