@@ -170,8 +170,12 @@ impl Frame {
     }
 
     /// The return address, the frame pointer and the base pointer.
-    pub fn most_pointer_saves(&self) -> usize {
-        if !self.is_bottom && self.advances_stack_pointer() { 4 } else { 0 }
+    pub fn most_pointer_saves(&self, clobbered: RegisterSet) -> usize {
+        if !self.is_bottom && (self.advances_stack_pointer() || self.loses_return_address(clobbered)) { 4 } else { 0 }
+    }
+
+    pub fn loses_return_address(&self, clobbered: RegisterSet) -> bool {
+        self.has_calls || Place::RETURN_ADDRESS.run(2).any(|place| clobbered.contains(place))
     }
 
     /// Whether a spill or a saved register could lie beyond an instruction's offset.

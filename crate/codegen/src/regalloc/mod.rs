@@ -160,7 +160,7 @@ fn try_to_assign(
 
     // The lane registers are set aside at the top, and move down once the others are known.
     let saves = assigner.used.union(allocation.clobbered).intersection(budget.preserved).of_bank(Bank::Scalar).count()
-        + func.frame.most_pointer_saves();
+        + func.frame.most_pointer_saves(allocation.clobbered);
     let count = (allocation.spill_lanes + saves).div_ceil(func.target.wave_size.into());
     let unsuitable = allocation.pinned.union(allocation.clobbered).union(budget.reserved);
     let suitable = |index: u16| Some(Place::vector(index)).filter(|&place| !unsuitable.contains(place));

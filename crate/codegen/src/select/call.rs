@@ -161,7 +161,9 @@ impl Selector<'_> {
             true => self.b.func.frame.first_incoming(),
             false => (Word::Fixed(Place::STACK_POINTER), self.b.func.frame.add_outgoing(signature.stack_bytes)),
         });
-        let slot = |offset: u32| stack.map(|(base, object)| Pointer::on_stack(base, offset, object));
+        // A tail call writes over our own arguments; any other has an area to itself.
+        let owner = (!is_tail).then_some(call);
+        let slot = |offset: u32| stack.map(|(base, object)| Pointer::on_stack(base, offset, object).owned_by(owner));
         for ((argument, &value), attrs) in arguments.iter().zip(&self.body[call].args).zip(attrs) {
             match *argument {
                 Argument::Copied { size: LARGEST_COPY.., .. } => {

@@ -248,7 +248,7 @@ impl Selector<'_> {
                         Location::Stack(offset) => {
                             let object = self.b.func.frame.add_incoming(value, offset, 4, Align::DWORD);
                             let pointer = Pointer::on_stack(self.b.func.frame.address_of(object).0, offset, object);
-                            self.load_piece(&pointer, 4, Access::plain(Align::DWORD), false)[0]
+                            self.load_piece(&pointer.owned_by(Some(value)), 4, Access::plain(Align::DWORD), false)[0]
                         }
                     };
                     let words: Words = locations.iter().map(receive).collect();

@@ -65,6 +65,11 @@ impl Pointer {
         Pointer { stack_base: Some(base), frame_object: Some(frame_object), ..pointer }
     }
 
+    /// The same address, known to lie in memory that only `owner` reaches.
+    pub fn owned_by(self, owner: Option<Value>) -> Pointer {
+        Pointer { allocation: owner, ..self }
+    }
+
     pub fn plus(&self, bytes: i64) -> Pointer {
         Pointer { offset: self.offset.wrapping_add(bytes), ..self.clone() }
     }
