@@ -63,6 +63,9 @@ impl Builder {
             (_, Word::Const(b), Expr::Add(base, Word::Const(c))) => return self.add(base, b.wrapping_add(c)),
             _ => {}
         }
+        if let Some(joined) = self.join_shifts(a, b) {
+            return joined;
+        }
         let (zeros_a, zeros_b) = (self.known_zeros(a), self.known_zeros(b));
         let sum = self.either_op(op::S_ADD_I32, op::V_ADD_NC_U32, &[a, b]);
         self.with_expr(sum, Expr::Add(a, b));
@@ -70,6 +73,16 @@ impl Builder {
         // A bit of the sum is zero where both operands are, and even their largest values carry nothing into it.
         let carries = (!zeros_a).wrapping_add(!zeros_b) ^ zeros_a ^ zeros_b;
         self.with_zeros(sum, zeros_a & zeros_b & !carries)
+    }
+
+    /// Two opposite shifts that fill a word between them, as in a rotation, are one funnel shift.
+    fn join_shifts(&mut self, a: Word, b: Word) -> Option<Word> {
+        let ((high, up), (low, down)) = match (self.expr(a), self.expr(b)) {
+            (Expr::Shift(Shift::Left, high, up), Expr::Shift(Shift::Right, low, down))
+            | (Expr::Shift(Shift::Right, low, down), Expr::Shift(Shift::Left, high, up)) => ((high, up), (low, down)),
+            _ => return None,
+        };
+        (up + down == 32).then(|| self.funnel_right(high, low, down.into()))
     }
 
     pub fn sub(&mut self, a: Word, b: Word) -> Word {
@@ -94,6 +107,9 @@ impl Builder {
             (_, Word::Const(b)) if b.is_power_of_two() => return self.shift(Shift::Left, a, b.trailing_zeros()),
             _ => {}
         }
+        if let Some(product) = self.step_product(a, b).or_else(|| self.step_product(b, a)) {
+            return product;
+        }
         let exact = match self.narrow_product(a, b) {
             Some(false) => op::V_MUL_U32_U24,
             Some(true) => op::V_MUL_I32_I24,
@@ -107,6 +123,19 @@ impl Builder {
             low_mask((self.known_zeros(a).trailing_ones() + self.known_zeros(b).trailing_ones()).min(32)),
         );
         self.with_unsigned_bits(product, self.unsigned_bits(a) + self.unsigned_bits(b))
+    }
+
+    /// `(x + c) * stride` from an earlier `x * stride`, which trades a slow vector multiply for an addition.
+    fn step_product(&mut self, row: Word, stride: Word) -> Option<Word> {
+        let Expr::Add(first, step @ Word::Const(_)) = self.expr(row) else { return None };
+        if !self.func.is_vector(first) || self.func.is_vector(stride) || self.narrow_product(row, stride).is_some() {
+            return None;
+        }
+        let earlier = [[first, stride], [stride, first]]
+            .into_iter()
+            .find_map(|sources| self.earlier(op::V_MUL_LO_U32, &sources.map(Into::into), Modifiers::default()).1)?;
+        let distance = self.mul(stride, step);
+        Some(self.add(earlier[0], distance))
     }
 
     pub fn mul(&mut self, a: Word, b: Word) -> Word {
@@ -169,6 +198,9 @@ impl Builder {
 
     pub fn logic(&mut self, kind: Logic, a: Word, b: Word) -> Word {
         let (a, b) = ordered(a, b);
+        if let Some(joined) = (kind != Logic::And).then(|| self.join_shifts(a, b)).flatten() {
+            return joined;
+        }
         let (zeros_a, zeros_b) = (self.known_zeros(a), self.known_zeros(b));
         let result = match (kind, a, b) {
             (_, Word::Const(a), Word::Const(b)) => return Word::Const(kind.apply(a, b)),

@@ -48,6 +48,8 @@ pub struct Builder {
     /// Pure instructions by their hash, each with the end of its scope.
     available: FxHashMap<u64, (InstId, usize)>,
     m0: Option<Word>,
+    /// Pointers with a constant added, since the block began or exec or a merged variable changed.
+    rebased: FxHashMap<(Words, i64), Words>,
 }
 
 impl Builder {
@@ -66,6 +68,7 @@ impl Builder {
             comparisons: Vec::new(),
             available: FxHashMap::default(),
             m0: None,
+            rebased: FxHashMap::default(),
         }
     }
 
@@ -93,6 +96,7 @@ impl Builder {
         self.func.order.push(block);
         self.block = block;
         self.m0 = None;
+        self.rebased.clear();
     }
 
     /// Ends this block by going to a new one, in both graphs.
@@ -112,6 +116,9 @@ impl Builder {
         let mode = if inst.mode == ExecMode::Current { self.mode } else { inst.mode };
         if matches!(inst.opcode, Opcode::Call(_) | Opcode::InlineAsm(_)) {
             self.m0 = None;
+        }
+        if !self.rebased.is_empty() && (inst.writes_exec() || inst.def_vars().any(|var| self.func.vars[var].merged)) {
+            self.rebased.clear();
         }
         let id = self.func.insts.push(Inst { origin: self.origin, mode, ..inst });
         self.func.blocks[self.block].insts.push(id);
@@ -202,8 +209,8 @@ impl Builder {
         !words.iter().any(|&word| self.func.is_vector(word))
     }
 
-    /// An instruction whose only effect is a result of `width` dwords.
-    pub fn pure(&mut self, op: Op, bank: Bank, width: usize, uses: &[Operand], mods: Modifiers) -> Words {
+    /// The key of a pure instruction, if it can be shared, and the result of an equal one that still holds.
+    fn earlier(&self, op: Op, uses: &[Operand], mods: Modifiers) -> (Option<u64>, Option<Words>) {
         let is_stable = |word: &Word| match *word {
             Word::Fixed(_) => false,
             Word::Var(var) => !self.func.vars[var].merged && self.func.vars[var].bank != Bank::Condition,
@@ -218,9 +225,18 @@ impl Builder {
         if let Some(&(id, end)) = key.and_then(|key| self.available.get(&key)) {
             let earlier = &self.func.insts[id];
             if self.scope.0 < end && earlier.op() == Some(op) && earlier.uses() == uses && earlier.mods == mods {
-                return earlier.operands[0].words.clone();
+                return (key, Some(earlier.operands[0].words.clone()));
             }
         }
+        (key, None)
+    }
+
+    /// An instruction whose only effect is a result of `width` dwords.
+    pub fn pure(&mut self, op: Op, bank: Bank, width: usize, uses: &[Operand], mods: Modifiers) -> Words {
+        let key = match self.earlier(op, uses, mods) {
+            (_, Some(result)) => return result,
+            (key, None) => key,
+        };
         let result = self.new_words(bank, width);
         let mut inst = Inst::real(op, &[(&result).into()], uses).with(mods);
         if op.destination_count() == 2 {

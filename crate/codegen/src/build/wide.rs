@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::int::defined;
 use super::{Builder, Expr, Logic, Shift};
-use crate::mir::{Bank, Inst, Operand, Word, Words, operands};
+use crate::mir::{Bank, ExecMode, Inst, Operand, Word, Words, operands};
 
 pub fn constant_words(value: u64) -> [Word; 2] {
     [Word::Const(value as u32), Word::Const((value >> 32) as u32)]
@@ -36,13 +36,23 @@ impl Builder {
     }
 
     pub fn add_offset(&mut self, pointer: &[Word], offset: i64) -> Words {
-        self.add_words(pointer, &constant_words(offset as u64)[..pointer.len()])
+        let constant = &constant_words(offset as u64)[..pointer.len()];
+        if offset == 0 || self.mode != ExecMode::Current || pointer.iter().any(|word| word.var().is_none()) {
+            return self.add_words(pointer, constant);
+        }
+        let key = (Words::from_slice(pointer), offset);
+        let sum = self.rebased.get(&key).cloned().unwrap_or_else(|| self.add_words(pointer, constant));
+        self.rebased.insert(key, sum.clone());
+        sum
     }
 
     /// The 64-bit additions that take one instruction.
     fn add_pair(&mut self, a: &[Word], b: &[Word]) -> Option<Words> {
         if a[0] == Word::ZERO || b[0] == Word::ZERO || !self.may_carry(a[0], b[0]) {
             return None;
+        }
+        if let Some((op, index, factor)) = self.as_scaled_index(a) {
+            return Some(self.pure(op, Bank::Vector, 2, &operands![index, factor, b], Modifiers::default()));
         }
         let maker = self.definition(a[0]).filter(|inst| inst.operands[0].words.as_slice() == a);
         let (op, bank, uses): (Op, Bank, Vec<Operand>) = match maker.and_then(|inst| Some((inst.op()?, inst.uses()))) {
@@ -71,6 +81,18 @@ impl Builder {
             _ => (self.is_pair(a).then_some(op::V_LSHL_ADD_U64)?, Bank::Vector, operands![a, 0, b].into()),
         };
         self.has_op(op).then(|| self.pure(op, bank, 2, &uses, Modifiers::default()))
+    }
+
+    /// A vector word, extended and shifted left, as a multiply-add: one instruction for two shifts and two additions.
+    fn as_scaled_index(&self, pair: &[Word]) -> Option<(Op, Word, u32)> {
+        let (Expr::Shift(Shift::Left, index, count @ ..=6), Expr::Shift(kind, same, back)) =
+            (self.expr(pair[0]), self.expr(pair[1]))
+        else {
+            return None;
+        };
+        let op = if kind == Shift::Arithmetic { op::V_MAD_I64_I32 } else { op::V_MAD_U64_U32 };
+        let is_extension = kind != Shift::Left && same == index && count + back == 32;
+        (is_extension && self.func.is_vector(index) && self.has_op(op)).then_some((op, index, 1 << count))
     }
 
     fn may_carry(&self, a: Word, b: Word) -> bool {

@@ -112,14 +112,17 @@ impl Writer<'_> {
         else {
             return;
         };
-        for dword in 0..dwords {
-            self.plain_line(format_args!(
-                "\ts_load_dword s{}, s[{}:{}], {:#x}",
-                u32::from(first) + dword,
-                segment.index,
-                segment.index + 1,
-                4 * dword
-            ));
+        let (source, mut done) = (format!("s[{}:{}]", segment.index, segment.index + 1), 0);
+        while done < dwords {
+            let (start, offset) = (u32::from(first) + done, 4 * done);
+            let fits = |width: &u32| *width <= dwords - done && start.is_multiple_of(4.min(*width));
+            let width = [8, 4, 2].into_iter().find(fits).unwrap_or(1);
+            let load = match width {
+                1 => format!("s_load_dword s{start}"),
+                _ => format!("s_load_dwordx{width} s[{start}:{}]", start + width - 1),
+            };
+            self.plain_line(format_args!("\t{load}, {source}, {offset:#x}"));
+            done += width;
         }
         self.plain_line(format_args!("\ts_waitcnt lgkmcnt(0)"));
         self.plain_line(format_args!("\ts_branch {prefix}entry"));

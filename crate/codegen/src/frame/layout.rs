@@ -122,8 +122,8 @@ fn place_scalar_saves(
         *lanes += usize::from(matches!(keeper, Keeper::Lane(_)));
         layout.scalar_saves.push((place, keeper));
     };
-    let return_address = Place::RETURN_ADDRESS
-        .run(if frame.loses_return_address(allocation.clobbered) { 2 } else { 0 });
+    let return_address =
+        Place::RETURN_ADDRESS.run(if frame.loses_return_address(allocation.clobbered) { 2 } else { 0 });
     to_save.of_bank(Bank::Scalar).chain(return_address).for_each(|place| keep(place, &mut lanes));
 
     let saves_vectors = [Bank::Vector, Bank::Accum].into_iter().any(|bank| to_save.union(whole_wave).extent(bank) > 0);

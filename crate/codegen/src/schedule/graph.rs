@@ -15,6 +15,9 @@ const ALIAS_WINDOW: usize = 192;
 /// Stands for the mode register, which floating-point instructions read.
 const MODE: Word = Word::Fixed(Place::scalar(255));
 
+/// The pressure class of what takes neither an SGPR nor a VGPR.
+const UNCOUNTED: usize = 2;
+
 /// Loads, by the counter that they complete on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -130,6 +133,9 @@ impl Builder {
             let mut node = Node { insts: start..end, ..Node::default() };
             for inst in ids[start..end].iter().map(|&id| &func.insts[id]) {
                 self.add_values(func, inst, &mut node, &mut graph, &mut vars);
+                if is_coalesced_copy(func, inst, outlives) {
+                    node.defs.iter().last().inspect(|&&value| graph.values[value as usize].class = UNCOUNTED);
+                }
                 self.add_resources(func, inst, index, &mut resources, &mut node.predecessors);
                 memory.add(index, inst, &mut node.predecessors);
                 node.has_effect |=
@@ -156,7 +162,7 @@ impl Builder {
             vars.extend(is_new.then_some(var));
             if is_new || is_def {
                 self.current[var] = self.first_value + graph.values.len() as u32;
-                let class = pressure_class(func.vars[var].bank).unwrap_or(2);
+                let class = pressure_class(func.vars[var].bank).unwrap_or(UNCOUNTED);
                 graph.values.push(RegionValue { class, definition: is_def.then_some(index), readers: 0 });
             }
             let id = self.current[var] - self.first_value;
@@ -202,6 +208,12 @@ impl Builder {
             predecessors.extend(resource.writer.replace(node).into_iter().chain(resource.readers.drain(..)));
         }
     }
+}
+
+/// A value that goes round a loop and is also read after it needs one register for both.
+fn is_coalesced_copy(func: &Function, inst: &Inst, outlives: &dyn Fn(Var) -> bool) -> bool {
+    let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() else { return false };
+    func.vars[to].merged && func.vars[to].bank == func.vars[from].bank && outlives(from)
 }
 
 /// From an instruction that sets SCC to the last that depends on it. Only moves lie between them.

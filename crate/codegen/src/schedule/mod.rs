@@ -17,8 +17,6 @@ use crate::mir::{Bank, Block, Flags, Function, Inst, Opcode};
 use crate::regalloc::{Liveness, POINTS};
 use graph::Graph;
 
-/// Beyond this many waves, more of them hide less than batching loads does.
-const ENOUGH_WAVES: u32 = 8;
 /// Left free for the holes that tuples leave.
 const MARGIN: i32 = 2;
 
@@ -59,7 +57,6 @@ pub fn schedule(func: &mut Function, limits: &Limits) {
     }
 
     let waves = target.waves_for_vgprs((peak + MARGIN) as u32).min(limits.waves);
-    let waves = if target.max_waves() <= 10 { waves.min(ENOUGH_WAVES) } else { waves };
     let [sgprs, vgprs] = limits.registers.map(i32::from);
     let room = [(sgprs - 16).min(72), vgprs_for(&target, waves).min(vgprs) - MARGIN];
     for Region { block, range, graph, order, levels } in regions {

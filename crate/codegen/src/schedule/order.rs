@@ -13,12 +13,14 @@ struct Walk<'a> {
 }
 
 /// The order, and the pressure at each of its nodes. The given order stays unless another is better.
-pub fn for_low_pressure(graph: &Graph, start: [i32; 2], carefree: i32) -> (Vec<u32>, Vec<[i32; 2]>) {
+pub fn for_low_pressure<'a>(graph: &'a Graph, start: [i32; 2], carefree: i32) -> (Vec<u32>, Vec<[i32; 2]>) {
     let count = graph.nodes.len() as u32;
     let mut best = Walk::new(graph, start);
     (0..count).for_each(|node| best.place(node));
     if best.cost(carefree) > 0 {
-        for candidate in [Walk::new(graph, start).lazily(), Walk::new(graph, start).depth_first()] {
+        for strategy in [|walk: Walk<'a>| walk.greedily(true), |walk: Walk<'a>| walk.greedily(false), Walk::depth_first]
+        {
+            let candidate = strategy(Walk::new(graph, start));
             if candidate.cost(carefree) < best.cost(carefree) {
                 best = candidate;
             }
@@ -92,8 +94,8 @@ impl<'a> Walk<'a> {
         self
     }
 
-    /// The given order, but what takes registers waits until it is needed, and what frees them goes at once.
-    fn lazily(mut self) -> Self {
+    /// The given order, but what frees registers goes at once. If lazy, what takes them waits until it is needed.
+    fn greedily(mut self, is_lazy: bool) -> Self {
         let nodes = &self.graph.nodes;
         let mut successors = vec![smallvec::SmallVec::<[u32; 4]>::new(); nodes.len()];
         let mut waiting_for: Vec<usize> = nodes.iter().map(|node| node.predecessors.len()).collect();
@@ -109,7 +111,7 @@ impl<'a> Walk<'a> {
             let frees =
                 node.uses.iter().filter(is_placed).filter(|&&value| self.graph.values[value as usize].class == 1);
             let held = frees.filter(|&&value| self.readers_left[value as usize] == 1).count();
-            if node.has_effect || successors[index].is_empty() || (held > 0 && self.growth(node) <= 0) {
+            if !is_lazy || node.has_effect || successors[index].is_empty() || (held > 0 && self.growth(node) <= 0) {
                 self.demand(index as u32);
             }
             while let Some(&placed) = self.order.get(seen) {

@@ -267,9 +267,11 @@ impl Selector<'_> {
         let (function, inst) = (self.cx.function, &self.body[terminator]);
         let elements = inst.args.first().map(|&result| self.get(result)).unwrap_or_default();
         let ty = if inst.args.is_empty() { Type::Void } else { function.ret };
+        let never_returns =
+            || function.conv.is_entry() || self.body.insts().all(|other| self.body[other].op != Op::Ret);
         if function.conv.is_chain()
             || (function.conv.is_entry() && function.ret == Type::Void)
-            || inst.op == Op::Unreachable && function.conv.is_entry()
+            || (inst.op == Op::Unreachable && never_returns())
         {
             self.b.effect(op::S_ENDPGM, &[]);
             return Ok(());

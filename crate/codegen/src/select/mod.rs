@@ -71,6 +71,8 @@ struct Selector<'a> {
     inputs: inputs::Inputs,
     /// The frame objects of allocas and of `byval` parameters.
     objects: FxHashMap<Value, Object>,
+    /// For an array's base, an index, a shift and the index's signedness: the first element seen, and its step.
+    arrays: FxHashMap<(Value, Value, u8, bool), (Value, i64)>,
     /// Addresses already formed, each with the end of its scope.
     addresses: FxHashMap<Symbol, (Words, usize)>,
 }
@@ -118,6 +120,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
         exec: exec::State::default(),
         inputs: inputs::Inputs::default(),
         objects: FxHashMap::default(),
+        arrays: FxHashMap::default(),
         addresses: FxHashMap::default(),
     };
     selector.values.resize(body.values.len());

@@ -1,7 +1,7 @@
 //! Addressing modes: a pointer is taken apart into a base, an index and a constant, and fitted to an encoding.
 
 use cranelift_entity::packed_option::ReservedValue;
-use gfxc_ir::{AccessFlags, AttrFlags, CallConv, Const, Flags, Op, Symbol, Value, space};
+use gfxc_ir::{AccessFlags, AttrFlags, BinaryOp, CallConv, CastOp, Const, Flags, Op, Symbol, Type, Value, space};
 use gfxc_isa::{Cache, Features, Generation, Modifiers, offset_range};
 use smallvec::{SmallVec, smallvec};
 
@@ -38,6 +38,8 @@ pub struct Pointer {
     in_bounds: bool,
     /// The IR's pointer that `offset` counts from.
     base: Option<Value>,
+    /// A pointer that is a known distance before `base`, modulo a size larger than any such distance.
+    neighbour: Option<(Value, i64)>,
     allocation: Option<Value>,
     frame_object: Option<Object>,
 }
@@ -54,6 +56,7 @@ impl Pointer {
             stack_base,
             in_bounds: true,
             base,
+            neighbour: None,
             allocation,
             frame_object,
         }
@@ -84,11 +87,14 @@ impl Pointer {
             space::PRIVATE => Memories::PRIVATE,
             _ => Memories::GLOBAL,
         };
+        let anchor = self.base.map(|base| self.neighbour.unwrap_or((base, 0)));
+        let extent = anchor
+            .and_then(|(base, distance)| Some((base, i32::try_from(self.offset.checked_add(distance)?).ok()?, bytes)));
         Access {
             ordered: !access.is_simple(),
             unclobbered: !writes && access.is_simple() && access.flags.contains(AccessFlags::NOCLOBBER),
             allocation: self.allocation,
-            extent: self.base.zip(i32::try_from(self.offset).ok()).map(|(base, offset)| (base, offset, bytes)),
+            extent,
             frame_object: self.frame_object,
             ..Access::new(memories, writes)
         }
@@ -119,8 +125,8 @@ impl Address {
 
 /// The part of an offset that fits a range, chosen so that neighbouring offsets share the rest.
 fn fitting(offset: i64, least: i32, most: i32) -> i64 {
-    let span = i64::from(most) + 1;
-    if least < 0 { offset % span } else { offset.rem_euclid(span) }
+    let (least, most) = (i64::from(least), i64::from(most));
+    offset.wrapping_sub(least).rem_euclid(most - least + 1) + least
 }
 
 impl Selector<'_> {
@@ -157,6 +163,7 @@ impl Selector<'_> {
             indexed: (words.len() == 2).then(|| self.base_and_index(base)).flatten(),
             in_bounds,
             base: Some(base),
+            neighbour: self.neighbour_of(base),
             allocation: self.allocation_of(root),
             frame_object: self.objects.get(&root).copied(),
             ..Pointer::new(address_space, words, offset, self.is_uniform(value))
@@ -175,9 +182,28 @@ impl Selector<'_> {
         }
     }
 
+    /// Elements `x + 1` and `x + 2` of an array are distinct even where the narrow sums may wrap.
+    fn neighbour_of(&mut self, pointer: Value) -> Option<(Value, i64)> {
+        let body = self.body;
+        let with_constant = |value: Value, op: BinaryOp| {
+            let inst = Some(&body[value]).filter(|inst| inst.op == Op::Binary(op))?;
+            Some((inst.args[0], body.as_int(inst.args[1])?))
+        };
+        let sum = Some(&body[pointer]).filter(|inst| inst.op == Op::PtrAdd)?;
+        let (index, shift) = with_constant(sum.args[1], BinaryOp::Shl).unwrap_or((sum.args[1], 0));
+        let Op::Cast(extension @ (CastOp::ZExt | CastOp::SExt)) = body[index].op else { return None };
+        let narrow = Some(body[index].args[0]).filter(|&narrow| body.ty(narrow) == Type::I32)?;
+        let (start, step) = with_constant(narrow, BinaryOp::Add).unwrap_or((narrow, 0));
+        if !(0..8).contains(&shift) || step.abs() >= 1 << 20 {
+            return None;
+        }
+        let array = (sum.args[0], start, shift as u8, extension == CastOp::SExt);
+        let &mut (first, first_step) = self.arrays.entry(array).or_insert((pointer, step));
+        Some((first, (step - first_step) << shift))
+    }
+
     fn root_of(&self, pointer: Value) -> Value {
-        let is_derived =
-            |value: Value| matches!(self.body[value].op, Op::PtrAdd | Op::Cast(gfxc_ir::CastOp::AddrSpaceCast));
+        let is_derived = |value: Value| matches!(self.body[value].op, Op::PtrAdd | Op::Cast(CastOp::AddrSpaceCast));
         let chain = std::iter::successors(Some(pointer), |&value| is_derived(value).then(|| self.body[value].args[0]));
         chain.take(16).last().unwrap_or(pointer)
     }
