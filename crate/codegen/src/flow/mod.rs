@@ -189,9 +189,11 @@ impl Flow {
         };
         let divergent: SmallVec<[usize; 4]> =
             forward.iter().flat_map(|&to| self.loops_left(position, to)).filter(leaves_others).collect();
-        divergent
-            .into_iter()
-            .fold(false, |changed, header| !std::mem::replace(&mut self.nodes[header].divergent_loop, true) || changed)
+        let mut changed = false;
+        for header in divergent {
+            changed |= !std::mem::replace(&mut self.nodes[header].divergent_loop, true);
+        }
+        changed
     }
 }
 

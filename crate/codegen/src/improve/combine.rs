@@ -372,7 +372,7 @@ impl<'a> Combiner<'a> {
         ))
     }
 
-    fn from_byte(&self, op: Op) -> Option<Inst> {
+    fn convert_byte(&self, op: Op) -> Option<Inst> {
         const FROM_BYTE: [Op; 4] =
             [op::V_CVT_F32_UBYTE0, op::V_CVT_F32_UBYTE1, op::V_CVT_F32_UBYTE2, op::V_CVT_F32_UBYTE3];
         let (whole, select, _) = (op == op::V_CVT_F32_UBYTE0).then(|| self.part(self.outer.source(0))).flatten()?;

@@ -49,11 +49,9 @@ fn may_pass(access: &Inst, other: &Inst) -> bool {
     let Some(theirs) = &other.access else { return !other.flags.contains(Flags::EFFECT) && !other.writes_exec() };
     let is_apart = || {
         let has_plain_offset = is_single(other) && other.uses()[0] == access.uses()[0];
-        has_plain_offset
-            && access.mods.offset.abs_diff(other.mods.offset)
-                >= 4 * (other.op() == access.op())
-                    .then(|| access.uses().get(1).map_or(2, |data| data.words.len() as u32))
-                    .unwrap_or(2)
+        let data = access.uses().get(1).filter(|_| other.op() == access.op());
+        let widest = 4 * data.map_or(2, |data| data.words.len() as u32);
+        has_plain_offset && access.mods.offset.abs_diff(other.mods.offset) >= widest
     };
     !theirs.ordered
         && (!theirs.memories.contains(Memories::LDS) || (!theirs.writes && access.def_count == 1) || is_apart())

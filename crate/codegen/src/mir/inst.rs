@@ -61,7 +61,7 @@ impl From<u32> for Word {
 pub type Words = SmallVec<[Word; 2]>;
 
 /// Dwords that must lie in consecutive registers. No dwords at all is `off`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub words: Words,
     /// On a source: it shares the registers of this destination.
@@ -70,6 +70,14 @@ pub struct Operand {
     pub hidden: bool,
     /// On a destination: it is written before the sources are read, so it may not overlap them.
     pub early: bool,
+}
+
+/// The derived one would copy word by word through an iterator, and operands are cloned all the time.
+impl Clone for Operand {
+    #[inline]
+    fn clone(&self) -> Operand {
+        Operand { words: Words::from_slice(&self.words), ..*self }
+    }
 }
 
 impl Operand {
@@ -274,9 +282,11 @@ pub struct Inst {
 
 impl Inst {
     pub fn new(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Inst {
+        let mut operands = SmallVec::new();
+        defs.iter().chain(uses).for_each(|operand| operands.push(operand.clone()));
         Inst {
             opcode,
-            operands: defs.iter().chain(uses).cloned().collect(),
+            operands,
             def_count: defs.len() as u8,
             mods: Modifiers::default(),
             form: Form::Plain,

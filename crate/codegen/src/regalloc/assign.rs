@@ -23,6 +23,11 @@ impl Timetable {
         range.iter().all(|segment| masks(segment.start, segment.end).all(|(at, mask)| row[at] & mask == 0))
     }
 
+    fn is_taken_at(&self, register: usize, point: u32) -> bool {
+        let word = self.rows.get(register).and_then(|row| row.get(point as usize / 64));
+        word.is_some_and(|word| word >> (point % 64) & 1 != 0)
+    }
+
     fn take(&mut self, register: usize, start: u32, end: u32) {
         if self.rows.len() <= register {
             self.rows.resize(register + 1, Vec::new());
@@ -51,6 +56,7 @@ pub struct Assigner<'a> {
     bases: Vec<Option<u16>>,
     /// Pairs of a variable and another whose register it would like, sorted by the first's group.
     hints: Vec<(Var, Var)>,
+    hint_starts: Vec<u32>,
     is_mask: Vec<bool>,
     pub used: RegisterSet,
 }
@@ -68,8 +74,11 @@ impl<'a> Assigner<'a> {
             }
         }
         hints.sort_by_key(|(var, _)| groups.seats[var.index()].group);
+        let mut hint_starts = vec![0; groups.groups.len() + 1];
+        hints.iter().for_each(|(var, _)| hint_starts[groups.seats[var.index()].group as usize + 1] += 1);
+        (1..hint_starts.len()).for_each(|group| hint_starts[group] += hint_starts[group - 1]);
         let bases = vec![None; groups.groups.len()];
-        Assigner { func, live, groups, bases, hints, is_mask, used: RegisterSet::default() }
+        Assigner { func, live, groups, bases, hints, hint_starts, is_mask, used: RegisterSet::default() }
     }
 
     pub fn place(&self, var: Var) -> Option<Place> {
@@ -128,9 +137,7 @@ impl<'a> Assigner<'a> {
     }
 
     fn hints_of(&self, group: usize) -> &[(Var, Var)] {
-        let group_of = |&(var, _): &(Var, Var)| self.groups.seats[var.index()].group as usize;
-        let rest = &self.hints[self.hints.partition_point(|hint| group_of(hint) < group)..];
-        &rest[..rest.partition_point(|hint| group_of(hint) == group)]
+        &self.hints[self.hint_starts[group] as usize..self.hint_starts[group + 1] as usize]
     }
 
     fn clobbered(&self, bank: Bank) -> Timetable {
@@ -178,7 +185,11 @@ impl<'a> Assigner<'a> {
         if life <= SHORT_LIFE && fits_vcc() {
             return Some(vcc);
         }
-        let mut candidates = (u16::from(group.phase)..limit).step_by(group.alignment.into()).filter(|&base| fits(base));
+        // Most registers are ruled out by the group's first point alone.
+        let birth = group.slots[0].first().map(|segment| segment.start);
+        let may_fit = |&base: &u16| birth.is_none_or(|point| !table.is_taken_at(base.into(), point));
+        let bases = (u16::from(group.phase)..limit).step_by(group.alignment.into());
+        let mut candidates = bases.filter(may_fit).filter(|&base| fits(base));
         let first = candidates.next()?;
         Some(if costs_a_save(first) { candidates.find(|&base| !costs_a_save(base)).unwrap_or(first) } else { first })
     }

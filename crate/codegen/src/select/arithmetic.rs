@@ -135,7 +135,7 @@ impl Selector<'_> {
         if ty.is_vector() && matches!(bits, 8 | 16) && sources.iter().all(lies_packed) {
             let (a, b) = (self.b.pack(&sources[0], bits), self.b.pack(&sources[1], bits));
             let words = self.b.logic_words(kind, &a, &b);
-            return self.from_words(ty, &words);
+            return self.unpack_words(ty, &words);
         }
         self.zip(sources, &mut |b, x| {
             let (first, second) = (b.words(x[0]), b.words(x[1]));

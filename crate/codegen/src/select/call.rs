@@ -123,7 +123,7 @@ impl Selector<'_> {
                 let (base, offset) = self.b.func.frame.address_of(object);
                 self.load_value(&Pointer::on_stack(base, offset, object), inst.ty, Access::plain(Align::DWORD), false)
             }
-            None => self.from_abi(inst.ty, &words, &site.ret_attrs),
+            None => self.unpack_abi(inst.ty, &words, &site.ret_attrs),
         })
     }
 
@@ -181,7 +181,7 @@ impl Selector<'_> {
                 }
                 Argument::Words(ref locations) => {
                     let elements = self.get(value);
-                    for (location, word) in locations.iter().zip(self.to_abi(self.body.ty(value), &elements, attrs)) {
+                    for (location, word) in locations.iter().zip(self.pack_abi(self.body.ty(value), &elements, attrs)) {
                         match *location {
                             Location::Register(place) => placed.push((place, word)),
                             Location::Stack(offset) => {
@@ -242,7 +242,7 @@ impl Selector<'_> {
         let mut placed = Placed::new();
         for (value, first) in [(args[2], Place::scalar(0)), (args[3], Place::vector(8))] {
             let elements = self.get(value);
-            let words = self.to_abi(self.body.ty(value), &elements, &Attributes::default());
+            let words = self.pack_abi(self.body.ty(value), &elements, &Attributes::default());
             placed.extend(first.run(words.len()).zip(words));
         }
         let (target, exec) = (self.words(args[0]), self.words(args[1]));
@@ -286,7 +286,7 @@ impl Selector<'_> {
             for (leaf, elements) in self.split(ty, &elements) {
                 let next = &mut next
                     [usize::from(!function.conv.is_shader() || crate::abi::is_returned_in_vgprs(leaf, &self.b.target))];
-                let words = self.to_abi(leaf, elements, &function.ret_attrs);
+                let words = self.pack_abi(leaf, elements, &function.ret_attrs);
                 placed.extend(next.run(words.len()).zip(words.iter().copied()));
                 *next = next.plus(words.len());
             }

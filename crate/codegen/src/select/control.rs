@@ -77,7 +77,7 @@ impl Selector<'_> {
     pub(super) fn carry_out_of_loop(&mut self, value: Value) {
         let Some((_, registers, _)) = self.control.carried.get(&value).cloned() else { return };
         let (ty, elements) = (self.body.ty(value), self.get(value));
-        let words = self.to_registers(ty, &elements);
+        let words = self.pack_registers(ty, &elements);
         for ((is_mask, &register), word) in self.register_kinds(ty).into_iter().zip(&registers).zip(words) {
             if is_mask {
                 self.b.merge_mask(register, word);
@@ -86,7 +86,7 @@ impl Selector<'_> {
                 self.b.inherit_bits(register, word);
             }
         }
-        let carried = self.from_registers(ty, &registers).into();
+        let carried = self.unpack_registers(ty, &registers).into();
         self.control.carried.entry(value).and_modify(|entry| entry.2 = Some(carried));
     }
 
@@ -139,7 +139,7 @@ impl Selector<'_> {
                 }
             }
         }
-        self.from_registers(ty, &registers)
+        self.unpack_registers(ty, &registers)
     }
 
     /// Writes the successors' phis for all active lanes. One that goes elsewhere is written again before it matters.
@@ -152,7 +152,7 @@ impl Selector<'_> {
                 self.b.origin = Some(phi);
                 let is_first = !self.control.phis.contains_key(&phi);
                 let (ty, registers, elements) = (self.body.ty(phi), self.phi_registers(phi), self.get(arg));
-                let words = self.to_registers(ty, &elements);
+                let words = self.pack_registers(ty, &elements);
                 for ((is_mask, to), word) in self.register_kinds(ty).into_iter().zip(registers).zip(words) {
                     if !is_mask {
                         let word = if self.b.func.is_vector(to) { word } else { self.b.as_scalar(word) };

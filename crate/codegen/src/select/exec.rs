@@ -260,17 +260,17 @@ impl Selector<'_> {
     pub(super) fn set_inactive(&mut self, active: Value, inactive: Value) -> Vec<Element> {
         let (ours, others) = (self.words(active), self.words(inactive));
         let words = self.b.select_words(self.exec.saved.unwrap_or(Word::ONES), &ours, &others);
-        self.from_words(self.body.ty(active), &words)
+        self.unpack_words(self.body.ty(active), &words)
     }
 
     /// Brings the result of whole-wave or whole-quad code back into an ordinary register.
     pub(super) fn leave_strict(&mut self, value: Value) -> Vec<Element> {
         let (ty, elements) = (self.body.ty(value), self.get(value));
-        let mut words = self.to_registers(ty, &elements);
+        let mut words = self.pack_registers(ty, &elements);
         for word in words.iter_mut().filter(|word| word.var().is_some()) {
             *word = if self.b.func.is_vector(*word) { self.b.copy_to(Bank::Vector, *word) } else { *word };
         }
-        self.from_registers(ty, &words)
+        self.unpack_registers(ty, &words)
     }
 
     /// Runs `body` with each of `operands` in SGPRs: once, or once for each different value among the lanes.

@@ -96,7 +96,7 @@ impl Selector<'_> {
             self.b.assign_all(&words, &def.words);
             elements.extend(match ty {
                 Type::I1 if bank == Bank::Scalar => vec![words[0].into()],
-                _ => self.from_words(ty, &words),
+                _ => self.unpack_words(ty, &words),
             });
         }
         Ok(elements)

@@ -195,7 +195,7 @@ impl Selector<'_> {
     fn define_param(&mut self, index: usize, words: &[Word]) {
         let (param, value) = (&self.cx.function.params[index], self.body.params[index]);
         self.b.origin = Some(value);
-        let elements = self.from_abi(param.ty, words, &param.attrs);
+        let elements = self.unpack_abi(param.ty, words, &param.attrs);
         self.define(value, elements);
     }
 

@@ -105,7 +105,9 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     let scalar_params = inputs::scalar_params(cx);
     let flow = Flow::new(body, &Rules { function: cx.function, scalar_params: &scalar_params });
     let uses = Uses::of(body);
-    let func = Function::new(cx.settings.target, Frame::new(cx.function.conv));
+    let mut func = Function::new(cx.settings.target, Frame::new(cx.function.conv));
+    // Instructions are large, so growing their table by steps would cost more than the pages that stay untouched.
+    func.insts.reserve(4 * body.values.len());
     let mut selector = Selector {
         cx,
         module: cx.module,

@@ -84,7 +84,7 @@ impl Selector<'_> {
     }
 
     /// A scalar or a vector from its bits.
-    pub(super) fn from_words(&mut self, ty: Type, words: &[Word]) -> Vec<Element> {
+    pub(super) fn unpack_words(&mut self, ty: Type, words: &[Word]) -> Vec<Element> {
         let mut padded = Words::from_slice(words);
         padded.resize(words.len().max(ty.bits().div_ceil(32) as usize), Word::Undef);
         self.b.unpack(&padded, ty.element_bits(), ty.lanes())
@@ -164,7 +164,7 @@ impl Selector<'_> {
         kinds
     }
 
-    pub(super) fn to_registers(&mut self, ty: Type, elements: &[Element]) -> Words {
+    pub(super) fn pack_registers(&mut self, ty: Type, elements: &[Element]) -> Words {
         let mut words = Words::new();
         for (leaf, elements) in self.split(ty, elements) {
             if is_packed(leaf) {
@@ -176,12 +176,12 @@ impl Selector<'_> {
         words
     }
 
-    pub(super) fn from_registers(&mut self, ty: Type, mut words: &[Word]) -> Vec<Element> {
+    pub(super) fn unpack_registers(&mut self, ty: Type, mut words: &[Word]) -> Vec<Element> {
         let mut elements = Vec::new();
         let mut take = |bits: u32| words.split_off(..bits.div_ceil(32) as usize).unwrap_or_default();
         for leaf in self.leaves(ty) {
             if is_packed(leaf) {
-                elements.extend(self.from_words(leaf, take(leaf.bits())));
+                elements.extend(self.unpack_words(leaf, take(leaf.bits())));
             } else {
                 elements.extend((0..leaf.lanes()).map(|_| Element::from(Words::from_slice(take(leaf.element_bits())))));
             }
@@ -190,7 +190,7 @@ impl Selector<'_> {
     }
 
     /// The words of an argument or result. Without 16-bit instructions, a 16-bit float travels as a `float`.
-    pub(super) fn to_abi(&mut self, ty: Type, elements: &[Element], attrs: &Attributes) -> Words {
+    pub(super) fn pack_abi(&mut self, ty: Type, elements: &[Element], attrs: &Attributes) -> Words {
         let mut words = Words::new();
         let extends = attrs.has(AttrFlags::ZEROEXT | AttrFlags::SIGNEXT);
         for (leaf, elements) in self.split(ty, elements) {
@@ -213,13 +213,13 @@ impl Selector<'_> {
         words
     }
 
-    pub(super) fn from_abi(&mut self, ty: Type, mut words: &[Word], attrs: &Attributes) -> Vec<Element> {
+    pub(super) fn unpack_abi(&mut self, ty: Type, mut words: &[Word], attrs: &Attributes) -> Vec<Element> {
         let mut elements = Vec::new();
         let mut take = |bits: u32| words.split_off(..bits.div_ceil(32) as usize).unwrap_or_default();
         for leaf in self.leaves(ty) {
             let bits = leaf.element_bits();
             if bits == 16 && leaf.is_vector() && self.b.has(Features::INSTS_16_BIT) {
-                elements.extend(self.from_words(leaf, take(leaf.bits())));
+                elements.extend(self.unpack_words(leaf, take(leaf.bits())));
                 continue;
             }
             for _ in 0..leaf.lanes() {

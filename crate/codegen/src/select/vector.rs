@@ -11,7 +11,7 @@ impl Selector<'_> {
         let inst = &self.body[value];
         let [conditions, if_true, if_false] = [0, 1, 2].map(|index| self.get(inst.args[index]));
         if let ([condition], true) = (&conditions[..], inst.ty.is_vector() || inst.ty.is_aggregate()) {
-            let (a, b) = (self.to_registers(inst.ty, &if_true), self.to_registers(inst.ty, &if_false));
+            let (a, b) = (self.pack_registers(inst.ty, &if_true), self.to_registers(inst.ty, &if_false));
             let kinds = self.register_kinds(inst.ty);
             let words: Words = if kinds.contains(&true) {
                 let choose = |(is_mask, (a, b))| match is_mask {
@@ -22,7 +22,7 @@ impl Selector<'_> {
             } else {
                 self.b.select_words(condition.word(), &a, &b)
             };
-            return self.from_registers(inst.ty, &words);
+            return self.unpack_registers(inst.ty, &words);
         }
         let choose =
             |index: usize| self.select_one(inst.ty, conditions[index].word(), &if_true[index], &if_false[index]);
@@ -112,6 +112,6 @@ impl Selector<'_> {
                 (self.b.compare(IntPred::Eq, chosen, at as u32), self.b.blend(field, moved, *word));
             *word = self.b.select(is_chosen, changed, *word);
         }
-        self.from_words(ty, &words)
+        self.unpack_words(ty, &words)
     }
 }

@@ -1,5 +1,7 @@
 //! The table of processors.
 
+use std::cmp::Ordering;
+
 use super::Features;
 use InstructionSet::*;
 
@@ -192,7 +194,20 @@ impl Processor {
 
     /// Whether LLVM turns the feature on for this processor. `None` if LLVM has no such feature.
     pub fn implies(&self, feature: &str) -> Option<bool> {
-        llvm_feature_rows().find(|(name, _)| *name == feature).map(|(_, runs)| self.is_in(runs))
+        // Clang names dozens of features on each function, and the table is sorted, so we bisect its text.
+        let mut rows = LLVM_FEATURES;
+        while !rows.is_empty() {
+            let first_half = &rows.as_bytes()[..rows.len() / 2];
+            let start = first_half.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+            let (row, after) = rows[start..].split_once('\n').unwrap_or((&rows[start..], ""));
+            let (name, runs) = row.split_once(' ').unwrap_or((row, ""));
+            match name.cmp(feature) {
+                Ordering::Equal => return (name != "#").then(|| self.is_in(runs)),
+                Ordering::Less => rows = after,
+                Ordering::Greater => rows = &rows[..start],
+            }
+        }
+        None
     }
 
     /// The features that LLVM turns on for this processor.
@@ -207,5 +222,21 @@ impl Processor {
             let (first, last) = run.split_once("..").unwrap_or((run, run));
             (place(first)..=place(last)).contains(&own)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bisection_finds_every_feature_and_nothing_else() {
+        let processor = &PROCESSORS[PROCESSORS.len() / 2];
+        for (name, runs) in llvm_feature_rows() {
+            assert_eq!(processor.implies(name), Some(processor.is_in(runs)), "{name}");
+        }
+        for name in ["", "#", "0", "dot", "zzz"] {
+            assert_eq!(processor.implies(name), None, "{name}");
+        }
     }
 }

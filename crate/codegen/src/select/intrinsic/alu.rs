@@ -120,7 +120,7 @@ impl Selector<'_> {
                     [op::V_MUL_U32_U24, op::V_MUL_HI_U32_U24]
                 };
                 let words = ops.map(|op| self.b.vector_op(op, &sources));
-                self.from_words(inst.ty, &words)
+                self.unpack_words(inst.ty, &words)
             }
             ("bitop3", _) => {
                 let op = if inst.ty == Type::I16 { op::V_BITOP3_B16 } else { op::V_BITOP3_B32 };
@@ -154,7 +154,7 @@ impl Selector<'_> {
         let mut mods = Modifiers { clamp, neg, ..op.default_modifiers() };
         let uses = self.b.source_operands(op, &sources.iter().collect::<Vec<_>>(), &mut mods);
         let words = self.b.pure(op, Bank::Vector, inst.ty.bits().div_ceil(32) as usize, &uses, mods);
-        self.from_words(inst.ty, &words)
+        self.unpack_words(inst.ty, &words)
     }
 
     fn by_format(&mut self, call: Value, stem: &str, ty: Float) -> Selected {
@@ -237,7 +237,7 @@ impl Selector<'_> {
                 result
             }
         };
-        Ok(Some(self.from_words(inst.ty, &words)))
+        Ok(Some(self.unpack_words(inst.ty, &words)))
     }
 }
 

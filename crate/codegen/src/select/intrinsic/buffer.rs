@@ -193,7 +193,7 @@ impl Selector<'_> {
         let (data, (words, status)) = (self.leaves(ty)[0], words.split_at(words.len() - usize::from(has_status)));
         let mut elements = match data.element_bits() == 16 && self.b.has(Features::UNPACKED_D16) {
             true => (0..data.lanes() as usize).map(|at| words.get(at).copied().unwrap_or(Word::Undef).into()).collect(),
-            false => self.from_words(data, words),
+            false => self.unpack_words(data, words),
         };
         elements.extend(ty.is_aggregate().then(|| status.first().copied().unwrap_or(Word::Undef).into()));
         elements
@@ -237,7 +237,7 @@ impl Selector<'_> {
         let data: Words = (0..data_count).flat_map(|at| self.words(self.arg(call, at))).collect();
         let (result, defs, data) = self.atomic_operands(op, vec![data.into()], ty.bits() as usize / 32, returns);
         self.buffer_access(op, site, 0, &defs, &data, None);
-        Ok(self.from_words(ty, &result))
+        Ok(self.unpack_words(ty, &result))
     }
 
     fn buffer_to_lds(&mut self, call: Value, mut site: Site) -> Result<Vec<Element>> {
@@ -290,6 +290,6 @@ impl Selector<'_> {
             );
             words.extend(result);
         }
-        self.from_words(inst.ty, &words)
+        self.unpack_words(inst.ty, &words)
     }
 }

@@ -110,6 +110,6 @@ impl Selector<'_> {
         self.b.push(
             inst.with(mods).accessing(Access::new(if is_parameter { Memories::empty() } else { Memories::LDS }, false)),
         );
-        self.from_words(self.body.ty(call), &[result])
+        self.unpack_words(self.body.ty(call), &[result])
     }
 }

@@ -116,7 +116,7 @@ impl Selector<'_> {
         Ok(if ty == Type::Void {
             Vec::new()
         } else if is_atomic {
-            self.from_words(ty, &result)
+            self.unpack_words(ty, &result)
         } else {
             self.texel_result(ty, &result, has_status)
         })
@@ -192,6 +192,6 @@ impl Selector<'_> {
             inst.operands.extend(address);
             this.b.push(inst.accessing(Access::new(Memories::GLOBAL, false)));
         });
-        self.from_words(self.body.ty(call), &result)
+        self.unpack_words(self.body.ty(call), &result)
     }
 }

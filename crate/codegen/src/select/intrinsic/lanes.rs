@@ -157,7 +157,7 @@ impl Selector<'_> {
         let words: Words = (0..sources[0].len())
             .map(|at| compute(self, &sources.iter().map(|words| words[at]).collect::<Words>()))
             .collect();
-        self.from_words(self.body.ty(call), &words)
+        self.unpack_words(self.body.ty(call), &words)
     }
 
     fn across(&mut self, op: Op, sources: &[Word], mods: Modifiers) -> Word {

@@ -31,7 +31,7 @@ impl Selector<'_> {
             let access = pointer.touching(ty.bits() / 8, IrAccess::plain(Align::DWORD), false);
             let inst = self.address(&pointer, op).inst(op, &[(&result).into()], &[], Default::default());
             self.b.push(inst.accessing(Access { extent: None, ..access }));
-            return Ok(Some(self.from_words(ty, &result)));
+            return Ok(Some(self.unpack_words(ty, &result)));
         }
         Ok(Some(match name {
             "ds.append" | "ds.consume" => {

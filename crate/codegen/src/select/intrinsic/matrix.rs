@@ -70,6 +70,6 @@ impl Selector<'_> {
             uses.push(accumulator);
         }
         self.b.push(Inst::real(op, &[def], &uses).with(mods).flagged(Flags::CONVERGENT));
-        Ok(Some(self.from_words(inst.ty, &result)))
+        Ok(Some(self.unpack_words(inst.ty, &result)))
     }
 }

@@ -116,7 +116,7 @@ impl Selector<'_> {
             }
             "dead" => {
                 let count = self.register_kinds(self.body.ty(call)).len();
-                self.from_registers(self.body.ty(call), &vec![Word::Undef; count])
+                self.unpack_registers(self.body.ty(call), &vec![Word::Undef; count])
             }
             "is.shared" | "is.private" => {
                 let (pointer, aperture) = (

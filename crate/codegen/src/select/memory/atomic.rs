@@ -119,7 +119,7 @@ impl Selector<'_> {
         self.before_access(&pointer, access, direction);
         self.b.push(address.inst(op, &defs, &data, cache).accessing(pointer.touching(ty.bits() / 8, access, true)));
         self.after_access(&pointer, access, direction);
-        Ok(self.from_words(ty, &result))
+        Ok(self.unpack_words(ty, &result))
     }
 
     /// The result's words, the destinations and the data. Buffer and image atomics return in their data's registers.
