@@ -115,7 +115,7 @@ impl<'a> Combiner<'a> {
                     Self::fused,
                     Self::carried,
                     Self::inverted_result,
-                    Self::from_byte,
+                    Self::convert_byte,
                     Self::mixed,
                     Self::data_parallel,
                     Self::sub_dword,

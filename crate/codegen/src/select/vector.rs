@@ -11,7 +11,7 @@ impl Selector<'_> {
         let inst = &self.body[value];
         let [conditions, if_true, if_false] = [0, 1, 2].map(|index| self.get(inst.args[index]));
         if let ([condition], true) = (&conditions[..], inst.ty.is_vector() || inst.ty.is_aggregate()) {
-            let (a, b) = (self.pack_registers(inst.ty, &if_true), self.to_registers(inst.ty, &if_false));
+            let (a, b) = (self.pack_registers(inst.ty, &if_true), self.pack_registers(inst.ty, &if_false));
             let kinds = self.register_kinds(inst.ty);
             let words: Words = if kinds.contains(&true) {
                 let choose = |(is_mask, (a, b))| match is_mask {
