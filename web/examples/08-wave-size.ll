@@ -1,6 +1,6 @@
 ; Wave size and a function's own features
 ; A function's target-features add to the module's, so @own_features
-; stays wave64 and its lane mask is still a register pair.
+; stays wave64 and its lane mask is vcc, not vcc_lo.
 ; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 -mattr=+wavefrontsize64
 
 define amdgpu_ps float @own_features(float %a, float %b) "target-features"="+cumode" {

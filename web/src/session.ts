@@ -65,6 +65,8 @@ export class Session {
   readonly isStale = computed(
     () => this.good.value !== null && (this.failure.value !== null || this.good.value !== this.latest.value),
   );
+  /** The last that was found. IR that cannot be read has none of its own. */
+  readonly target = computed(() => this.latest.value?.report.target ?? this.good.value?.report.target);
   readonly functions = computed(() => this.good.value?.report.functions ?? []);
   readonly instructions = computed(() => this.functions.value.flatMap((each) => each.instructions));
   /** The one that the user chose, else the first with a frame, else the first. */

@@ -65,7 +65,9 @@ function reasonNotes(instructionAt: InstructionAt) {
     const notes = [];
     for (let at = view.viewport.from; at < view.viewport.to; at = view.state.doc.lineAt(at).to + 1) {
       const note = NOTED_REASONS[instructionAt(view, at)?.reason ?? "selected"];
-      if (note) notes.push(Decoration.line({ attributes: { "data-reason": note } }).range(at));
+      // A comment that is showing says it already.
+      if (note && !view.state.doc.lineAt(at).text.includes(";"))
+        notes.push(Decoration.line({ attributes: { "data-reason": note } }).range(at));
     }
     return Decoration.set(notes);
   });

@@ -63,6 +63,7 @@ export function commonExtensions(session: Session, pane: Pane, label: string, li
       mousemove: (event, view) => hover(wholeLine(view, view.lineBlockAtHeight(event.clientY - view.documentTop).from)),
       mouseleave: () => hover(0),
       keydown: () => hover(0),
+      beforeinput: typeOverSelection,
     }),
     EditorView.updateListener.of(({ view, selectionSet, transactions }) => {
       if (!selectionSet || transactions.some((each) => each.annotation(fromSession))) return;
@@ -72,6 +73,14 @@ export function commonExtensions(session: Session, pane: Pane, label: string, li
       session.picked.value = session.relate(pane, range);
     }),
   ];
+}
+
+/** Left to itself, Chromium gives the new text the old one's colour in a style attribute, which our policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView) {
+  if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+  if (!view.state.readOnly)
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
 }
 
 export function selectLines(view: EditorView, range: [number, number] | null, lines: LineMap) {

@@ -54,14 +54,15 @@ class Playground extends HTMLElement {
     const text = (name: string) => this.getAttribute(name) ?? "";
     const digit = (name: string) => (/^\d$/.test(text(name)) ? Number(text(name)) : undefined);
     const block = this.querySelector("pre") ?? this;
-    session.open({
+    const request = {
       source: (block.querySelector("code") ?? block).textContent?.trimEnd() ?? "",
       triple: text("triple"),
       cpu: text("cpu"),
       mattr: text("mattr"),
       optLevel: digit("opt-level") ?? DEFAULT_REQUEST.optLevel,
       codeObjectVersion: digit("code-object-version") ?? 0,
-    });
+    };
+    session.open(request, { hideComments: true });
     const stray = block.querySelector(`:not(${WRAPPERS})`);
     if (stray) {
       session.notice.value = `HTML took <${stray.localName} …> in this IR for a tag, so part of it is lost. Write < as &lt; and & as &amp;.`;

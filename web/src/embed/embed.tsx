@@ -24,7 +24,7 @@ export function Embed({ session, options, base }: SessionProps & { options: Embe
 }
 
 function Credit({ session, base }: SessionProps & { base: URL }) {
-  const target = session.latest.value?.report.target;
+  const target = session.target.value;
   return (
     <div class="credit">
       <Status session={session} />

@@ -73,7 +73,7 @@ function Workspace({ session }: SessionProps) {
 }
 
 function Footer({ session }: SessionProps) {
-  const command = llcCommand(session.request.value, session.latest.value?.report.target);
+  const command = llcCommand(session.request.value, session.target.value);
   return (
     <footer>
       <Status session={session} />

@@ -21,7 +21,7 @@ const SYSTEMS: Record<Os, [name: string, triple: string]> = {
 
 export function TargetBar({ session }: SessionProps) {
   const request = session.request.value;
-  const target = session.latest.value?.report.target ?? session.good.value?.report.target;
+  const target = session.target.value;
   const features = request.mattr ? request.mattr.split(",").map((each) => each.trim()) : (target?.features ?? []);
   const withoutWaveSize = features.filter((feature) => feature !== "" && !feature.includes("wavefrontsize"));
   const chosenWaveSize = /\+wavefrontsize(\d+)/.exec(request.mattr)?.[1];

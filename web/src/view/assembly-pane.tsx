@@ -13,7 +13,7 @@ export function AssemblyPane({ session }: SessionProps) {
       <div class="pane-head">
         <h2>Assembly</h2>
         <StaleBadge session={session} />
-        <FunctionSelect session={session} label="Go to function" />
+        <FunctionSelect session={session} label="Go to function" functions={session.functions.value} />
         <div class="tools">
           <Toggle
             label="Directives"

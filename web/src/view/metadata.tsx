@@ -46,14 +46,14 @@ const FIELD_COLUMNS: Column<Field>[] = [
 
 export function MetadataView({ session, metadata }: SessionProps & { metadata: Metadata }) {
   const isRaw = useSignal(false);
-  const chosen = session.shownFunction.value;
-  const entry = [chosen, ...session.functions.value].find((each) => each && each.kind !== "callable");
+  const entries = session.functions.value.filter((each) => each.kind !== "callable");
+  const entry = entries.find((each) => each === session.shownFunction.value) ?? entries[0];
   return (
     <>
       <div class="row">
         <h3>{FORMATS[metadata.format]}</h3>
         <div class="tools">
-          <FunctionSelect session={session} label="Function to decode" />
+          <FunctionSelect session={session} label="Entry point" functions={entries} current={entry} />
           <Toggle label="Raw text" isOn={isRaw.value} onChange={(isOn) => (isRaw.value = isOn)} />
         </div>
       </div>

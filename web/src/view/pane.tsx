@@ -1,6 +1,7 @@
 // What the panes share.
 import type { EditorView } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { CompiledFunction } from "../compiler/types";
 import type { Session } from "../session";
 
 export interface SessionProps {
@@ -36,16 +37,26 @@ export function Empty({ session }: SessionProps) {
   return <p class="empty">{session.isBusy.value ? waiting : "Nothing has compiled yet."}</p>;
 }
 
-export function FunctionSelect({ session, label }: SessionProps & { label: string }) {
-  const functions = session.functions.value;
+interface FunctionSelectProps extends SessionProps {
+  label: string;
+  functions: CompiledFunction[];
+  /** Without one, the list is a menu that shows its label. */
+  current?: CompiledFunction;
+}
+
+export function FunctionSelect({ session, label, functions, current }: FunctionSelectProps) {
   if (functions.length < 2) return null;
+  const onChange = ({ currentTarget: select }: { currentTarget: HTMLSelectElement }) => {
+    goToFunction(session, select.value);
+    if (!current) select.value = "";
+  };
   return (
-    <select
-      class="functions"
-      aria-label={label}
-      value={session.shownFunction.value?.name}
-      onChange={(event) => goToFunction(session, event.currentTarget.value)}
-    >
+    <select class="functions" aria-label={label} value={current?.name ?? ""} onChange={onChange}>
+      {!current && (
+        <option value="" hidden>
+          {label}
+        </option>
+      )}
       {functions.map(({ name }) => (
         <option value={name}>@{name}</option>
       ))}

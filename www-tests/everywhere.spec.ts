@@ -1,0 +1,103 @@
+// Sub-paths, the security policy and requests to other origins are checked in every test, by support.ts.
+import type { Page } from "@playwright/test";
+import axe from "axe-core";
+import { ADD, assembly, built, button, compiled, example, expect, ir, open, replaceIr, test } from "./support";
+
+test("one visit makes it work offline, and a new release replaces the stored one", async ({ page, site }) => {
+  const storedReleases = () => page.evaluate(() => caches.keys());
+  await open(page, site, ADD);
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  const [first = ""] = await storedReleases();
+
+  site.files.set("page.js", `document.title = "next release";${built("page.js")}`);
+  site.files.set("offline.js", built("offline.js").replace(first.split(" ").at(-1) ?? "", "next"));
+  await page.reload();
+  await expect(page).toHaveTitle("next release");
+  await expect.poll(storedReleases).toEqual([expect.stringMatching(/ next$/)]);
+
+  site.stop();
+  await page.reload();
+  await expect(page).toHaveTitle("next release");
+  await compiled(page);
+  await replaceIr(page, ADD.replace("= add", "= xor"));
+  await expect(assembly(page)).toContainText("v_xor_b32");
+});
+
+test("every page has a strict content security policy", () => {
+  for (const name of ["index.html", "embed.html", "host.html"]) {
+    expect(built(name)).toContain("default-src 'none'");
+    expect(built(name)).not.toMatch(/'unsafe-(inline|eval)'/);
+  }
+});
+
+test("names from the input stay text", async ({ page, site }) => {
+  const name = "<img class=injected src=x>";
+  const source = `define amdgpu_kernel void @"${name}"(i32 %"${name}") "target-features"="+${name}" {
+    %"a${name}" = alloca i32, addrspace(5)
+    store volatile i32 0, ptr addrspace(5) %"a${name}"
+    ret void
+  }`;
+  await open(page, site, source);
+  await expect(page.getByRole("table", { name: "Slots" })).toContainText(name);
+  await expect(page.getByRole("list", { name: "Diagnostics" })).toContainText(name);
+  await expect(page.locator(".injected")).toHaveCount(0);
+  await page.getByRole("tab", { name: "Metadata" }).click();
+  await expect(page.getByRole("table", { name: "Kernel arguments" })).toContainText(name);
+  await expect(page.locator(".injected")).toHaveCount(0);
+});
+
+test("the keyboard reaches everything, and is never trapped", async ({ page, site }) => {
+  await open(page, site, ADD);
+  const tabTo = async (target: ReturnType<typeof ir>) => {
+    const isThere = () => target.evaluate((element) => element === document.activeElement);
+    for (let presses = 0; presses < 80 && !(await isThere()); presses++) await page.keyboard.press("Tab");
+    await expect(target).toBeFocused();
+  };
+  await tabTo(button(page, "Examples"));
+  await page.keyboard.press("Enter");
+  await tabTo(page.getByRole("button", { name: /^soffset/ }));
+  await page.keyboard.press("Enter");
+  await expect(button(page, "Examples")).toBeFocused();
+  await tabTo(ir(page));
+  await tabTo(page.getByRole("separator", { name: "Width of the IR" }));
+  await page.keyboard.press("ArrowLeft");
+  await expect(page.getByRole("separator", { name: "Width of the IR" })).toHaveAttribute("aria-valuenow", "54");
+  await tabTo(assembly(page));
+  await tabTo(page.getByRole("tab", { name: "Stack frames" }));
+  await page.keyboard.press("ArrowRight");
+  await expect(page.getByRole("tabpanel", { name: "Metadata" })).toContainText("amdhsa.kernels");
+});
+
+async function expectAccessible(page: Page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => (window as unknown as { axe: typeof axe }).axe.run());
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
+    [],
+  );
+}
+
+for (const [colorScheme, width] of [
+  ["light", 1440],
+  ["dark", 390],
+] as const) {
+  test(`${colorScheme} at ${width} pixels fits, and axe finds nothing serious`, async ({ page, site }) => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    await open(page, site, example("recursion"));
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    await expectAccessible(page);
+    await page.getByRole("tab", { name: "Metadata" }).click();
+    await replaceIr(page, "define oops");
+    await expect(page.getByText("Stale")).toHaveCount(2);
+    await page.getByLabel("Processor").click();
+    await expectAccessible(page);
+    await page.keyboard.press("Escape");
+    for (const dialog of ["Examples", "Share"]) {
+      await button(page, dialog).click();
+      await expect(page.getByRole("dialog")).toBeVisible();
+      await expectAccessible(page);
+      await page.keyboard.press("Escape");
+    }
+  });
+}
