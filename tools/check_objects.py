@@ -60,7 +60,10 @@ class Elf:
         table, (count, names) = struct.unpack_from("<Q", elf, 40)[0], struct.unpack_from("<HH", elf, 60)
         rows = [struct.unpack_from("<IIQQQQIIQ", elf, table + 64 * index) for index in range(count)]
         data = [b"" if row[1] == NOBITS else elf[row[4] : row[4] + row[5]] for row in rows]
-        self.sections = [Section(string_at(data[names], row[0]), *row[1:4], *row[5:], contents) for row, contents in zip(rows, data)]
+        self.sections = [
+            Section(string_at(data[names], name), kind, flags, address, size, link, info, alignment, contents)
+            for (name, kind, flags, address, _, size, link, info, alignment), contents in zip(rows, data)
+        ]
 
     def symbols(self, kind: int) -> list[Symbol]:
         return [

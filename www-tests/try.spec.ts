@@ -156,7 +156,7 @@ test("frames have a sortable table, a picture and the driver's sum", async ({ pa
   await sortByFrame();
   await expect(table(page, "Functions").locator("td:first-child")).toHaveText(["@bounce", "@miss", "@ray_generation"]);
   await button(page, "@bounce").click();
-  await expect(page.getByRole("img", { name: /^%ray, 32 bytes/ })).toBeVisible();
+  await expect(page.getByRole("img", { name: /^%ray, 32 bytes/ })).toHaveCount(2);
   await table(page, "Slots").getByRole("row", { name: "%ray" }).getByRole("button", { name: /^line/ }).click();
   await expect(assembly(page).locator(".related")).toContainText("scratch_store_b32");
 

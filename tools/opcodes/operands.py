@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from discover import Found
@@ -237,7 +238,7 @@ def image(name: str, _: list[int]) -> Signature:
     return access(name, 0, "va", [field("base", 0, "s"), *sampler, field("addr", 0, "v")])
 
 
-MEMORY = {
+MEMORY: dict[str, Callable[[str, list[int]], Signature]] = {
     "smem": scalar_memory,
     "ds": data_share,
     "flat": flat,
