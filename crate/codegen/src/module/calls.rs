@@ -5,6 +5,7 @@ use gfxc_ir::{Diagnostic, FuncId, Module};
 use gfxc_object::abi;
 
 use super::{Compiled, Plan, TargetChoice};
+use crate::graph::strongly_connected;
 
 /// Before version 5 a code object cannot say that its stack is unbounded, so llc's guess goes in the size.
 const ASSUMED_UNKNOWN_STACK: u32 = 16384;
@@ -42,8 +43,11 @@ pub fn carry_resources_up(
     let callable = functions.iter().filter(|(_, compiled)| !compiled.abi.is_entry());
     let any_callable = callable.fold(Registers::default(), |all, (_, compiled)| all.with(Registers::of(&compiled.abi)));
 
-    for component in &plan.components {
-        let members: Vec<usize> = component.iter().filter_map(|&id| indices[id]).collect();
+    // The plan's graph lacks the calls that the optimiser has since made direct.
+    let callees_of =
+        |(_, compiled): &(FuncId, Compiled)| compiled.callees.iter().filter_map(|&callee| indices[callee?]).collect();
+    let edges: Vec<Vec<usize>> = functions.iter().map(callees_of).collect();
+    for members in strongly_connected(&edges) {
         let (mut registers, mut below, mut is_dynamic) = (Registers::default(), 0, false);
         for (id, compiled) in members.iter().map(|&member| &functions[member]) {
             registers = registers.with(Registers::of(&compiled.abi));

@@ -27,8 +27,6 @@ pub struct Plan {
     pub needs: SecondaryMap<FuncId, Needs>,
     pub makes_calls: SecondaryMap<FuncId, bool>,
     pub address_taken: SecondaryMap<FuncId, bool>,
-    /// The call graph's cycles, and its other functions alone; each comes after all that it calls.
-    pub components: Vec<Vec<FuncId>>,
     /// Functions that can be compiled at the same time, once those of the levels before are done.
     pub levels: Vec<Vec<FuncId>>,
     pub lds: Lds,
@@ -41,7 +39,6 @@ impl Plan {
             needs: SecondaryMap::new(),
             makes_calls: SecondaryMap::new(),
             address_taken: SecondaryMap::new(),
-            components: Vec::new(),
             levels: Vec::new(),
             lds: Lds::default(),
         };
@@ -164,7 +161,6 @@ impl Plan {
                 self.needs[member] |= needs;
             }
             self.levels[level].extend(&members);
-            self.components.push(members);
         }
     }
 

@@ -97,7 +97,8 @@ impl Shapes {
     /// The hardware switches on the rest of a quad for these, and gives those lanes arguments too.
     fn has_quad_operations(&self, function: &Function) -> bool {
         let mut insts = function.body.iter().flat_map(|body| body.values.values());
-        insts.any(|inst| matches!(inst.op, Op::Target(intrinsic) if ["wqm", "interp.inreg"].iter().any(|word| intrinsic.name().contains(word))))
+        let reads_quad = |name: &str| name.contains("wqm") || name.starts_with("interp.inreg");
+        insts.any(|inst| matches!(inst.op, Op::Target(intrinsic) if reads_quad(intrinsic.name())))
     }
 
     fn group_size(&self, inventor: &mut Inventor, lanes: u32, is_alone: bool) -> [u32; 3] {

@@ -21,8 +21,9 @@ impl Mode {
         Self(denormals_f32 << 4 | denormals_other << 6 | u32::from(dx10_clamp) << 8 | u32::from(ieee) << 9)
     }
 
+    /// `bfloat` arithmetic is done in `f32`.
     fn field(self, offset: u32, format: Format) -> u32 {
-        self.0 >> (offset + if format == F32 { 0 } else { 2 }) & 3
+        self.0 >> (offset + if format == F32 || format == BF16 { 0 } else { 2 }) & 3
     }
 
     pub fn rounding(self, format: Format) -> Rounding {

@@ -174,8 +174,8 @@ impl Machine<'_> {
 
     /// A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters.
     fn follow_between_waves(&mut self, wave: &Wave, place: Place, writes: bool) -> Result<(), String> {
-        if matches!(place, Place::Global(address) if !self.target.is_wgp_mode() || address >> 32 == layout::SCRATCH >> 32)
-        {
+        let is_shared = |address: u64| self.target.is_wgp_mode() && address >> 32 != layout::SCRATCH >> 32;
+        if matches!(place, Place::Global(address) if !is_shared(address)) {
             return Ok(());
         }
         if writes {

@@ -1,7 +1,7 @@
 //! Groups of operations that a compiler likes to turn into one instruction, and that chance alone seldom forms.
 //!
-//! In a template, `;` ends a line; `#` is the type and `?` that of its comparisons; `@name` is that intrinsic on the type; `~` is a constant,
-//! `^` a shift amount and `&` a mask of low bits; and `{a|b}` is one of the choices.
+//! In a template, `;` ends a line; `#` is the type and `?` that of its comparisons; `@name` is that intrinsic on the
+//! type; `~` is a constant, `^` a shift amount and `&` a mask of low bits; and `{a|b}` is one of the choices.
 
 use gfxc_ir::Type;
 

@@ -35,6 +35,10 @@ impl Recent {
             }
         }
         self.clock = self.clock.wrapping_add(if step.inst.op == op::S_NOP { (step.immediate() & 15) + 1 } else { 1 });
+        if matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_SETPC_B64) {
+            // Across a call or return, llc guards only the results of matrix and dot products.
+            self.steps.retain(|(earlier, _)| earlier.is(Traits::MFMA | Traits::DOT));
+        }
         self.steps.push_front((step.clone(), self.clock));
         let reach = if target.has(Features::AGPRS) { MATRIX_REACH } else { ORDINARY_REACH };
         while self.steps.back().is_some_and(|(_, then)| self.clock.wrapping_sub(*then) >= reach) {
@@ -44,14 +48,20 @@ impl Recent {
     }
 
     /// After a page fault a whole run of memory instructions is replayed, so none may have changed another's operands.
+    /// Like llc, we look only a few instructions back.
     fn check_soft_clause(&self, step: &Step, target: &Target) -> Result<(), String> {
         let kind = |step: &Step| match step.format {
             Format::Smem => 1,
             format if format.is_vmem() && target.generation() < Generation::Gfx10 => 2,
             _ => 0,
         };
-        let earlier =
-            || self.steps.iter().map(|(earlier, _)| &**earlier).take_while(|earlier| kind(earlier) == kind(step));
+        let earlier = || {
+            self.steps
+                .iter()
+                .take(ORDINARY_REACH as usize)
+                .map(|(earlier, _)| &**earlier)
+                .take_while(|earlier| kind(earlier) == kind(step))
+        };
         if kind(step) == 0 || earlier().all(|earlier| earlier.writes.is_empty()) {
             return Ok(());
         }
