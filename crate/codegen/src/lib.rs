@@ -47,5 +47,5 @@ pub fn compile(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Output> {
     let functions = module::compile_functions(&mut module, target, options, diagnostics)?;
-    emit::write_module(&module, target, functions).map_err(|error| diagnostics.push(error)).ok()
+    emit::write_module(&module, target, functions, diagnostics).map_err(|error| diagnostics.push(error)).ok()
 }

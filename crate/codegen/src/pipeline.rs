@@ -130,6 +130,11 @@ fn missing_instruction(cx: &Context, body: &Body, inst: &mir::Inst) -> Diagnosti
         Some(Op::Intrinsic(intrinsic)) => format!("llvm.{}", intrinsic.name()),
         _ => "this".into(),
     };
+    lacks(target, op, &user, span_of(cx, body, inst.origin))
+}
+
+/// The error for an instruction that `user` needs and the processor does not have.
+pub fn lacks(target: &gfxc_isa::Target, op: gfxc_isa::Op, user: &str, span: gfxc_ir::Span) -> Diagnostic {
     let able =
         PROCESSORS.iter().filter(|processor| !processor.is_generic() && op.exists(&gfxc_isa::Target::new(processor)));
     let able: Vec<&str> = able.map(|processor| processor.name).collect();
@@ -140,7 +145,7 @@ fn missing_instruction(cx: &Context, body: &Body, inst: &mir::Inst) -> Diagnosti
         _ => format!("choose {}", able.join(", ")),
     };
     let message = format!("{} has no {} instruction, which {user} needs", target.processor.name, op.name());
-    Diagnostic::error(span_of(cx, body, inst.origin), message).with_help(help)
+    Diagnostic::error(span, message).with_help(help)
 }
 
 /// Dumps and verifies between passes, when asked to.

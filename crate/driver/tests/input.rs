@@ -1,6 +1,6 @@
 //! Input as people bring it.
 
-use gfxc_driver::{Request, decode, verify};
+use gfxc_driver::{Request, decode, internal, verify};
 
 /// Its only fault is on its third line, so a report of just that shows that all else was read.
 const MODULE: &str = "define i32 @f(i32 %a) {\n  %b = add i32 %a, 1\n  ret i32 %c\n}\n";
@@ -80,5 +80,7 @@ error: the intrinsic `llvm.amdgcn.workitem.idx` is unknown or not supported
   |                 ^^^^^^^^^^^^^^^^^^^^^^^^^
   = help: did you mean `llvm.amdgcn.workitem.id.x`?
 ";
-    assert_eq!(verify(&Request::new(source))[0].render("f.ll", source), expected);
+    assert!(verify(&Request::new(source)).is_empty());
+    let found = internal::compile(&Request::new(source), internal::Effort::default()).diagnostics;
+    assert_eq!(found.last().unwrap().render("f.ll", source), expected);
 }

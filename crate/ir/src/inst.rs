@@ -192,6 +192,8 @@ pub struct Hints {
     pub arg_aligns: [Align; 2],
     /// Memory metadata on a call or intrinsic.
     pub access: AccessFlags,
+    /// For a buffer intrinsic that stands for an atomic instruction, the scope that it must be seen in.
+    pub scope: Option<crate::Scope>,
 }
 
 /// The integers from `start` up to but not including `end`, wrapping at the width of the value (at most 64 bits).

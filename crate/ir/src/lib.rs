@@ -39,7 +39,7 @@ pub use module::{
     Visibility,
 };
 pub use print::{print_function, print_module};
-pub use read::read;
+pub use read::{read, unknown_intrinsic};
 pub use types::{ArrayId, ArrayType, Scalar, StructId, StructType, Type, Types};
 pub use verify::{verify, verify_function};
 

@@ -1,6 +1,6 @@
 //! The layout of a kernel's argument block.
 
-use gfxc_ir::{Align, Function, Types};
+use gfxc_ir::{Align, Function, Type, Types, space};
 
 use crate::Os;
 
@@ -17,6 +17,11 @@ pub struct KernargLayout {
     pub implicit_offset: u32,
 }
 
+/// A fat pointer is passed as a struct of its descriptor and its offset.
+fn alignment(types: &Types, ty: Type) -> Align {
+    types.abi_align(if ty == Type::Ptr(space::BUFFER_FAT) { Type::Ptr(space::BUFFER_RESOURCE) } else { ty })
+}
+
 impl KernargLayout {
     pub fn new(function: &Function, types: &Types, os: Os) -> KernargLayout {
         let base = if os == Os::None { GRID_SIZES } else { 0 };
@@ -25,7 +30,7 @@ impl KernargLayout {
         let at = |offset: u64| base + offset.min(1 << 30) as u32;
         for param in &function.params {
             let ty = param.attrs.byref.unwrap_or(param.ty);
-            let align = param.attrs.byref.and(param.attrs.align).unwrap_or(types.abi_align(ty));
+            let align = param.attrs.byref.and(param.attrs.align).unwrap_or(alignment(types, ty));
             let (offset, size) = (align.round_up(end), types.alloc_size(ty));
             end = offset.saturating_add(size);
             layout.arguments.push((at(offset), size.min(1 << 30) as u32));

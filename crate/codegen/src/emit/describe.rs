@@ -27,7 +27,7 @@ const USER_SGPRS: [(Needs, UserSgprs); 5] = [
     (Needs::FLAT_SCRATCH, UserSgprs::FLAT_SCRATCH_INIT),
 ];
 
-pub fn module(module: &Module, choice: &TargetChoice) -> Result<abi::Module, Diagnostic> {
+pub fn module(module: &Module, choice: &TargetChoice, diagnostics: &mut Vec<Diagnostic>) -> abi::Module {
     let mut described = abi::Module {
         code_object_version: choice.code_object_version,
         ..abi::Module::new(&choice.triple, choice.target)
@@ -42,15 +42,19 @@ pub fn module(module: &Module, choice: &TargetChoice) -> Result<abi::Module, Dia
     described.printf_formats = formats.map(|format| String::from_utf8_lossy(format).into()).collect();
     described.opencl_version = numbers("opencl.ocl.version").first_chunk().copied();
     if let Some(bytes) = first_node("amdgpu.pal.metadata.msgpack").first().and_then(|&id| module.md_bytes(id)) {
-        let error =
-            |reason| Diagnostic::error(Span::NONE, format!("!amdgpu.pal.metadata.msgpack cannot be read: {reason}"));
-        described.pal = PalMetadata::Tree(Value::from_msgpack(bytes).map_err(error)?);
+        match Value::from_msgpack(bytes) {
+            Ok(tree) => described.pal = PalMetadata::Tree(tree),
+            Err(reason) => diagnostics.push(Diagnostic::warning(
+                Span::NONE,
+                format!("!amdgpu.pal.metadata.msgpack cannot be read, and is ignored: {reason}"),
+            )),
+        }
     } else if module.named_metadata.get("amdgpu.pal.metadata").is_some() {
         described.pal = PalMetadata::Legacy(
             numbers("amdgpu.pal.metadata").as_chunks().0.iter().map(|&pair: &[u32; 2]| pair.into()).collect(),
         );
     }
-    Ok(described)
+    described
 }
 
 /// All but the resources that the code uses.
@@ -107,7 +111,9 @@ fn kernel(cx: &Context, interface: &Interface) -> abi::Kernel {
         operand.and_then(|&id| module.md_str(id)).unwrap_or_default().to_string()
     };
     let argument = |(index, (param, &(offset, size))): (usize, (&gfxc_ir::Param, &(u32, u32)))| {
-        let address_space = param.ty.address_space().filter(|_| param.ty.is_ptr() && param.attrs.byref.is_none());
+        // A fat pointer is a pair of a descriptor and an offset to the driver.
+        let is_address = |&space: &u32| param.ty.is_ptr() && param.attrs.byref.is_none() && space != space::BUFFER_FAT;
+        let address_space = param.ty.address_space().filter(is_address);
         let accesses = [(AttrFlags::READONLY | AttrFlags::READNONE, "read_only"), (AttrFlags::WRITEONLY, "write_only")];
         let access =
             accesses.into_iter().find(|&(flags, _)| param.attrs.has(flags) && param.attrs.has(AttrFlags::NOALIAS));

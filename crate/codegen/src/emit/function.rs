@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, Diagnostic, Op};
-use gfxc_isa::{Format, Inst, Operand, Reg, Reloc, op, print, size, validate};
+use gfxc_ir::{Body, Diagnostic, MdId, Op};
+use gfxc_isa::{Format, Inst, Operand, Reg, Reloc, op, operand_dwords, print, size, validate};
 use gfxc_opt::KeptAlloca;
 
+use super::line_table::SourcePlace;
 use super::{describe, slots};
 use crate::finish::{Code, FIRST_SYMBOL, Line, Role};
 use crate::frame::{FrameCode, Kind, Object};
@@ -34,6 +35,8 @@ struct Writer<'a> {
     mentioned: RegisterSet,
     written: RegisterSet,
     uses_flat: bool,
+    /// What the last `.loc` said.
+    source_place: Option<SourcePlace>,
 }
 
 pub fn write_function(
@@ -63,7 +66,9 @@ pub fn write_function(
         mentioned,
         written,
         uses_flat: false,
+        source_place: None,
     };
+    writer.locate(cx.function.global.metadata.get("dbg"));
     writer.preload_header(&interface);
     writer.blocks()?;
 
@@ -173,7 +178,16 @@ impl Writer<'_> {
         self.uses_flat |= line.inst.op.format() == Format::Flat;
     }
 
+    fn locate(&mut self, attachment: Option<MdId>) {
+        let place = attachment.and_then(|id| self.cx.plan.source_files.place(self.cx.module, id));
+        if let Some([file, line, column]) = place.filter(|_| place != self.source_place) {
+            self.plain_line(format_args!("\t.loc\t{file} {line} {column}"));
+            self.source_place = place;
+        }
+    }
+
     fn describe_line(&mut self, line: &Line) {
+        self.locate(line.origin.and_then(|value| self.body[value].loc.expand()));
         let span = line.origin.map_or(gfxc_ir::Span::NONE, |value| self.body[value].span);
         self.infos.push(LineInfo {
             line: self.line,
@@ -195,8 +209,8 @@ impl Writer<'_> {
 
     fn instruction(&mut self, line: &Line) -> Result<(), Diagnostic> {
         let (target, symbols, prefix) = (&self.cx.settings.target, &self.code.symbols, self.label_prefix);
-        let relocated = self.with_addend(&line.inst);
-        let inst = relocated.as_ref().unwrap_or(&line.inst);
+        let adjusted = self.with_addend(&line.inst).or_else(|| self.without_padding(&line.inst));
+        let inst = adjusted.as_ref().unwrap_or(&line.inst);
         let names = |id: u32, out: &mut String| match id.checked_sub(FIRST_SYMBOL) {
             Some(index) => out.push_str(&symbols[index as usize]),
             None => _ = write!(out, "{prefix}{id}"),
@@ -225,6 +239,19 @@ impl Writer<'_> {
             self.pc = self.bytes;
         }
         Ok(())
+    }
+
+    /// Some processors need 16-bit image data to be followed by registers that the assembler does not count.
+    fn without_padding(&self, inst: &Inst) -> Option<Inst> {
+        let (Format::Mimg, true, Some(&Operand::Reg(data))) = (inst.op.format(), inst.mods.d16, inst.operands.first())
+        else {
+            return None;
+        };
+        let has_warning = inst.mods.lwe && !inst.mods.tfe && inst.op.destination_count() > 0;
+        let count = data.count.min(operand_dwords(inst, 0, &self.cx.settings.target) + u8::from(has_warning));
+        let mut inst = inst.clone();
+        inst.operands[0] = Operand::Reg(Reg { count, ..data });
+        Some(inst)
     }
 
     /// A relative relocation counts from its own literal, but is added to the program counter read earlier.

@@ -3,6 +3,7 @@
 mod data;
 mod describe;
 mod function;
+mod line_table;
 mod slots;
 
 use std::fmt::Write;
@@ -11,6 +12,7 @@ use gfxc_ir::{Diagnostic, FuncId, Global, Linkage, Module, Visibility};
 use gfxc_object::{abi, write_symbol_name};
 
 pub use function::write_function;
+pub use line_table::SourceFiles;
 
 use crate::module::{Compiled, TargetChoice};
 use crate::output::Output;
@@ -60,10 +62,12 @@ pub fn write_module(
     module: &Module,
     choice: &TargetChoice,
     functions: Vec<(FuncId, Compiled)>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Output, Diagnostic> {
-    let mut described = describe::module(module, choice)?;
+    let mut described = describe::module(module, choice, diagnostics);
     let mut out = String::with_capacity(functions.iter().map(|(_, compiled)| compiled.text.len() + 4096).sum());
     abi::write_header(&described, &mut out);
+    SourceFiles::of(module).write(&mut out);
     out.push_str(&module.asm);
     let (mut reports, mut counted, mut line_count) = (Vec::new(), 0, 0);
     for (id, Compiled { text, mut report, abi: function, .. }) in functions {

@@ -4,13 +4,14 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_ir::{
     Body, CallConv, CallSite, Callee, CastOp, Chunk, Const, Diagnostic, FuncId, Intrinsic, Module, Op, Span,
 };
-use gfxc_ir::{Symbol, Value, VarId, space};
+use gfxc_ir::{Symbol, Type, Value, VarId, space};
 use gfxc_isa::Features;
 use rustc_hash::FxHashSet;
 
 use super::lds::Lds;
 use super::{Settings, TargetChoice};
 use crate::abi::Needs;
+use crate::emit::SourceFiles;
 use crate::graph::strongly_connected;
 
 /// What a function's own code refers to.
@@ -30,6 +31,7 @@ pub struct Plan {
     /// Functions that can be compiled at the same time, once those of the levels before are done.
     pub levels: Vec<Vec<FuncId>>,
     pub lds: Lds,
+    pub source_files: SourceFiles,
 }
 
 impl Plan {
@@ -41,6 +43,7 @@ impl Plan {
             address_taken: SecondaryMap::new(),
             levels: Vec::new(),
             lds: Lds::default(),
+            source_files: SourceFiles::of(module),
         };
         let mut references: SecondaryMap<FuncId, References> = SecondaryMap::new();
         let mut checked = FxHashSet::default();
@@ -110,6 +113,12 @@ impl Plan {
                 Op::Target(intrinsic) if intrinsic.name() == "addrspacecast.nonnull" => cast_needs(),
                 Op::Target(intrinsic) => needs_of_intrinsic(intrinsic.name(), queue),
                 Op::Intrinsic(Intrinsic::Trap) => queue,
+                // Their expansions may ask where a flat pointer leads, or compare it with another kind.
+                Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::Intrinsic(Intrinsic::MemMove)
+                    if inst.args.iter().any(|&arg| body.ty(arg) == Type::Ptr(space::FLAT)) =>
+                {
+                    queue
+                }
                 Op::Call(call) => {
                     let site = &body.calls[call];
                     match site.callee {

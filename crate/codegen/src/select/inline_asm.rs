@@ -46,6 +46,42 @@ fn is_immediate(code: &str) -> bool {
     matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB")
 }
 
+/// The alternatives that a constraint offers: letters, `^` and two letters, registers in braces, or an operand's number.
+fn alternatives(constraint: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = constraint;
+    std::iter::from_fn(move || {
+        let length = match rest.chars().next()? {
+            '{' => rest.find('}')? + 1,
+            '^' => 3,
+            '0'..='9' => rest.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(rest.len()),
+            letter => letter.len_utf8(),
+        };
+        let code;
+        (code, rest) = rest.split_at_checked(length)?;
+        Some(code.trim_start_matches('^'))
+    })
+}
+
+/// Clobbers are numbered after the operands, and the text may name them too.
+fn fill_in_clobbers(template: &str, first: usize, clobbers: &[&str]) -> String {
+    let fill_in = |piece: &str| {
+        let mut parts = piece.split('$');
+        let mut text = parts.next().unwrap_or_default().to_string();
+        for part in parts {
+            let (number, rest) =
+                part.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or_else(|| {
+                    part.split_at(part.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(part.len()))
+                });
+            match number.parse::<usize>().ok().and_then(|number| clobbers.get(number.checked_sub(first)?)) {
+                Some(register) => text.extend([register, rest]),
+                None => text.extend(["$", part]),
+            }
+        }
+        text
+    };
+    template.split("$$").map(fill_in).collect::<Vec<_>>().join("$$")
+}
+
 /// Whether the allocator never hands a register out, so that an operand can simply name it.
 fn is_fixed(place: Place) -> bool {
     place.bank == Bank::Scalar && place.index > Place::VCC.index + 1
@@ -61,16 +97,17 @@ impl Selector<'_> {
         };
         let (mut defs, mut uses, mut clobbers) = (Vec::new(), Vec::new(), RegisterSet::default());
         let (mut result_types, mut args, mut touches_memory) = (results.iter(), inst.args.iter(), false);
+        let mut clobber_names = Vec::new();
         for constraint in asm.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
             let unknown =
                 || self.refuse(format!("the inline assembly constraint `{constraint}` is not supported here"));
             if let Some(clobber) = constraint.strip_prefix('~') {
                 touches_memory |= clobber == "{memory}";
-                clobbers.extend(
-                    parse_registers(clobber.trim_matches(['{', '}']))
-                        .into_iter()
-                        .flat_map(|(first, count)| first.run(count)),
-                );
+                let name = clobber.trim_matches(['{', '}']);
+                if let Some((first, count)) = parse_registers(name) {
+                    clobbers.extend(first.run(count));
+                    clobber_names.push(name);
+                }
             } else if let Some(output) = constraint.strip_prefix('=') {
                 let (error, ty) = (unknown(), result_types.next());
                 let words = ty.and_then(|&ty| self.asm_registers(output.trim_start_matches('&'), ty)).ok_or(error)?;
@@ -83,7 +120,8 @@ impl Selector<'_> {
         if defs.len() != results.len() || defs.len() + uses.len() > 200 {
             return Err(self.refuse("the constraints of this inline assembly do not match its operands"));
         }
-        self.b.func.inline_asm.push(mir::InlineAsm { text: asm.text.clone(), clobbers });
+        let text = fill_in_clobbers(&asm.text, defs.len() + uses.len(), &clobber_names);
+        self.b.func.inline_asm.push(mir::InlineAsm { text, clobbers });
         let opcode = Opcode::InlineAsm(self.b.func.inline_asm.len() as u32 - 1);
         let flags =
             if asm.side_effects || touches_memory || defs.is_empty() { Flags::EFFECT } else { Flags::CONVERGENT };
@@ -104,9 +142,14 @@ impl Selector<'_> {
 
     /// New variables that satisfy a register constraint.
     fn asm_registers(&mut self, code: &str, ty: Type) -> Option<Words> {
-        let named = code.strip_prefix('{').and_then(|name| parse_registers(name.strip_suffix('}')?));
-        let bank =
-            named.map(|(first, _)| first.bank).or_else(|| code.trim_start_matches('^').split('|').find_map(bank_of))?;
+        // An indirect operand is the address of the value, and llc has none either.
+        if code.contains('*') {
+            return None;
+        }
+        let named = alternatives(code).find_map(|code| parse_registers(code.strip_prefix('{')?.strip_suffix('}')?));
+        // Of several files, VGPRs suit any value.
+        let banks = alternatives(code).filter_map(bank_of);
+        let bank = named.map(|(first, _)| first.bank).or_else(|| banks.max_by_key(|&bank| bank == Bank::Vector))?;
         let count = if ty == Type::I1 && bank == Bank::Scalar {
             self.b.func.mask_words()
         } else {
@@ -126,10 +169,15 @@ impl Selector<'_> {
 
     fn asm_input(&mut self, code: &str, arg: Value, defs: &mut [Operand]) -> Option<Operand> {
         let ty = self.body.ty(arg);
-        if is_immediate(code.trim_start_matches('^')) {
-            let element = self.element(arg);
+        if alternatives(code).any(is_immediate) && matches!(ty.bits(), 1..=64) {
+            let element = if ty.is_vector() { self.words(arg).into() } else { self.element(arg) };
             let words = self.b.extended(&element, ty.bits(), ty.is_int() && ty != Type::I1);
-            return words.iter().all(|word| word.var().is_none()).then(|| words.into());
+            // With a register to fall back on, only an inline constant is sure to suit every letter.
+            let is_inline = matches!(words[..], [Word::Const(bits)] if (-16..=64).contains(&(bits as i32)));
+            let must = alternatives(code).all(is_immediate) || alternatives(code).any(|code| matches!(code, "i" | "n"));
+            if words.iter().all(|word| word.var().is_none()) && (must || is_inline) {
+                return Some(words.into());
+            }
         }
         let tie = code.parse::<u8>().ok();
         let registers = match tie {

@@ -146,6 +146,7 @@ impl Selector<'_> {
             if self.body[value].op.is_terminator() {
                 return self.leave_block(value);
             }
+            self.check_callee_is_known(value)?;
             if self.is_tail_call(value, insts[index + 1]) {
                 return self.call(value, true).map(drop);
             }

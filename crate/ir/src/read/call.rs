@@ -65,11 +65,13 @@ impl<'a> Reader<'a> {
         let (range, result_align) = (site.ret_attrs.range, site.ret_attrs.align);
         let first_value = self.function.body.values.next_key();
         let name_span = if let Target::Named(name) = target { name.span } else { crate::Span::NONE };
-        let result = match target {
-            Target::Named(name) if name.text.starts_with("llvm.") => {
-                self.intrinsic_call(name, ty, args, &site.arg_attrs)?
-            }
-            target => Some(self.emit_call(target, ty, args, site)),
+        let intrinsic = match target {
+            Target::Named(name) if name.text.starts_with("llvm.") => self.known_intrinsic(name.text).zip(Some(name)),
+            _ => None,
+        };
+        let result = match intrinsic {
+            Some((known, name)) => self.intrinsic_call(known, name, ty, args, &site.arg_attrs)?,
+            None => Some(self.emit_call(target, ty, args, site)),
         };
         if let Some(value) = result.filter(|&value| value >= first_value && !self.function.body.is_const(value)) {
             let inst = &mut self.function.body[value];
@@ -137,7 +139,9 @@ impl<'a> Reader<'a> {
     }
 
     fn assume_function(&mut self, name: Token<'a>, ret: Type, args: &[Value], site: &CallSite) -> FuncId {
-        self.note_missing(name.span, "it is taken to be an external function");
+        if !name.text.starts_with("llvm.") {
+            self.note_missing(name.span, "it is taken to be an external function");
+        }
         let body = &self.function.body;
         let param = |(&arg, attrs): (&Value, &Attributes)| Param {
             ty: body.ty(arg),

@@ -1,10 +1,10 @@
 //! Finds the intrinsic that a name means, and brings calls of retired ones into today's form.
 
 use super::lexer::Token;
-use super::{Reader, Result, error, error_with_help};
+use super::{Reader, Result, error};
 use crate::{
-    Access, AccessFlags, Align, Args, Attributes, BinaryOp, CastOp, Const, Flags, FloatPred, Intrinsic, Op, Ordering,
-    RmwOp, Scope, TargetIntrinsic, Type, Value, nearest, space,
+    Access, AccessFlags, Align, Args, Attributes, BinaryOp, CastOp, Const, Diagnostic, Flags, FloatPred, Intrinsic, Op,
+    Ordering, RmwOp, Scope, Span, TargetIntrinsic, Type, Value, nearest, space,
 };
 
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub(super) enum Known {
     /// A hint. Its result, if it has one, is a token that nothing looks into.
     Dropped,
     FirstArgument,
+    /// Whether a sanitiser's check is to be made.
+    AllowCheck,
     FromHalfBits,
     ToHalfBits,
     SinCos,
@@ -45,6 +47,8 @@ fn lookup(name: &str) -> Option<Known> {
         "flt.rounds" => "get.rounding",
         "convert.from.fp16" => return Some(Known::FromHalfBits),
         "convert.to.fp16" => return Some(Known::ToHalfBits),
+        "ubsantrap" => "trap",
+        "allow.ubsan.check" | "allow.runtime.check" => return Some(Known::AllowCheck),
         "sincos" => return Some(Known::SinCos),
         _ if DROPPED.split(' ').any(|known| known == name) => return Some(Known::Dropped),
         _ if FIRST_ARGUMENT.split(' ').any(|known| known == name) => return Some(Known::FirstArgument),
@@ -79,17 +83,16 @@ fn is_type_suffix(part: &str) -> bool {
         || part.starts_with("s_")
 }
 
-fn resolve(name: Token) -> Result<Known> {
-    let mut base = &name.text["llvm.".len()..];
-    loop {
-        if let Some(known) = lookup(base) {
-            return Ok(known);
-        }
-        match base.rsplit_once('.') {
-            Some((shorter, suffix)) if is_type_suffix(suffix) => base = shorter,
-            _ => break,
-        }
-    }
+/// A name without `llvm.`, and then with each of its type suffixes taken off in turn.
+fn stems(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(name.strip_prefix("llvm."), |stem| {
+        stem.rsplit_once('.').filter(|(_, suffix)| is_type_suffix(suffix)).map(|(shorter, _)| shorter)
+    })
+}
+
+/// The error for a call of an `llvm.*` name that we do not know, which is read as a call of an external function.
+pub fn unknown_intrinsic(name: &str, span: Span) -> Diagnostic {
+    let base = stems(name).last().unwrap_or(name);
     let suggestion = match base.strip_prefix("amdgcn.") {
         Some(base) => {
             nearest(base, &mut TargetIntrinsic::all().map(TargetIntrinsic::name)).map(|name| format!("amdgcn.{name}"))
@@ -103,24 +106,27 @@ fn resolve(name: Token) -> Result<Known> {
         Some(name) => format!("did you mean `llvm.{name}`?"),
         None => "write it in terms of other operations, or link a library that defines it".to_owned(),
     };
-    Err(error_with_help(name.span, format!("the intrinsic `{}` is unknown or not supported", name.text), &help))
+    Diagnostic::error(span, format!("the intrinsic `{name}` is unknown or not supported")).with_help(help)
 }
 
 impl<'a> Reader<'a> {
+    pub(super) fn known_intrinsic(&mut self, name: &'a str) -> Option<Known> {
+        let known = self.intrinsics.get(name).copied().or_else(|| stems(name).find_map(lookup))?;
+        self.intrinsics.insert(name, known);
+        Some(known)
+    }
+
     pub(super) fn intrinsic_call(
         &mut self,
+        known: Known,
         name: Token<'a>,
         ty: Type,
         args: Args,
         attrs: &[Attributes],
     ) -> Result<Option<Value>> {
-        let known = match self.intrinsics.get(name.text) {
-            Some(&known) => known,
-            None => resolve(name)?,
-        };
-        self.intrinsics.insert(name.text, known);
         let value = match known {
             Known::Dropped => return Ok((ty != Type::Void).then(|| self.function.body.const_zero(ty))),
+            Known::AllowCheck => (ty == Type::I1).then(|| self.function.body.const_bool(true)),
             Known::Plain(op) => Some(self.plain_intrinsic(op, ty, args, attrs)),
             Known::Constrained(op) => self.constrained(op, ty, args),
             Known::FirstArgument => args.first().copied().filter(|&first| self.function.body.ty(first) == ty),
@@ -149,6 +155,7 @@ impl<'a> Reader<'a> {
         }
         match (op, args.len()) {
             (Op::Intrinsic(ObjectSize), 2 | 3) => args.resize(4, builder.body.const_bool(false)),
+            (Op::Intrinsic(Trap), 1) => args.clear(),
             (Op::Intrinsic(Ctlz | Cttz), 1) => args.push(builder.body.const_bool(false)),
             (Op::Target(target), 4) if target.name() == "make.buffer.rsrc" && builder.ty(args[2]) == Type::I32 => {
                 args[2] = builder.resize(args[2], Type::I64, false);

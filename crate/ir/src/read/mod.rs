@@ -20,6 +20,7 @@ mod types;
 
 use rustc_hash::FxHashMap;
 
+pub use self::intrinsic::unknown_intrinsic;
 use self::lexer::{Kind, Token};
 use crate::{AliasId, Attributes, Diagnostic, FuncId, Module, Span, Symbol, Type, VarId, limit};
 

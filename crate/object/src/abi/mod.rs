@@ -33,7 +33,10 @@ use std::fmt::Write;
 pub(crate) fn target_id(triple: &str, target: &Target) -> String {
     let mut parts = triple.split('-').skip(1);
     let mut next = |missing| parts.next().filter(|part| !part.is_empty()).unwrap_or(missing);
-    format!("amdgcn-{}-{}-{}-{}", next("unknown"), next("unknown"), next(""), target.id())
+    let (vendor, os, environment) = (next("unknown"), next("unknown"), next(""));
+    // Only HSA's target IDs name features.
+    let id = if os.starts_with("amdhsa") { target.id() } else { target.processor.name.into() };
+    format!("amdgcn-{vendor}-{os}-{environment}-{id}")
 }
 
 pub fn write_header(module: &Module, out: &mut String) {

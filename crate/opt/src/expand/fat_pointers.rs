@@ -16,8 +16,7 @@ use crate::simplify::split_access;
 
 const FAT: Type = Type::Ptr(space::BUFFER_FAT);
 const RESOURCE: Type = Type::Ptr(space::BUFFER_RESOURCE);
-/// Bits of the intrinsics' last argument.
-const STREAMING: u32 = 1 << 1;
+/// A bit of the intrinsics' last argument.
 const VOLATILE: u32 = 1 << 31;
 
 /// Refuses the uses of buffer pointers that [`fat_pointers`] cannot split.
@@ -175,8 +174,7 @@ fn access(b: &mut Builder, value: Value, [offset, resource]: Parts) -> Action {
         b.emit(Op::Fence(Access { ordering, flags, ..access }), Type::Void, &[])
     };
     let is_plain = matches!(inst.op, Op::Load(_) | Op::Store(_));
-    let policy = if access.is_volatile() || (is_plain && access.is_atomic()) { VOLATILE } else { 0 }
-        | if access.flags.contains(AccessFlags::NONTEMPORAL) { STREAMING } else { 0 };
+    let policy = if access.is_volatile() || (is_plain && access.is_atomic()) { VOLATILE } else { 0 };
     let call = |b: &mut Builder, name: &str, ty: Type, data: &[Value], at: u32| {
         let intrinsic = TargetIntrinsic::from_name(&format!("raw.ptr.buffer.{name}")).expect("it is in the table");
         let at_value = b.body.const_i32(at);
@@ -187,7 +185,9 @@ fn access(b: &mut Builder, value: Value, [offset, resource]: Parts) -> Action {
         };
         let address = [resource, offset, b.body.const_i32(0), b.body.const_i32(policy)];
         let call = b.emit(Op::Target(intrinsic), ty, &[data, &address].concat());
-        b.body[call].hints_mut().access = access.flags & AccessFlags::INVARIANT;
+        let hints = b.body[call].hints_mut();
+        hints.access = access.flags & (AccessFlags::INVARIANT | AccessFlags::NONTEMPORAL | AccessFlags::LAST_USE);
+        hints.scope = access.is_atomic().then_some(access.scope);
         call
     };
     if access.ordering.releases() && !matches!(inst.op, Op::Load(_)) {

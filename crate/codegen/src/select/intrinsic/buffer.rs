@@ -7,10 +7,8 @@ use smallvec::smallvec;
 use super::Selected;
 use crate::build::{BitReader, Element, Shift};
 use crate::mir::{Access, Bank, Inst, Memories, Operand, Word, Words};
-use crate::select::memory::{Family, SCALAR_LOADS, WIDTHS, atomic_op, load_op};
+use crate::select::memory::{Direction, Family, SCALAR_LOADS, VOLATILE, WIDTHS, atomic_op, load_op};
 use crate::select::{Result, Selector};
-
-const VOLATILE: u32 = 1 << 31;
 
 const ATOMICS: [(&str, RmwOp); 17] = [
     ("swap", RmwOp::Xchg),
@@ -44,23 +42,6 @@ struct Site {
 }
 
 impl Selector<'_> {
-    /// The cache bits of an `aux` argument that this processor has.
-    pub(super) fn cache_bits(&self, aux: u32, is_atomic: bool) -> Cache {
-        let known = match self.b.target.generation() {
-            Generation::Gfx12 => 0x1f,
-            Generation::Gfx10 | Generation::Gfx11 => 0x7,
-            _ if self.b.has(Features::GFX90A_INSTS) => 0x13,
-            _ => 0x3,
-        };
-        let volatile = match () {
-            _ if aux & VOLATILE == 0 || is_atomic => Cache::NONE,
-            _ if self.b.since(Generation::Gfx12) => Cache::SCOPE_SYS,
-            _ if self.b.has(Features::GFX942_INSTS) => Cache::SC0 | Cache::SC1,
-            _ => Cache(0x5 & known),
-        };
-        Cache(aux as u8 & known & !u8::from(is_atomic)) | volatile
-    }
-
     pub(super) fn buffer_intrinsic(&mut self, call: Value, name: &str) -> Selected {
         match name {
             "make.buffer.rsrc" if self.body.ty(call).bits() == 128 => {
@@ -79,12 +60,13 @@ impl Selector<'_> {
         let first_address = data_count + if to_lds { 3 } else { 1 };
         let first_offset = first_address + usize::from(kind == "struct");
         let (aux, writes) = (self.immediate(call, inst.args.len() - 1), data_count > 0);
+        let direction = Direction::of(writes, atomic.is_some());
         let mut site = Site {
             descriptor: self.scalar_operand(inst.args[data_count]),
             index: (kind == "struct").then(|| self.arg_word(call, first_address)),
             offset: self.arg_word(call, first_offset),
             scalar_offset: self.scalar_operand(inst.args[first_offset + 1]),
-            mods: Modifiers { cache: self.cache_bits(aux, atomic.is_some()), ..Modifiers::default() },
+            mods: Modifiers { cache: self.intrinsic_policy(call, aux, direction), ..Modifiers::default() },
             access: Access {
                 ordered: is_ordered || atomic.is_some() || aux & VOLATILE != 0,
                 ..Access::new(Memories::GLOBAL, writes)
@@ -96,13 +78,15 @@ impl Selector<'_> {
         if is_typed {
             site.mods.format = self.immediate(call, first_offset + 2) as u8 & 0x7f;
         }
-        Ok(Some(match atomic {
+        let elements = match atomic {
             Some(operation) => self.buffer_atomic(call, operation, data_count, &site)?,
             None if to_lds => self.buffer_to_lds(call, site)?,
             None if is_typed || operation.ends_with("format") => self.formatted(call, unit, writes, site)?,
             None if writes => self.buffer_store(inst.args[0], &site),
             None => self.buffer_load(inst.ty, &site)?,
-        }))
+        };
+        self.after_intrinsic(call, aux, direction);
+        Ok(Some(elements))
     }
 
     fn make_descriptor(&mut self, call: Value) -> Words {
@@ -195,7 +179,7 @@ impl Selector<'_> {
             true => (0..data.lanes() as usize).map(|at| words.get(at).copied().unwrap_or(Word::Undef).into()).collect(),
             false => self.unpack_words(data, words),
         };
-        elements.extend(ty.is_aggregate().then(|| status.first().copied().unwrap_or(Word::Undef).into()));
+        elements.extend(ty.is_aggregate().then(|| status.first().copied().unwrap_or(Word::ZERO).into()));
         elements
     }
 
@@ -255,7 +239,7 @@ impl Selector<'_> {
     fn scalar_buffer_load(&mut self, call: Value) -> Vec<Element> {
         let (inst, unchanging) = (&self.body[call], Access::new(Memories::empty(), false));
         let (descriptor, offset) = (self.scalar_operand(inst.args[0]), self.arg_word(call, 1));
-        let cache = self.cache_bits(self.immediate(call, 2), false);
+        let cache = self.intrinsic_policy(call, self.immediate(call, 2), Direction::Load);
         if !descriptor.1 || !self.is_uniform(inst.args[1]) || !inst.ty.bits().is_multiple_of(32) {
             let (scalar_offset, mods) = ((smallvec![Word::ZERO], true), Modifiers { cache, ..Modifiers::default() });
             let site = Site { descriptor, index: None, offset, scalar_offset, mods, access: unchanging };

@@ -32,6 +32,7 @@ impl Selector<'_> {
             Sin | Cos | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Pow => {
                 self.transcendental(intrinsic, ty, accuracy, &sources)?
             }
+            FpTruncRound => self.directed_truncation(call, ty, &sources[..1])?,
             ArithmeticFence => sources[0].to_vec(),
             FAbs => self.zip(&sources, &mut |b, x| b.absolute(ty, x[0])),
             CopySign => self.zip(&sources, &mut |b, x| b.copy_sign(ty, x[0], x[1])),
@@ -92,6 +93,35 @@ impl Selector<'_> {
                 classes => b.is_class(ty, x[0], classes).into(),
             }),
             _ => return Ok(None),
+        }))
+    }
+
+    /// Rounds to nearest, and takes one step back if that went the wrong way, so the mode register is left alone.
+    fn directed_truncation(&mut self, call: Value, from: Float, source: &[Elements]) -> Result<Vec<Element>> {
+        let to = self.float_type(self.body.ty(call))?;
+        let (wrong_way, toward_zero) = match self.metadata_text(self.arg(call, 1)).unwrap_or_default() {
+            _ if to.bits() >= from.bits() => return Err(self.refuse("llvm.fptrunc.round must give a narrower type")),
+            "round.tonearest" => return Ok(self.zip(source, &mut |b, x| b.convert_float(from, to, x[0]))),
+            "round.upward" => (FloatPred::Olt, false),
+            "round.downward" => (FloatPred::Ogt, false),
+            "round.towardzero" => (FloatPred::Ogt, true),
+            mode => {
+                let error = self.refuse(format!("the rounding mode `{mode}` is not supported"));
+                return Err(error.with_help("use round.tonearest, round.upward, round.downward or round.towardzero"));
+            }
+        };
+        Ok(self.zip(source, &mut |b, x| {
+            if toward_zero && (from, to) == (Float::Single, Float::Half) {
+                return b.float_op(op::V_CVT_PKRTZ_F16_F32, from, &[x[0], x[0]]);
+            }
+            let nearest = b.convert_float(from, to, x[0]);
+            let back = b.convert_float(to, from, &nearest);
+            let (rounded_size, size) = (b.absolute(from, &back), b.absolute(from, x[0]));
+            let grew = b.compare_floats(FloatPred::Ogt, from, &rounded_size, &size);
+            let is_wrong = if toward_zero { grew } else { b.compare_floats(wrong_way, from, &back, x[0]) };
+            let step = b.select(grew, Word::ONES, Word::Const(1));
+            let (step, bits) = (b.select(is_wrong, step, Word::ZERO), b.low(&nearest));
+            b.add(bits, step).into()
         }))
     }
 

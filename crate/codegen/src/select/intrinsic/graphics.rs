@@ -54,15 +54,19 @@ impl Selector<'_> {
         }
         let (enabled, vm) =
             (self.immediate(call, 1), !row_en && self.flag(call, last) && !self.b.since(Generation::Gfx11));
-        let source = |channel: usize| {
-            let is_on = enabled & if compr { 3 << (channel & 2) } else { 1 << channel } != 0;
-            if is_on {
-                self.arg_word(call, 2 + if compr { channel / 2 } else { channel }).into()
-            } else {
-                Operand::off()
+        let mut uses: Vec<Operand> = Vec::new();
+        let channels = 1 + usize::from(compr);
+        for index in 0..4 / channels {
+            let is_on = enabled >> (channels * index) & ((1 << channels) - 1) != 0;
+            let mut word = is_on.then(|| self.arg_word(call, 2 + index));
+            // Both channels of a pair name one register, so they must share its move.
+            if let Some(other) = word.filter(|&word| compr && self.b.func.bank(word) != Some(Bank::Vector)) {
+                let copy = self.b.new_word(Bank::Vector);
+                self.b.assign_all(&[copy], &[if other == Word::Undef { Word::ZERO } else { other }]);
+                word = Some(copy);
             }
-        };
-        let mut uses: Vec<Operand> = (0..4).map(source).collect();
+            uses.extend(vec![word.map_or(Operand::off(), Operand::from); channels]);
+        }
         if row_en {
             let row = self.arg_word(call, last);
             uses.push(self.b.set_m0(row));

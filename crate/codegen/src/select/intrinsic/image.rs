@@ -5,7 +5,8 @@ use gfxc_isa::{Dim, Features, Generation, ImageAddress, Modifiers, Op, Traits, o
 
 use super::Selected;
 use crate::build::Element;
-use crate::mir::{Access, Bank, Inst, Memories, Operand, Word, Words};
+use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, Word, Words};
+use crate::select::memory::{Direction, VOLATILE};
 use crate::select::{Result, Selector};
 
 /// In the order of [`Dim::ALL`].
@@ -23,9 +24,13 @@ const RENAMED: [(&str, &str); 5] = [
 impl Selector<'_> {
     pub(super) fn image_intrinsic(&mut self, call: Value, name: &str) -> Selected {
         let Some(name) = name.strip_prefix("image.") else { return Ok(None) };
-        if name == "bvh.intersect.ray" {
-            return Ok(Some(self.intersect_ray(call)));
+        match name {
+            "bvh.intersect.ray" => return Ok(Some(self.intersect_ray(call))),
+            "bvh8.intersect.ray" => return Ok(Some(self.transform_ray(call, op::IMAGE_BVH8_INTERSECT_RAY))),
+            "bvh.dual.intersect.ray" => return Ok(Some(self.transform_ray(call, op::IMAGE_BVH_DUAL_INTERSECT_RAY))),
+            _ => {}
         }
+        let name = name.trim_end_matches(".nortn");
         let Some((operation, shape)) = name.rsplit_once('.') else { return Ok(None) };
         let Some(dim) = SHAPES.iter().position(|&known| known == shape).map(|index| Dim::ALL[index]) else {
             return Ok(None);
@@ -52,14 +57,23 @@ impl Selector<'_> {
         let data_count =
             if op == op::IMAGE_ATOMIC_CMPSWAP { 2 } else { usize::from(is_atomic || op.is(Traits::STORE)) };
         let descriptor_at = last - if samples { 4 } else { 2 };
-        let data_type = if data_count > 0 { self.body.ty(inst.args[0]) } else { self.leaves(inst.ty)[0] };
-        let (failures, aux) = (self.immediate(call, last - 1), self.immediate(call, last));
+        // A sample with no result is made for the caches' sake, into registers that nothing reads.
+        let only_prefetches = data_count == 0 && inst.ty == Type::Void;
+        let data_type = match data_count {
+            0 => self.leaves(inst.ty).first().copied().unwrap_or(Type::Float),
+            _ => self.body.ty(inst.args[0]),
+        };
+        // From gfx12 on, only the sampler's encoding has `unorm` and `lwe`.
+        let has_sampler_fields = !self.b.since(Generation::Gfx12) || op.is(Traits::SAMPLER | Traits::GATHER);
+        let (failures, aux) =
+            (self.immediate(call, last - 1) & if has_sampler_fields { 3 } else { 1 }, self.immediate(call, last));
+        let direction = Direction::of(data_count > 0, is_atomic);
         let mut mods = Modifiers {
-            cache: self.cache_bits(aux, is_atomic),
+            cache: self.intrinsic_policy(call, aux, direction),
             d16: data_type.element_bits() == 16 && !is_atomic,
             tfe: failures & 1 != 0,
             lwe: failures & 2 != 0,
-            unorm: !self.b.since(Generation::Gfx12) && !samples || samples && self.flag(call, last - 2),
+            unorm: if samples { self.flag(call, last - 2) } else { has_sampler_fields },
             dmask: if is_atomic {
                 (1 << (data_count as u32 * data_type.bits() / 32)) - 1
             } else {
@@ -88,30 +102,37 @@ impl Selector<'_> {
             self.atomic_operands(op, vec![data.into()], data_type.bits() as usize / 32, true)
         } else if data_count > 0 {
             let mut words = self.texel_words(inst.args[0]);
-            words.resize(self.texel_dwords(mods.dmask.count_ones().max(1), mods.d16), Word::Undef);
+            let components = mods.dmask.count_ones().max(1);
+            let is_packed = mods.d16 && !self.b.has(Features::IMAGE_STORE_D16_BUG);
+            words.resize(self.texel_dwords(components, is_packed), Word::Undef);
             (Words::new(), Vec::new(), vec![words.into()])
-        } else if mods.dmask == 0 && !has_status {
+        } else if mods.dmask == 0 && !has_status && !only_prefetches {
             return Ok(self.texel_result(inst.ty, &[], false));
         } else {
             mods.dmask = mods.dmask.max(1);
             let components = if op.is(Traits::GATHER) { 4 } else { mods.dmask.count_ones() };
-            let result =
-                self.b.new_words(Bank::Vector, self.texel_dwords(components, mods.d16) + usize::from(has_status));
-            (result.clone(), vec![result.into()], Vec::new())
+            // With this bug and its twin for stores, the hardware checks the range of registers as if data were not
+            // packed. So we allocate that many, and `emit` spells fewer.
+            let is_packed = mods.d16 && !(op.is(Traits::GATHER) && self.b.has(Features::IMAGE_GATHER4_D16_BUG));
+            let [used, allocated] =
+                [mods.d16, is_packed].map(|d16| self.texel_dwords(components, d16) + usize::from(has_status));
+            let result = self.b.new_words(Bank::Vector, allocated);
+            (result[..used].into(), vec![result.into()], Vec::new())
         };
         let reads_memory = !matches!(op, op::IMAGE_GET_RESINFO | op::IMAGE_GET_LOD);
         let access = Access::new(if reads_memory { Memories::GLOBAL } else { Memories::empty() }, data_count > 0);
         let mut inst = Inst::real(op, &defs, &data)
             .with(mods)
-            .accessing(Access { ordered: is_atomic || aux >> 31 != 0, ..access });
+            .flagged(if only_prefetches { Flags::EFFECT } else { Flags::empty() })
+            .accessing(Access { ordered: is_atomic || aux & VOLATILE != 0, ..access });
         let address = self.address_operands(op, &Modifiers { dim, ..mods }, address);
         self.with_scalars(&scalars, |this, scalars| {
             inst.operands.extend(scalars.iter().map(Operand::from).chain(address));
-            inst.operands.extend(
-                has_status.then(|| Operand::from(Words::from_elem(Word::ZERO, result.len())).tied_to(0).hidden()),
-            );
+            let cleared = has_status.then(|| Words::from_elem(Word::ZERO, defs[0].words.len()));
+            inst.operands.extend(cleared.map(|zeros| Operand::from(zeros).tied_to(0).hidden()));
             this.b.push(inst);
         });
+        self.after_intrinsic(call, aux, direction);
         let ty = self.body.ty(call);
         Ok(if ty == Type::Void {
             Vec::new()
@@ -167,6 +188,25 @@ impl Selector<'_> {
             words.resize(16, Word::Undef);
         }
         vec![words.into()]
+    }
+
+    /// At an instance node the ray is transformed in place, so its origin and direction are results too.
+    fn transform_ray(&mut self, call: Value, op: Op) -> Vec<Element> {
+        let args = &self.body[call].args;
+        let [node, mut extent, origin, direction, offsets] = [0, 1, 3, 4, 5].map(|at| self.words(args[at]));
+        let instance_mask = self.element(args[2]);
+        extent.extend(self.b.extended(&instance_mask, 8, false));
+        let results = [10, 3, 3].map(|count| self.b.new_words(Bank::Vector, count));
+        let defs = [(&results[0]).into(), Operand::from(&results[1]).hidden(), Operand::from(&results[2]).hidden()];
+        let (origin, direction) = (Operand::from(origin).tied_to(1), Operand::from(direction).tied_to(2));
+        let (address, descriptor) =
+            ([node.into(), extent.into(), origin, direction, offsets.into()], self.scalar_operand(args[6]));
+        self.with_scalars(&[descriptor], |this, scalars| {
+            let mut inst = Inst::real(op, &defs, &[(&scalars[0]).into()]);
+            inst.operands.extend(address);
+            this.b.push(inst.accessing(Access::new(Memories::GLOBAL, false)));
+        });
+        results.iter().flatten().map(|&word| word.into()).collect()
     }
 
     fn intersect_ray(&mut self, call: Value) -> Vec<Element> {

@@ -4,9 +4,9 @@ use gfxc_ir::{Access as IrAccess, Align, CallConv, Value, space};
 use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
 use super::{Selected, one};
-use crate::build::Shift;
-use crate::mir::{Access, Bank, Inst, Memories, Operand, Pending, Word};
-use crate::select::memory::{Family, load_op};
+use crate::build::{Element, Shift};
+use crate::mir::{Access, Bank, Inst, Memories, Operand, Pending, Place, Word};
+use crate::select::memory::{Direction, Family, load_op};
 use crate::select::{Result, Selector};
 
 const TRANSPOSING_LOADS: [(&str, Op); 6] = [
@@ -26,6 +26,7 @@ impl Selector<'_> {
     pub(super) fn lds_intrinsic(&mut self, call: Value, name: &str) -> Selected {
         let ty = self.body.ty(call);
         if let Some(&(_, op)) = TRANSPOSING_LOADS.iter().find(|row| row.0 == name) {
+            self.require(op, name)?;
             let (pointer, result) =
                 (self.pointer(self.arg(call, 0))?, self.b.new_words(Bank::Vector, ty.bits() as usize / 32));
             let access = pointer.touching(ty.bits() / 8, IrAccess::plain(Align::DWORD), false);
@@ -38,6 +39,19 @@ impl Selector<'_> {
                 one(self.counter(call, if name == "ds.append" { op::DS_APPEND } else { op::DS_CONSUME }))
             }
             "ds.ordered.add" | "ds.ordered.swap" => one(self.ordered_count(call, name == "ds.ordered.swap")),
+            "ds.add.gs.reg.rtn" => self.streamout_register(call, op::DS_ADD_GS_REG_RTN),
+            "ds.sub.gs.reg.rtn" => self.streamout_register(call, op::DS_SUB_GS_REG_RTN),
+            "ds.bvh.stack.rtn" | "ds.bvh.stack.push4.pop1.rtn" => self.ray_stack(call, op::DS_BVH_STACK_RTN_B32),
+            "ds.bvh.stack.push8.pop1.rtn" => self.ray_stack(call, op::DS_BVH_STACK_PUSH8_POP1_RTN_B32),
+            "ds.bvh.stack.push8.pop2.rtn" => self.ray_stack(call, op::DS_BVH_STACK_PUSH8_POP2_RTN_B64),
+            "global.atomic.ordered.add.b64" => {
+                let op = self.require(op::GLOBAL_ATOMIC_ORDERED_ADD_B64, name)?;
+                let (pointer, data) = (self.pointer(self.arg(call, 0))?, self.words(self.arg(call, 1)));
+                let (result, defs, data) = self.atomic_operands(op, vec![data.into()], 2, true);
+                let inst = self.address(&pointer, op).inst(op, &defs, &data, Default::default());
+                self.b.push(inst.accessing(ordered(Memories::GLOBAL)));
+                vec![result.into()]
+            }
             "global.load.lds" | "global.load.async.lds" | "load.to.lds" | "load.async.to.lds" => {
                 self.global_to_lds(call)?;
                 Vec::new()
@@ -65,6 +79,25 @@ impl Selector<'_> {
         result
     }
 
+    fn streamout_register(&mut self, call: Value, op: Op) -> Vec<Element> {
+        let (value, result) = (self.arg_word(call, 0), self.b.new_words(Bank::Vector, 2));
+        let mods = Modifiers { offset: self.immediate(call, 1) as i32, gds: true, ..Modifiers::default() };
+        self.b.push(Inst::real(op, &[(&result).into()], &[value.into()]).with(mods).accessing(ordered(Memories::GDS)));
+        self.unpack_words(self.body.ty(call), &result)
+    }
+
+    /// The stack's address is updated in place, and is the second result.
+    fn ray_stack(&mut self, call: Value, op: Op) -> Vec<Element> {
+        let [address, last, children] = [0, 1, 2].map(|at| Operand::from(self.words(self.arg(call, at))));
+        let popped = self.b.new_words(Bank::Vector, op.operands()[0].dwords.into());
+        let moved = self.b.new_word(Bank::Vector);
+        let defs = [(&popped).into(), Operand::from(moved).hidden()];
+        let mods = Modifiers { offset: self.immediate(call, 3) as i32, ..Modifiers::default() };
+        let inst = Inst::real(op, &defs, &[address.tied_to(1), last, children]).with(mods);
+        self.b.push(inst.accessing(ordered(Memories::LDS)));
+        vec![popped.into(), moved.into()]
+    }
+
     /// Its two offsets hold the counter's index and what to do.
     fn ordered_count(&mut self, call: Value, swaps: bool) -> Word {
         let (index, releases, is_done) = (self.immediate(call, 5), self.flag(call, 6), self.flag(call, 7));
@@ -86,7 +119,7 @@ impl Selector<'_> {
         result
     }
 
-    fn global_wave_sync(&mut self, call: Value, op: Op) -> Vec<crate::build::Element> {
+    fn global_wave_sync(&mut self, call: Value, op: Op) -> Vec<Element> {
         let count = op.sources().len();
         let resource = self.arg_scalar(call, count);
         let (base, offset) = match resource {
@@ -95,10 +128,8 @@ impl Selector<'_> {
         };
         let mut uses: Vec<Operand> = (0..count).map(|at| self.arg_word(call, at).into()).collect();
         if count == 1 && self.b.has(Features::ALIGNED_VGPR_TUPLES) {
-            // The data must be in an even register, as the first of a pair is.
-            let pair = self.b.new_words(Bank::Vector, 2);
-            self.b.assign_all(&pair, &[uses[0].words[0], Word::Undef]);
-            uses = vec![pair[0].into(), Operand::from(pair).hidden()];
+            // The data must be in an even register, which the allocator knows only of tuples.
+            uses[0] = self.b.pin(Place::vector(0), &uses[0].words).into();
         }
         uses.push(self.b.set_m0(base));
         let mods = Modifiers { offset: offset as i32, gds: true, ..Modifiers::default() };
@@ -127,10 +158,13 @@ impl Selector<'_> {
         // The immediate moves both addresses, so the pointer's own constant cannot go there.
         let source = self.without_offset(&source);
         let (op, defs) = own.map_or((plain, vec![Operand::off()]), |op| (op, Vec::new()));
-        let mut inst = self.address(&source, op).inst(op, &defs, &[], self.cache_bits(self.immediate(call, 4), false));
+        let aux = self.immediate(call, 4);
+        let mut inst =
+            self.address(&source, op).inst(op, &defs, &[], self.intrinsic_policy(call, aux, Direction::Load));
         (inst.mods.offset, inst.mods.lds) = (self.immediate(call, 3) as i32, own.is_none());
         inst.operands.push(self.b.set_m0(destination));
         self.b.push(inst.accessing(Access::new(Memories::GLOBAL | Memories::LDS, true)));
+        self.after_intrinsic(call, aux, Direction::Load);
         Ok(())
     }
 }

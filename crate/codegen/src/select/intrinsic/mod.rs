@@ -14,7 +14,7 @@ mod lds;
 mod matrix;
 mod system;
 
-use gfxc_ir::{Intrinsic, TargetIntrinsic, Value};
+use gfxc_ir::{Callee, Const, Intrinsic, Symbol, TargetIntrinsic, Value};
 use gfxc_isa::Op;
 
 use super::{Result, Selector};
@@ -60,6 +60,27 @@ impl<'a> Selector<'a> {
         Err(self.refuse(format!("{} is not supported", intrinsic.full_name())).with_help("see docs/support.md"))
     }
 
+    /// The reader takes an `llvm.*` name that it does not know for a function, which no library will define.
+    pub(super) fn check_callee_is_known(&self, value: Value) -> Result<()> {
+        let inst = &self.body[value];
+        let gfxc_ir::Op::Call(site) = inst.op else { return Ok(()) };
+        let callee = match (&self.body.calls[site].callee, inst.args.last().and_then(|&last| self.body.as_const(last)))
+        {
+            (&Callee::Direct(id), _) | (Callee::Indirect, Some(Const::Symbol(Symbol::Function(id)))) => id,
+            _ => return Ok(()),
+        };
+        let name = &self.module.functions[callee].global.name;
+        if name.starts_with("llvm.") { Err(gfxc_ir::unknown_intrinsic(name, self.span())) } else { Ok(()) }
+    }
+
+    /// For an instruction whose operands cannot even be formed on a processor that lacks it.
+    fn require(&self, op: Op, name: &str) -> Result<Op> {
+        if self.b.has_op(op) {
+            return Ok(op);
+        }
+        Err(crate::pipeline::lacks(&self.b.target, op, &format!("llvm.amdgcn.{name}"), self.span()))
+    }
+
     fn arg(&self, call: Value, index: usize) -> Value {
         self.body[call].args[index]
     }
@@ -84,7 +105,7 @@ impl<'a> Selector<'a> {
     }
 
     fn metadata_text(&self, value: Value) -> Option<&'a str> {
-        let gfxc_ir::Const::Metadata(id) = self.body.as_const(value)? else { return None };
+        let Const::Metadata(id) = self.body.as_const(value)? else { return None };
         self.module.md_str(self.module.md_operands(id).first().copied().unwrap_or(id))
     }
 

@@ -136,6 +136,9 @@ impl Selector<'_> {
     pub(super) fn control_intrinsic(&mut self, call: Value, name: &str) -> Selected {
         let inst = &self.body[call];
         if let Some(&(_, op)) = COMMANDS.iter().find(|row| row.0 == name) {
+            if name.starts_with("buffer.wbinvl1") {
+                self.wait(Pending::LOADS);
+            }
             let uses: Vec<Operand> = (0..op.sources().len()).map(|at| self.arg_scalar(call, at).into()).collect();
             self.b.effect(op, &uses);
             return Ok(Some(Vec::new()));
@@ -167,10 +170,30 @@ impl Selector<'_> {
                 let value = self.arg_scalar(call, 1);
                 self.set_hardware_register(self.immediate(call, 0), value);
             }
+            "s.prefetch.data" | "s.buffer.prefetch.data" => self.prefetch(call, name)?,
             "cs.chain" => self.chain(call)?,
             _ => return Ok(self.state_intrinsic(call, name)),
         }
         Ok(Some(Vec::new()))
+    }
+
+    /// The last argument counts cache lines. A short constant fits in the instruction.
+    fn prefetch(&mut self, call: Value, name: &str) -> Result<()> {
+        let args = &self.body[call].args;
+        let op = self.require(if args.len() == 2 { op::S_PREFETCH_DATA } else { op::S_BUFFER_PREFETCH_DATA }, name)?;
+        let base = self.words(args[0]);
+        if base.len() != usize::from(op.sources()[0].dwords) {
+            return Err(self.refuse(format!("llvm.amdgcn.{name} needs a 64-bit pointer")));
+        }
+        let (base, length) = (self.b.as_scalars(&base), self.arg_scalar(call, args.len() - 1));
+        let (register, constant) = match length {
+            Word::Const(lines) => (Operand::off(), lines & 31),
+            _ => (length.into(), 0),
+        };
+        let offset = if args.len() == 2 { 0 } else { self.immediate(call, 1) as i32 };
+        let inst = Inst::real(op, &[], &[base.into(), register, constant.into()]);
+        self.b.push(inst.with(Modifiers { offset, ..Modifiers::default() }).flagged(Flags::EFFECT));
+        Ok(())
     }
 
     fn state_intrinsic(&mut self, call: Value, name: &str) -> Option<Vec<Element>> {
@@ -182,6 +205,7 @@ impl Selector<'_> {
             "s.get.waveid.in.workgroup" => op::S_GET_WAVEID_IN_WORKGROUP,
             "s.get.barrier.state" if self.body.is_const(self.arg(call, 0)) => op::S_GET_BARRIER_STATE,
             "s.sendmsg.rtn" => [op::S_SENDMSG_RTN_B32, op::S_SENDMSG_RTN_B64][usize::from(width > 1)],
+            "s.barrier.signal.isfirst" => return Some(one(self.signal_barrier_and_ask_if_first(call))),
             "s.getpc" => {
                 let mut pc = self.read_state(op::S_GETPC_B64, 2, &[]);
                 if self.b.has(Features::GETPC_ZERO_EXTENDS) {
@@ -212,6 +236,16 @@ impl Selector<'_> {
 
     fn pseudo(&mut self, opcode: Opcode) {
         self.b.push(Inst::new(opcode, &[], &[]).flagged(Flags::EFFECT));
+    }
+
+    /// In a group of one wave the instruction does nothing, so SCC is set beforehand.
+    fn signal_barrier_and_ask_if_first(&mut self, call: Value) -> Word {
+        let (preset, is_first) = (self.b.new_condition(), self.b.new_condition());
+        self.b.push(Inst::real(op::S_CMP_EQ_U32, std::slice::from_ref(&preset), &[0.into(), 0.into()]));
+        let uses = [self.immediate(call, 0).into(), preset];
+        let inst = Inst::real(op::S_BARRIER_SIGNAL_ISFIRST, std::slice::from_ref(&is_first), &uses);
+        self.b.push(inst.flagged(Flags::EFFECT));
+        self.b.mask_from_condition(is_first)
     }
 
     fn barrier(&mut self) {

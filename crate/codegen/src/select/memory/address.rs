@@ -135,6 +135,10 @@ impl Selector<'_> {
         if (space::BUFFER_FAT..=space::BUFFER_STRIDED).contains(&address_space) {
             return Err(self.refuse(format!("this access to address space {address_space} is not supported")));
         }
+        if address_space == space::REGION && !self.b.has(Features::GDS) {
+            let error = self.refuse(format!("{} has no GDS (address space 2)", self.b.target.processor.name));
+            return Err(error.with_help("use global memory, or a processor up to gfx908 or from gfx10 or gfx11"));
+        }
         let (mut base, mut offset, mut in_bounds) = (value, 0i64, true);
         while let Some(inst) =
             self.look_through(base).filter(|inst| inst.op == Op::PtrAdd && address_space != space::CONSTANT_32BIT)

@@ -10,12 +10,12 @@ use gfxc_isa::{Features, Generation, Modifiers, op};
 
 pub use address::{Family, Pointer};
 pub use atomic::{atomic_op, is_native_atomic};
+pub use model::{Direction, VOLATILE};
 
 use super::{Result, Selector};
 use crate::build::{BitReader, Element};
 use crate::flow::is_scalar_load;
 use crate::mir::{Bank, Inst, Operand, Word, Words};
-use model::Direction;
 
 /// An access's opcodes, in the order of [`Family`].
 type Ops = [gfxc_isa::Op; 5];

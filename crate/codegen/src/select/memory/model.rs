@@ -3,12 +3,15 @@
 //! The sequences are those of "Memory Model" in LLVM's AMDGPUUsage. Waits are asked for here, and are dropped later
 //! where nothing can be in flight.
 
-use gfxc_ir::{Access, AccessFlags, Ordering, Scope, space};
+use gfxc_ir::{Access, AccessFlags, Align, Ordering, Scope, Value, space};
 use gfxc_isa::{Cache, Features, Generation, Modifiers, Op, op};
 
 use super::Pointer;
 use crate::mir::{Flags, Inst, Opcode, Pending};
 use crate::select::Selector;
+
+/// A bit of the `aux` argument of buffer and image intrinsics.
+pub const VOLATILE: u32 = 1 << 31;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -16,6 +19,16 @@ pub enum Direction {
     Store,
     /// An atomic, and whether it returns the old value.
     Update(bool),
+}
+
+impl Direction {
+    pub fn of(writes: bool, is_atomic: bool) -> Direction {
+        match (is_atomic, writes) {
+            (true, _) => Direction::Update(true),
+            (false, true) => Direction::Store,
+            (false, false) => Direction::Load,
+        }
+    }
 }
 
 /// The memories that an operation orders.
@@ -54,6 +67,7 @@ impl Selector<'_> {
         }
         let updates = matches!(direction, Direction::Update(_));
         match () {
+            _ if access.ordering == Ordering::Unordered => Cache::NONE,
             _ if access.is_atomic() => self.coherent_at(self.ordered_by(address_space, access).scope, direction),
             _ if access.is_volatile() && !updates => self.volatile_policy(access, direction),
             _ if access.flags.contains(AccessFlags::LAST_USE) && self.b.since(Generation::Gfx12) => Cache::TH_LU,
@@ -86,6 +100,7 @@ impl Selector<'_> {
         let coherent = self.coherent_at(Scope::System, direction);
         match self.b.target.generation() {
             Generation::Gfx11 => coherent | Cache::DLC,
+            Generation::Gfx12 if access.flags.contains(AccessFlags::LAST_USE) => coherent | Cache::TH_LU,
             Generation::Gfx12 if access.flags.contains(AccessFlags::NONTEMPORAL) => coherent | Cache::TH_NT,
             _ => coherent,
         }
@@ -126,6 +141,44 @@ impl Selector<'_> {
             self.invalidate(ordered);
         } else if access.is_volatile() && !access.is_atomic() && is_cached(pointer.space) {
             self.wait(own);
+        }
+    }
+
+    /// What an intrinsic's volatile bit and metadata ask for.
+    fn intrinsic_access(&self, call: Value, aux: u32) -> Access {
+        let hints = self.body[call].hints.as_deref().cloned().unwrap_or_default();
+        let mut access = Access { flags: hints.access, ..Access::plain(Align::DWORD) };
+        access.flags.set(AccessFlags::VOLATILE, aux & VOLATILE != 0);
+        hints.scope.map_or(access, |scope| Access { ordering: Ordering::Monotonic, scope, ..access })
+    }
+
+    /// The bits of an intrinsic's `aux` argument that this processor has, and those that the memory model adds.
+    pub(in crate::select) fn intrinsic_policy(&self, call: Value, aux: u32, direction: Direction) -> Cache {
+        const TEMPORAL_HINT: u8 = 0x7;
+        let known = match self.b.target.generation() {
+            Generation::Gfx12 => 0x1f,
+            Generation::Gfx10 | Generation::Gfx11 => 0x7,
+            _ if self.b.has(Features::GFX90A_INSTS) => 0x13,
+            _ => 0x3,
+        };
+        let (access, updates) = (self.intrinsic_access(call, aux), matches!(direction, Direction::Update(_)));
+        // An atomic's lowest bit says whether it returns.
+        let asked = aux as u8 & known & !u8::from(updates);
+        let added = match self.cache_policy(space::GLOBAL, access, direction).0 {
+            _ if updates && !access.is_atomic() => 0,
+            added if self.b.since(Generation::Gfx12) && asked & TEMPORAL_HINT != 0 => added & !TEMPORAL_HINT,
+            added => added,
+        };
+        Cache(asked | added)
+    }
+
+    pub(in crate::select) fn after_intrinsic(&mut self, call: Value, aux: u32, direction: Direction) {
+        let access = self.intrinsic_access(call, aux);
+        match direction {
+            _ if !access.is_volatile() || access.is_atomic() => {}
+            Direction::Load => self.wait(Pending::LOADS),
+            Direction::Store => self.wait(Pending::STORES),
+            Direction::Update(_) => {}
         }
     }
 
@@ -203,6 +256,10 @@ impl Selector<'_> {
             _ => (&[first_level], false),
         };
         let cache = if scoped { self.coherent_at(ordered.scope, Direction::Store) } else { Cache::NONE };
+        // These do not wait their turn, so an earlier load could fill the cache again with old data.
+        if !scoped {
+            self.wait(if self.b.since(Generation::Gfx10) { Pending::LOADS } else { Pending::LOADS | Pending::STORES });
+        }
         ops.iter().for_each(|&op| self.cache_control(op, cache));
     }
 

@@ -1,0 +1,118 @@
+//! Output that the simulator cannot run: it must hold the expected lines, and LLVM's assembler must take it.
+
+mod support;
+
+#[track_caller]
+fn check(name: &str, target: &str, source: &str, expected: &[&str]) {
+    let text = support::gfxc(&[&support::file(&format!("{name}.ll"), source), "-o", "-"], target).unwrap();
+    let text = String::from_utf8(text).unwrap();
+    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut rest = spaced.as_str();
+    for part in expected {
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is missing or out of order in\n{text}")).1;
+    }
+    let path = support::file(&format!("{name}.s"), &text);
+    let flags: Vec<String> = support::flags(target).iter().map(|flag| flag.replace("-mtriple", "-triple")).collect();
+    let mut arguments = vec![path.as_str(), "-filetype=obj", "-o", "-"];
+    arguments.extend(flags.iter().map(String::as_str));
+    support::llvm("llvm-mc", &arguments);
+}
+
+#[test]
+fn debug_locations_become_line_directives() {
+    let source = r#"
+        define float @f(float %x) !dbg !1 {
+          %a = fmul float %x, %x, !dbg !3
+          %b = call float @llvm.floor.f32(float %a), !dbg !4
+          ret float %b
+        }
+        !0 = !DIFile(filename: "a \22b\22.cl", directory: "/src")
+        !1 = distinct !DISubprogram(name: "f", file: !0, line: 3)
+        !2 = distinct !DISubprogram(name: "g", file: !DIFile(filename: "b.h", directory: "/src"), line: 1)
+        !3 = !DILocation(line: 4, column: 9, scope: !1)
+        !4 = !DILocation(line: 70, column: 2, scope: !2, inlinedAt: !3)"#;
+    let files = r#".file 1 "/src" "a \042b\042.cl" .file 2 "/src" "b.h""#;
+    check("lines", "gfx900", source, &[files, "f: .loc 1 3 0", ".loc 1 4 9 v_mul_f32", ".loc 2 70 2 v_floor_f32"]);
+}
+
+#[test]
+fn a_constraint_may_offer_alternatives_and_the_text_may_name_a_clobber() {
+    let source = r#"
+        define void @f(i32 %x) {
+          call void asm sideeffect "; $0 $1 $2 ${3} $$3", "vI,sv,v={v5},~{vcc}"(i32 4, i32 %x, i32 %x)
+          ret void
+        }"#;
+    check("constraints", "gfx900", source, &["; 4 v0 v5 vcc $3"]);
+}
+
+#[test]
+fn a_compressed_export_may_be_undefined() {
+    let source = "
+        define amdgpu_ps void @f(<2 x half> inreg %x) {
+          call void @llvm.amdgcn.exp.compr.v2f16(i32 0, i32 15, <2 x half> undef, <2 x half> %x, i1 true, i1 true)
+          ret void
+        }";
+    check("export", "gfx900/pal", source, &["exp mrt0", "done compr vm"]);
+}
+
+#[test]
+fn wave_sync_data_is_in_an_even_register() {
+    let source = "
+        define void @f(i32 %even, i32 %odd) {
+          call void @llvm.amdgcn.ds.gws.init(i32 %odd, i32 0)
+          ret void
+        }";
+    check("wave-sync", "gfx90a", source, &["ds_gws_init"]);
+}
+
+#[test]
+fn a_fat_pointer_argument_is_passed_by_value() {
+    let source = "define amdgpu_kernel void @f(i32 %x, ptr addrspace(7) %p) { ret void }";
+    check("fat-argument", "gfx942", source, &[".offset: 16 .size: 32 .value_kind: by_value"]);
+}
+
+#[test]
+fn an_atomic_on_a_buffer_keeps_its_scope() {
+    let source = r#"
+        define void @f(ptr addrspace(7) inreg %p) {
+          store atomic i32 1, ptr addrspace(7) %p syncscope("agent") monotonic, align 4
+          atomicrmw add ptr addrspace(7) %p, i32 1 monotonic
+          ret void
+        }"#;
+    check("buffer-scope", "gfx1201", source, &["buffer_store_b32", "SCOPE_DEV", "buffer_atomic_add_u32", "SCOPE_SYS"]);
+}
+
+#[test]
+fn a_short_gather_has_room_for_four_registers_on_gfx9() {
+    let source = "
+        define amdgpu_ps <2 x float> @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, float %x) {
+          %texels = call <4 x half> @llvm.amdgcn.image.gather4.lz.2d(
+            i32 1, float %x, float %x, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
+          %result = bitcast <4 x half> %texels to <2 x float>
+          ret <2 x float> %result
+        }";
+    check("gather", "gfx900/pal", source, &["image_gather4_lz v[0:1]", "; NumVgprs: 4"]);
+}
+
+#[test]
+fn ray_tracing_updates_operands_in_place() {
+    let source = "
+        define { { <10 x i32>, <3 x float>, <3 x float> }, { i32, i32 } } @f(
+            i64 %node, <3 x float> %ray, <8 x i32> %children, <4 x i32> inreg %tree) {
+          %hit = call { <10 x i32>, <3 x float>, <3 x float> } @llvm.amdgcn.image.bvh8.intersect.ray(
+            i64 %node, float 1.0, i8 3, <3 x float> %ray, <3 x float> %ray, i32 0, <4 x i32> %tree)
+          %next = call { i32, i32 } @llvm.amdgcn.ds.bvh.stack.push8.pop1.rtn(i32 0, i32 7, <8 x i32> %children, i32 5)
+          %a = insertvalue { { <10 x i32>, <3 x float>, <3 x float> }, { i32, i32 } } poison,
+            { <10 x i32>, <3 x float>, <3 x float> } %hit, 0
+          %b = insertvalue { { <10 x i32>, <3 x float>, <3 x float> }, { i32, i32 } } %a, { i32, i32 } %next, 1
+          ret { { <10 x i32>, <3 x float>, <3 x float> }, { i32, i32 } } %b
+        }";
+    check("rays", "gfx1201", source, &["image_bvh8_intersect_ray", "s_wait_bvhcnt 0x0"]);
+}
+
+#[test]
+fn gds_is_refused_where_there_is_none() {
+    let source = "define void @f(ptr addrspace(2) %p) { store i32 1, ptr addrspace(2) %p\n ret void }";
+    let error = support::gfxc(&[&support::file("gds.ll", source), "-o", "-"], "gfx1201").unwrap_err();
+    assert!(error.contains("gfx1201 has no GDS"), "{error}");
+}
