@@ -15,6 +15,7 @@ pub fn flags(target: &str) -> Vec<String> {
             "mesa" => flags[0] = "-mtriple=amdgcn-mesa-mesa3d".into(),
             "none" => flags[0] = "-mtriple=amdgcn--".into(),
             "wave64" => flags.push("-mattr=+wavefrontsize64".into()),
+            "cumode" | "tgsplit" => flags.push(format!("-mattr=+{word}")),
             "O0" => flags.push("-O0".into()),
             _ => panic!("the target `{target}` has an unknown part"),
         }
