@@ -1,0 +1,239 @@
+//! The table of intrinsics in `docs/support.md` is what compiling a call of each one shows.
+//!
+//! With `GFXC_BLESS` set, the test rewrites the table.
+
+use std::collections::BTreeMap;
+
+use gfxc_driver::{Request, internal};
+use gfxc_ir::{Intrinsic, TargetIntrinsic};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/support.md");
+const START: &str = "<!-- The tables below are made by crate/driver/tests/intrinsic_table.rs. -->\n";
+
+const PROCESSORS: [&str; 14] = [
+    "gfx600", "gfx700", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030",
+    "gfx1100", "gfx1151", "gfx1201",
+];
+
+/// Each call is tried in each of these.
+const SETTINGS: [(&str, &str); 3] =
+    [("amdgpu_kernel", "amdgcn-amd-amdhsa"), ("amdgpu_ps", "amdgcn-mesa-mesa3d"), ("amdgpu_kernel", "amdgcn--")];
+
+/// Where the first types that fit will not do: how a name starts, and choices for its open types, in order.
+const OPEN_TYPES: &[(&str, &[&str])] = &[
+    ("addrspacecast.nonnull", &["p0 p3"]),
+    ("ballot", &["i64"]),
+    ("ds.append", &["p3"]),
+    ("ds.consume", &["p3"]),
+    ("ds.read.tr16", &["v4i16"]),
+    ("ds.read.tr6", &["v3i32"]),
+    ("ds.read.tr", &["v2i32"]),
+    ("exp.compr", &["v2f16"]),
+    ("fcmp", &["i64"]),
+    ("flat.atomic", &["f32 p0 f32"]),
+    ("fptrunc.round", &["f16"]),
+    ("frameaddress", &["p5"]),
+    ("get.fpenv", &["i64"]),
+    ("global.load.tr.b128", &["v8i16"]),
+    ("global.load.tr.b64", &["v2i32"]),
+    ("icmp", &["i64"]),
+    ("image.atomic.pk.add.bf16", &["v2bf16 i32 v8i32"]),
+    ("image.atomic.pk.add.f16", &["v2f16 i32 v8i32"]),
+    ("image.atomic.swap", &["i32 i32 v8i32"]),
+    ("image.bvh.intersect.ray", &["i32 v3f32"]),
+    ("is.fpclass", &["i1 f32"]),
+    ("make.buffer.rsrc", &["p8 p1"]),
+    ("masked.gather", &["v4i32 v4p1"]),
+    ("masked.scatter", &["v4i32 v4p1"]),
+    ("mfma.scale", &["v8i32 v8i32"]),
+    ("ptrmask", &["p1 i64"]),
+    ("returnaddress", &["p0"]),
+    ("s.prefetch.data", &["p4"]),
+    ("set.fpenv", &["i64"]),
+    ("stack", &["p5"]),
+    ("swmmac.bf16", &["v8i16 v8i16 v16i16 i16"]),
+    ("swmmac.f16", &["v8f16 v8f16 v16f16 i16"]),
+    ("swmmac.f32.16x16x32.bf16", &["v8f32 v8i16 v16i16 i16"]),
+    ("swmmac.f32.16x16x32.f16", &["v8f32 v8f16 v16f16 i16"]),
+    ("swmmac.f32", &["v8f32 v2i32 v4i32 i16"]),
+    ("swmmac.i32.16x16x32.iu4", &["v8i32 i32 v2i32 i16"]),
+    ("swmmac.i32", &["v8i32 v2i32 v4i32 i16"]),
+    ("trig.preop", &["f64"]),
+    ("va_", &["p0"]),
+    ("vector.reduce.f", &["f32 v4f32"]),
+    ("wave.reduce.f", &["f32"]),
+    ("wmma.bf16.16x16x16", &["v16i16 v16i16", "v8i16 v8i16"]),
+    ("wmma.f16.16x16x16", &["v16f16 v16f16", "v8f16 v8f16"]),
+    ("wmma.f32.16x16x16.bf16", &["v8f32 v16i16", "v8f32 v8i16"]),
+    ("wmma.f32.16x16x16.f16", &["v8f32 v16f16", "v8f32 v8f16"]),
+    ("wmma.f32.16x16x16", &["v8f32 v2i32"]),
+    ("wmma.i32.16x16x16.iu4", &["v8i32 v2i32", "v8i32 i32"]),
+    ("wmma.i32", &["v8i32 v4i32", "v8i32 v2i32"]),
+];
+
+/// Where zero will not do: part of a name, and the first constant or metadata argument.
+const CONSTANTS: [(&str, &str); 9] = [
+    ("image.", "1"),
+    ("load.lds", "4"),
+    ("async.lds", "4"),
+    ("to.lds", "4"),
+    ("icmp", "32"),
+    ("s.sendmsg.rtn", "128"),
+    ("fptrunc.round", "!\"round.towardzero\""),
+    ("_register", "!{!\"m0\"}"),
+    ("reloc.constant", "!{!\"symbol\"}"),
+];
+
+/// Where a value from memory will not do: a name, and its variable argument.
+const VARIABLES: [(&str, &str); 2] = [("init.exec.from.input", "%scalar"), ("s.get.barrier.state", "-1")];
+
+/// From the notation of signatures to IR.
+fn spell(ty: &str) -> String {
+    match ty.split_at(1) {
+        ("v", rest) => {
+            let (lanes, element) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit()).unwrap());
+            format!("<{lanes} x {}>", spell(element))
+        }
+        ("p", space) => format!("ptr addrspace({space})"),
+        ("f", "16") => "half".into(),
+        ("f", "32") => "float".into(),
+        ("f", "64") => "double".into(),
+        ("b", "f16") => "bfloat".into(),
+        ("m", "d") => "metadata".into(),
+        _ => ty.into(),
+    }
+}
+
+struct Subject {
+    full_name: String,
+    name: &'static str,
+    signature: &'static str,
+}
+
+impl Subject {
+    /// The signature's words, with each open type replaced by the next of `chosen`, or else by one that fits.
+    fn concrete_signature(&self, chosen: &str) -> Vec<String> {
+        let (mut chosen, mut open) = (chosen.split_whitespace(), Vec::<&str>::new());
+        let is_image = self.name.starts_with("image.");
+        let (mut words, mut previous) = (Vec::new(), "");
+        for (index, word) in self.signature.split(' ').filter(|&word| word != "...").enumerate() {
+            let fitting = match word {
+                "I" => Some("i32"),
+                "F" if is_image && self.name.contains("store") => Some("v4f32"),
+                "F" => Some("f32"),
+                "P" => Some("p1"),
+                "V" => Some("v4i32"),
+                "T" if is_image && index == 0 => Some("v4f32"),
+                "T" if is_image => Some(if previous == "T" { "v4i32" } else { "v8i32" }),
+                "T" => Some("i32"),
+                _ => None,
+            };
+            open.extend(fitting.map(|fitting| chosen.next().unwrap_or(fitting)));
+            words.push(match word.parse::<usize>() {
+                Ok(number) => open[number].into(),
+                Err(_) if fitting.is_some() => open[open.len() - 1].into(),
+                Err(_) if word == "b0" => if open[0].starts_with("v4") { "v4i1" } else { "i1" }.into(),
+                Err(_) => word.into(),
+            });
+            previous = word;
+        }
+        words
+    }
+
+    /// A function that calls the intrinsic with values from memory, and stores the result.
+    fn caller(&self, convention: &str, chosen: &str) -> String {
+        let words = self.concrete_signature(chosen);
+        let (results, parameters) = words.split_at(words.iter().position(|word| word == "<-").unwrap());
+        let mut constant = CONSTANTS.iter().find(|row| self.name.contains(row.0)).map(|row| row.1);
+        let (mut body, mut arguments) = (String::new(), Vec::new());
+        for (index, parameter) in parameters[1..].iter().enumerate() {
+            let ty = spell(parameter.trim_start_matches('#'));
+            if ty == "metadata" {
+                arguments.push(format!("metadata {}", constant.filter(|text| text.starts_with('!')).unwrap_or("!{}")));
+            } else if parameter.starts_with('#') {
+                let given = constant.take_if(|text| !text.starts_with('!') && !self.name.starts_with("image.atomic"));
+                arguments.push(format!("{ty} {}", given.unwrap_or("0")));
+            } else if let Some((_, value)) = VARIABLES.iter().find(|row| row.0 == self.name) {
+                arguments.push(format!("{ty} {value}"));
+            } else {
+                body += &format!("%a{index} = load {ty}, ptr addrspace(4) %in\n");
+                arguments.push(format!("{ty} %a{index}"));
+            }
+        }
+        let call = format!("@{}({})", self.full_name, arguments.join(", "));
+        let results: Vec<String> = results.iter().map(|ty| spell(ty)).collect();
+        body += &match &results[..] {
+            [] => format!("call void {call}"),
+            [ty] => format!("%r = call {ty} {call}\nstore {ty} %r, ptr addrspace(1) %out"),
+            _ => format!("%r = call {{{0}}} {call}\nstore {{{0}}} %r, ptr addrspace(1) %out", results.join(", ")),
+        };
+        let parameters = "ptr addrspace(4) inreg %in, i32 inreg %scalar, ptr addrspace(1) %out";
+        format!("define {convention} void @f({parameters}) {{\n{body}\nret void\n}}")
+    }
+
+    fn compiles_for(&self, processor: &str, crashes: &mut Vec<String>) -> bool {
+        let choices = OPEN_TYPES.iter().find(|row| self.name.starts_with(row.0)).map_or(&[""][..], |row| row.1);
+        let mut compiles = |(convention, triple): (&str, &str), chosen: &str| {
+            let mut request = Request::new(self.caller(convention, chosen));
+            (request.triple, request.cpu) = (triple.into(), processor.into());
+            let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
+            crashes.extend(compiled.is_err().then(|| format!("on {processor}:\n{}", request.source)));
+            compiled.is_ok_and(|compiled| compiled.output.is_some())
+        };
+        SETTINGS.iter().any(|&setting| choices.iter().any(|chosen| compiles(setting, chosen)))
+    }
+}
+
+/// Runs of three or more neighbours are given by their ends.
+fn describe(support: &[bool]) -> String {
+    let marked: Vec<(bool, &str)> = support.iter().copied().zip(PROCESSORS).collect();
+    let runs = marked.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].0).map(|run| match run {
+        _ if run.len() == PROCESSORS.len() => "all".into(),
+        [(_, first), _, .., (_, last)] => format!("{first} to {last}"),
+        _ => run.iter().map(|processor| processor.1).collect::<Vec<_>>().join(", "),
+    });
+    Some(runs.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty()).unwrap_or("none".into())
+}
+
+fn table(heading: &str, subjects: &[Subject], crashes: &mut Vec<String>) -> String {
+    let mut rows: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for subject in subjects {
+        let support = PROCESSORS.map(|processor| subject.compiles_for(processor, crashes));
+        let name = subject.name.strip_suffix(".2d").or(subject.name.strip_suffix(".2dmsaa"));
+        let name = name.map_or(subject.name.into(), |operation| format!("{operation}.*"));
+        rows.entry(std::cmp::Reverse(support)).or_default().push(format!("`{name}`"));
+    }
+    let rows = rows.iter().map(|(support, names)| format!("| {} | {} |\n", describe(&support.0), names.join(" ")));
+    format!("\n### {heading}\n\n| Processors | Intrinsics |\n|---|---|\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn the_page_lists_what_compiles() {
+    let generic = Intrinsic::ALL.iter().map(|one| Subject {
+        full_name: format!("llvm.{}", one.name()),
+        name: one.name(),
+        signature: one.signature(),
+    });
+    // One shape of each image operation stands for the others.
+    let is_listed = |name: &str| {
+        let shape = if name.contains("msaa.load") { ".2dmsaa" } else { ".2d" };
+        !name.starts_with("image.") || name.contains("bvh") || name.ends_with(shape)
+    };
+    let target = TargetIntrinsic::all().filter(|one| is_listed(one.name())).map(|one| Subject {
+        full_name: one.full_name(),
+        name: one.name(),
+        signature: one.signature(),
+    });
+    let mut crashes = Vec::new();
+    let tables = table("`llvm.*`", &generic.collect::<Vec<_>>(), &mut crashes)
+        + &table("`llvm.amdgcn.*`", &target.collect::<Vec<_>>(), &mut crashes);
+    assert!(crashes.is_empty(), "{}", crashes.join("\n"));
+
+    let page = std::fs::read_to_string(PAGE).unwrap();
+    let (prose, listed) = page.split_once(START).expect("the page marks where its tables start");
+    if std::env::var_os("GFXC_BLESS").is_some() {
+        return std::fs::write(PAGE, [prose, START, &tables].concat()).unwrap();
+    }
+    let stale: Vec<&str> = tables.lines().filter(|row| !listed.lines().any(|known| known == *row)).collect();
+    assert!(listed == tables, "docs/support.md is stale; run this test with GFXC_BLESS=1. New rows: {stale:#?}");
+}
