@@ -86,9 +86,9 @@ fn scheduling_limits(cx: &Context) -> schedule::Limits {
     let (settings, [sgprs, vgprs, _]) = (cx.settings, cx.settings.budget(cx.function.conv, false, true).limits);
     let by_lds =
         settings.target.waves_for_lds(cx.plan.lds.static_size(cx.id), settings.group_size.0..=settings.group_size.1);
-    // A callable function has to save the VGPRs from v40 on.
-    let vgprs = if cx.function.conv.is_entry() { vgprs } else { vgprs.min(40) };
-    schedule::Limits { registers: [sgprs, vgprs], waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
+    // A callable function has to save half of the VGPRs from v40 on.
+    let free_vgprs = if cx.function.conv.is_entry() { vgprs } else { 40 };
+    schedule::Limits { registers: [sgprs, vgprs], free_vgprs, waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
 }
 
 /// Tries the registers that the function is meant to keep to, and then all that the processor has.

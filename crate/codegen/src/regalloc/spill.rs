@@ -230,6 +230,11 @@ fn rewrite(func: &mut Function, live: &Liveness, webs: &mut [Web], web_of: &[Opt
     }
     func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
     for &(id, block) in &live.numbered {
+        let is_spilled = |var: Var| web_of[var.index()].is_some_and(|web| webs[web].spilled);
+        if !func.insts[id].operands.iter().flat_map(|operand| operand.vars()).any(is_spilled) {
+            func.blocks[block].insts.push(id);
+            continue;
+        }
         let (mut before, mut after) = (SmallVec::new(), SmallVec::new());
         let mut inst = func.insts[id].clone();
         let stays = rewrite_inst(func, &mut inst, webs, web_of, &mut before, &mut after);

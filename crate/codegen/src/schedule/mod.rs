@@ -23,6 +23,8 @@ const MARGIN: i32 = 2;
 pub struct Limits {
     /// SGPRs and VGPRs.
     pub registers: [u16; 2],
+    /// The VGPRs that cost no save.
+    pub free_vgprs: u16,
     /// The occupancy that LDS and the attributes allow.
     pub waves: u32,
 }
@@ -58,6 +60,9 @@ pub fn schedule(func: &mut Function, limits: &Limits) {
 
     let waves = target.waves_for_vgprs((peak + MARGIN) as u32).min(limits.waves);
     let [sgprs, vgprs] = limits.registers.map(i32::from);
+    // A function that needs more than the free VGPRs anyway may take a few more.
+    let free = i32::from(limits.free_vgprs);
+    let vgprs = vgprs.min(if peak <= free { free } else { peak + peak / 8 + MARGIN });
     let room = [(sgprs - 16).min(72), vgprs_for(&target, waves).min(vgprs) - MARGIN];
     for Region { block, range, graph, order, levels } in regions {
         let old = func.blocks[block].insts[range.clone()].to_vec();

@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Times gfxc on generated IR: large inputs beside llc -O2, and each shape at one size and at ten times that size."""
+
+import argparse
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O2", "-o", os.devnull]
+RUNS = 3
+
+
+def kernel(name: str, body: list[str]) -> str:
+    """Wraps lines that turn `%x0` into `%result`."""
+    start = [
+        "%lane = call i32 @llvm.amdgcn.workitem.id.x()",
+        "%cell = getelementptr i32, ptr addrspace(1) %data, i32 %lane",
+        "%x0 = load i32, ptr addrspace(1) %cell",
+    ]
+    end = ["store i32 %result, ptr addrspace(1) %cell", "ret void"]
+    lines = "\n".join(start + body + end)
+    return f"define amdgpu_kernel void @{name}(ptr addrspace(1) %data, i32 %n) {{\nentry:\n{lines}\n}}\n"
+
+
+def element(index: int) -> list[str]:
+    return [
+        f"%p{index} = getelementptr i32, ptr addrspace(1) %cell, i32 {64 * index + 64}",
+        f"%v{index} = load volatile i32, ptr addrspace(1) %p{index}",
+    ]
+
+
+def mix(index: int) -> list[str]:
+    return [f"%m{index} = mul i32 %x{index}, %v{index}", f"%x{index + 1} = xor i32 %m{index}, {index}"]
+
+
+def result(index: int) -> list[str]:
+    return [f"%result = add i32 %x{index}, 1"]
+
+
+def straight(count: int, name: str = "k") -> str:
+    return kernel(name, [line for index in range(count) for line in element(index) + mix(index)] + result(count))
+
+
+def functions(count: int) -> str:
+    return "".join(straight(75, f"k{index}") for index in range(count))
+
+
+def blocks(count: int) -> str:
+    body = ["br label %join0", "join0:"]
+    for index in range(count):
+        body += [
+            f"%c{index} = icmp ult i32 %x{index}, {index + 5}",
+            f"br i1 %c{index}, label %then{index}, label %join{index + 1}",
+            f"then{index}:",
+            *element(index),
+            f"br label %join{index + 1}",
+            f"join{index + 1}:",
+            f"%x{index + 1} = phi i32 [%x{index}, %join{index}], [%v{index}, %then{index}]",
+        ]
+    return kernel("k", body + result(count))
+
+
+def loops(depth: int) -> str:
+    body = []
+    for level in range(depth):
+        outer = f"head{level - 1}" if level else "entry"
+        body += [f"br label %head{level}", f"head{level}:"]
+        body += [f"%i{level} = phi i32 [0, %{outer}], [%next{level}, %latch{level}]"]
+    body += element(0)
+    for level in reversed(range(depth)):
+        body += [f"br label %latch{level}", f"latch{level}:", f"%next{level} = add i32 %i{level}, 1"]
+        body += [f"%c{level} = icmp ult i32 %next{level}, %x0"]
+        body += [f"br i1 %c{level}, label %head{level}, label %exit{level}", f"exit{level}:"]
+    return kernel("k", body + result(0))
+
+
+def live_values(count: int) -> str:
+    loads = [line for index in range(count) for line in element(index)]
+    stores = [f"store volatile i32 %v{index}, ptr addrspace(1) %cell" for index in range(count)]
+    return kernel("k", loads + stores + result(0))
+
+
+def allocas(count: int) -> str:
+    body = [f"%a{index} = alloca i32, addrspace(5)" for index in range(count)]
+    for index in range(count):
+        body += [f"store volatile i32 %x{index}, ptr addrspace(5) %a{index}"]
+        body += [f"%v{index} = load volatile i32, ptr addrspace(5) %a{index}", *mix(index)]
+    return kernel("k", body + result(count))
+
+
+LARGE = {"100 kernels, 31,000 lines": functions(100), "one function of 10,000 instructions": straight(2500)}
+SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
+    "functions": (functions, 30),
+    "blocks": (blocks, 400),
+    "block length": (straight, 1000),
+    "loop depth": (loops, 100),
+    "live values": (live_values, 400),
+    "allocas": (allocas, 500),
+}
+
+
+@dataclass
+class Cost:
+    seconds: float
+    kilobytes: int
+
+
+def processor_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(command: list[str], text: str) -> Cost:
+    """The least processor time of a few runs, and the peak memory that GNU time reports."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, peak = Path(folder, "input.ll"), Path(folder, "peak")
+        source.write_text(text)
+        times = []
+        for _ in range(RUNS):
+            start = processor_time()
+            subprocess.run(["time", "-f", "%M", "-o", peak, *command, source, *TARGET], check=True)
+            times.append(processor_time() - start)
+        return Cost(min(times), int(peak.read_text()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gfxc", default="target/release/gfxc")
+    gfxc = [parser.parse_args().gfxc, "-threads", "1"]
+    llc = [shutil.which("llc-22") or "llc"]
+    if not shutil.which("time"):
+        sys.exit("this needs GNU time: install your system's `time` package")
+
+    our_start, their_start = measure(gfxc, ""), measure(llc, "")
+    print("Beside llc -O2, on one thread, net of start-up time:")
+    for name, text in LARGE.items():
+        ours, theirs = measure(gfxc, text), measure(llc, text)
+        speed = (theirs.seconds - their_start.seconds) / (ours.seconds - our_start.seconds)
+        print(f"  {name:40} {speed:6.1f} times the speed, {ours.kilobytes / theirs.kilobytes:.2f} of the memory")
+    print("At ten times the size:")
+    for name, (make, size) in SHAPES.items():
+        small, large = measure(gfxc, make(size)), measure(gfxc, make(10 * size))
+        growth = (large.seconds - our_start.seconds) / (small.seconds - our_start.seconds)
+        memory = large.kilobytes / small.kilobytes
+        print(f"  {name:40} {growth:6.1f} times the time, {memory:.1f} times the memory ({large.seconds:.2f} s)")
+
+
+if __name__ == "__main__":
+    main()
