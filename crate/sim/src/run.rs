@@ -25,13 +25,16 @@ pub struct Output {
     pub results: Vec<Value>,
     /// The most scratch memory that any lane used, in bytes.
     pub deepest_stack: u32,
+    /// Executed by all waves, without waits, no-ops and hints.
+    pub instructions: u64,
 }
 
 impl Output {
     pub fn to_json(&self) -> String {
         let buffers: Map<_, _> =
             self.buffers.iter().map(|(index, numbers)| (index.to_string(), json!(numbers))).collect();
-        let mut output = json!({ "buffers": buffers, "deepest_stack": self.deepest_stack });
+        let mut output =
+            json!({ "buffers": buffers, "deepest_stack": self.deepest_stack, "instructions": self.instructions });
         if !self.results.is_empty() {
             output["results"] = json!(self.results);
         }
@@ -65,7 +68,12 @@ pub fn run(program: &Program, module: Option<&Module>, launch: &Launch) -> Resul
                 (_, numbers) => numbers.into(),
             }
         });
-    Ok(Output { buffers: buffers.collect(), results: results.collect(), deepest_stack: run.deepest_stack })
+    Ok(Output {
+        buffers: buffers.collect(),
+        results: results.collect(),
+        deepest_stack: run.deepest_stack,
+        instructions: run.instructions,
+    })
 }
 
 fn check_arguments(entry: &Entry, launch: &Launch) -> Result<(), Stop> {

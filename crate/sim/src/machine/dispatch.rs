@@ -39,6 +39,8 @@ pub(crate) struct Run {
     pub exports: Vec<Export>,
     /// In bytes for each lane. For a function it counts from its stack pointer.
     pub deepest_stack: u32,
+    /// Executed by all waves, without waits, no-ops and hints.
+    pub instructions: u64,
 }
 
 struct Dispatch<'a> {
@@ -76,6 +78,7 @@ pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u
         unpublished: Default::default(),
         steps_left: steps,
         deepest_stack: 0,
+        instructions: 0,
     };
 
     let (mut lds, mut first_wave) = (Vec::new(), None);
@@ -89,11 +92,12 @@ pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u
         lds.push(if launch.dynamic_lds > 0 && index < 64 { std::mem::take(&mut machine.lds) } else { Vec::new() });
         first_wave = first_wave.or(waves.into_iter().next());
     }
+    let instructions = machine.instructions;
     let (exports, deepest_stack) = (machine.exports, machine.deepest_stack.saturating_sub(frame_start));
     let mut wave = first_wave.ok_or_else(|| Stop::Fault("the launch has no work-items".into()))?;
     let (results, uniform_result_bytes) =
         source.map(|source| dispatch.results(&mut wave, source)).transpose()?.unwrap_or_default();
-    Ok(Run { memory, lds, scratch: wave.scratch, results, uniform_result_bytes, exports, deepest_stack })
+    Ok(Run { memory, lds, scratch: wave.scratch, results, uniform_result_bytes, exports, deepest_stack, instructions })
 }
 
 fn place_area(memory: &mut GlobalMemory, address: u64, area: &[Option<u8>]) {

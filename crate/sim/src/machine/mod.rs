@@ -59,6 +59,7 @@ pub(crate) struct Machine<'a> {
     pub unpublished: FxHashMap<Place, u64>,
     pub steps_left: u64,
     pub deepest_stack: u32,
+    pub instructions: u64,
 }
 
 impl Machine<'_> {
@@ -94,6 +95,7 @@ impl Machine<'_> {
             self.steps_left.checked_sub(1).ok_or_else(|| Stop::Fault("the step budget is spent".into()))?;
         let step = code.at(wave.pc)?;
         wave.pc += step.size;
+        self.instructions += u64::from(step.does_work);
         wave.is_calling = matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_CALL_B64);
         wave.hazards.observe(&step, &self.target)?;
         match self.make_absolute(wave, &step)? {

@@ -10,6 +10,9 @@ use super::execute::Action;
 use crate::Stop;
 use crate::program::Program;
 
+const IDLE_PREFIXES: [&str; 6] =
+    ["s_wait", "s_nop", "s_delay_alu", "s_clause", "s_inst_prefetch", "s_set_inst_prefetch"];
+
 pub(crate) struct Step {
     pub inst: Inst,
     pub format: Format,
@@ -22,6 +25,8 @@ pub(crate) struct Step {
     pub writes: SmallVec<[Reg; 3]>,
     /// One past the highest numbered SGPR, VGPR and AGPR.
     pub register_ends: [u16; 3],
+    /// It is no wait, no-op or hint.
+    pub does_work: bool,
 }
 
 impl Step {
@@ -53,7 +58,8 @@ impl Step {
                 |register: &&Reg| register.file == file && (file != File::Sgpr || register.index < Reg::VCC.index);
             reads.iter().chain(&writes).filter(is_numbered).map(|register| register.end()).max().unwrap_or(0)
         });
-        Self { action: Action::new(&inst, target), inst, format, traits, size, reads, writes, register_ends }
+        let does_work = !IDLE_PREFIXES.iter().any(|prefix| inst.op.name().starts_with(prefix));
+        Self { action: Action::new(&inst, target), inst, format, traits, size, reads, writes, register_ends, does_work }
     }
 
     pub fn is(&self, traits: Traits) -> bool {

@@ -1,0 +1,48 @@
+#!/usr/bin/env python3
+"""Runs gfxc's and llc's code for each kernel in the simulator, and compares how many instructions they execute."""
+
+import argparse
+import json
+import shutil
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+PROCESSORS = ["gfx803", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
+
+
+def executed(gfxc: str, program: Path, launch: Path, target: list[str]) -> int:
+    output = subprocess.run([gfxc, "run", program, "--launch", launch, *target], stdout=subprocess.PIPE, check=True)
+    return int(json.loads(output.stdout)["instructions"])
+
+
+def ratio(gfxc: str, source: Path, processor: str) -> float:
+    target, launch = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={processor}"], source.with_name("launch.json")
+    with tempfile.TemporaryDirectory() as folder:
+        listing = Path(folder, "llc.s")
+        llc = [shutil.which("llc-22") or "llc", "-O2", "-disable-promote-alloca-to-lds"]
+        subprocess.run([*llc, source, *target, "-o", listing], check=True, stderr=subprocess.DEVNULL)
+        return executed(gfxc, source, launch, target) / executed(gfxc, listing, launch, target)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kernels", type=Path, help="a folder of folders, each with NAME.ll and launch.json")
+    parser.add_argument("--gfxc", default="target/release/gfxc")
+    parser.add_argument("--cpu", action="append", help="a processor; six generations by default")
+    options = parser.parse_args()
+
+    folders = sorted(launch.parent for launch in options.kernels.glob("*/launch.json"))
+    ratios = {
+        f"{folder.name} {processor}": ratio(options.gfxc, folder / f"{folder.name}.ll", processor)
+        for folder in folders
+        for processor in options.cpu or PROCESSORS
+    }
+    for name in sorted(ratios, key=ratios.__getitem__, reverse=True)[:10]:
+        print(f"{ratios[name]:.2f} {name}")
+    print(f"runs={len(ratios)} executed={statistics.geometric_mean(ratios.values()):.3f}")
+
+
+if __name__ == "__main__":
+    main()
