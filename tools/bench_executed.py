@@ -17,13 +17,18 @@ def executed(gfxc: str, program: Path, launch: Path, target: list[str]) -> int:
     return int(json.loads(output.stdout)["instructions"])
 
 
-def ratio(gfxc: str, source: Path, processor: str) -> float:
+def ratio(gfxc: str, source: Path, processor: str) -> float | None:
+    """Nothing if the simulator stops at a fault in llc's code. A fault in ours is an error."""
     target, launch = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={processor}"], source.with_name("launch.json")
     with tempfile.TemporaryDirectory() as folder:
         listing = Path(folder, "llc.s")
         llc = [shutil.which("llc-22") or "llc", "-O2", "-disable-promote-alloca-to-lds"]
         subprocess.run([*llc, source, *target, "-o", listing], check=True, stderr=subprocess.DEVNULL)
-        return executed(gfxc, source, launch, target) / executed(gfxc, listing, launch, target)
+        ours = executed(gfxc, source, launch, target)
+        try:
+            return ours / executed(gfxc, listing, launch, target)
+        except subprocess.CalledProcessError:
+            return None
 
 
 def main() -> None:
@@ -34,14 +39,16 @@ def main() -> None:
     options = parser.parse_args()
 
     folders = sorted(launch.parent for launch in options.kernels.glob("*/launch.json"))
-    ratios = {
+    results = {
         f"{folder.name} {processor}": ratio(options.gfxc, folder / f"{folder.name}.ll", processor)
         for folder in folders
         for processor in options.cpu or PROCESSORS
     }
+    ratios = {name: result for name, result in results.items() if result is not None}
     for name in sorted(ratios, key=ratios.__getitem__, reverse=True)[:10]:
         print(f"{ratios[name]:.2f} {name}")
-    print(f"runs={len(ratios)} executed={statistics.geometric_mean(ratios.values()):.3f}")
+    mean = statistics.geometric_mean(ratios.values())
+    print(f"runs={len(ratios)} set_aside={len(results) - len(ratios)} executed={mean:.3f}")
 
 
 if __name__ == "__main__":
