@@ -117,7 +117,7 @@ impl Generator<'_> {
         let (operands, template) = match self.rng.below(10) {
             0 => (vec![Type::I1, ty, ty], format!("$r = select i1 $0, {name} $1, {name} $2")),
             1..=3 if ty.is_vector() => return self.vector_expression(ty, uniform),
-            1..=6 if ty == Type::I1 => return self.comparison(uniform),
+            1..=5 if ty == Type::I1 => return self.comparison(uniform),
             6..=9 if self.menu.idioms && ty.element_bits() >= 8 => {
                 (vec![ty; 3], idioms::exact(ty, self.menu.division, self.rng))
             }
