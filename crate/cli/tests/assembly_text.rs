@@ -116,3 +116,17 @@ fn gds_is_refused_where_there_is_none() {
     let error = support::gfxc(&[&support::file("gds.ll", source), "-o", "-"], "gfx1201").unwrap_err();
     assert!(error.contains("gfx1201 has no GDS"), "{error}");
 }
+
+#[test]
+fn a_chain_function_gets_its_scratch_descriptor_back_after_a_call() {
+    let source = r#"
+        declare amdgpu_gfx i32 @helper(i32)
+        define amdgpu_cs_chain void @chained(i32 %x) {
+          %slot = alloca i32, addrspace(5)
+          %result = call amdgpu_gfx i32 @helper(i32 %x)
+          store volatile i32 %result, ptr addrspace(5) %slot
+          ret void
+        }"#;
+    let expected = ["s_swappc_b64", "s[48:49], s[0:1]", "s[50:51], s[2:3]", "buffer_store_dword v0, off, s[48:51]"];
+    check("chain", "gfx1030/pal", source, &expected);
+}

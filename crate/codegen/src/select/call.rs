@@ -214,11 +214,18 @@ impl Selector<'_> {
     ) -> Words {
         let arguments = self.pin_all(placed);
         let results: Words = Place::vector(0).run(result_words).map(|place| self.b.new_pinned(place)).collect();
+        // A chain function's scratch descriptor is in registers that `amdgpu_gfx` may destroy. Every callee leaves
+        // its own copy in s[0:3], so it comes back from there.
+        let own = Place::scalar(self.b.func.frame.descriptor);
+        let is_lost = self.b.func.frame.uses_descriptor
+            && self.cx.function.conv.is_chain()
+            && own.run(4).any(|place| clobbers.contains(place));
+        let kept: Words = Place::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
+        let outputs = Operand::from(results.iter().chain(&kept).copied().collect::<Words>()).hidden();
         self.b.func.calls.push(clobbers);
         let opcode = Opcode::Call(self.b.func.calls.len() as u32 - 1);
-        self.b.push(
-            Inst::new(opcode, &[Operand::from(&results).hidden()], &[target.into(), arguments]).flagged(Flags::EFFECT),
-        );
+        self.b.push(Inst::new(opcode, &[outputs], &[target.into(), arguments]).flagged(Flags::EFFECT));
+        own.run(4).zip(kept).for_each(|(place, word)| self.b.assign(Word::Fixed(place), word));
         results.into_iter().map(|result| self.b.copy_to(Bank::Vector, result)).collect()
     }
 
