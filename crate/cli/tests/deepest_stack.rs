@@ -56,7 +56,9 @@ fn the_reported_stack_is_enough_and_is_needed() {
         let report = gfxc_json(&[&program, "--report"], target).unwrap();
         let reported = report["stacks"][0]["bytesPerLane"].as_u64().unwrap();
         let used = reported - EMERGENCY_SLOT;
-        assert_eq!(run(reported), Ok(json!({"buffers": {"0": [117]}, "deepest_stack": used})), "{target}");
+        let output = run(reported).unwrap();
+        assert_eq!((&output["buffers"], &output["deepest_stack"]), (&json!({"0": [117]}), &json!(used)), "{target}");
+        assert!(output["instructions"].as_u64() > Some(0), "{target}");
         assert!(run(used - 1).unwrap_err().contains("at deep+"), "{target}");
     }
 }

@@ -118,3 +118,8 @@ fn damaged_text_gives_a_module_or_a_located_error() {
         }
     }
 }
+
+#[test]
+fn a_carriage_return_ends_a_comment() {
+    check("; first\rdefine i32 @f() { ; second\r  ret i32 7\r}\r", &["ret i32 7"]);
+}

@@ -61,7 +61,7 @@ fn skip_blank(text: &str, mut at: usize) -> usize {
     while let Some(&byte) = bytes.get(at) {
         at = match byte {
             b' ' | b'\n' | b'\t' | b'\r' => at + 1,
-            b';' => find(text, at, '\n'),
+            b';' => end_of_line(text, at),
             b'/' if bytes.get(at + 1) == Some(&b'*') => {
                 text[at + 2..].find("*/").map_or(text.len(), |end| at + end + 4)
             }
@@ -265,7 +265,7 @@ impl<'a> Reader<'a> {
             at += offset;
             match bytes[at] {
                 b'"' => at = find(self.text, at + 1, '"'),
-                b';' => at = find(self.text, at, '\n') - 1,
+                b';' => at = end_of_line(self.text, at) - 1,
                 b'\n' if bytes[at + 1..].starts_with(b"define ") => break,
                 byte => depth += i32::from(byte == open) - i32::from(byte == close),
             }
@@ -298,4 +298,9 @@ impl<'a> Reader<'a> {
             _ => Diagnostic::error(self.token.span, format!("expected {what}, found `{}`", found.escape_debug())),
         })
     }
+}
+
+/// A carriage return alone ends a comment too, or a file with such line ends would read as empty.
+fn end_of_line(text: &str, from: usize) -> usize {
+    text.as_bytes()[from..].iter().position(|byte| matches!(byte, b'\n' | b'\r')).map_or(text.len(), |at| from + at)
 }
