@@ -24,6 +24,11 @@ export const DEFAULT_VIEW: View = {
   assemblyLines: null,
   showDirectives: false,
   hideComments: false,
+  function: "",
+  pass: 0,
+  baseline: null,
+  launch: "",
+  listing: "",
 };
 
 export interface Answer {
@@ -60,7 +65,7 @@ export class Session {
   readonly notice = signal<string | null>(null);
   readonly hovered = signal<Related | null>(null);
   readonly picked = signal<Related | null>(null);
-  readonly functionName = signal<string | null>(null);
+  readonly functionName = computed(() => this.view.value.function);
 
   readonly isStale = computed(
     () => this.good.value !== null && (this.failure.value !== null || this.good.value !== this.latest.value),
@@ -92,7 +97,7 @@ export class Session {
       this.request.value = { ...DEFAULT_REQUEST, ...request, fileType: "asm" };
       this.view.value = { ...DEFAULT_VIEW, ...view };
       this.opened.value++;
-      for (const each of [this.latest, this.good, this.failure, this.notice, this.functionName]) each.value = null;
+      for (const each of [this.latest, this.good, this.failure, this.notice]) each.value = null;
       this.schedule(0);
     });
   }

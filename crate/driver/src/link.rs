@@ -33,13 +33,23 @@ pub struct State {
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct View {
-    /// `frames` or `metadata`. Anything else opens the first tab.
+    /// Such as `frames` or `metadata`. A name that the page does not know opens the first tab.
     pub tab: String,
     /// The first and last selected line.
     pub ir_lines: Option<[u32; 2]>,
     pub assembly_lines: Option<[u32; 2]>,
     pub show_directives: bool,
     pub hide_comments: bool,
+    /// The function that the tabs are about. If the module has none of this name, the page chooses.
+    pub function: String,
+    /// The open step of the pipeline, counting from 0.
+    pub pass: u32,
+    /// What the request is compared with. An empty source, triple or processor is the request's own.
+    pub baseline: Option<Request>,
+    /// A launch, as the JSON that `gfxc run` takes.
+    pub launch: String,
+    /// Assembly from elsewhere, to check against the IR.
+    pub listing: String,
 }
 
 /// Raw DEFLATE has no checksum, so a changed character could otherwise give other IR in silence.
@@ -56,7 +66,14 @@ impl State {
     }
 
     fn checksum(&self) -> u32 {
-        hash(&[&self.request.source, &self.request.triple, &self.request.cpu, &self.request.mattr])
+        let (request, view) = (&self.request, &self.view);
+        let mut parts: Vec<&str> = vec![&request.source, &request.triple, &request.cpu, &request.mattr];
+        if let Some(baseline) = &view.baseline {
+            parts.extend([&baseline.source, &baseline.triple, &baseline.cpu, &baseline.mattr].map(String::as_str));
+        }
+        // Empty parts are left out, so that a link made before they existed has the same sum.
+        parts.extend([view.launch.as_str(), &view.listing].into_iter().filter(|part| !part.is_empty()));
+        hash(&parts)
     }
 }
 

@@ -290,13 +290,33 @@ outputHash: number | null, };
 
 export type View = { 
 /**
- * `frames` or `metadata`. Anything else opens the first tab.
+ * Such as `frames` or `metadata`. A name that the page does not know opens the first tab.
  */
 tab: string, 
 /**
  * The first and last selected line.
  */
-irLines: [number, number] | null, assemblyLines: [number, number] | null, showDirectives: boolean, hideComments: boolean, };
+irLines: [number, number] | null, assemblyLines: [number, number] | null, showDirectives: boolean, hideComments: boolean, 
+/**
+ * The function that the tabs are about. If the module has none of this name, the page chooses.
+ */
+function: string, 
+/**
+ * The open step of the pipeline, counting from 0.
+ */
+pass: number, 
+/**
+ * What the request is compared with. An empty source, triple or processor is the request's own.
+ */
+baseline: Request | null, 
+/**
+ * A launch, as the JSON that `gfxc run` takes.
+ */
+launch: string, 
+/**
+ * Assembly from elsewhere, to check against the IR.
+ */
+listing: string, };
 
 export type Catalog = { version: string, processors: Array<Processor>, features: Array<string>, 
 /**

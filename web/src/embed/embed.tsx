@@ -1,6 +1,6 @@
 // An embed is the page with less around it.
 import { AssemblyPane } from "../view/assembly-pane";
-import { Details } from "../view/details";
+import { Details, FRAMES_TAB, METADATA_TAB } from "../view/details";
 import { IrPane, Problems } from "../view/ir-pane";
 import type { SessionProps } from "../view/pane";
 import { Notice, Status } from "../view/status";
@@ -8,7 +8,7 @@ import type { EmbedOptions } from "./options";
 
 export function Embed({ session, options, base }: SessionProps & { options: EmbedOptions; base: URL }) {
   const { panes, isReadOnly } = options;
-  const tabs = panes.filter((pane) => pane === "frames" || pane === "metadata");
+  const tabs = panes.flatMap((pane) => [FRAMES_TAB, METADATA_TAB].filter(({ name }) => name === pane));
   return (
     <div class="gfxc embed">
       <Notice session={session} />

@@ -13,6 +13,7 @@ import { Notice, Status } from "../view/status";
 import type { Address } from "./address";
 import { type Example, Gallery } from "./examples";
 import { Splitter } from "./splitter";
+import { TABS } from "./tabs";
 import { TargetBar } from "./target-bar";
 
 export function App({ session, address }: SessionProps & { address: Address }) {
@@ -67,7 +68,7 @@ function Workspace({ session }: SessionProps) {
       <Splitter label="Width of the IR" direction="vertical" percent={left} />
       <AssemblyPane session={session} />
       <Splitter label="Height of the IR" direction="horizontal" percent={top} />
-      <Details session={session} tabs={["frames", "metadata"]} />
+      <Details session={session} tabs={TABS} />
     </main>
   );
 }

@@ -22,6 +22,15 @@ export function AssemblyPane({ session }: SessionProps) {
           />
           <Toggle label="Comments" isOn={!hideComments} onChange={(isOn) => session.show({ hideComments: !isOn })} />
           <EncodingsToggle session={session} />
+          <button
+            type="button"
+            class="quiet"
+            disabled={!good}
+            title="Download the code object"
+            onClick={() => downloadCodeObject(session)}
+          >
+            Code object
+          </button>
           <IconButton
             icon="search"
             label="Search the assembly"
@@ -42,7 +51,7 @@ function EncodingsToggle({ session }: SessionProps) {
 }
 
 /** HSA loads linked code objects. The other drivers take relocatable ones. */
-export async function downloadCodeObject(session: Session) {
+async function downloadCodeObject(session: Session) {
   const good = session.good.value;
   if (!good) return;
   const isHsa = good.report.target?.os === "hsa";

@@ -66,6 +66,6 @@ export function FunctionSelect({ session, label, functions, current }: FunctionS
 
 export function goToFunction(session: Session, name: string) {
   const found = session.functions.value.find((each) => each.name === name);
-  session.functionName.value = name;
+  session.show({ function: name });
   if (found) session.picked.value = { ir: found.irLine ? [found.irLine] : [], assembly: [found.lines[0]] };
 }
