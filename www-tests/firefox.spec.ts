@@ -1,10 +1,10 @@
 // Playwright drives only its own build of Firefox. Puppeteer drives a stock one, by WebDriver BiDi.
 import puppeteer from "puppeteer-core";
-import { findBrowser } from "./browsers";
+import { findProgram } from "./programs";
 import { ADD, expect, gfxc, test } from "./support";
 
 test("Firefox opens a link, compiles an edit, and runs an embed", async ({ site, otherSite }) => {
-  const executablePath = findBrowser("FIREFOX", ["firefox-esr", "firefox"]);
+  const executablePath = findProgram("FIREFOX", ["firefox-esr", "firefox"]);
   const browser = await puppeteer.launch({ browser: "firefox", executablePath, timeout: 90_000 });
   try {
     const page = await browser.newPage();

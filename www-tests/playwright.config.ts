@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { findBrowser } from "./browsers";
+import { findProgram } from "./programs";
 
 export default defineConfig({
   outputDir: "../target/www-tests",
@@ -11,6 +11,6 @@ export default defineConfig({
   use: {
     viewport: { width: 1440, height: 900 },
     permissions: ["clipboard-read", "clipboard-write"],
-    launchOptions: { executablePath: findBrowser("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]) },
+    launchOptions: { executablePath: findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]) },
   },
 });

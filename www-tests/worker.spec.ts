@@ -14,13 +14,13 @@ import {
   test,
 } from "./support";
 
-const LOADER = "gfxc-wasm_loader.js";
+const LOADER = "worker.js";
 const XOR = ADD.replace("= add", "= xor");
 
 test.beforeEach(({ site }) => {
   const misbehave = `
     addEventListener("message", (event) => {
-      const source = event.data[0] === "compile" ? event.data[1].source : "";
+      const source = event.data[0] === "compileToText" ? event.data[1].source : "";
       if (source.includes("hang")) { console.log("hanging"); for (;;); }
       if (source.includes("trap")) { event.stopImmediatePropagation(); throw new WebAssembly.RuntimeError("${PLANNED_FAULT}"); }
     });`;

@@ -27,8 +27,9 @@ export const DEFAULT_VIEW: View = {
   function: "",
   pass: 0,
   baseline: null,
-  launch: "",
+  launch: null,
   listing: "",
+  codeObject: "",
 };
 
 export interface Answer {

@@ -39,6 +39,21 @@ impl Compilation {
 }
 
 pub fn compile(request: &Request, effort: Effort) -> Compilation {
+    let mut compilation = generate(request, effort);
+    if let Some(output) = compilation.output.as_ref().filter(|_| request.file_type != FileType::Asm) {
+        match make_object(output, request.file_type) {
+            Ok(object) => compilation.object = Some(object),
+            Err(error) => {
+                compilation.diagnostics.extend(diagnostic::locate(&request.source, vec![error]));
+                compilation.output = None;
+            }
+        }
+    }
+    compilation
+}
+
+/// Stops at the assembly, whatever the request's file type. The page's compiler is built without the assembler.
+pub fn generate(request: &Request, effort: Effort) -> Compilation {
     let (mut found, mut compilation) = (Vec::new(), Compilation::default());
     run_stages(request, effort, &mut compilation, &mut found);
     compilation.diagnostics = diagnostic::locate(&request.source, found);
@@ -71,9 +86,6 @@ fn run_stages(
         Options { optimize: request.opt_level > 0, verify, dump, threads },
         found,
     )?;
-    if request.file_type != FileType::Asm {
-        done.object = Some(make_object(&output, request.file_type).map_err(|error| found.push(error)).ok()?);
-    }
     done.output = Some(output);
     Some(())
 }

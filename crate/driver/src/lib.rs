@@ -39,5 +39,11 @@ pub mod internal {
     pub use crate::compile::{Compilation, Effort, assemble_output, compile};
     pub use crate::diagnostic::locate;
     pub use crate::input::read;
-    pub use crate::machine_code::{assemble, read_object, write_object};
+    pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
+    pub use crate::report::function::encoding;
+
+    /// [`crate::compile`] without code objects and encodings, so that the page's compiler links no assembler.
+    pub fn report_as_text(request: &crate::Request) -> crate::Report {
+        crate::report::describe_text(request, crate::compile::generate(request, Effort::default()))
+    }
 }

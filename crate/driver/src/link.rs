@@ -46,10 +46,36 @@ pub struct View {
     pub pass: u32,
     /// What the request is compared with. An empty source, triple or processor is the request's own.
     pub baseline: Option<Request>,
-    /// A launch, as the JSON that `gfxc run` takes.
-    pub launch: String,
+    /// What the Run tab's form holds, once it has been edited.
+    pub launch: Option<LaunchForm>,
     /// Assembly from elsewhere, to check against the IR.
     pub listing: String,
+    /// Or a code object, in base64.
+    pub code_object: String,
+}
+
+/// A launch as it is typed. Numbers are separated by commas or spaces; `0..64` counts up, and `1.5*64` repeats.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default, rename_all = "camelCase")]
+pub struct LaunchForm {
+    pub function: String,
+    /// Up to three numbers, as is the next.
+    pub groups: String,
+    pub group_size: String,
+    pub dynamic_lds: String,
+    pub arguments: Vec<LaunchArgument>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
+pub struct LaunchArgument {
+    /// `value`, `lanes` or `buffer`, as in a launch file.
+    pub kind: String,
+    /// The type of its numbers, such as `f32`.
+    pub element: String,
+    pub numbers: String,
 }
 
 /// Raw DEFLATE has no checksum, so a changed character could otherwise give other IR in silence.
@@ -71,8 +97,12 @@ impl State {
         if let Some(baseline) = &view.baseline {
             parts.extend([&baseline.source, &baseline.triple, &baseline.cpu, &baseline.mattr].map(String::as_str));
         }
+        if let Some(launch) = &view.launch {
+            parts.extend([&launch.groups, &launch.group_size, &launch.dynamic_lds].map(String::as_str));
+            parts.extend(launch.arguments.iter().map(|argument| argument.numbers.as_str()));
+        }
         // Empty parts are left out, so that a link made before they existed has the same sum.
-        parts.extend([view.launch.as_str(), &view.listing].into_iter().filter(|part| !part.is_empty()));
+        parts.extend([view.listing.as_str(), &view.code_object].into_iter().filter(|part| !part.is_empty()));
         hash(&parts)
     }
 }

@@ -2,14 +2,19 @@
 
 use gfxc_ir::Span;
 use gfxc_isa::Target;
-use gfxc_object::{Object, Options};
+use gfxc_object::{Assembly, Object, Options};
 
 use crate::{Diagnostic, FileType, Request, diagnostic};
 
 /// Assembles `request.source`. What the request leaves open comes from the text's target directive.
 pub fn assemble(request: &Request) -> Result<Object, Vec<Diagnostic>> {
+    assemble_lines(request).map(|assembly| assembly.object)
+}
+
+/// Also tells which bytes each line became.
+pub fn assemble_lines(request: &Request) -> Result<Assembly, Vec<Diagnostic>> {
     let assembly = options(request).and_then(|options| gfxc_object::assemble(&request.source, &options));
-    assembly.map(|assembly| assembly.object).map_err(|error| report(error, &request.source))
+    assembly.map_err(|error| report(error, &request.source))
 }
 
 pub fn read_object(bytes: &[u8]) -> Result<Object, Vec<Diagnostic>> {

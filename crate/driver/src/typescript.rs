@@ -45,6 +45,8 @@ fn the_page_has_our_types() {
         Argument,
         link::State,
         link::View,
+        link::LaunchForm,
+        link::LaunchArgument,
         catalog::Catalog,
         catalog::Processor
     ];

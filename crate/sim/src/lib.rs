@@ -21,9 +21,10 @@ use std::fmt;
 
 pub use check::{Effort, Verdict, check, check_launch, checkable};
 pub use launch::Launch;
+pub use machine::watch::{Activation, Moment, Snapshot, Watcher, Word};
 pub use program::Program;
 pub use random::{Abilities, EntryKind, RandomProgram};
-pub use run::{Output, run};
+pub use run::{Output, run, run_watched};
 
 /// Why a run did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]

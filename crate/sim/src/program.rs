@@ -121,22 +121,22 @@ impl Program {
     }
 
     /// The registers that `.AMDGPU.config` lists for a function. It has a part for each function, in their order.
-    pub(crate) fn config_of(&self, name: &str) -> &[(u32, u32)] {
+    pub fn config_of(&self, name: &str) -> &[(u32, u32)] {
         let functions = || self.symbols.iter().filter(|symbol| symbol.is_code && !symbol.name.ends_with("$local"));
         let parts = || self.config.split_inclusive(|&(register, _)| register == SPILLED_VGPRS);
         let own = functions().zip(parts()).find(|(symbol, _)| symbol.name == name);
         own.filter(|_| functions().count() == parts().count()).map_or(&[], |(_, part)| part)
     }
 
+    /// The function that an address lies in, and the offset into it.
+    pub fn locate(&self, address: u64) -> Option<(&str, u64)> {
+        let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.address <= address)];
+        let function = before.iter().rfind(|symbol| symbol.is_code && address - symbol.address <= symbol.size)?;
+        Some((&function.name, address - function.address))
+    }
+
     /// Such as `main+0x1c`.
     pub(crate) fn describe(&self, address: u64) -> String {
-        let function = self
-            .symbols
-            .iter()
-            .rfind(|symbol| symbol.is_code && (symbol.address..=symbol.address + symbol.size).contains(&address));
-        function.map_or_else(
-            || format!("{address:#x}"),
-            |symbol| format!("{}+{:#x}", symbol.name, address - symbol.address),
-        )
+        self.locate(address).map_or_else(|| format!("{address:#x}"), |(name, offset)| format!("{name}+{offset:#x}"))
     }
 }

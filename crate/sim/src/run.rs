@@ -7,10 +7,11 @@ use crate::Stop;
 use crate::hardware::bits::ones;
 use crate::hardware::lanes::Lanes;
 use crate::launch::{Element, Launch};
-use crate::machine::dispatch::simulate;
+use crate::machine::dispatch::simulate_watched;
 use crate::machine::entry::{Entry, Source};
 use crate::machine::memory::{Byte, join};
 use crate::machine::step::Code;
+use crate::machine::watch::Watcher;
 use crate::memory::layout;
 use crate::program::Program;
 
@@ -44,11 +45,22 @@ impl Output {
 
 /// `module` is the IR that `program` was compiled from. Only HSA kernels can do without it.
 pub fn run(program: &Program, module: Option<&Module>, launch: &Launch) -> Result<Output, Stop> {
+    run_watched(program, module, launch, None)
+}
+
+/// Like [`run`], but `watcher` follows one wave, and may pause the run there.
+pub fn run_watched(
+    program: &Program,
+    module: Option<&Module>,
+    launch: &Launch,
+    mut watcher: Option<&mut Watcher>,
+) -> Result<Output, Stop> {
     let source = module
         .and_then(|module| Some(Source { module, function: &module.functions[module.find_function(&launch.name)?] }));
     let entry = Entry::find(program, &launch.name, source)?;
     check_arguments(&entry, launch)?;
-    let run = simulate(&mut Code::new(program, entry.target), &entry, launch, MOST_STEPS)?;
+    watcher.iter_mut().for_each(|watcher| watcher.start(&entry));
+    let run = simulate_watched(&mut Code::new(program, entry.target), &entry, launch, MOST_STEPS, watcher)?;
 
     let numbers = |element: Element, bytes: &[Byte]| {
         bytes.chunks(element.size()).map(|bytes| element.decode(join(bytes))).collect::<Vec<_>>()

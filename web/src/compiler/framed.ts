@@ -18,7 +18,11 @@ export class FramedCompiler implements Compiler {
   async run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string): Promise<Outcome<Jobs[J]["output"]>> {
     this.host ??= this.loadHost();
     const host = await this.host;
-    if (!host) return { kind: "unavailable", message: `this page could not open a frame from ${this.base.origin}` };
+    if (!host) {
+      // The next job tries again.
+      this.host = undefined;
+      return { kind: "unavailable", message: `this page could not open a frame from ${this.base.origin}` };
+    }
     const { port1, port2 } = new MessageChannel();
     host.postMessage({ job, input, channel } satisfies FramedJob, this.base.origin, [port2]);
     return new Promise((resolve) => {
@@ -34,7 +38,7 @@ export class FramedCompiler implements Compiler {
     frame.src = new URL("host.html", this.base).href;
     frame.title = "gfxc compiler";
     frame.style.setProperty("display", "none", "important");
-    return new Promise<Window | null>((resolve) => {
+    const host = new Promise<Window | null>((resolve) => {
       addEventListener("message", ({ source, origin, data }) => {
         const isOurs = source === frame.contentWindow && origin === this.base.origin;
         if (isOurs && data === HOST_READY) resolve(frame.contentWindow);
@@ -44,5 +48,7 @@ export class FramedCompiler implements Compiler {
       // Documentation sites replace the body as the reader moves between pages.
       document.documentElement.append(frame);
     });
+    host.then((answered) => answered ?? frame.remove());
+    return host;
   }
 }

@@ -1,16 +1,50 @@
-// What the compiler's worker can be asked. crate/wasm/src/worker.rs is the other side.
-import type { Catalog, LinkState, Report, Request } from "./types";
+// What the compiler can be asked. The programs in crate/wasm/src/bin are the other side.
+import type * as workbench from "../workbench/types";
+import type { Catalog, Encoding, LinkState, Report, Request } from "./types";
 
-export interface Jobs {
-  compile: { input: Request; output: Report };
-  codeObject: { input: Request; output: Uint8Array<ArrayBuffer> };
+interface CompilerJobs {
+  /** With no encodings. */
+  compileToText: { input: Request; output: Report };
   decodeFile: { input: ArrayBuffer; output: string };
   encodeLink: { input: LinkState; output: string };
   decodeLink: { input: string; output: LinkState };
   catalog: { input: null; output: Catalog };
 }
 
+interface WorkbenchJobs {
+  assemble: { input: workbench.Subject; output: Uint8Array<ArrayBuffer> };
+  encodings: { input: workbench.Subject; output: [line: number, Encoding][] };
+  signatures: { input: workbench.Subject; output: workbench.Signature[] };
+  run: { input: workbench.RunJob; output: workbench.RunResult };
+  trace: { input: workbench.StepJob; output: workbench.Trace };
+  step: { input: workbench.StepJob; output: workbench.Snapshot };
+  examine: { input: workbench.ExamineJob; output: workbench.Examination };
+}
+
+export interface Jobs extends CompilerJobs, WorkbenchJobs {
+  /** These two take both modules. */
+  compile: { input: Request; output: Report };
+  codeObject: { input: Request; output: Uint8Array<ArrayBuffer> };
+  /** Ends the job on its channel at once. */
+  stop: { input: null; output: null };
+}
+
 export type Job = keyof Jobs;
+
+/** The workbench is downloaded for its first job. */
+export type ModuleName = "compiler" | "workbench";
+
+const WORKBENCH_JOBS: Record<keyof WorkbenchJobs, true> = {
+  assemble: true,
+  encodings: true,
+  signatures: true,
+  run: true,
+  trace: true,
+  step: true,
+  examine: true,
+};
+
+export const moduleOf = (job: Job): ModuleName => (job in WORKBENCH_JOBS ? "workbench" : "compiler");
 
 export interface Failure {
   kind: "refused" | "crashed" | "timedOut" | "unavailable" | "superseded";
@@ -18,6 +52,9 @@ export interface Failure {
 }
 
 export type Outcome<T> = { kind: "done"; value: T } | Failure;
+
+/** The promise never rejects. */
+export type Ask = <J extends Job>(job: J, input: Jobs[J]["input"]) => Promise<Outcome<Jobs[J]["output"]>>;
 
 export interface Compiler {
   /** A job supersedes those before it on the same `channel`. The promise never rejects. */

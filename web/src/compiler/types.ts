@@ -310,13 +310,33 @@ pass: number,
  */
 baseline: Request | null, 
 /**
- * A launch, as the JSON that `gfxc run` takes.
+ * What the Run tab's form holds, once it has been edited.
  */
-launch: string, 
+launch: LaunchForm | null, 
 /**
  * Assembly from elsewhere, to check against the IR.
  */
-listing: string, };
+listing: string, 
+/**
+ * Or a code object, in base64.
+ */
+codeObject: string, };
+
+export type LaunchForm = { function: string, 
+/**
+ * Up to three numbers, as is the next.
+ */
+groups: string, groupSize: string, dynamicLds: string, arguments: Array<LaunchArgument>, };
+
+export type LaunchArgument = { 
+/**
+ * `value`, `lanes` or `buffer`, as in a launch file.
+ */
+kind: string, 
+/**
+ * The type of its numbers, such as `f32`.
+ */
+element: string, numbers: string, };
 
 export type Catalog = { version: string, processors: Array<Processor>, features: Array<string>, 
 /**

@@ -10,6 +10,7 @@ import { Details } from "../view/details";
 import { IrPane } from "../view/ir-pane";
 import type { SessionProps } from "../view/pane";
 import { Notice, Status } from "../view/status";
+import { openMachineCode } from "../workbench/check";
 import type { Address } from "./address";
 import { type Example, Gallery } from "./examples";
 import { Splitter } from "./splitter";
@@ -90,6 +91,7 @@ function Footer({ session }: SessionProps) {
 }
 
 async function openFile(session: Session, address: Address, file: File) {
+  if (await openMachineCode(session, file)) return;
   const bytes = await file.arrayBuffer().catch(() => null);
   const outcome = bytes && (await session.compiler.run("decodeFile", bytes));
   if (outcome?.kind === "done") address.visit({ source: outcome.value });

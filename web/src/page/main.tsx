@@ -1,3 +1,4 @@
+import { computed, effect } from "@preact/signals";
 import { render } from "preact";
 import { LocalCompiler } from "../compiler/local";
 import { Session } from "../session";
@@ -7,5 +8,7 @@ import { App } from "./app";
 const session = new Session(new LocalCompiler());
 render(<App session={session} address={new Address(session)} />, document.body);
 
-// Browsers offer service workers on HTTPS and localhost only. Elsewhere the page works, but not offline.
-navigator.serviceWorker?.register("offline.js").catch(() => {});
+// It stores every file, which must not delay the first assembly. Browsers offer service workers on HTTPS and localhost
+// only. Elsewhere the page works, but not offline.
+const hasAnswered = computed(() => session.latest.value !== null);
+effect(() => void (hasAnswered.value && navigator.serviceWorker?.register("offline.js").catch(() => {})));

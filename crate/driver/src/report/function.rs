@@ -175,14 +175,15 @@ fn instruction(info: &LineInfo, ir: &LineIndex) -> Instruction {
     Instruction { line: info.line + 1, ir_line: ir.line_of(info.span), reason, encoding: None }
 }
 
-pub(super) fn add_encodings(output: &Output, functions: &mut [Function]) -> Result<(), gfxc_object::Error> {
-    let assembly = crate::compile::assemble_output(output)?;
+pub(super) fn add_encodings(assembly: &gfxc_object::Assembly, functions: &mut [Function]) {
     for instruction in functions.iter_mut().flat_map(|function| &mut function.instructions) {
         if let Ok(index) = assembly.lines.binary_search_by_key(&instruction.line, |line| line.number) {
-            let line = &assembly.lines[index];
-            let dwords = assembly.bytes_of(line).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-            instruction.encoding = Some(Encoding { offset: line.bytes.start as u32, dwords });
+            instruction.encoding = Some(encoding(assembly, &assembly.lines[index]));
         }
     }
-    Ok(())
+}
+
+pub fn encoding(assembly: &gfxc_object::Assembly, line: &gfxc_object::Line) -> Encoding {
+    let dwords = assembly.bytes_of(line).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    Encoding { offset: line.bytes.start as u32, dwords }
 }

@@ -3,7 +3,7 @@
 //! Lines count from 1. Sizes are in bytes, and those of stacks are per lane unless they say otherwise.
 
 mod frame;
-mod function;
+pub(crate) mod function;
 mod metadata;
 mod stack;
 mod target;
@@ -43,6 +43,21 @@ pub struct Report {
 }
 
 pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
+    let assembled = compilation.output.as_ref().filter(|_| request.encodings).map(crate::compile::assemble_output);
+    let mut report = describe_text(request, compilation);
+    match assembled {
+        Some(Ok(assembly)) => function::add_encodings(&assembly, &mut report.functions),
+        Some(Err(error)) => {
+            let message = format!("there are no encodings, because the assembler stopped: {}", error.message);
+            report.diagnostics.push(Diagnostic::new(Severity::Warning, message, None));
+        }
+        None => {}
+    }
+    report
+}
+
+/// All but the encodings, which need the assembler.
+pub(crate) fn describe_text(request: &Request, compilation: Compilation) -> Report {
     let mut report = Report {
         version: VERSION,
         target: compilation.target.as_ref().map(|choice| target::describe(request, choice)),
@@ -57,12 +72,6 @@ pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
     }
     let tree = gfxc_object::abi::metadata(&output.abi);
     report.functions = function::describe_all(&output, &tree, &LineIndex::new(&request.source));
-    if request.encodings
-        && let Err(error) = function::add_encodings(&output, &mut report.functions)
-    {
-        let message = format!("there are no encodings, because the assembler stopped: {}", error.message);
-        report.diagnostics.push(Diagnostic::new(Severity::Warning, message, None));
-    }
     report.stacks = stack::worst_cases(&stack::call_graph(&output, request), request.recursion_depth);
     report.diagnostics.extend(stack::check_assumptions(&output, request));
     report.metadata = Some(metadata::describe(&output.abi, &tree));

@@ -57,6 +57,11 @@ impl Element {
         Ok(())
     }
 
+    pub fn decode_all(self, bytes: &[u8]) -> Vec<Value> {
+        let number = |bytes: &[u8]| Bits::known(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        bytes.chunks(self.size()).map(|bytes| self.decode(number(bytes))).collect()
+    }
+
     /// `null` if any bit is undefined.
     pub fn decode(self, bits: Bits) -> Value {
         let Some(bits) = bits.extend(self.0.width(), self.0.is_signed()).defined() else { return Value::Null };

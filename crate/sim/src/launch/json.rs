@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Argument, Content, Element, Launch, Segment, Space};
-use crate::hardware::bits::Bits;
 
 const LARGEST_BUFFER: usize = 1 << 28;
 const LARGEST_GROUP: u64 = 1024;
@@ -123,11 +122,7 @@ impl FileArgument {
 
     fn write(argument: &Argument) -> Self {
         let element = argument.element;
-        let list = |bytes: &[u8]| -> Vec<Value> {
-            let number =
-                |bytes: &[u8]| Bits::known(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
-            bytes.chunks(element.size()).map(|bytes| element.decode(number(bytes))).collect()
-        };
+        let list = |bytes: &[u8]| element.decode_all(bytes);
         let value =
             |bytes: &Vec<u8>| if bytes.len() == element.size() { list(bytes).remove(0) } else { list(bytes).into() };
         let blank = Self { r#type: element.name(), ..Self::default() };

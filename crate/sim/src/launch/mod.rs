@@ -64,6 +64,19 @@ impl Launch {
         &self.name
     }
 
+    /// How many work-groups it starts, and how many work-items each has.
+    pub fn counts(&self) -> [u32; 2] {
+        [self.groups, self.group_size].map(|sizes| sizes.iter().product())
+    }
+
+    /// What an argument's buffer holds at the start, as [`crate::Output`] would give it.
+    pub fn initial_buffer(&self, index: usize) -> Vec<serde_json::Value> {
+        match self.arguments.get(index) {
+            Some(Argument { element, content: Content::Buffer(bytes) }) => element.decode_all(bytes),
+            _ => Vec::new(),
+        }
+    }
+
     /// Gives each lane exactly `bytes` of scratch memory, whatever the program declares.
     pub fn with_stack(self, bytes: u32) -> Self {
         Self { stack: Some(bytes), ..self }

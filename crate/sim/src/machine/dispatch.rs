@@ -8,6 +8,7 @@ use super::entry::{Entry, Source, user_sgpr};
 use super::memory::{Byte, GlobalMemory, join, swizzle};
 use super::rules::spell;
 use super::step::Code;
+use super::watch::Watcher;
 use super::wave::{Wave, leftover};
 use super::{Export, Machine};
 use crate::Stop;
@@ -53,6 +54,16 @@ struct Dispatch<'a> {
 }
 
 pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u64) -> Result<Run, Stop> {
+    simulate_watched(code, entry, launch, steps, None)
+}
+
+pub(crate) fn simulate_watched(
+    code: &mut Code,
+    entry: &Entry,
+    launch: &Launch,
+    steps: u64,
+    mut watcher: Option<&mut Watcher>,
+) -> Result<Run, Stop> {
     let (program, lanes) = (code.program, usize::from(entry.target.wave_size));
     let source = entry.source.filter(|_| entry.conv != CallConv::Kernel);
     let assignment = source.map(|source| convention::assign(entry, source, program.os)).transpose()?;
@@ -87,7 +98,8 @@ pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u
         let first_items = (0..launch.group_size.iter().product()).step_by(lanes);
         let mut waves: Vec<_> =
             first_items.map(|first_item| dispatch.start_wave(machine.memory, group, first_item)).collect();
-        machine.run_group(code, &mut waves)?;
+        watcher.iter_mut().for_each(|watcher| watcher.start_group(index as u32, waves.len()));
+        machine.run_group(code, &mut waves, watcher.as_deref_mut())?;
         // Only what arguments point to is looked at afterwards.
         lds.push(if launch.dynamic_lds > 0 && index < 64 { std::mem::take(&mut machine.lds) } else { Vec::new() });
         first_wave = first_wave.or(waves.into_iter().next());

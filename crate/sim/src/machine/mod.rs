@@ -8,6 +8,7 @@ mod execute;
 pub(crate) mod memory;
 mod rules;
 pub(crate) mod step;
+pub(crate) mod watch;
 pub(crate) mod wave;
 
 use gfxc_isa::{File, Generation, Reg, Target, op};
@@ -18,6 +19,7 @@ use crate::hardware::bits::Bits;
 use crate::program::Program;
 use memory::{Byte, GlobalMemory, Place};
 use step::{Code, Step};
+use watch::Watcher;
 use wave::{State, Wave};
 
 /// What the program declared that it needs.
@@ -64,7 +66,12 @@ pub(crate) struct Machine<'a> {
 
 impl Machine<'_> {
     /// Runs the waves of one work-group to their ends. Each runs until it meets a barrier or sleeps.
-    pub fn run_group(&mut self, code: &mut Code, waves: &mut [Wave]) -> Result<(), Stop> {
+    pub fn run_group(
+        &mut self,
+        code: &mut Code,
+        waves: &mut [Wave],
+        mut watcher: Option<&mut Watcher>,
+    ) -> Result<(), Stop> {
         while waves.iter().any(|wave| wave.state != State::Finished) {
             let resumes =
                 if waves.iter().any(|wave| wave.state == State::Sleeping) { State::Sleeping } else { State::AtBarrier };
@@ -74,10 +81,14 @@ impl Machine<'_> {
                     .flat_map(|wave| wave.waits.unfinished_writes().map(|place| (place, wave.scratch_offset)))
                     .collect();
             }
-            for wave in waves.iter_mut().filter(|wave| wave.state == resumes || wave.state == State::Running) {
+            let has_turn = |(_, wave): &(usize, &mut Wave)| wave.state == resumes || wave.state == State::Running;
+            for (index, wave) in waves.iter_mut().enumerate().filter(has_turn) {
                 wave.state = State::Running;
                 while wave.state == State::Running {
                     let address = wave.pc;
+                    if let Some(watcher) = &mut watcher {
+                        watcher.before_step(self, code, index, wave)?;
+                    }
                     self.advance(code, wave).map_err(|stop| stop.at(&describe(code, address)))?;
                 }
             }

@@ -86,8 +86,13 @@ impl Waits {
         self.in_flight.iter().flat_map(|access| access.written.iter().copied())
     }
 
+    /// The registers that the wave's own loads have yet to fill.
+    pub fn being_loaded(&self) -> impl Iterator<Item = Reg> {
+        self.in_flight.iter().filter(|access| access.class != Class::Unknown).filter_map(|access| access.fills)
+    }
+
     pub fn check_return(&self) -> Result<(), Stop> {
-        match self.in_flight.iter().filter(|access| access.class != Class::Unknown).find_map(|access| access.fills) {
+        match self.being_loaded().next() {
             Some(register) => Err(Stop::Fault(format!("it returns while {} is still being loaded", spell(register)))),
             None => Ok(()),
         }

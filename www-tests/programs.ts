@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-/** The browser that the variable names, or else the first of `names` on PATH. */
-export function findBrowser(variable: string, names: string[]) {
+/** The program that the variable names, or else the first of `names` on PATH. */
+export function findProgram(variable: string, names: string[]) {
   const folders = process.env.PATH?.split(delimiter) ?? [];
   const found =
     process.env[variable] ?? names.flatMap((name) => folders.map((each) => join(each, name))).find(existsSync);

@@ -1,0 +1,33 @@
+//! Internal to gfxc: what the page does with machine code. It assembles and links it, runs it, steps through it, and
+//! checks it against its IR.
+//!
+//! This is the page's second WebAssembly module, which is fetched when it is first needed. It must not call the
+//! compiler: machine code comes to it as text or as a code object. It does no I/O and keeps no state.
+
+mod examine;
+mod figures;
+mod form;
+mod numbers;
+mod run;
+mod step;
+mod subject;
+#[cfg(test)]
+mod tests;
+
+pub use examine::examine;
+pub use form::signatures;
+pub use run::run;
+pub use step::{step, trace};
+pub use subject::{code_object, encodings};
+
+use gfxc_driver::{Diagnostic, Severity};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+fn error(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Severity::Error, message, None)
+}
+
+fn first_error(diagnostics: Vec<Diagnostic>) -> Diagnostic {
+    diagnostics.into_iter().find(Diagnostic::is_error).unwrap_or_else(|| error("the input cannot be read"))
+}

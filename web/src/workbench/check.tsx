@@ -1,0 +1,233 @@
+// The Check tab: is another compiler's code for this IR a miscompile, and how does it differ from ours?
+import { useSignal } from "@preact/signals";
+import { useMemo, useRef } from "preact/hooks";
+import type { Session } from "../session";
+import { llcCommand } from "../share/text";
+import { download, Toggle } from "../view/controls";
+import type { Tab } from "../view/details";
+import { count } from "../view/format";
+import type { SessionProps } from "../view/pane";
+import { type Column, SortableTable } from "../view/table";
+import { Progress, useOurCode, useWork } from "./job";
+import { Quoted, Stepper, StopMessage } from "./stepper";
+import type { Code, Examination, Examined, ExamineJob, Figures } from "./types";
+
+export const CHECK_TAB: Tab = { name: "check", title: "Check", View: CheckView, isWide: true };
+
+const PARTS = ["Verdicts", "Metadata"] as const;
+const ELF_MAGIC = "\x7fELF";
+/** Links and the workbench hold a code object as text, which browsers can only make so long. */
+const LARGEST_FILE = 64 << 20;
+
+/** Takes a file that is machine code, and opens the tab on it. Returns whether it is. */
+export async function openMachineCode(session: Session, file: File, mustBe = false) {
+  const isObject = (await file.slice(0, 4).text().catch(String)) === ELF_MAGIC;
+  if (!isObject && !mustBe && !/\.(s|asm|amdgcn)$/i.test(file.name)) return false;
+  const bytes = file.size <= LARGEST_FILE && (await file.arrayBuffer().catch(() => null));
+  const refuse = (why: string) => (session.notice.value = `${file.name} could not be opened: ${why}.`);
+  if (!bytes) refuse("it is not a readable file of at most 64 MiB");
+  else if (isObject) session.show({ tab: CHECK_TAB.name, listing: "", codeObject: base64(new Uint8Array(bytes)) });
+  else {
+    const text = await session.compiler.run("decodeFile", bytes);
+    if (text.kind === "done") session.show({ tab: CHECK_TAB.name, listing: text.value, codeObject: "" });
+    else refuse(text.message);
+  }
+  return true;
+}
+
+function base64(bytes: Uint8Array) {
+  const CHUNK = 1 << 14;
+  let binary = "";
+  for (let at = 0; at < bytes.length; at += CHUNK) binary += String.fromCharCode(...bytes.subarray(at, at + CHUNK));
+  return btoa(binary);
+}
+
+function CheckView({ session }: SessionProps) {
+  const ours = useOurCode(session);
+  const { listing, codeObject } = session.view.value;
+  const job = useMemo(() => {
+    const theirs: Code = codeObject ? { object: codeObject } : { assembly: listing };
+    return ours && (codeObject || listing.trim()) ? { ours, theirs } : null;
+  }, [ours, listing, codeObject]);
+  const work = useWork(session, "examine", job);
+  const part = useSignal<(typeof PARTS)[number]>("Verdicts");
+  const found = work.done?.output;
+  return (
+    <div class="workbench">
+      <TheirCode session={session} disassembly={found?.text ?? ""} />
+      <div class="outcome">
+        {job ? (
+          <div class="row outcome-head">
+            <Progress work={work} doing="Checking" />
+            {found && !work.isBusy && <Summary found={found} />}
+            <div class="tools">
+              {PARTS.map((name) => (
+                <Toggle label={name} isOn={part.value === name} onChange={() => (part.value = name)} />
+              ))}
+            </div>
+          </div>
+        ) : (
+          <Introduction session={session} />
+        )}
+        {work.done && part.value === "Verdicts" && <Verdicts session={session} {...work.done} />}
+        {found && part.value === "Metadata" && <pre class="raw">{found.metadata || "It has none."}</pre>}
+      </div>
+    </div>
+  );
+}
+
+function Introduction({ session }: SessionProps) {
+  return (
+    <div class="introduction">
+      <h3>Is this a miscompile?</h3>
+      <p>
+        Give it what another compiler made of the IR above. Each function runs in a strict simulator and in an
+        interpreter of the IR, on the same invented inputs, and the first difference is shown.
+      </p>
+      <p class="muted">
+        For LLVM's assembly: <code>{llcCommand(session.request.value, session.target.value)}</code>
+      </p>
+    </div>
+  );
+}
+
+function TheirCode({ session, disassembly }: SessionProps & { disassembly: string }) {
+  const { listing, codeObject } = session.view.value;
+  const fileInput = useRef<HTMLInputElement>(null);
+  const use = (listing: string) => session.show({ listing, codeObject: "" });
+  const pickFile = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    if (input.files?.[0]) openMachineCode(session, input.files[0], true);
+    input.value = "";
+  };
+  return (
+    <div class="theirs">
+      <div class="row outcome-head">
+        <h3>{codeObject ? "Their code object, disassembled" : "Their assembly"}</h3>
+        <div class="tools">
+          <button type="button" class="quiet" onClick={() => fileInput.current?.click()}>
+            Open theirs
+          </button>
+          <input type="file" ref={fileInput} hidden onChange={pickFile} />
+          <button type="button" class="quiet" onClick={() => use(session.good.value?.report.assembly ?? "")}>
+            Start from gfxc's
+          </button>
+          <button type="button" class="quiet" disabled={!listing && !codeObject} onClick={() => use("")}>
+            Clear
+          </button>
+        </div>
+      </div>
+      <textarea
+        aria-label="Their code"
+        placeholder="Paste llc's whole output here, or drop a .s, .o or .hsaco file."
+        wrap="off"
+        spellcheck={false}
+        readOnly={codeObject !== ""}
+        value={codeObject ? disassembly : listing}
+        onInput={(event) => use(event.currentTarget.value)}
+      />
+    </div>
+  );
+}
+
+function Summary({ found: { functions } }: { found: Examination }) {
+  const [agree, differ, skipped] = ["agree", "differ", "skipped"].map(
+    (verdict) => functions.filter(({ finding }) => finding.verdict === verdict).length,
+  );
+  const total = `of ${count(functions.length)} ${functions.length === 1 ? "function" : "functions"}`;
+  if (differ) return <span class="status failed">The code differs from the IR in {`${differ} ${total}`}</span>;
+  if (!agree) return <span class="status">Nothing could be compared</span>;
+  return (
+    <span class="status compiled">
+      No difference found in {`${agree} ${total}`}
+      {skipped ? `; ${skipped} skipped` : ""}
+    </span>
+  );
+}
+
+function figure(title: string, key: keyof Figures): Column<Examined> {
+  const show = (figures: Figures | null) => (figures?.[key] == null ? "–" : count(figures[key]));
+  return {
+    title,
+    isNumeric: true,
+    value: ({ theirs }) => theirs?.[key] ?? -1,
+    cell: ({ theirs, ours }) => (
+      <>
+        {show(theirs)} <span class="muted">({show(ours)})</span>
+      </>
+    ),
+  };
+}
+
+const COLUMNS: Column<Examined>[] = [
+  { title: "Function", value: ({ name }) => name, cell: ({ name }) => <code class="name">@{name}</code> },
+  {
+    title: "Verdict",
+    value: ({ finding }) => finding.verdict,
+    cell: ({ finding: { verdict } }) => <span class={`verdict ${verdict}`}>{verdict}</span>,
+  },
+  figure("Occupancy", "occupancy"),
+  figure("VGPRs", "vgprs"),
+  figure("SGPRs", "sgprs"),
+  figure("VGPR spills", "spilledVgprs"),
+  figure("Scratch", "scratchBytes"),
+  figure("LDS", "ldsBytes"),
+  figure("Code bytes", "codeBytes"),
+];
+
+function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob; output: Examination }) {
+  const subject = useMemo(() => ({ request: input.ours.request, code: input.theirs }), [input]);
+  const stepped = useSignal<string | null>(null);
+  const { processor, text, functions } = output;
+  const explain = ({ name, finding }: Examined) => {
+    if (finding.verdict === "agree") return null;
+    if (finding.verdict === "skipped") {
+      return (
+        <p class="muted">
+          <code>@{name}</code> was skipped: <Quoted text={finding.why} />
+        </p>
+      );
+    }
+    const { what, launch, stop } = finding;
+    const isStepped = stepped.value === name;
+    return (
+      <section aria-label={`Difference in ${name}`}>
+        <div class="row">
+          <h4>
+            First difference in <code>@{name}</code>
+          </h4>
+          <div class="tools">
+            <Toggle label="Step through" isOn={isStepped} onChange={(isOn) => (stepped.value = isOn ? name : null)} />
+            <button
+              type="button"
+              class="quiet"
+              title="Download the inputs, for gfxc check --launch"
+              onClick={() => download("launch.json", `${launch}\n`)}
+            >
+              Launch file
+            </button>
+          </div>
+        </div>
+        {!(isStepped && stop) && (
+          <StopMessage stop={stop ?? { message: what, isFault: true, moment: null, line: null }} text={text} />
+        )}
+        {isStepped && <Stepper session={session} subject={subject} text={text} launch={launch} stop={stop} />}
+      </section>
+    );
+  };
+  const ourProcessor = input.ours.request.cpu;
+  return (
+    <>
+      {processor !== ourProcessor && (
+        <p class="warning">
+          Their code is for {processor}, and was checked as that. gfxc's is for {ourProcessor}.{" "}
+          <button type="button" class="link" onClick={() => session.edit({ cpu: processor })}>
+            Compile for {processor}
+          </button>
+        </p>
+      )}
+      <SortableTable label="Verdicts" columns={COLUMNS} rows={functions} />
+      <p class="legend muted">Figures are those that their code declares, with gfxc's in brackets.</p>
+      {functions.map(explain)}
+    </>
+  );
+}
