@@ -16,6 +16,10 @@ export const DEFAULT_REQUEST: Request = {
   encodings: false,
   recursionDepth: 0,
   indirectCallees: null,
+  dynamicLdsBytes: 0,
+  groupSize: 0,
+  explain: "",
+  explainPasses: false,
 };
 
 export const DEFAULT_VIEW: View = {
@@ -47,6 +51,9 @@ export interface Related {
   pickedIn?: Pane;
 }
 
+/** A count to show beside a line of the assembly, and the largest such count. */
+export type Gauge = (line: number) => { level: number; peak: number } | null;
+
 let sessionCount = 0;
 
 export class Session {
@@ -66,6 +73,9 @@ export class Session {
   readonly notice = signal<string | null>(null);
   readonly hovered = signal<Related | null>(null);
   readonly picked = signal<Related | null>(null);
+  /** Lines that a view has given a style, by its class. */
+  readonly styled = { ir: signal<[string, number[]]>(["", []]), assembly: signal<[string, number[]]>(["", []]) };
+  readonly gauge = signal<Gauge | null>(null);
   readonly functionName = computed(() => this.view.value.function);
 
   readonly isStale = computed(
@@ -133,15 +143,30 @@ export class Session {
     this.linkTimer = setTimeout(() => this.makeLink(), TYPING_PAUSE_MS);
   }
 
+  /** Returns the function that takes the style off again. */
+  markLines(pane: Pane, style: string, lines: number[]) {
+    this.styled[pane].value = [style, lines];
+    return () => {
+      this.styled[pane].value = ["", []];
+    };
+  }
+
   /** What belongs to some lines of one pane, as long as the assembly is that of the IR on screen. */
   relate(pane: Pane, [first, last]: [number, number]): Related | null {
     if (this.good.value?.request.source !== this.request.value.source) return null;
-    const found = this.instructions.value.filter(({ line, irLine }) => {
+    const isPicked = (line: number, irLine: number | null) => {
       const own = pane === "ir" ? irLine : line;
       return own !== null && first <= own && own <= last;
-    });
+    };
+    const found = [
+      ...this.instructions.value.filter(({ line, irLine }) => isPicked(line, irLine)),
+      ...this.functions.value
+        .flatMap((each) => each.secondIrLines.filter((pair) => isPicked(...pair)))
+        .map(([line, irLine]) => ({ line, irLine })),
+    ];
     const ir = [...new Set(found.flatMap(({ irLine }) => irLine ?? []))];
-    return found.length > 0 ? { ir, assembly: found.map(({ line }) => line), pickedIn: pane } : null;
+    const assembly = [...new Set(found.map(({ line }) => line))].sort((a, b) => a - b);
+    return found.length > 0 ? { ir, assembly, pickedIn: pane } : null;
   }
 
   async loadCatalog() {

@@ -7,6 +7,7 @@ mod command;
 mod files;
 mod machine_code;
 mod program;
+mod table;
 mod target;
 
 use std::process::ExitCode;

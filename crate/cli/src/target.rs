@@ -31,3 +31,24 @@ pub fn request_from_flags(arguments: &mut Arguments) -> Result<Request> {
     }
     Ok(request)
 }
+
+/// What only the driver knows. It changes the figures that are reported, and never the code.
+pub fn take_assumptions(arguments: &mut Arguments, request: &mut Request) -> Result<()> {
+    request.dynamic_lds_bytes = number(arguments, "dynamic-lds")?.unwrap_or(0);
+    request.group_size = number(arguments, "group-size")?.unwrap_or(0);
+    request.recursion_depth = number(arguments, "recursion-depth")?.unwrap_or(0);
+    let names = |list: String| list.split(',').filter(|name| !name.is_empty()).map(function_name).collect();
+    request.indirect_callees = arguments.text("indirect-callees")?.map(names);
+    Ok(())
+}
+
+pub fn function_name(word: &str) -> String {
+    word.strip_prefix('@').unwrap_or(word).into()
+}
+
+pub fn number(arguments: &mut Arguments, flag: &'static str) -> Result<Option<u32>> {
+    let parse = |text: String| {
+        text.parse().map_err(|_| fail(format!("`--{flag}` cannot be `{text}`"), Some("give a whole number, from 0 up")))
+    };
+    arguments.text(flag)?.map(parse).transpose()
+}

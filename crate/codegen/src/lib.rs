@@ -6,6 +6,7 @@
 mod abi;
 mod build;
 mod emit;
+mod explain;
 mod finish;
 mod flow;
 mod frame;
@@ -20,9 +21,11 @@ mod regalloc;
 mod schedule;
 mod select;
 
-use gfxc_ir::{Diagnostic, Module};
+use gfxc_ir::{Diagnostic, FuncId, Module};
 use gfxc_object::abi::Os;
 
+pub use explain::dump::{Dump, Edges};
+pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Spill, Uniformity};
 pub use graph::strongly_connected;
 pub use mir::Reason;
 pub use module::{Source, TargetChoice, choose_target};
@@ -35,6 +38,8 @@ pub struct Options {
     pub verify: bool,
     /// Keep each function's text after each pass.
     pub dump: bool,
+    /// The function to explain. If there is one, it alone is dumped.
+    pub explain: Option<FuncId>,
     /// How many threads may compile functions. The result does not depend on it.
     pub threads: usize,
 }

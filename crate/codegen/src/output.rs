@@ -3,7 +3,7 @@
 use gfxc_ir::Span;
 use gfxc_object::abi;
 
-use crate::Reason;
+use crate::{Dump, Explanation, Reason};
 
 pub struct Output {
     pub assembly: String,
@@ -27,8 +27,10 @@ pub struct CompiledFunction {
     pub calls_indirectly: bool,
     /// Its address is taken, or other modules can see it.
     pub may_be_called_indirectly: bool,
-    /// Each pass's name and the function after it, if `Options::dump` asked for them.
-    pub dumps: Vec<(String, String)>,
+    /// The function after each pass, if `Options::dump` asked for it.
+    pub dumps: Vec<Dump>,
+    /// If `Options::explain` asked for it.
+    pub explanation: Option<Box<Explanation>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +39,8 @@ pub struct LineInfo {
     pub line: u32,
     /// The IR that it comes from.
     pub span: Span,
+    /// The same for the second half of a dual-issue pair.
+    pub second_span: Span,
     pub reason: Reason,
     /// The slot that it reads or writes, as an index into `CompiledFunction::slots`.
     pub slot: Option<u32>,

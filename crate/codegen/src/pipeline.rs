@@ -4,14 +4,18 @@ use gfxc_ir::{Align, Body, Diagnostic, Op, Span, Value};
 use gfxc_isa::PROCESSORS;
 use gfxc_opt::KeptAlloca;
 
+use crate::explain::{self, Study, dump};
 use crate::frame::{self, FrameCode};
 use crate::mir::{self, Bank};
 use crate::module::{Compiled, Context};
 use crate::regalloc::{self, Allocation, Budget};
-use crate::{emit, finish, flow, improve, schedule, select};
+use crate::{Dump, emit, finish, flow, improve, schedule, select};
 
 pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagnostic> {
-    let mut observer = Observer { cx, dumps: Vec::new() };
+    let is_explained = cx.options.explain == Some(cx.id);
+    let is_dumped = cx.options.dump && (is_explained || cx.options.explain.is_none());
+    let mut observer = Observer { cx, is_dumped, dumps: Vec::new() };
+    observer.ir("prepare-module", &body);
     let kept = simplify(cx, &mut body, &mut observer)?;
     flow::shape(&mut body, cx.function.ret);
     observer.ir("shape-control-flow", &body);
@@ -47,6 +51,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
             &func.target,
         ));
     }
+    let tags = is_explained.then(|| explain::tag(&mut body, &mut func));
     let frame = FrameCode { frame: &func.frame, layout: &layout, allocation: &allocation, target: &func.target };
     let mut code = finish::lower(cx, &func, &frame, &interface.entry).map_err(|origin| {
         Diagnostic::error(span_of(cx, &body, origin), "this inline assembly names an operand that it does not have")
@@ -62,10 +67,16 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
             spare_pair: allocation.spare_pair,
             label_prefix: &label_prefix,
         },
+        &mut |pass, code| {
+            observer.dumps.extend(is_dumped.then(|| dump::of_code(pass, code, &func.target, &label_prefix)))
+        },
     );
 
     let mut compiled = emit::write_function(cx, &body, &code, &frame, interface, &kept, &label_prefix)?;
     compiled.report.dumps = observer.dumps;
+    compiled.report.explanation = tags.map(|tags| {
+        Box::new(Study { cx, body: &body, func: &func, frame: &frame, budget: &budget, tags }.explain(&code))
+    });
     Ok(compiled)
 }
 
@@ -151,20 +162,21 @@ pub fn lacks(target: &gfxc_isa::Target, op: gfxc_isa::Op, user: &str, span: gfxc
 /// Dumps and verifies between passes, when asked to.
 struct Observer<'a> {
     cx: &'a Context<'a>,
-    dumps: Vec<(String, String)>,
+    is_dumped: bool,
+    dumps: Vec<Dump>,
 }
 
 impl Observer<'_> {
     fn ir(&mut self, pass: &str, body: &Body) {
-        if self.cx.options.dump {
-            self.dumps.push((pass.into(), gfxc_ir::print_function(self.cx.module, self.cx.function, body)));
+        if self.is_dumped {
+            self.dumps.push(dump::of_ir(pass, self.cx, body));
         }
     }
 
     /// Before `legalize`, operands need not suit their instructions.
     fn machine(&mut self, pass: &str, func: &mir::Function, is_legal: bool) {
-        if self.cx.options.dump {
-            self.dumps.push((pass.into(), func.to_string()));
+        if self.is_dumped {
+            self.dumps.push(dump::of_machine_ir(pass, func));
         }
         if self.cx.options.verify {
             mir::verify::verify(func, is_legal).unwrap_or_else(|fault| self.fail(pass, &fault, func));

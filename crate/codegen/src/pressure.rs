@@ -31,6 +31,16 @@ impl Pressure {
         self.max_below(1, (0, self.leaves), (start, end))
     }
 
+    /// The first place in a range that has the range's maximum.
+    pub fn first_max(&self, mut start: usize, mut end: usize) -> usize {
+        let max = self.max(start, end);
+        while end - start > 1 {
+            let middle = (start + end) / 2;
+            if self.max(start, middle) == max { end = middle } else { start = middle }
+        }
+        start
+    }
+
     fn add_below(&mut self, node: usize, (low, high): (usize, usize), range: (usize, usize), amount: i32) {
         if range.1 <= low || high <= range.0 {
             return;
@@ -73,6 +83,8 @@ mod tests {
             for from in 0..plain.len() {
                 for to in from + 1..=plain.len() {
                     assert_eq!(tree.max(from, to), *plain[from..to].iter().max().unwrap());
+                    let first = plain[from..to].iter().position(|&level| level == tree.max(from, to));
+                    assert_eq!(tree.first_max(from, to), from + first.unwrap());
                 }
             }
         }

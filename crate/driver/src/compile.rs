@@ -80,10 +80,12 @@ fn run_stages(
         }
     }
     let Effort { threads, verify, dump } = effort;
+    let explain = if request.explain.is_empty() { None } else { module.find_function(&request.explain) };
+    let dump = if explain.is_some() { request.explain_passes } else { dump };
     let output = gfxc_codegen::compile(
         module,
         target,
-        Options { optimize: request.opt_level > 0, verify, dump, threads },
+        Options { optimize: request.opt_level > 0, verify, dump, explain, threads },
         found,
     )?;
     done.output = Some(output);

@@ -2,14 +2,18 @@
 //!
 //! This is the only library API of gfxc. It does no I/O, and the same request always gives the same result.
 
+mod align;
 mod catalog;
+pub mod compare;
 mod compile;
 mod diagnostic;
+pub mod explain;
 mod input;
 pub mod link;
 mod machine_code;
 pub mod report;
 mod request;
+pub mod stats;
 #[cfg(test)]
 mod typescript;
 
@@ -38,6 +42,7 @@ pub mod internal {
     pub use crate::catalog::catalog;
     pub use crate::compile::{Compilation, Effort, assemble_output, compile};
     pub use crate::diagnostic::locate;
+    pub use crate::explain::occupancy::describe as occupancy;
     pub use crate::input::read;
     pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
     pub use crate::report::function::encoding;

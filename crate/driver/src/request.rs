@@ -40,6 +40,14 @@ pub struct Request {
     pub recursion_depth: u32,
     /// For the worst-case stack: all the functions that a call through a pointer can reach, if they are known.
     pub indirect_callees: Option<Vec<String>>,
+    /// For an explanation's occupancy, and for stats: the LDS that a launch adds to each group.
+    pub dynamic_lds_bytes: u32,
+    /// For the same: the work-items in a group. With 0, any size that the function allows.
+    pub group_size: u32,
+    /// The function, without its `@`, that the report should explain. With none, explanations cost nothing.
+    pub explain: String,
+    /// The explanation should also have that function after each pass.
+    pub explain_passes: bool,
 }
 
 impl Default for Request {
@@ -62,6 +70,10 @@ impl Request {
             encodings: false,
             recursion_depth: 0,
             indirect_callees: None,
+            dynamic_lds_bytes: 0,
+            group_size: 0,
+            explain: String::new(),
+            explain_passes: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use ts_rs::TS;
 
 use crate::report::*;
-use crate::{Diagnostic, FileType, Location, Position, Request, Severity, catalog, link};
+use crate::{Diagnostic, FileType, Location, Position, Request, Severity, catalog, compare, explain, link, stats};
 
 macro_rules! declarations {
     ($($name:ty),*) => { [$(format!("export {}\n", <$name>::decl())),*] };
@@ -43,6 +43,26 @@ fn the_page_has_our_types() {
         Register,
         Field,
         Argument,
+        explain::Explanation,
+        explain::Note,
+        explain::SourceLine,
+        explain::Occupancy,
+        explain::Limit,
+        explain::Resource,
+        explain::Pressure,
+        explain::RegisterFile,
+        explain::LiveValue,
+        explain::Spill,
+        explain::SpillHome,
+        explain::Uniformity,
+        explain::Pass,
+        explain::Block,
+        stats::Stats,
+        stats::Figures,
+        stats::Mix,
+        compare::Comparison,
+        compare::FunctionPair,
+        compare::DiffRow,
         link::State,
         link::View,
         link::LaunchForm,

@@ -36,7 +36,23 @@ recursionDepth: number,
 /**
  * For the worst-case stack: all the functions that a call through a pointer can reach, if they are known.
  */
-indirectCallees: Array<string> | null, };
+indirectCallees: Array<string> | null, 
+/**
+ * For an explanation's occupancy, and for stats: the LDS that a launch adds to each group.
+ */
+dynamicLdsBytes: number, 
+/**
+ * For the same: the work-items in a group. With 0, any size that the function allows.
+ */
+groupSize: number, 
+/**
+ * The function, without its `@`, that the report should explain. With none, explanations cost nothing.
+ */
+explain: string, 
+/**
+ * The explanation should also have that function after each pass.
+ */
+explainPasses: boolean, };
 
 export type FileType = "asm" | "obj" | "hsaco";
 
@@ -56,7 +72,11 @@ functions: Array<CompiledFunction>,
 /**
  * One for each entry point. In a module without any, one for each function that only its own cycle calls.
  */
-stacks: Array<Stack>, metadata: Metadata | null, };
+stacks: Array<Stack>, metadata: Metadata | null, 
+/**
+ * Only if the request names a function to explain.
+ */
+explanation: Explanation | null, };
 
 export type Diagnostic = { severity: Severity, message: string, 
 /**
@@ -112,7 +132,11 @@ arguments: Array<Argument>,
 /**
  * The register words that an entry point asks its driver to set.
  */
-registers: Array<Register>, instructions: Array<Instruction>, };
+registers: Array<Register>, instructions: Array<Instruction>, 
+/**
+ * For each dual-issue pair: its line, and the IR line of the half that its `irLine` does not give.
+ */
+secondIrLines: Array<[number, number]>, };
 
 export type FunctionKind = "kernel" | "ps" | "vs" | "gs" | "es" | "hs" | "ls" | "cs" | "callable";
 
@@ -277,6 +301,268 @@ name: string, offset: number, size: number,
  * As HSA's `.value_kind`, such as `global_buffer` or `hidden_block_count_x`.
  */
 valueKind: string, };
+
+export type Explanation = { 
+/**
+ * An index into the report's functions.
+ */
+function: number, 
+/**
+ * One for each of the function's instructions.
+ */
+notes: Array<Note>, 
+/**
+ * Only entry points have one.
+ */
+occupancy: Occupancy | null, 
+/**
+ * VGPRs, then AGPRs if any are used, then SGPRs.
+ */
+pressure: Array<Pressure>, spills: Array<Spill>, 
+/**
+ * The parameters, values and two-way branches that are left after optimisation.
+ */
+uniformity: Array<Uniformity>, 
+/**
+ * Only if the request asks for them.
+ */
+passes: Array<Pass>, };
+
+export type Note = { line: number, 
+/**
+ * What the opcode does. Its sources are called a, b and c.
+ */
+description: string, 
+/**
+ * Why it is there. It is empty for an instruction that simply does what the IR asks.
+ */
+why: string, 
+/**
+ * The lines that a wait waits for, that start a hazard, that store what is reloaded, or that reload what is stored.
+ */
+causes: Array<number>, 
+/**
+ * Only if the IR has debug information.
+ */
+source: SourceLine | null, };
+
+export type SourceLine = { file: string, line: number, 
+/**
+ * 0 if it is unknown.
+ */
+column: number, };
+
+export type Occupancy = { 
+/**
+ * Waves per SIMD, with the request's dynamic LDS and group size.
+ */
+waves: number, 
+/**
+ * The most that the processor can hold.
+ */
+maxWaves: number, 
+/**
+ * The fewest and the most work-items in a group. Of the two, the one that gives more waves counts, as in llc.
+ */
+groupSizes: [number, number], limits: Array<Limit>, 
+/**
+ * Why the function cannot be launched with the request's dynamic LDS and group size.
+ */
+problem: string | null, };
+
+export type Limit = { resource: Resource, used: number, 
+/**
+ * What it alone allows. LDS and the group size count together, as do VGPRs and AGPRs that share a file.
+ */
+waves: number, 
+/**
+ * It allows no more than the function gets, and another amount would allow more.
+ */
+isLimiting: boolean, 
+/**
+ * The nearest amount that allows more waves, and how many. For registers and LDS it is always less.
+ */
+next: [number, number] | null, 
+/**
+ * The whole staircase: the largest amount of each step, and its waves.
+ */
+steps: Array<[number, number]>, };
+
+export type Resource = "vgprs" | "agprs" | "sgprs" | "lds" | "groupSize" | "wavesPerEu";
+
+export type Pressure = { file: RegisterFile, 
+/**
+ * How many the function may use.
+ */
+limit: number, whyLimit: string, 
+/**
+ * One count for each of the function's instructions.
+ */
+live: Array<number>, 
+/**
+ * The same for dwords that are spilled, and not also in a register.
+ */
+spilled: Array<number>, 
+/**
+ * The first line at which the most are live.
+ */
+peakLine: number, 
+/**
+ * In the order of their registers.
+ */
+liveAtPeak: Array<LiveValue>, };
+
+export type RegisterFile = "sgpr" | "vgpr" | "agpr";
+
+export type LiveValue = { 
+/**
+ * With its `%`. It is empty for a value that the compiler made.
+ */
+name: string, irLine: number | null, 
+/**
+ * Such as `v[0:3], v7`.
+ */
+registers: string, count: number, };
+
+export type Spill = { 
+/**
+ * With its `%`. It is empty for a value that the compiler made.
+ */
+name: string, irLine: number | null, file: RegisterFile, home: SpillHome, dwords: number, 
+/**
+ * Those of its slots in the frame. Values that are never live together share slots.
+ */
+offsets: Array<number>, 
+/**
+ * The line of its life at which the most registers are wanted.
+ */
+peakLine: number, 
+/**
+ * The registers that the values live there would take, spilled ones included.
+ */
+wanted: number, 
+/**
+ * Those that a call or inline assembly on that line destroys.
+ */
+destroyed: number, 
+/**
+ * The file's limit, less the registers that are set aside.
+ */
+available: number, };
+
+export type SpillHome = "scratch" | "agpr" | "vgprLane";
+
+export type Uniformity = { 
+/**
+ * With its `%`. It is empty for a branch, and for a value that the compiler made.
+ */
+name: string, irLine: number | null, isBranch: boolean, isDivergent: boolean, why: string, 
+/**
+ * What makes it divergent, as an index into the same list. The chain ends where divergence starts.
+ */
+cause: number | null, };
+
+export type Pass = { name: string, 
+/**
+ * The function after it. Each line starts with a space, with `+` if it is new, or with `-` if the pass removed
+ * it. The text is empty if the pass changed nothing.
+ */
+text: string, added: number, removed: number, 
+/**
+ * It is the first in IR, in machine IR or in assembly, so no line is marked.
+ */
+startsForm: boolean, 
+/**
+ * The control-flow graph, in the order of the text. It is empty if the text is.
+ */
+blocks: Array<Block>, };
+
+export type Block = { name: string, 
+/**
+ * The line of its label in the pass's text.
+ */
+line: number, instructions: number, isChanged: boolean, 
+/**
+ * Where the wave can go next, as indices into the same list.
+ */
+successors: Array<number>, 
+/**
+ * In machine IR: where a lane goes on, if the wave does not go straight there.
+ */
+laneSuccessors: Array<number>, };
+
+export type Stats = { 
+/**
+ * Empty if the target could not be found.
+ */
+processor: string, diagnostics: Array<Diagnostic>, functions: Array<Figures>, };
+
+export type Figures = { name: string, kind: FunctionKind, waveSize: number, vgprs: number, agprs: number, sgprs: number, spilledVgprs: number, spilledSgprs: number, 
+/**
+ * For an entry point, with the request's dynamic LDS.
+ */
+ldsBytes: number, frameBytes: number, 
+/**
+ * The worst-case stack from here, for each lane. The request's recursion depth and indirect callees apply.
+ */
+scratchBytes: number, 
+/**
+ * If not, `scratchBytes` is only a minimum.
+ */
+scratchIsBounded: boolean, 
+/**
+ * Waves per SIMD, with the request's dynamic LDS and group size; 0 if it cannot be launched with those. Only entry
+ * points have one.
+ */
+occupancy: number | null, codeBytes: number, 
+/**
+ * The sum of the mix.
+ */
+instructions: number, mix: Mix, };
+
+export type Mix = { vectorAlu: number, matrix: number, scalarAlu: number, 
+/**
+ * With scratch, buffers and images.
+ */
+vectorMemory: number, scalarMemory: number, lds: number, 
+/**
+ * With calls and returns.
+ */
+branches: number, 
+/**
+ * With no-ops and hints.
+ */
+waits: number, 
+/**
+ * Exports, barriers, messages and the like.
+ */
+other: number, };
+
+export type Comparison = { stats: [Stats, Stats], 
+/**
+ * Empty for a side that did not compile.
+ */
+assemblies: [string, string], 
+/**
+ * Empty unless both compiled.
+ */
+functions: Array<FunctionPair>, };
+
+export type FunctionPair = { 
+/**
+ * An index into each side's functions.
+ */
+functions: [number | null, number | null], rows: Array<DiffRow>, };
+
+export type DiffRow = { 
+/**
+ * A line of each listing, counting from 1.
+ */
+lines: [number | null, number | null], 
+/**
+ * There are two, and they differ only in the numbers of registers and labels, or in comments.
+ */
+isSame: boolean, };
 
 export type LinkState = { request: Request, view: View, 
 /**

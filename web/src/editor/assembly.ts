@@ -3,7 +3,7 @@ import { Compartment, EditorState } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
 import { computed, effect, untracked } from "@preact/signals";
 import type { Encoding, Instruction, Reason } from "../compiler/types";
-import type { Session } from "../session";
+import type { Gauge, Session } from "../session";
 import { hex } from "../view/format";
 import { commonExtensions, followRelated, fromSession, type LineMap, numberGutter, selectLines } from "./editor";
 import { assemblyLanguage } from "./languages";
@@ -24,12 +24,14 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
     toShown: (whole) => firstAtLeast(listing.numbers, whole) + 1,
   };
   const annotations = new Compartment();
+  const gauge = new Compartment();
   const view = new EditorView({
     parent,
     extensions: [
       commonExtensions(session, "assembly", "Assembly", lines),
       assemblyLanguage,
       annotations.of([]),
+      gauge.of([]),
       EditorState.readOnly.of(true),
       EditorState.tabSize.of(2),
       EditorView.contentAttributes.of({ inputmode: "none" }),
@@ -55,7 +57,12 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
       if (answer) selectLines(view, session.view.value.assemblyLines, lines);
     });
   });
-  return { view, stops: [showListing, followRelated(session, "assembly", view, lines)] };
+  const showGauge = effect(() => {
+    const read = session.gauge.value;
+    // An editor takes no change while it is reporting one.
+    queueMicrotask(() => view.dispatch({ effects: gauge.reconfigure(read ? gaugeGutter(read, lines) : []) }));
+  });
+  return { view, stops: [showListing, showGauge, followRelated(session, "assembly", view, lines)] };
 }
 
 type InstructionAt = (view: EditorView, position: number) => Instruction | undefined;
@@ -96,6 +103,35 @@ function encodingGutter(instructionAt: InstructionAt) {
     lineMarker(view, { from }) {
       const encoding = instructionAt(view, from)?.encoding;
       return encoding ? new EncodingMarker(encoding) : null;
+    },
+  });
+}
+
+class GaugeMarker extends GutterMarker {
+  constructor(
+    readonly level: number,
+    readonly peak: number,
+  ) {
+    super();
+  }
+
+  override eq(other: GaugeMarker) {
+    return this.level === other.level && this.peak === other.peak;
+  }
+
+  override toDOM() {
+    const bar = Object.assign(document.createElement("span"), { textContent: String(this.level) });
+    bar.style.setProperty("--share", `${(100 * this.level) / Math.max(this.peak, 1)}%`);
+    return bar;
+  }
+}
+
+function gaugeGutter(read: Gauge, lines: LineMap) {
+  return gutter({
+    class: "gauge",
+    lineMarker(view, { from }) {
+      const reading = read(lines.toWhole(view.state.doc.lineAt(from).number));
+      return reading && new GaugeMarker(reading.level, reading.peak);
     },
   });
 }

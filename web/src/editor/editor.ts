@@ -107,9 +107,12 @@ export function followRelated(session: Session, pane: Pane, view: EditorView, li
   const starts = (whole: number[]) => whole.map((line) => lineAt(view, lines.toShown(line)).from);
   const stopMarking = effect(() => {
     const related = session.hovered.value ?? session.picked.value;
+    const [style, styled] = session.styled[pane].value;
     // An editor takes no change while it is reporting one.
     queueMicrotask(() => {
       const marks = starts(related?.[pane] ?? []).map((start) => relatedLine.range(start));
+      const styledLine = Decoration.line({ class: style });
+      for (const start of starts(styled)) marks.push(styledLine.range(start));
       view.dispatch({ effects: setRelated.of(Decoration.set(marks, true)) });
     });
   });

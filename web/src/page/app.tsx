@@ -1,6 +1,7 @@
 // The whole page.
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
+import { LineNotes } from "../explain/notes";
 import type { Session } from "../session";
 import { ShareDialog } from "../share/dialog";
 import { llcCommand } from "../share/text";
@@ -67,7 +68,9 @@ function Workspace({ session }: SessionProps) {
     <main style={{ "--left": `${left.value}%`, "--top": `${top.value}%` }}>
       <IrPane session={session} />
       <Splitter label="Width of the IR" direction="vertical" percent={left} />
-      <AssemblyPane session={session} />
+      <AssemblyPane session={session}>
+        <LineNotes session={session} />
+      </AssemblyPane>
       <Splitter label="Height of the IR" direction="horizontal" percent={top} />
       <Details session={session} tabs={TABS} />
     </main>

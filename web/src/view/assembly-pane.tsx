@@ -1,10 +1,11 @@
 import { openSearchPanel } from "@codemirror/search";
+import type { ComponentChildren } from "preact";
 import { mountAssemblyEditor } from "../editor/assembly";
 import type { Session } from "../session";
 import { CopyAndDownload, download, IconButton, Toggle } from "./controls";
 import { Empty, FunctionSelect, type SessionProps, StaleBadge, useEditor } from "./pane";
 
-export function AssemblyPane({ session }: SessionProps) {
+export function AssemblyPane({ session, children }: SessionProps & { children?: ComponentChildren }) {
   const { parent, editor } = useEditor((element) => mountAssemblyEditor(element, session));
   const { showDirectives, hideComments } = session.view.value;
   const good = session.good.value;
@@ -41,6 +42,7 @@ export function AssemblyPane({ session }: SessionProps) {
       </div>
       {!good && <Empty session={session} />}
       <div class="editor" ref={parent} hidden={!good} />
+      {children}
     </section>
   );
 }

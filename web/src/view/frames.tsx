@@ -6,7 +6,7 @@ import { goToFunction, type SessionProps } from "./pane";
 import { WorstCase } from "./stack";
 import { type Column, SortableTable } from "./table";
 
-const SLOT_KINDS: Record<SlotKind, string> = {
+export const SLOT_KINDS: Record<SlotKind, string> = {
   variable: "variable",
   dynamicVariable: "dynamic variable",
   result: "call result",

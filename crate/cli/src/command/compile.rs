@@ -19,7 +19,13 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let output = arguments.path("o")?;
     let effort = effort_from_flags(&mut arguments)?;
     let only_verify = arguments.switch("verify");
-    let wants_report = arguments.switch("report");
+    target::take_assumptions(&mut arguments, &mut request)?;
+    request.explain = arguments.text("explain")?.as_deref().map_or(String::new(), target::function_name);
+    request.explain_passes = arguments.switch("explain-passes");
+    if request.explain_passes && request.explain.is_empty() {
+        return Err(fail("`--explain-passes` needs a function".into(), Some("name one with `--explain FUNCTION`")));
+    }
+    let wants_report = arguments.switch("report") || !request.explain.is_empty();
     let input = arguments.finish()?.unwrap_or_else(|| "-".into());
     if wants_report && (machine_code::is_machine_code(&input) || request.file_type != FileType::Asm) {
         return Err(fail("`--report` takes IR and writes JSON".into(), Some("give a .ll file, and no `-filetype`")));
@@ -54,10 +60,8 @@ pub fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
 
 fn compile_with(request: &Request, input: &Path, effort: Effort) -> Result<Vec<u8>> {
     let compilation = internal::compile(request, effort);
-    for (pass, text) in
-        compilation.output.iter().flat_map(|output| &output.functions).flat_map(|function| &function.dumps)
-    {
-        files::write_stderr(&format!("; *** After {pass} ***\n{text}\n"));
+    for dump in compilation.output.iter().flat_map(|output| &output.functions).flat_map(|function| &function.dumps) {
+        files::write_stderr(&format!("; *** After {} ***\n{}\n", dump.pass, dump.text));
     }
     files::report(&compilation.diagnostics, input, &request.source)?;
     compilation.into_bytes().ok_or(Failed)

@@ -12,6 +12,7 @@ const DEFAULT_BASE: &str = "http://127.0.0.1:8080/";
 
 pub fn link(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
+    target::take_assumptions(&mut arguments, &mut request)?;
     let base = arguments.text("base")?.or_else(|| std::env::var("GFXC_BASE_URL").ok().filter(|base| !base.is_empty()));
     let base = base.as_deref().unwrap_or(DEFAULT_BASE).split('#').next().unwrap_or_default();
     request.source = files::read_text(&arguments.finish()?.unwrap_or_else(|| "-".into()))?;

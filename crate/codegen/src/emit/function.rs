@@ -188,10 +188,11 @@ impl Writer<'_> {
 
     fn describe_line(&mut self, line: &Line) {
         self.locate(line.origin.and_then(|value| self.body[value].loc.expand()));
-        let span = line.origin.map_or(gfxc_ir::Span::NONE, |value| self.body[value].span);
+        let span = |origin: Option<gfxc_ir::Value>| origin.map_or(gfxc_ir::Span::NONE, |value| self.body[value].span);
         self.infos.push(LineInfo {
             line: self.line,
-            span,
+            span: span(line.origin),
+            second_span: span(line.second_origin),
             reason: line.reason,
             slot: line.frame_object.map(|object| self.slot_of[object]),
         });

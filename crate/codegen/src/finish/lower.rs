@@ -95,6 +95,7 @@ impl Lowerer<'_> {
                     implicit: self.implicit_reads(inst),
                     reason: inst.reason,
                     origin: inst.origin,
+                    second_origin: None,
                     frame_object: inst.access.as_ref().and_then(|access| access.frame_object),
                 });
             }

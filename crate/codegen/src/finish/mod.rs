@@ -12,7 +12,9 @@ use gfxc_ir::Value;
 use gfxc_isa::{Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
 use smallvec::SmallVec;
 
+pub use hazards::wait_states_between;
 pub use lower::lower;
+pub use waits::{counters_raised_by, counts_awaited_by};
 
 use crate::frame::Object;
 use crate::mir::{Pending, Place, Reason};
@@ -50,6 +52,8 @@ pub struct Line {
     pub implicit: Vec<Reg>,
     pub reason: Reason,
     pub origin: Option<Value>,
+    /// That of the instruction which joined it in a dual-issue pair.
+    pub second_origin: Option<Value>,
     pub frame_object: Option<Object>,
 }
 
@@ -61,6 +65,7 @@ impl Line {
             implicit: Vec::new(),
             reason,
             origin,
+            second_origin: None,
             frame_object: None,
         }
     }
@@ -156,16 +161,24 @@ pub struct Options<'a> {
     pub label_prefix: &'a str,
 }
 
-pub fn finish(code: &mut Code, options: &Options) {
+/// Calls `dump` with the name of each pass after it has run.
+pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Code)) {
+    dump("lower", code);
     branches::tidy(code, options.optimize);
+    dump("tidy-branches", code);
     if options.optimize {
         peephole::improve(code, options.target);
     }
     code.blocks.iter_mut().flatten().for_each(|line| narrowest(&mut line.inst, options.target));
+    dump("peephole", code);
     if options.optimize {
         dual_issue::pair(code, options.target);
+        dump("dual-issue", code);
     }
     branches::extend_far_ones(code, options);
+    dump("extend-branches", code);
     waits::insert(code, options);
+    dump("insert-waits", code);
     hazards::cover(code, options);
+    dump("cover-hazards", code);
 }

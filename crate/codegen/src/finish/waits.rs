@@ -4,7 +4,7 @@
 //! linear graph, and wait for the largest count that is safe. Operations of one kind on one counter finish in order;
 //! with scalar loads, or a mix of kinds, only a count of zero proves anything.
 
-use gfxc_isa::waitcnt::{Waitcnt, pack_with_ds};
+use gfxc_isa::waitcnt::{Waitcnt, pack_with_ds, unpack_with_ds};
 use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Field, Target, Traits, op};
 
 use super::scan::{self, Scan};
@@ -153,6 +153,38 @@ impl Scan for State<'_> {
         }
         events.into_iter().flatten().for_each(|event| self.issue(event, line));
     }
+}
+
+pub fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
+    let mut raised = [false; COUNTERS];
+    for event in events_of(line, target).into_iter().flatten().filter(|_| line.is_instruction()) {
+        raised[event.counter(target) as usize] = true;
+    }
+    raised
+}
+
+/// Reads back what [`State::write`] writes.
+pub fn counts_awaited_by(line: &Line, target: &Target) -> Wait {
+    let mut wait = [None; COUNTERS];
+    let bits = line.inst.operands.last().and_then(|bits| bits.imm()).unwrap_or(0) as u16;
+    let mut set = |counter: Counter, count: u8, none: u8| wait[counter as usize] = (count < none).then_some(count);
+    match line.inst.op {
+        op::S_WAITCNT => {
+            let (counts, none) = (Waitcnt::unpack(bits, target), Waitcnt::none(target));
+            set(Counter::Load, counts.vm, none.vm);
+            set(Counter::Ds, counts.lgkm, none.lgkm);
+            set(Counter::Export, counts.exp, none.exp);
+        }
+        op::S_WAITCNT_VSCNT => set(Counter::Store, bits as u8, 63),
+        op::S_WAITCNT_EXPCNT => set(Counter::Export, bits as u8, 7),
+        both @ (op::S_WAIT_LOADCNT_DSCNT | op::S_WAIT_STORECNT_DSCNT) => {
+            let (memory, ds) = unpack_with_ds(bits);
+            set(if both == op::S_WAIT_LOADCNT_DSCNT { Counter::Load } else { Counter::Store }, memory, 63);
+            set(Counter::Ds, ds, 63);
+        }
+        other => wait = SPLIT_WAITS.map(|(op, largest)| (op == other && bits <= largest.into()).then_some(bits as u8)),
+    }
+    wait
 }
 
 fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {

@@ -27,6 +27,7 @@ use cranelift_entity::packed_option::PackedOption;
 use gfxc_ir::{Body, Diagnostic, FuncId, Module, Op, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
+pub use inputs::scalar_params;
 pub use memory::is_native_atomic;
 
 use crate::abi::{Entry, KernargLayout};

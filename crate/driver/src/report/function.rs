@@ -29,6 +29,8 @@ pub struct Function {
     /// The register words that an entry point asks its driver to set.
     pub registers: Vec<Register>,
     pub instructions: Vec<Instruction>,
+    /// For each dual-issue pair: its line, and the IR line of the half that its `irLine` does not give.
+    pub second_ir_lines: Vec<[u32; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -126,6 +128,11 @@ pub(super) fn describe_all(output: &Output, tree: &Value, ir: &LineIndex) -> Vec
         },
         registers: metadata::registers(&output.abi, function),
         instructions: compiled.instructions.iter().map(|info| instruction(info, ir)).collect(),
+        second_ir_lines: compiled
+            .instructions
+            .iter()
+            .filter_map(|info| Some([info.line + 1, ir.line_of(info.second_span)?]))
+            .collect(),
     };
     output.functions.iter().zip(&output.abi.functions).map(describe).collect()
 }

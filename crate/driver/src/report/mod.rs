@@ -12,11 +12,13 @@ pub use frame::{Cause, Frame, KeptReason, Slot, SlotKind};
 pub use function::{Encoding, Function, FunctionKind, Instruction, Reason, Resources};
 pub use metadata::{Argument, Field, Metadata, MetadataFormat, Node, Register};
 use serde::Serialize;
+pub(crate) use stack::worst_case_of_each;
 pub use stack::{MAX_RECURSION_DEPTH, Stack, Step, Unbounded, UnboundedReason};
 pub use target::{Os, Source, Target};
 
 use crate::compile::Compilation;
 use crate::diagnostic::LineIndex;
+use crate::explain::{self, Explanation};
 use crate::{Diagnostic, Request, Severity, VERSION, link};
 
 /// After an error it has only a version, diagnostics, and the target if that was found.
@@ -37,6 +39,8 @@ pub struct Report {
     /// One for each entry point. In a module without any, one for each function that only its own cycle calls.
     pub stacks: Vec<Stack>,
     pub metadata: Option<Metadata>,
+    /// Only if the request names a function to explain.
+    pub explanation: Option<Explanation>,
     /// The ELF file, if the request asks for one.
     #[serde(skip)]
     pub code_object: Option<Vec<u8>>,
@@ -71,7 +75,16 @@ pub(crate) fn describe_text(request: &Request, compilation: Compilation) -> Repo
         target.follow_functions(&output.abi.functions);
     }
     let tree = gfxc_object::abi::metadata(&output.abi);
-    report.functions = function::describe_all(&output, &tree, &LineIndex::new(&request.source));
+    let ir = LineIndex::new(&request.source);
+    report.functions = function::describe_all(&output, &tree, &ir);
+    if !request.explain.is_empty() {
+        report.explanation = explain::describe(request, &output, &ir);
+        if report.explanation.is_none() {
+            let message = format!("there is no compiled function @{} to explain", request.explain);
+            let help = "give the name, without its `@`, of a function that the assembly has";
+            report.diagnostics.push(Diagnostic::new(Severity::Warning, message, Some(help.into())));
+        }
+    }
     report.stacks = stack::worst_cases(&stack::call_graph(&output, request), request.recursion_depth);
     report.diagnostics.extend(stack::check_assumptions(&output, request));
     report.metadata = Some(metadata::describe(&output.abi, &tree));

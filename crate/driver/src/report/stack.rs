@@ -135,6 +135,28 @@ pub(super) fn check_assumptions(output: &Output, request: &Request) -> Vec<Diagn
 }
 
 pub(super) fn worst_cases(graph: &Graph, recursion_depth: u32) -> Vec<Stack> {
+    let (sum, count) = (add_up(graph, recursion_depth), graph.callees.len());
+    let has_entry = graph.functions.iter().any(|function| function.is_entry);
+    let mut is_called = vec![false; count];
+    for (caller, callees) in graph.callees[..graph.functions.len()].iter().enumerate() {
+        callees.iter().for_each(|&callee| is_called[callee] |= sum.component_of[callee] != sum.component_of[caller]);
+    }
+    let is_root = |&index: &usize| if has_entry { graph.functions[index].is_entry } else { !is_called[index] };
+    (0..graph.functions.len()).filter(is_root).map(|root| sum.stack(root)).collect()
+}
+
+/// For every function: the most bytes for each lane from there down, and whether that is a bound.
+pub(crate) fn worst_case_of_each(output: &Output, request: &Request) -> Vec<(u64, bool)> {
+    let graph = call_graph(output, request);
+    let sum = add_up(&graph, request.recursion_depth);
+    let worst = |index: usize| {
+        let bytes = sum.chains[index].last().map_or(0, |chain| chain.bytes);
+        (bytes, sum.facts[sum.component_of[index]].unbounded.is_empty())
+    };
+    (0..output.functions.len()).map(worst).collect()
+}
+
+fn add_up(graph: &Graph, recursion_depth: u32) -> Sum<'_> {
     let depth = Some(recursion_depth).filter(|depth| (1..=MAX_RECURSION_DEPTH).contains(depth));
     let count = graph.callees.len();
     let components = gfxc_codegen::strongly_connected(&graph.callees);
@@ -143,14 +165,7 @@ pub(super) fn worst_cases(graph: &Graph, recursion_depth: u32) -> Vec<Stack> {
         members.iter().for_each(|&member| sum.component_of[member] = number);
         sum.solve(members, depth);
     }
-
-    let has_entry = graph.functions.iter().any(|function| function.is_entry);
-    let mut is_called = vec![false; count];
-    for (caller, callees) in graph.callees[..graph.functions.len()].iter().enumerate() {
-        callees.iter().for_each(|&callee| is_called[callee] |= sum.component_of[callee] != sum.component_of[caller]);
-    }
-    let is_root = |&index: &usize| if has_entry { graph.functions[index].is_entry } else { !is_called[index] };
-    (0..graph.functions.len()).filter(is_root).map(|root| sum.stack(root)).collect()
+    sum
 }
 
 struct Sum<'a> {

@@ -42,7 +42,8 @@ impl Function {
         self.max_waves.filter(|&waves| waves < self.target.max_waves()).map(|waves| waves + 1)
     }
 
-    pub(super) fn allocated_vgprs(&self) -> u32 {
+    /// With those that are asked for only to keep the occupancy down.
+    pub fn allocated_vgprs(&self) -> u32 {
         let padded = self.too_many_waves().map_or(1, |waves| self.target.max_vgprs(waves) + 1);
         self.total_vgprs().max(padded.min(self.target.addressable_vgprs()))
     }

@@ -7,11 +7,21 @@ fn main() {
 
 #[cfg(target_arch = "wasm32")]
 fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
-    use gfxc_driver::{internal, link};
-    use gfxc_wasm::{from_value, no_such_job, plain, refusal};
+    use gfxc_driver::{compare, internal, link, stats};
+    use gfxc_wasm::{Error, from_value, no_such_job, plain, refusal};
+    use wasm_bindgen::JsCast;
 
+    let part = |index| input.unchecked_ref::<js_sys::Array>().get(index);
+    let text = |index| part(index).as_string().unwrap_or_default();
     match job {
         "compileToText" => plain(&internal::report_as_text(&from_value(input)?)),
+        "explain" => match internal::report_as_text(&from_value(input)?).explanation {
+            Some(explanation) => plain(&explanation),
+            None => Err(Error::new("the function was not compiled")),
+        },
+        "stats" => plain(&stats::stats(&from_value(input)?)),
+        "compare" => plain(&compare::compare(&from_value(part(0))?, &from_value(part(1))?)),
+        "diff" => plain(&compare::listings(&text(0), &text(1))),
         "decodeFile" => gfxc_driver::decode(js_sys::Uint8Array::new(&input).to_vec()).map(Into::into).map_err(refusal),
         "encodeLink" => Ok(link::encode(from_value(input)?).into()),
         "decodeLink" => plain(&link::decode(&input.as_string().unwrap_or_default()).map_err(refusal)?),

@@ -91,6 +91,10 @@ impl Facts {
     }
 }
 
+pub fn wait_states_between(first: &Line, then: &Line, target: &Target) -> u8 {
+    distance(&Facts::of(first, target), &Facts::of(then, target), target)
+}
+
 /// How many wait states must lie between two instructions.
 fn distance(first: &Facts, then: &Facts, target: &Target) -> u8 {
     let (generation, format, is_942) = (target.generation(), then.op.format(), target.has(Features::GFX942_INSTS));

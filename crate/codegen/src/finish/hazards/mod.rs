@@ -6,6 +6,8 @@ mod rdna;
 
 use gfxc_isa::{Features, Generation, Reg, op};
 
+pub use gcn::wait_states_between;
+
 use super::{Code, Line, Options, imm, scan};
 use crate::mir::Reason;
 

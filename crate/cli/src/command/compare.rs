@@ -1,0 +1,98 @@
+//! `gfxc compare`: what changes between a baseline and the input, or between two targets.
+
+use std::fmt::Write;
+
+use gfxc_driver::compare::{Comparison, DiffRow, FunctionPair, compare};
+
+use crate::arguments::Arguments;
+use crate::table::{self, MIX, RESOURCES};
+use crate::{Result, fail, files, target};
+
+/// How many equal lines are shown on each side of a change.
+const CONTEXT: usize = 3;
+
+pub fn run(mut arguments: Arguments) -> Result<()> {
+    let mut request = target::request_from_flags(&mut arguments)?;
+    target::take_assumptions(&mut arguments, &mut request)?;
+    let mut baseline = request.clone();
+    let baseline_input = arguments.path("baseline")?;
+    let settings = [
+        ("baseline-mtriple", &mut baseline.triple),
+        ("baseline-mcpu", &mut baseline.cpu),
+        ("baseline-mattr", &mut baseline.mattr),
+    ];
+    for (flag, setting) in settings {
+        arguments.text(flag)?.into_iter().for_each(|value| *setting = value);
+    }
+    let wants_json = arguments.switch("json");
+    let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    if baseline == request && baseline_input.is_none() {
+        let help = "give --baseline FILE, or another --baseline-mcpu, --baseline-mattr or --baseline-mtriple";
+        return Err(fail("there is nothing to compare with".into(), Some(help)));
+    }
+    request.source = files::read_text(&input)?;
+    baseline.source = match &baseline_input {
+        // An empty source would stand for the input's own.
+        Some(path) => files::read_text(path)? + "\n",
+        None => request.source.clone(),
+    };
+
+    let comparison = compare(&baseline, &request);
+    files::write_stdout(&if wants_json {
+        serde_json::to_string(&comparison).expect("a comparison holds only what JSON can") + "\n"
+    } else {
+        as_text(&comparison)
+    })?;
+    let [old, new] = &comparison.stats;
+    let outcome = files::report(&old.diagnostics, baseline_input.as_ref().unwrap_or(&input), &baseline.source);
+    outcome.and(files::report(&new.diagnostics, &input, &request.source))
+}
+
+fn as_text(comparison: &Comparison) -> String {
+    let listings: [Vec<&str>; 2] = comparison.assemblies.each_ref().map(|text| text.lines().collect());
+    let mut text = String::new();
+    for pair in &comparison.functions {
+        write_changes(comparison, pair, &mut text);
+        write_diff(&pair.rows, &listings, &mut text);
+        text.push('\n');
+    }
+    text
+}
+
+fn write_changes(comparison: &Comparison, pair: &FunctionPair, text: &mut String) {
+    let [old, new] = [0, 1].map(|side| pair.functions[side].map(|index| &comparison.stats[side].functions[index]));
+    let name = table::printable(new.or(old).map_or("", |row| &row.name));
+    let (Some(old), Some(new)) = (old, new) else {
+        _ = writeln!(text, "@{name} is only in the {}", if old.is_some() { "baseline" } else { "input" });
+        return;
+    };
+    let mut rows = vec![vec![format!("@{name}"), "baseline".into(), "input".into(), "change".into()]];
+    for column in RESOURCES.iter().chain(MIX) {
+        let [before, after] = [old, new].map(|row| table::cell(column, row));
+        let [from, to] = [old, new].map(|row| i64::from(column.1(row).unwrap_or(0)));
+        if before != after {
+            rows.push(vec![column.0.into(), before, after, format!("{:+}", to - from)]);
+        }
+    }
+    if rows.len() > 1 {
+        text.push_str(&table::render(&rows, 1));
+    } else {
+        _ = writeln!(text, "@{name} has the same figures");
+    }
+}
+
+fn write_diff(rows: &[DiffRow], listings: &[Vec<&str>; 2], text: &mut String) {
+    let mut is_in_hunk = false;
+    for (at, row) in rows.iter().enumerate() {
+        let is_shown =
+            rows[at.saturating_sub(CONTEXT)..rows.len().min(at + CONTEXT + 1)].iter().any(|row| !row.is_same);
+        text.push_str(if is_shown && !is_in_hunk { "@@\n" } else { "" });
+        is_in_hunk = is_shown;
+        let marks = if row.is_same { [None, Some(' ')] } else { [Some('-'), Some('+')] };
+        for side in (0..2).filter(|_| is_shown) {
+            if let Some((mark, line)) = marks[side].zip(row.lines[side]) {
+                _ = writeln!(text, "{mark}{}", table::printable(listings[side][line as usize - 1]));
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! `gfxc stats`: each function's figures, and budgets for them that a build can be held to.
+
+use std::path::Path;
+
+use gfxc_driver::stats::{Figures, Stats, stats};
+use gfxc_driver::{Diagnostic, Request};
+use gfxc_isa::PROCESSORS;
+
+use crate::arguments::Arguments;
+use crate::table::{self, MIX, RESOURCES};
+use crate::{Failed, Result, fail, files, target};
+
+/// A flag, what it counts, and how to get that.
+type Budget = (&'static str, &'static str, fn(&Figures) -> Option<u32>);
+
+const BUDGETS: [Budget; 6] = [
+    ("max-vgprs", "VGPRs", |row| Some(row.vgprs)),
+    ("max-agprs", "AGPRs", |row| Some(row.agprs)),
+    ("max-sgprs", "SGPRs", |row| Some(row.sgprs)),
+    ("max-lds", "bytes of LDS", |row| Some(row.lds_bytes)),
+    ("max-scratch", "bytes of scratch for each lane", |row| Some(row.scratch_bytes)),
+    ("min-occupancy", "waves per SIMD", |row| row.occupancy),
+];
+
+pub fn run(mut arguments: Arguments) -> Result<()> {
+    let mut request = target::request_from_flags(&mut arguments)?;
+    target::take_assumptions(&mut arguments, &mut request)?;
+    let mut budgets = Vec::new();
+    for budget in BUDGETS {
+        budgets.extend(target::number(&mut arguments, budget.0)?.map(|bound| (budget, bound)));
+    }
+    let (wants_json, wants_mix) = (arguments.switch("json"), arguments.switch("mix"));
+    let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    request.source = files::read_text(&input)?;
+
+    let is_survey = request.cpu == "all";
+    let all = for_each_processor(&request);
+    let text = if wants_json {
+        serde_json::to_string(&all).expect("figures are only what JSON can hold") + "\n"
+    } else {
+        as_table(&all, wants_mix)
+    };
+    files::write_stdout(&text)?;
+
+    let mut outcome = if is_survey { report_survey(&all) } else { report_all(&all, &input, &request.source) };
+    for stats in &all {
+        for (row, (budget, bound)) in stats.functions.iter().flat_map(|row| budgets.iter().map(move |each| (row, each)))
+        {
+            outcome = outcome.and(hold(row, stats.processor, budget, *bound));
+        }
+    }
+    outcome
+}
+
+/// `-mcpu` may be a list, or `all`.
+fn for_each_processor(request: &Request) -> Vec<Stats> {
+    let names: Vec<&str> = match request.cpu.as_str() {
+        "all" => PROCESSORS.iter().map(|processor| processor.name).collect(),
+        list => list.split(',').map(str::trim).collect(),
+    };
+    let compile = |name: &str| {
+        let mut request = request.clone();
+        request.cpu = name.into();
+        stats(&request)
+    };
+    names.into_iter().map(compile).collect()
+}
+
+fn report_all(all: &[Stats], input: &Path, source: &str) -> Result<()> {
+    let mut distinct: Vec<Diagnostic> = Vec::new();
+    for stats in all {
+        let new: Vec<_> = stats.diagnostics.iter().filter(|each| !distinct.contains(each)).cloned().collect();
+        distinct.extend(new);
+    }
+    files::report(&distinct, input, source)
+}
+
+/// Few inputs suit every processor, so it is an error only if none can compile it.
+fn report_survey(all: &[Stats]) -> Result<()> {
+    let mut compiled = false;
+    for stats in all {
+        match stats.diagnostics.iter().find(|each| each.is_error()) {
+            Some(error) => {
+                files::write_stderr(&format!("{} is left out: {}\n", stats.processor, table::printable(&error.message)))
+            }
+            None => compiled = true,
+        }
+    }
+    if compiled { Ok(()) } else { Err(Failed) }
+}
+
+fn as_table(all: &[Stats], wants_mix: bool) -> String {
+    let columns: Vec<_> = RESOURCES.iter().chain(if wants_mix { MIX } else { &[] }).collect();
+    let headings = ["function", "processor"].into_iter().chain(columns.iter().map(|column| column.0));
+    let mut rows = vec![headings.map(String::from).collect()];
+    for stats in all {
+        for row in &stats.functions {
+            let figures = columns.iter().map(|column| table::cell(column, row));
+            rows.push([row.name.clone(), stats.processor.into()].into_iter().chain(figures).collect());
+        }
+    }
+    if rows.len() == 1 { String::new() } else { table::render(&rows, 2) }
+}
+
+fn hold(row: &Figures, processor: &str, (flag, unit, figure): &Budget, bound: u32) -> Result<()> {
+    let Some(figure) = figure(row) else { return Ok(()) };
+    let name = &row.name;
+    if if flag.starts_with("min") { figure < bound } else { figure > bound } {
+        let help = "`gfxc link` opens the input in the playground, whose tabs say why";
+        return Err(fail(format!("@{name} has {figure} {unit} on {processor}, against --{flag}={bound}"), Some(help)));
+    }
+    if *flag == "max-scratch" && !row.scratch_is_bounded {
+        let help = "give --recursion-depth and --indirect-callees, define every callee, and keep allocas constant";
+        return Err(fail(
+            format!("@{name}'s scratch on {processor} has no bound, against --{flag}={bound}"),
+            Some(help),
+        ));
+    }
+    Ok(())
+}

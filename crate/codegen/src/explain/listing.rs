@@ -1,0 +1,60 @@
+//! The final lines in one list, with the ways back from each.
+
+use super::Study;
+use crate::finish::{Code, Line, Role};
+use crate::mir::Reason;
+
+pub struct Listing<'a> {
+    pub lines: Vec<&'a Line>,
+    /// For each line, and for the end: how many entries of `CompiledFunction::instructions` come before it.
+    pub instructions: Vec<usize>,
+    /// For each machine instruction: its first line, or the next one's if it left none.
+    pub line_of: Vec<usize>,
+    /// For each line: the branches to it.
+    branches: Vec<Vec<usize>>,
+}
+
+fn is_padding(line: &Line) -> bool {
+    matches!(line.reason, Reason::Wait | Reason::Hazard)
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(study: &Study, code: &'a Code) -> Listing<'a> {
+        let (mut lines, mut starts) = (Vec::new(), Vec::new());
+        for block in &code.blocks {
+            starts.push(lines.len());
+            lines.extend(block);
+        }
+        let (mut instructions, mut branches) = (vec![0], vec![Vec::new(); lines.len() + 1]);
+        let mut line_of = vec![usize::MAX; study.tags.live.numbered.len()];
+        let mut last = 0;
+        for (at, line) in lines.iter().enumerate() {
+            let count = match &line.role {
+                Role::Asm(text) => text.lines().count(),
+                _ => line.is_instruction().into(),
+            };
+            instructions.push(instructions[at] + count);
+            line.branch_target().inspect(|&block| branches[starts[block]].push(at));
+            if let Some(number) = study.number_of(line).filter(|_| count > 0 && !is_padding(line)) {
+                line_of[number] = line_of[number].min(at);
+                last = at;
+            }
+        }
+        for line in line_of.iter_mut().rev() {
+            last = if *line == usize::MAX { last } else { *line };
+            *line = last;
+        }
+        Listing { lines, instructions, line_of, branches }
+    }
+
+    /// The lines that can run just before this one.
+    pub fn predecessors(&self, at: usize) -> impl Iterator<Item = usize> + '_ {
+        let above = at.checked_sub(1).filter(|&above| !self.lines[above].ends_flow());
+        self.branches[at].iter().copied().chain(above)
+    }
+
+    /// The line for whose sake a wait or a hazard's cure is there.
+    pub fn served(&self, at: usize) -> &'a Line {
+        self.lines[at..].iter().find(|line| !is_padding(line)).unwrap_or(&self.lines[at])
+    }
+}

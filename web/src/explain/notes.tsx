@@ -1,0 +1,100 @@
+// The strip under the assembly: what the instruction under the pointer or the cursor does, and why it is there.
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import type { Note, SourceLine } from "../compiler/types";
+import { firstAtLeast } from "../editor/listing";
+import type { Answer, Related } from "../session";
+import type { SessionProps } from "../view/pane";
+import { useExplanation } from "./answers";
+import { AssemblyLink, IrLink, plural, type ViewProps } from "./parts";
+
+const MOST_LINKS = 12;
+
+export function LineNotes({ session }: SessionProps) {
+  const answer = session.good.value;
+  const hasSources = useMemo(() => answer?.report.assembly?.includes("\t.loc\t"), [answer]);
+  // It keeps its place and its last lines, or it would come and go under the pointer.
+  const last = useRef<{ answer: Answer | null; related: Related } | null>(null);
+  const now = session.hovered.value ?? session.picked.value;
+  const isOneLine = now?.assembly.length === 1 && now.pickedIn !== "ir";
+  const isWorthAsking = now?.pickedIn === "assembly" || (hasSources && now?.pickedIn) || (isOneLine && last.current);
+  if (now && isWorthAsking) last.current = { answer, related: now };
+  const related = last.current?.answer === answer ? last.current?.related : undefined;
+  const line = related?.assembly[0] ?? 0;
+  const compiled = session.functions.value.find(({ lines }) => lines[0] < line && line <= lines[1]);
+  const loaded = useExplanation(session, compiled, "notes");
+  const found = loaded.isPending ? null : loaded.value;
+  const lines = useMemo(() => found?.notes.map((note) => note.line) ?? [], [found]);
+  const notes = (related?.assembly ?? []).flatMap((line) => {
+    const note = found?.notes[firstAtLeast(lines, line)];
+    return note?.line === line ? note : [];
+  });
+  const only = notes.length === 1 ? notes[0] : undefined;
+  const causes = now === related ? only?.causes : undefined;
+  useEffect(() => session.markLines("assembly", "cause", causes ?? []), [causes]);
+  if (!last.current) return null;
+  return (
+    <section class="notes" aria-label="About this line" tabIndex={0}>
+      {found && only && <Instruction session={session} found={found} note={only} />}
+      {notes.length > 1 && <p>{plural(related?.assembly.length ?? 0, "instruction")}</p>}
+      {found && notes.length > 0 && <Origins session={session} found={found} notes={notes} ir={related?.ir ?? []} />}
+      {loaded.failure !== null && <p class="error">The compiler gave no answer: {loaded.failure}.</p>}
+      {notes.length === 0 && !loaded.isPending && <p class="muted">Point at an instruction to learn about it.</p>}
+    </section>
+  );
+}
+
+function Instruction({ session, found, note }: ViewProps & { note: Note }) {
+  const listing = useMemo(() => found.answer.report.assembly?.split("\n") ?? [], [found]);
+  const mnemonic = (line: number) => listing[line - 1]?.trim().split(/\s/)[0] ?? "";
+  const isWait = mnemonic(note.line).startsWith("s_wait");
+  return (
+    <>
+      <p>
+        <code class="tok-keyword">{mnemonic(note.line)}</code> <span class="muted">{note.description}</span>
+      </p>
+      {(note.why || note.causes.length > 0) && (
+        <p>
+          {note.why} {note.causes.length > 0 && (isWait ? "It waits for " : "See ")}
+          {note.causes.slice(0, MOST_LINKS).map((line, index) => (
+            <>
+              {index > 0 && ", "}
+              <AssemblyLink session={session} line={line}>
+                <code>{mnemonic(line)}</code> on line {line}
+              </AssemblyLink>
+            </>
+          ))}
+          {note.causes.length > MOST_LINKS && ` and ${note.causes.length - MOST_LINKS} more`}
+          {note.causes.length > 0 && "."}
+        </p>
+      )}
+    </>
+  );
+}
+
+const placeOf = (source: SourceLine | null) => source && `${source.file}:${source.line}`;
+
+function Origins({ session, found, notes, ir }: ViewProps & { notes: Note[]; ir: number[] }) {
+  const places = [...new Set(notes.flatMap(({ source }) => placeOf(source) ?? []))];
+  const column = notes.length === 1 && notes[0]?.source?.column;
+  const pickAllFrom = (place: string) => {
+    const assembly = found.notes.filter(({ source }) => placeOf(source) === place).map(({ line }) => line);
+    const wanted = new Set(assembly);
+    const ir = found.compiled.instructions.flatMap(({ line, irLine }) => (wanted.has(line) && irLine) || []);
+    session.picked.value = { ir: [...new Set(ir)], assembly };
+  };
+  return (
+    <p class="origins">
+      {places.slice(0, MOST_LINKS).map((place) => (
+        <button
+          type="button"
+          class="link"
+          title="Mark all that comes from this line"
+          onClick={() => pickAllFrom(place)}
+        >
+          {column ? `${place}:${column}` : place}
+        </button>
+      ))}
+      {ir.length <= 2 && ir.map((line) => <IrLink session={session} found={found} line={line} />)}
+    </p>
+  );
+}
