@@ -4,6 +4,7 @@
 //! knows nothing of ELF, and shares no logic with the simulator that judges it.
 
 mod abi;
+mod activity;
 mod build;
 mod emit;
 mod explain;
@@ -24,6 +25,7 @@ mod select;
 use gfxc_ir::{Diagnostic, FuncId, Module};
 use gfxc_object::abi::Os;
 
+pub use activity::current_function;
 pub use explain::dump::{Dump, Edges};
 pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Spill, Uniformity};
 pub use graph::strongly_connected;
@@ -42,7 +44,11 @@ pub struct Options {
     pub explain: Option<FuncId>,
     /// How many threads may compile functions. The result does not depend on it.
     pub threads: usize,
+    pub progress: Progress,
 }
+
+/// Is told a function's name as work on it starts, and how many functions there are in all.
+pub type Progress = fn(&str, usize);
 
 /// Gives nothing if it adds an error to `diagnostics`.
 pub fn compile(

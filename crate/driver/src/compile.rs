@@ -1,6 +1,6 @@
 //! From a request to assembly or a code object.
 
-use gfxc_codegen::{Options, Output, TargetChoice, choose_target};
+use gfxc_codegen::{Options, Output, Progress, TargetChoice, choose_target};
 use gfxc_ir::Span;
 
 use crate::{Diagnostic, FileType, Request, diagnostic, input};
@@ -13,11 +13,12 @@ pub struct Effort {
     pub verify: bool,
     /// Keep each function's text after each pass.
     pub dump: bool,
+    pub progress: Progress,
 }
 
 impl Default for Effort {
     fn default() -> Effort {
-        Effort { threads: 1, verify: cfg!(debug_assertions), dump: false }
+        Effort { threads: 1, verify: cfg!(debug_assertions), dump: false, progress: |_, _| {} }
     }
 }
 
@@ -79,13 +80,13 @@ fn run_stages(
             return None;
         }
     }
-    let Effort { threads, verify, dump } = effort;
+    let Effort { threads, verify, dump, progress } = effort;
     let explain = if request.explain.is_empty() { None } else { module.find_function(&request.explain) };
     let dump = if explain.is_some() { request.explain_passes } else { dump };
     let output = gfxc_codegen::compile(
         module,
         target,
-        Options { optimize: request.opt_level > 0, verify, dump, explain, threads },
+        Options { optimize: request.opt_level > 0, verify, dump, explain, threads, progress },
         found,
     )?;
     done.output = Some(output);

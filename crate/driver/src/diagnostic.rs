@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
+use gfxc_ir::limit;
 use serde::{Deserialize, Serialize};
+
+use crate::input::lines::{lines, text_of_lines};
 
 /// How many characters of a long line are shown.
 const EXCERPT_WIDTH: usize = 110;
@@ -11,8 +14,11 @@ const EXCERPT_WIDTH: usize = 110;
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// There is no output.
     Error,
+    /// There is output, but it may not be what was meant.
     Warning,
+    /// Something was assumed.
     Note,
 }
 
@@ -32,6 +38,7 @@ pub struct Location {
     pub end: Position,
 }
 
+/// What is wrong, where, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
@@ -44,10 +51,11 @@ pub struct Diagnostic {
 }
 
 /// Gives lines and columns to what the compiler found in `source`.
-pub fn locate(source: &str, found: Vec<gfxc_ir::Diagnostic>) -> Vec<Diagnostic> {
+pub fn locate(source: &str, mut found: Vec<gfxc_ir::Diagnostic>) -> Vec<Diagnostic> {
     if found.is_empty() {
         return Vec::new();
     }
+    keep_the_first(&mut found);
     let lines = LineIndex::new(source);
     let convert = |found: gfxc_ir::Diagnostic| Diagnostic {
         severity: match found.severity {
@@ -63,6 +71,20 @@ pub fn locate(source: &str, found: Vec<gfxc_ir::Diagnostic>) -> Vec<Diagnostic> 
     found.into_iter().map(convert).collect()
 }
 
+/// Nobody reads thousands of them, and each takes time to place and to print.
+fn keep_the_first(found: &mut Vec<gfxc_ir::Diagnostic>) {
+    let (all, mut counts) = (found.len(), [0; 2]);
+    found.retain(|diagnostic| {
+        let count = &mut counts[usize::from(diagnostic.is_error())];
+        *count += 1;
+        *count <= limit::ERRORS
+    });
+    if found.len() < all {
+        let message = format!("{} more diagnostics are not shown", all - found.len());
+        found.push(gfxc_ir::Diagnostic::note(gfxc_ir::Span::NONE, message));
+    }
+}
+
 /// Turns byte offsets into lines and columns.
 pub(crate) struct LineIndex<'a> {
     source: &'a str,
@@ -71,8 +93,7 @@ pub(crate) struct LineIndex<'a> {
 
 impl LineIndex<'_> {
     pub fn new(source: &str) -> LineIndex<'_> {
-        let starts = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        LineIndex { source, starts }
+        LineIndex { source, starts: lines(source).map(|line| line.start as u32).collect() }
     }
 
     /// Counts from 1.
@@ -104,28 +125,45 @@ impl Diagnostic {
 
     /// The text for a terminal, with an excerpt of `source`. It ends in a newline.
     pub fn render(&self, file_name: &str, source: &str) -> String {
-        let severity = match self.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
-        let mut out = format!("{severity}: {}\n", printable(&self.message));
-        let margin = " ".repeat(self.location.map_or(1, |location| location.start.line.to_string().len()));
-        if let Some(Location { start, end }) = self.location {
-            let line = source.lines().nth(start.line.saturating_sub(1) as usize).unwrap_or_default();
-            let end_column = if end.line == start.line { end.column as usize } else { usize::MAX };
-            let (text, carets) = excerpt(line, start.column.saturating_sub(1) as usize, end_column.saturating_sub(1));
-            let Position { line, column } = start;
-            _ = writeln!(
-                out,
-                "{margin}--> {file_name}:{line}:{column}\n{margin} |\n{line} | {text}\n{margin} | {carets}"
-            );
-        }
-        if let Some(help) = &self.help {
-            _ = writeln!(out, "{margin} = help: {}", printable(help));
-        }
-        out
+        render(self, file_name, source, false)
     }
+}
+
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if let Some(Location { start, .. }) = self.location {
+            write!(out, "{}:{}: ", start.line, start.column)?;
+        }
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// As [`Diagnostic::render`], with or without a terminal's colour codes.
+pub fn render(diagnostic: &Diagnostic, file_name: &str, source: &str, in_colour: bool) -> String {
+    const BOLD: &str = "1";
+    const BLUE: &str = "1;34";
+    let paint = |colour: &str, text: &str| if in_colour { format!("\x1b[{colour}m{text}\x1b[0m") } else { text.into() };
+    let (severity, colour) = match diagnostic.severity {
+        Severity::Error => ("error", "1;31"),
+        Severity::Warning => ("warning", "1;33"),
+        Severity::Note => ("note", "1;36"),
+    };
+    let mut out = format!("{}: {}\n", paint(colour, severity), paint(BOLD, &printable(&diagnostic.message)));
+    let margin = " ".repeat(diagnostic.location.map_or(1, |location| location.start.line.to_string().len()));
+    if let Some(Location { start, end }) = diagnostic.location {
+        let line = text_of_lines(source).nth(start.line.saturating_sub(1) as usize).unwrap_or_default();
+        let end_column = if end.line == start.line { end.column as usize } else { usize::MAX };
+        let (text, carets) = excerpt(line, start.column.saturating_sub(1) as usize, end_column.saturating_sub(1));
+        let (arrow, bar, number) = (paint(BLUE, "-->"), paint(BLUE, "|"), paint(BLUE, &start.line.to_string()));
+        _ = writeln!(out, "{margin}{arrow} {}:{}:{}", printable(file_name), start.line, start.column);
+        _ = writeln!(out, "{margin} {bar}\n{number} {bar} {text}\n{margin} {bar} {}", paint(colour, &carets));
+    }
+    if let Some(help) = &diagnostic.help {
+        _ = writeln!(out, "{margin} {} {}: {}", paint(BLUE, "="), paint(BOLD, "help"), printable(help));
+    }
+    out
 }
 
 /// Input must not be able to steer the terminal.

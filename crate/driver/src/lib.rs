@@ -39,9 +39,11 @@ pub fn verify(request: &Request) -> Vec<Diagnostic> {
 /// What other parts of gfxc need, and nobody else should rely on.
 #[doc(hidden)]
 pub mod internal {
+    pub use gfxc_codegen::current_function;
+
     pub use crate::catalog::catalog;
     pub use crate::compile::{Compilation, Effort, assemble_output, compile};
-    pub use crate::diagnostic::locate;
+    pub use crate::diagnostic::{locate, render};
     pub use crate::explain::occupancy::describe as occupancy;
     pub use crate::input::read;
     pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};

@@ -5,11 +5,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use gfxc_ir::limit::INPUT_SIZE;
 use miniz_oxide::inflate::TINFLStatus;
 use serde::{Deserialize, Serialize};
 
 use crate::{Diagnostic, Request, Severity, VERSION};
+
+/// The most bytes that a link may inflate to. That much IR makes a link of about a million characters.
+pub const MAX_STATE_SIZE: usize = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LinkState"))]
@@ -123,13 +125,37 @@ pub fn encode(state: State) -> String {
 
 /// Takes a whole link or only its fragment, in the `#v1.` form or as `#ir=...&cpu=...&triple=...&mattr=...`.
 pub fn decode(link: &str) -> Result<State, Diagnostic> {
-    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment).trim();
+    let fragment = &fragment_of(link);
     let versioned = fragment.strip_prefix('v').and_then(|rest| rest.split_once('.'));
     match versioned.filter(|(version, _)| version.parse::<u32>().is_ok()) {
         Some(("1", payload)) => decode_packed(payload),
         Some(_) => Err(error("this link was made by a newer version of gfxc", "open it in the latest version")),
         None => decode_plain(fragment),
     }
+}
+
+/// Undoes what mail, chats and redirects do to a link.
+fn fragment_of(link: &str) -> String {
+    let unescape = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    // A wrapped line may be indented or quoted.
+    let link: String = link.split(['\n', '\r']).map(|line| line.trim_start_matches(['>', ' ', '\t']).trim()).collect();
+    let mut fragment = match (link.split_once('#'), link.split_once("%23")) {
+        (Some((_, fragment)), _) => fragment.into(),
+        // The link is a parameter of another.
+        (None, Some((before, rest))) if !before.starts_with("ir=") && !before.contains("&ir=") => {
+            unescape(rest.split('&').next().unwrap_or(rest))
+        }
+        _ => link,
+    };
+    if !fragment.contains('=') || fragment.starts_with("v1") {
+        fragment = unescape(&fragment);
+    }
+    // The punctuation of a sentence sticks to a link's end. But IR can end in a `)` of its own.
+    let mut unmatched = fragment.matches(')').count().saturating_sub(fragment.matches('(').count());
+    while fragment.ends_with(['.', ',', '>', '`', '…']) || (unmatched > 0 && fragment.ends_with(')')) {
+        unmatched -= usize::from(fragment.pop() == Some(')'));
+    }
+    fragment
 }
 
 fn error(message: &str, help: &str) -> Diagnostic {
@@ -141,20 +167,24 @@ fn damaged(how: &str) -> Diagnostic {
 }
 
 fn decode_packed(payload: &str) -> Result<State, Diagnostic> {
-    // Mail wraps long lines, and the punctuation of a sentence sticks to a link's end.
-    let mut digits: Vec<u8> = payload.trim_end_matches(['.', ',', ')', '>', '=', '…']).into();
+    let mut digits: Vec<u8> =
+        payload.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).into();
     digits.retain(|byte| !byte.is_ascii_whitespace());
     // A cut can fall inside a group of four digits. What comes before it tells a cut from other damage.
     let whole_groups = &digits[..digits.len() / 4 * 4];
     let deflated = URL_SAFE_NO_PAD.decode(&digits).or_else(|_| URL_SAFE_NO_PAD.decode(whole_groups));
     let deflated = deflated.map_err(|_| damaged("garbled"))?;
-    let packed = miniz_oxide::inflate::decompress_to_vec_with_limit(&deflated, INPUT_SIZE).map_err(|failure| {
-        match failure.status {
-            TINFLStatus::FailedCannotMakeProgress | TINFLStatus::NeedsMoreInput => damaged("cut off"),
-            TINFLStatus::HasMoreOutput => damaged("larger than any input that gfxc takes"),
-            _ => damaged("garbled"),
-        }
-    })?;
+    let packed =
+        miniz_oxide::inflate::decompress_to_vec_with_limit(&deflated, MAX_STATE_SIZE).map_err(
+            |failure| match failure.status {
+                TINFLStatus::FailedCannotMakeProgress | TINFLStatus::NeedsMoreInput => damaged("cut off"),
+                TINFLStatus::HasMoreOutput => error(
+                    &format!("this link inflates beyond the limit of {} MiB", MAX_STATE_SIZE >> 20),
+                    "ask for the IR as a file",
+                ),
+                _ => damaged("garbled"),
+            },
+        )?;
     const MAX_DEPTH: usize = 16;
     let mut reader = rmp_serde::Deserializer::from_read_ref(&packed);
     reader.set_max_depth(MAX_DEPTH);

@@ -1,5 +1,7 @@
 //! Assembly text and code objects as input.
 
+use std::borrow::Cow;
+
 use gfxc_ir::Span;
 use gfxc_isa::Target;
 use gfxc_object::{Assembly, Object, Options};
@@ -13,8 +15,14 @@ pub fn assemble(request: &Request) -> Result<Object, Vec<Diagnostic>> {
 
 /// Also tells which bytes each line became.
 pub fn assemble_lines(request: &Request) -> Result<Assembly, Vec<Diagnostic>> {
-    let assembly = options(request).and_then(|options| gfxc_object::assemble(&request.source, &options));
+    let text = with_line_feeds(&request.source);
+    let assembly = options(request, &text).and_then(|options| gfxc_object::assemble(&text, &options));
     assembly.map_err(|error| report(error, &request.source))
+}
+
+/// The assembler ends lines only at LF. Every byte keeps its offset.
+fn with_line_feeds(source: &str) -> Cow<'_, str> {
+    if source.contains('\r') { source.replace("\r\n", " \n").replace('\r', "\n").into() } else { source.into() }
 }
 
 pub fn read_object(bytes: &[u8]) -> Result<Object, Vec<Diagnostic>> {
@@ -59,9 +67,8 @@ fn wave_size(features: &str) -> Option<u8> {
     }
 }
 
-fn options(request: &Request) -> Result<Options<'_>, gfxc_object::Error> {
-    let (declared_triple, declared_id) =
-        gfxc_object::declared_target(&request.source).unwrap_or(("amdgcn-amd-amdhsa", ""));
+fn options<'a>(request: &'a Request, text: &'a str) -> Result<Options<'a>, gfxc_object::Error> {
+    let (declared_triple, declared_id) = gfxc_object::declared_target(text).unwrap_or(("amdgcn-amd-amdhsa", ""));
     let triple = if request.triple.is_empty() { declared_triple } else { &request.triple };
     let id = if request.cpu.is_empty() { declared_id } else { &request.cpu };
     let refuse = |message: String, help: &str| gfxc_object::Error { message, help: Some(help.into()), span: None };

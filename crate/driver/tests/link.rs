@@ -72,3 +72,53 @@ fn no_changed_character_gives_other_ir() {
 fn a_later_format_is_not_called_damaged() {
     assert!(message("#v2.abc").contains("newer version"));
 }
+
+#[test]
+fn a_link_survives_mail_chats_and_redirects() {
+    let escape =
+        |text: &str| percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string();
+    let source = "declare void @f()";
+    let mut request = Request::new(source);
+    request.cpu = "gfx942".into();
+    for fragment in [
+        encode(State::new(request.clone())),
+        "#cpu=gfx942&ir=declare%20void%20%40f()".into(),
+        "#ir=declare%20void%20%40f()&cpu=gfx942".into(),
+    ] {
+        let link = format!("https://example.org/{fragment}");
+        let wrapped = |between: &str| link.as_bytes().chunks(11).collect::<Vec<_>>().join(between.as_bytes());
+        for changed in [
+            format!("{link})."),
+            format!("<{link}>"),
+            format!("[a link]({link})"),
+            String::from_utf8(wrapped("\r\n")).unwrap(),
+            String::from_utf8(wrapped("\n> ")).unwrap(),
+            format!("https://example.org/#{}", escape(&fragment[1..])),
+            format!("https://mail.example/?url={}&data=05", escape(&link)),
+        ] {
+            assert_eq!(decode(&changed).map(|state| state.request), Ok(request.clone()), "{changed}");
+        }
+    }
+}
+
+#[test]
+fn a_link_that_inflates_a_thousandfold_is_refused() {
+    let link = encode(State::new(Request::new(" ".repeat(9 << 20))));
+    assert!(link.len() < 20_000 && message(&link).contains("limit of 8 MiB"));
+}
+
+#[test]
+fn random_states_survive_their_links() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let mut text = |longest: usize| -> String {
+            let last = if rng.bool() { '\x7f' } else { char::MAX };
+            (0..rng.usize(..longest)).map(|_| rng.char(..=last)).collect()
+        };
+        let mut state = State::new(Request::new(text(2000)));
+        (state.request.cpu, state.request.mattr, state.view.tab) = (text(9), text(20), text(9));
+        state.request.indirect_callees = Some(vec![text(9), text(9)]);
+        (state.request.recursion_depth, state.output_hash) = (rng.u32(..), rng.bool().then(|| rng.u32(..)));
+        assert_eq!(decode(&encode(state.clone())), Ok(state));
+    }
+}

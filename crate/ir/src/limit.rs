@@ -12,5 +12,13 @@ pub const VECTOR_BITS: u32 = 1 << 18;
 pub const VALUE_MEMBERS: u64 = 1 << 14;
 /// Bytes in any type.
 pub const TYPE_SIZE: u64 = 1 << 48;
-/// Errors reported from one run.
+/// Dwords in all of a module's `splat` constants, beyond one for each byte of its text.
+pub const SPLAT_DWORDS: usize = 1 << 19;
+/// Values that inlining may add to a module.
+pub const INLINED_VALUES: usize = 1_000_000;
+/// Machine instructions, by a rough count, that a module's operations on values of more than 32 dwords may become,
+/// and how many more each value of the module allows.
+pub const WIDE_WORK: u64 = 1 << 16;
+pub const WIDE_WORK_PER_VALUE: u64 = 16;
+/// Errors reported from one run, and also warnings and notes together.
 pub const ERRORS: usize = 20;

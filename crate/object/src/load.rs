@@ -1,7 +1,7 @@
 //! Places an object in memory, as a driver would.
 
 use crate::Error;
-use crate::elf::{Object, Place, Symbol, relocation};
+use crate::elf::{MAX_STORED_BYTES, Object, Place, Symbol, relocation, too_large};
 use rustc_hash::FxHashMap;
 
 /// A relocated object. Its target, OS, metadata and `.AMDGPU.config` are those of the [`Object`].
@@ -41,8 +41,8 @@ pub fn load(object: &Object, base: u64, resolve: &mut dyn FnMut(&Symbol) -> Opti
         starts.push(section.is_loaded().then_some(start));
         end = end.max(if section.is_loaded() { start + section.size() } else { end });
     }
-    if end - base > crate::elf::MAX_SECTION_BYTES {
-        return Err("the object is larger than gfxc can load".into());
+    if end - base > MAX_STORED_BYTES {
+        return Err(Error::new(too_large(MAX_STORED_BYTES)));
     }
     let address = |symbol: &Symbol| match symbol.place {
         Place::Section(section) => starts[section].map(|start| start.wrapping_add(symbol.value)),

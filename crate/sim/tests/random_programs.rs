@@ -35,3 +35,12 @@ fn shrinking_keeps_little_but_the_fault() {
     });
     assert!(has_fault(&small.to_string()) && small.to_string().lines().count() < 25, "{small}");
 }
+
+#[test]
+fn programs_print_as_they_read() {
+    for seed in 0..100 {
+        let printed = gfxc_ir::print_module(&support::module(&program(seed).to_string()));
+        assert_valid(&printed);
+        assert_eq!(gfxc_ir::print_module(&support::module(&printed)), printed, "seed {seed}");
+    }
+}

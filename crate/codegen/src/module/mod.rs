@@ -17,6 +17,7 @@ pub use plan::Plan;
 pub use settings::{Settings, sizes_in};
 pub use target::{Source, TargetChoice, choose_target};
 
+use crate::activity::Compiling;
 use crate::mir::{Bank, Place, RegisterSet};
 use crate::output::CompiledFunction;
 use crate::{Options, Os, pipeline};
@@ -85,11 +86,13 @@ pub fn compile_functions(
     let mut bodies: SecondaryMap<FuncId, Option<Body>> = SecondaryMap::new();
     module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
 
-    let mut done = SecondaryMap::new();
+    let (mut done, count) = (SecondaryMap::new(), bodies.values().flatten().count());
     for level in &plan.levels {
         let jobs = level.iter().filter_map(|&id| Some((id, bodies[id].take()?))).collect();
         let compile = |id: FuncId, body: Body| {
             let (function, settings) = (&module.functions[id], plan.settings(id));
+            let _compiling = Compiling::function(&function.global.name);
+            (options.progress)(&function.global.name, count);
             let (os, code_object_version) = (choice.os, choice.code_object_version);
             pipeline::compile_function(
                 &Context { module, id, function, settings, os, code_object_version, options, plan: &plan, done: &done },

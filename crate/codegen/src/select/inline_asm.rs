@@ -105,7 +105,7 @@ impl Selector<'_> {
                 touches_memory |= clobber == "{memory}";
                 let name = clobber.trim_matches(['{', '}']);
                 if let Some((first, count)) = parse_registers(name) {
-                    clobbers.extend(first.run(count));
+                    clobbers.extend(first.run(count).filter(|&place| self.has_register(place)));
                     clobber_names.push(name);
                 }
             } else if let Some(output) = constraint.strip_prefix('=') {
@@ -140,6 +140,12 @@ impl Selector<'_> {
         Ok(elements)
     }
 
+    fn has_register(&self, place: Place) -> bool {
+        // Even a processor that allocates only 96 SGPRs has names for this many.
+        let numbered_sgprs = self.b.func.target.addressable_sgprs().max(102) as u16;
+        place.index < 256 && (place.bank != Bank::Scalar || !(numbered_sgprs..Place::VCC.index).contains(&place.index))
+    }
+
     /// New variables that satisfy a register constraint.
     fn asm_registers(&mut self, code: &str, ty: Type) -> Option<Words> {
         // An indirect operand is the address of the value, and llc has none either.
@@ -161,7 +167,7 @@ impl Selector<'_> {
         }
         Some(match named {
             Some((first, _)) if is_fixed(first) => first.run(count).map(Word::Fixed).collect(),
-            Some((first, _)) if usize::from(first.index) + count > 256 => return None,
+            Some((first, _)) if !first.run(count).all(|place| self.has_register(place)) => return None,
             Some((first, _)) => first.run(count).map(|place| self.b.new_pinned(place)).collect(),
             None => self.b.new_words(bank, count),
         })

@@ -1,4 +1,8 @@
-//! Blanks out what terminals, logs and chats put around IR. Every byte that stays keeps its offset.
+//! Blanks out what terminals, logs and chats put around IR. Every line keeps its offset and its length.
+
+use std::ops::Range;
+
+use super::lines::{lines, text_of_lines};
 
 const BUNDLE_START: &str = "; __CLANG_OFFLOAD_BUNDLE____START__";
 const BUNDLE_END: &str = "; __CLANG_OFFLOAD_BUNDLE____END__";
@@ -8,47 +12,53 @@ pub(super) fn is_bundle(source: &str) -> bool {
 }
 
 pub(super) fn clean(source: &str) -> String {
-    let mut lines: Vec<String> = source.split('\n').map(clean_line).collect();
-    if let Some(kept) = fenced_block(&lines).or_else(|| device_part(&lines)) {
-        lines[..kept.start].iter_mut().for_each(blank);
-        lines[kept.end..].iter_mut().for_each(blank);
+    let mut text = String::with_capacity(source.len());
+    for line in lines(source) {
+        text += &source[text.len()..line.start];
+        clean_line(&source[line], &mut text);
     }
-    // A title, or the command that printed the module. A line with a `{` at its end is rather a misspelt `define`.
-    if let Some(first) = lines.iter().position(|line| starts_item(line)) {
-        if !lines[..first].iter().any(|line| line.trim_end().ends_with('{')) {
-            lines[..first].iter_mut().for_each(blank);
+    text += &source[text.len()..];
+    for part in [fenced_block, device_part, between_title_and_prompt] {
+        if let Some(kept) = part(&text) {
+            blank(&mut text, 0..kept.start);
+            blank(&mut text, kept.end..source.len());
         }
-        lines.iter_mut().rev().take_while(|line| line.trim().is_empty() || is_prompt(line)).for_each(blank);
     }
-    lines.join("\n")
+    text
 }
 
-fn blank(line: &mut String) {
-    *line = " ".repeat(line.len());
+fn blank(text: &mut String, range: Range<usize>) {
+    text.replace_range(range.clone(), &" ".repeat(range.len()));
 }
 
-fn clean_line(line: &str) -> String {
-    let mut out = String::with_capacity(line.len());
-    let (mut in_string, mut in_escape, mut in_margin) = (false, false, true);
-    for c in line.chars() {
+/// Appends the line without its quoting, colour codes and odd spaces, or nothing of it if it is a banner.
+fn clean_line(line: &str, out: &mut String) {
+    let start = out.len();
+    let pad_to = |out: &mut String, length: usize| (out.len()..start + length).for_each(|_| out.push(' '));
+    let margin = quote_margin(line);
+    pad_to(out, margin);
+    let (mut in_string, mut in_escape) = (false, false);
+    for (at, c) in line.char_indices().skip(margin) {
         in_escape |= c == '\x1b';
-        let is_odd_space = !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
-        if in_escape || (is_odd_space && !in_string) || (in_margin && c == '>') {
-            out.extend(std::iter::repeat_n(' ', c.len_utf8()));
-            in_escape &= !c.is_ascii_alphabetic();
+        if in_escape {
+            // A colour can change inside a word or a string, so its room is made up for at the next space.
+            in_escape = !c.is_ascii_alphabetic();
+        } else if !in_string && (c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')) {
+            pad_to(out, at + c.len_utf8());
         } else {
             out.push(c);
             in_string ^= c == '"';
-            in_margin = false;
         }
-        // Quotes may nest, as in `> > `, but an indented `>` closes a vector.
-        in_margin |= c == ' ' && out.len() <= 16 && line.starts_with('>') && out.trim().is_empty();
     }
-    let text = out.trim_start();
-    if text.starts_with("***") || text.starts_with("// -----//") {
-        blank(&mut out);
+    if ["***", "// -----//"].iter().any(|banner| out[start..].trim_start().starts_with(banner)) {
+        out.truncate(start);
     }
-    out
+    pad_to(out, line.len());
+}
+
+/// How many bytes of `> > ` a line starts with. An indented `>` rather closes a vector.
+pub(super) fn quote_margin(line: &str) -> usize {
+    if line.starts_with('>') { line.len() - line.trim_start_matches(['>', ' ']).len() } else { 0 }
 }
 
 /// Whether a line looks like the start of a top-level item of IR.
@@ -67,19 +77,30 @@ fn is_prompt(line: &str) -> bool {
     !line.starts_with(';') && (line.ends_with(['$', '#', '%']) || line.starts_with("$ ") || line.starts_with("PS "))
 }
 
-/// The lines of the first Markdown code block that holds IR.
-fn fenced_block(lines: &[String]) -> Option<std::ops::Range<usize>> {
-    let is_fence = |&index: &usize| ["```", "~~~"].iter().any(|fence| lines[index].trim_start().starts_with(fence));
-    let fences: Vec<usize> = (0..lines.len()).filter(is_fence).collect();
-    let mut blocks = fences.chunks(2).map(|pair| pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len()));
-    let holds_ir = |block: &std::ops::Range<usize>| lines[block.clone()].iter().any(|line| starts_item(line));
-    // The paste may have begun after the opening fence.
-    blocks.find(holds_ir).or_else(|| fences.first().map(|&fence| 0..fence).filter(holds_ir))
+/// What lies after a title or the command that printed the module, and before the next prompt.
+fn between_title_and_prompt(text: &str) -> Option<Range<usize>> {
+    let first = lines(text).find(|line| starts_item(&text[line.clone()]))?.start;
+    // A brace is no part of a title: the `define` is misspelt, or the paste began inside a function.
+    let is_title = !text_of_lines(&text[..first]).any(|line| line.trim_end().ends_with('{') || line.trim() == "}");
+    let is_ir = |line: &str| !line.trim().is_empty() && !is_prompt(line);
+    let last = lines(text).filter(|line| line.start == first || is_ir(&text[line.clone()])).last()?;
+    Some(if is_title { first } else { 0 }..last.end.max(first))
 }
 
-/// The lines of the first part of a clang offload bundle that is for an AMD GPU.
-fn device_part(lines: &[String]) -> Option<std::ops::Range<usize>> {
-    let start = lines.iter().position(|line| line.trim_start().starts_with(BUNDLE_START) && line.contains("-amdg"))?;
-    let len = lines[start..].iter().position(|line| line.trim_start().starts_with(BUNDLE_END));
-    Some(start..len.map_or(lines.len(), |len| start + len))
+/// The first Markdown code block that holds IR.
+fn fenced_block(text: &str) -> Option<Range<usize>> {
+    let is_fence = |line: &str| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+    let holds_ir = |block: &Range<usize>| text_of_lines(&text[block.clone()]).any(starts_item);
+    let mut fences = lines(text).filter(|line| is_fence(&text[line.clone()])).peekable();
+    // The paste may have begun after the opening fence.
+    let before_first = 0..fences.peek()?.start;
+    let mut next_block = || Some(fences.next()?.end..fences.next().map_or(text.len(), |close| close.start));
+    std::iter::from_fn(&mut next_block).chain([before_first]).find(holds_ir)
+}
+
+/// The first part of a clang offload bundle that is for an AMD GPU.
+fn device_part(text: &str) -> Option<Range<usize>> {
+    let is_start = |line: &str| line.trim_start().starts_with(BUNDLE_START) && line.contains("-amdg");
+    let start = lines(text).find(|line| is_start(&text[line.clone()]))?.start;
+    Some(start..text[start..].find(BUNDLE_END).map_or(text.len(), |length| start + length))
 }

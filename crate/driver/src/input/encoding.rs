@@ -3,14 +3,16 @@
 use crate::{Diagnostic, Severity};
 
 /// The first bytes of a file, what it then is, and what to do.
-const BINARY_FORMATS: [(&[u8], &str, &str); 7] = [
+const BINARY_FORMATS: [(&[u8], &str, &str); 9] = [
     (b"BC\xc0\xde", "LLVM bitcode", "turn it into text with `llvm-dis`"),
     (b"\xde\xc0\x17\x0b", "LLVM bitcode", "turn it into text with `llvm-dis`"),
     (b"\x03\x02\x23\x07", "a SPIR-V binary", "translate it with `llvm-spirv -r`, then `llvm-dis`"),
-    (b"\x7fELF", "an ELF file", "compile its source with `clang -S -emit-llvm`"),
+    (b"\x7fELF", "an ELF file", "give its IR; to disassemble it, end its name in `.o` or `.hsaco`"),
     (b"ML\xefR", "MLIR bytecode", "lower it to the LLVM dialect, then run `mlir-translate --mlir-to-llvmir`"),
     (b"__CLANG_OFFLOAD_BUNDLE__", "a binary offload bundle", "compile with `--offload-device-only -S -emit-llvm`"),
     (b"CCOB", "a compressed offload bundle", "compile with `--offload-device-only -S -emit-llvm`"),
+    (b"\x1f\x8b", "a gzip file", "unpack it first"),
+    (b"PK\x03\x04", "a zip file", "unpack it first"),
 ];
 
 /// Takes UTF-8, UTF-16 and Latin-1, with or without a byte-order mark.

@@ -1,6 +1,9 @@
-//! Names input that is not LLVM IR at all.
+//! Names input that is not one module of LLVM IR.
 
 use gfxc_ir::{Diagnostic, Span};
+
+use super::clean::starts_item;
+use super::lines::text_of_lines;
 
 struct Language {
     /// Any one of these gives it away.
@@ -9,7 +12,12 @@ struct Language {
     help: &'static str,
 }
 
-const LANGUAGES: [Language; 9] = [
+const LANGUAGES: [Language; 10] = [
+    Language {
+        marks: &["# Machine code for function"],
+        name: "LLVM's machine IR",
+        help: "take a dump from before instruction selection",
+    },
     Language {
         marks: &["__global__", "__device__", "hip_runtime.h"],
         name: "HIP or CUDA source",
@@ -43,7 +51,7 @@ const LANGUAGES: [Language; 9] = [
     Language {
         marks: &["s_endpgm", ".amdgcn_target", "s_setpc_b64"],
         name: "AMDGPU assembly",
-        help: "give the IR that it was compiled from",
+        help: "give the IR that it was compiled from, or name the file `.s` to assemble it",
     },
     Language {
         marks: &["#version ", "[numthreads", "SV_Target"],
@@ -59,7 +67,7 @@ const LANGUAGES: [Language; 9] = [
 
 /// For text that could not be read.
 pub(super) fn recognise(source: &str) -> Option<Diagnostic> {
-    if source.lines().any(|line| line.trim_start().starts_with("define ") && super::clean::starts_item(line)) {
+    if text_of_lines(source).any(|line| line.trim_start().starts_with("define ") && starts_item(line)) {
         return None;
     }
     LANGUAGES.iter().find_map(|language| {
@@ -67,4 +75,12 @@ pub(super) fn recognise(source: &str) -> Option<Diagnostic> {
         let message = format!("this looks like {}, not LLVM IR", language.name);
         Some(Diagnostic::error(Span::new(at, at + mark.trim_end().len()), message).with_help(language.help))
     })
+}
+
+/// For a log of `-print-after-all`, in which each function is defined again and again.
+pub(super) fn several_dumps(source: &str, found: &[Diagnostic]) -> Option<Diagnostic> {
+    let twice = found.iter().find(|error| error.message.ends_with("is defined twice"))?;
+    let count = source.matches("IR Dump ").count();
+    let help = "keep only one; `-print-module-scope` makes each dump a whole module";
+    (count > 1).then(|| Diagnostic::error(twice.span, format!("the input holds {count} dumps of IR")).with_help(help))
 }

@@ -3,7 +3,7 @@
 use super::global::symbol_name;
 use super::lexer::{Kind, Token};
 use super::{Reader, Result, error, error_with_help};
-use crate::{BinaryOp, CastOp, Const, Global, Op, Symbol, Type, Value, Variable, space};
+use crate::{BinaryOp, CastOp, Const, Global, Op, Symbol, Type, Value, Variable, limit, space};
 
 type MemberReader<'r, 'a> = dyn FnMut(&mut Reader<'a>, Type, u64) -> Result<()> + 'r;
 
@@ -109,6 +109,13 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
         if !ty.is_vector() || self.function.body.ty(scalar) != ty.element() {
             return Err(error(self.span_from(start), format!("this splat is no `{}`", self.type_name(ty))));
+        }
+        self.splat_dwords += (ty.lanes() * ty.element_bits().div_ceil(32)) as usize;
+        if self.splat_dwords > limit::SPLAT_DWORDS + self.text.len() {
+            return Err(error(
+                start,
+                format!("the splats up to here pass the limit of {} dwords", limit::SPLAT_DWORDS),
+            ));
         }
         Ok(self.builder().vector(&vec![scalar; ty.lanes() as usize]))
     }

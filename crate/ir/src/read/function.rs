@@ -59,14 +59,21 @@ impl<'a> Reader<'a> {
 
     pub(super) fn start_scratch_body(&mut self) {
         self.function = State::default();
-        self.function.block = self.function.body.add_block().into();
+        self.start_spare_block();
+    }
+
+    /// Instructions go to a new block, which no label names.
+    pub(super) fn start_spare_block(&mut self) -> Block {
+        let block = self.function.body.add_block();
+        self.function.block = block.into();
+        block
     }
 
     /// Starts at the parameters.
     pub(super) fn function_body(&mut self, id: FuncId, body_start: u32) -> Result<()> {
         const BYTES_PER_VALUE: usize = 32;
         self.function = State { is_real: true, ..State::default() };
-        let expected = self.function_sizes[id.as_u32() as usize] as usize / BYTES_PER_VALUE;
+        let expected = self.function_extents[id.as_u32() as usize].len() / BYTES_PER_VALUE;
         self.function.body.values.reserve(expected.min(1 << 16));
         self.function.locals.reserve(expected.min(1 << 16) * 2 / 3);
         for (param, token) in self.params()?.0 {
@@ -81,7 +88,15 @@ impl<'a> Reader<'a> {
         self.seek(body_start);
         self.expect(b'{')?;
         loop {
-            self.block()?;
+            if let Err(first) = self.block() {
+                self.report(*first);
+                // The error may have been in a type or in metadata, elsewhere in the text.
+                let end = self.function_extents[id.as_u32() as usize].end;
+                if (body_start..end).contains(&self.last_end) {
+                    self.report_later_errors(end);
+                }
+                return Ok(());
+            }
             while self.advance_if(self.word().starts_with("uselistorder")) {
                 while !self.skip_brackets() && self.next().kind != Kind::End {}
             }
@@ -134,7 +149,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads one instruction with its name and attachments, and tells whether it ends the block.
-    fn statement(&mut self, block: Block) -> Result<bool> {
+    pub(super) fn statement(&mut self, block: Block) -> Result<bool> {
         while self.advance_if(self.token.kind == Kind::Hash && self.token.text.starts_with("dbg_")) {
             self.skip_parentheses()?;
         }

@@ -253,7 +253,7 @@ impl<'a> Reader<'a> {
         while depth > 0 && at < bytes.len() {
             // Testing a whole chunk without branches lets the compiler use vector instructions.
             let is_notable =
-                |byte: u8| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'\n');
+                |byte: u8| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte <= b'\r');
             let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | is_notable(byte));
             while bytes[at..].first_chunk().filter(is_dull).is_some() {
                 at += 16;
@@ -266,7 +266,7 @@ impl<'a> Reader<'a> {
             match bytes[at] {
                 b'"' => at = find(self.text, at + 1, '"'),
                 b';' => at = end_of_line(self.text, at) - 1,
-                b'\n' if bytes[at + 1..].starts_with(b"define ") => break,
+                b'\n' | b'\r' if bytes[at + 1..].starts_with(b"define ") => break,
                 byte => depth += i32::from(byte == open) - i32::from(byte == close),
             }
             at += 1;
@@ -301,6 +301,6 @@ impl<'a> Reader<'a> {
 }
 
 /// A carriage return alone ends a comment too, or a file with such line ends would read as empty.
-fn end_of_line(text: &str, from: usize) -> usize {
+pub(super) fn end_of_line(text: &str, from: usize) -> usize {
     text.as_bytes()[from..].iter().position(|byte| matches!(byte, b'\n' | b'\r')).map_or(text.len(), |at| from + at)
 }

@@ -16,6 +16,7 @@ mod lexer;
 mod literal;
 mod memory;
 mod metadata;
+mod recover;
 mod types;
 
 use rustc_hash::FxHashMap;
@@ -73,6 +74,7 @@ struct Reader<'a> {
     errors: usize,
     /// Whether we have said that something the input refers to is not in it.
     noted_missing: bool,
+    splat_dwords: usize,
     symbols: FxHashMap<&'a str, Symbol>,
     groups: FxHashMap<&'a str, Attributes>,
     named_types: types::NamedTypes<'a>,
@@ -80,8 +82,8 @@ struct Reader<'a> {
     intrinsics: FxHashMap<&'a str, intrinsic::Known>,
     /// Each definition, and where its parameters and its body start.
     definitions: Vec<(FuncId, u32, u32)>,
-    /// How many bytes of text each function takes.
-    function_sizes: Vec<u32>,
+    /// The text that each function takes.
+    function_extents: Vec<std::ops::Range<u32>>,
     function: function::State<'a>,
 }
 
@@ -100,13 +102,14 @@ impl<'a> Reader<'a> {
             diagnostics: Vec::new(),
             errors: 0,
             noted_missing: false,
+            splat_dwords: 0,
             symbols: FxHashMap::default(),
             groups: FxHashMap::default(),
             named_types: types::NamedTypes::default(),
             nodes: metadata::Nodes::default(),
             intrinsics: FxHashMap::default(),
             definitions: Vec::new(),
-            function_sizes: Vec::new(),
+            function_extents: Vec::new(),
             function: function::State::default(),
         }
     }
@@ -192,6 +195,7 @@ impl<'a> Reader<'a> {
         let mut items = Vec::new();
         let (mut functions, mut variables, mut aliases) = (0, 0, 0);
         self.attempt(0, &mut |reader| reader.end_of_item());
+        let mut has_stray_code = false;
         while self.token.kind != Kind::End {
             let first = self.next();
             let after_equals = self.token.span.end;
@@ -211,7 +215,7 @@ impl<'a> Reader<'a> {
                 (Kind::Word, "declare") if first_global.is_some_and(|name| name.text.starts_with("llvm.")) => continue,
                 (Kind::Word, "define" | "declare") => {
                     if let Some(name) = first_global {
-                        self.function_sizes.push(self.last_end - first.span.start);
+                        self.function_extents.push(first.span.start..self.last_end);
                         self.define_symbol(name, Symbol::Function(FuncId::from_u32(post_increment(&mut functions))));
                     }
                     Item::Function
@@ -231,6 +235,14 @@ impl<'a> Reader<'a> {
                     continue;
                 }
                 (Kind::Meta, _) => Item::NamedMetadata,
+                (Kind::Local, _) if lexer::lex(self.text, after_equals as usize).text != "type" => {
+                    if !std::mem::replace(&mut has_stray_code, true) {
+                        let message = "this instruction is outside any function".into();
+                        let help = "the text may have been cut short; copy the whole function, from its `define`";
+                        self.report(*error_with_help(first.span, message, help));
+                    }
+                    continue;
+                }
                 (Kind::Local, name) => {
                     self.named_types.declare(name, after_equals);
                     continue;

@@ -10,31 +10,25 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::analysis::{Cfg, DomTree};
-use crate::{Block, Body, CallConv, Diagnostic, Function, Module, Op, Span, Type, Value, limit};
+use crate::{Block, Body, CallConv, Diagnostic, Function, Module, Op, Param, Span, Type, Value, limit};
 
-/// The first error in each function, up to [`limit::ERRORS`].
+/// The errors of all functions, up to [`limit::ERRORS`].
 pub fn verify(module: &Module) -> Vec<Diagnostic> {
-    let bodies = module.functions.values().filter_map(|function| Some((function, function.body.as_ref()?)));
-    bodies.filter_map(|(function, body)| verify_function(module, function, body).err()).take(limit::ERRORS).collect()
-}
-
-pub fn verify_function(module: &Module, function: &Function, body: &Body) -> Result<(), Diagnostic> {
-    if function.conv == CallConv::Kernel && function.ret != Type::Void {
-        return Err(Diagnostic::error(function.global.span, "a kernel must return `void`")
-            .with_help("store the result through a pointer argument"));
-    }
-    if function.conv.is_entry() && function.variadic {
-        return Err(Diagnostic::error(function.global.span, "a kernel or shader cannot be variadic"));
-    }
-    let verifier = Verifier { module, function, body };
-    for &block in &body.layout {
-        verifier.block_shape(block)?;
-        for &inst in &body[block].insts {
-            verifier.operand_types(inst).map_err(|message| verifier.error(inst, message))?;
+    let mut errors = Vec::new();
+    for function in module.functions.values() {
+        if let Some(body) = function.body.as_ref().filter(|_| errors.len() < limit::ERRORS) {
+            Verifier { module, function, body }.run(&mut errors);
         }
     }
-    verifier.edges()?;
-    verifier.dominance()
+    errors.truncate(limit::ERRORS);
+    errors
+}
+
+/// The first error in one function. `body` need not be in the module.
+pub fn verify_function(module: &Module, function: &Function, body: &Body) -> Result<(), Diagnostic> {
+    let mut errors = Vec::new();
+    Verifier { module, function, body }.run(&mut errors);
+    errors.into_iter().next().map_or(Ok(()), Err)
 }
 
 struct Verifier<'a> {
@@ -44,6 +38,33 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
+    /// Adds an error for each instruction with wrong types, and one for the first fault of any other kind.
+    fn run(&self, errors: &mut Vec<Diagnostic>) {
+        errors.extend(self.header().err());
+        for inst in self.body.insts() {
+            if let Err(message) = self.operand_types(inst)
+                && errors.len() < limit::ERRORS
+            {
+                errors.push(self.error(inst, message));
+            }
+        }
+        let shapes = self.body.layout.iter().try_for_each(|&block| self.block_shape(block));
+        errors.extend(shapes.and_then(|()| self.edges()).and_then(|()| self.dominance()).err());
+    }
+
+    fn header(&self) -> Result<(), Diagnostic> {
+        let (function, span) = (self.function, self.function.global.span);
+        if function.conv == CallConv::Kernel && function.ret != Type::Void {
+            return Err(Diagnostic::error(span, "a kernel must return `void`")
+                .with_help("store the result through a pointer argument"));
+        }
+        if function.conv.is_entry() && function.variadic {
+            return Err(Diagnostic::error(span, "a kernel or shader cannot be variadic"));
+        }
+        let check = |param: &Param| self.parameter_attributes(param.ty, &param.attrs);
+        function.params.iter().try_for_each(check).map_err(|message| Diagnostic::error(span, message))
+    }
+
     fn error(&self, inst: Value, message: impl Into<String>) -> Diagnostic {
         let span = self.body[inst].span;
         Diagnostic::error(if span == Span::NONE { self.function.global.span } else { span }, message)

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Verifier, signature};
-use crate::{Access, CallConv, CallSite, Callee, CastOp, Const, Op, Ordering, RmwOp, Type, Value, space};
+use crate::{Access, Attributes, CallConv, CallSite, Callee, CastOp, Const, Op, Ordering, RmwOp, Type, Value, space};
 
 fn require(holds: bool, message: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(message.to_owned()) }
@@ -179,6 +179,7 @@ impl Verifier<'_> {
     fn call(&self, site: &CallSite, ty: Type, args: &[Type]) -> Result<(), String> {
         require(args.iter().all(|arg| arg.is_sized()), "only intrinsics take metadata or tokens")?;
         require(site.conv != CallConv::Kernel, "a kernel cannot be called")?;
+        args.iter().zip(&site.arg_attrs).try_for_each(|(&arg, attrs)| self.parameter_attributes(arg, attrs))?;
         match site.callee {
             Callee::Direct(id) => {
                 let callee = &self.module.functions[id];
@@ -189,6 +190,15 @@ impl Verifier<'_> {
                 require(args.last().is_some_and(|callee| callee.is_ptr()), "the callee must be a pointer")
             }
             Callee::Asm(_) => Ok(()),
+        }
+    }
+
+    pub(super) fn parameter_attributes(&self, ty: Type, attrs: &Attributes) -> Result<(), String> {
+        match [("byval", attrs.byval), ("byref", attrs.byref)].into_iter().find(|(_, pointee)| pointee.is_some()) {
+            Some((name, _)) if !ty.is_ptr() || ty.bits() > 64 => {
+                Err(format!("`{name}` needs a pointer of up to 64 bits, not {}", self.name(ty)))
+            }
+            _ => Ok(()),
         }
     }
 

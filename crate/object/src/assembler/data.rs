@@ -2,7 +2,7 @@
 
 use super::finish::Use;
 use super::{Assembler, S_NOP, fail};
-use crate::elf::{MAX_ALIGNMENT, MAX_SECTION_BYTES};
+use crate::elf::MAX_ALIGNMENT;
 use gfxc_isa::{Cursor, Expression, Parsed};
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ impl Assembler<'_> {
             ".p2alignw" | ".balignw" => self.align(name, 2, span, cursor),
             ".p2alignl" | ".balignl" => self.align(name, 4, span, cursor),
             ".zero" | ".skip" | ".space" | ".fill" => {
-                let count = self.number(cursor, MAX_SECTION_BYTES)?;
+                let count = self.number(cursor, i64::MAX as u64)?;
                 let width = if name == ".fill" && cursor.eat(",") { self.number(cursor, 8)? } else { 1 };
                 let value = if cursor.eat(",") { self.number(cursor, u64::MAX)? } else { 0 };
                 self.emit(&u64::from(value as u32).to_le_bytes()[..width as usize], count, span)
@@ -79,11 +79,11 @@ impl Assembler<'_> {
     /// `alignment, filler, most bytes to add`.
     fn align(&mut self, name: &str, width: usize, span: Range<usize>, cursor: &mut Cursor) -> Parsed<()> {
         let is_exponent = name.starts_with(".p2");
-        let alignment = if is_exponent {
-            1 << self.number(cursor, MAX_ALIGNMENT.ilog2().into())?
-        } else {
-            self.number(cursor, MAX_ALIGNMENT)?.max(1)
-        };
+        let alignment = if is_exponent { 1 << self.number(cursor, 63)? } else { self.number(cursor, u64::MAX)?.max(1) };
+        if alignment > MAX_ALIGNMENT {
+            let message = format!("an alignment of {alignment} is beyond the limit of {} MiB", MAX_ALIGNMENT >> 20);
+            return fail(cursor.since(span.start), message);
+        }
         if !alignment.is_power_of_two() {
             return fail(cursor.since(span.start), "the alignment must be a power of two");
         }

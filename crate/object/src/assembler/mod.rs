@@ -12,7 +12,7 @@ mod symbols;
 
 use crate::Error;
 use crate::abi::Os;
-use crate::elf::{MAX_SECTION_BYTES, Object, Section, kind};
+use crate::elf::{MAX_SECTION_BYTES, MAX_STORED_BYTES, Object, Section, kind, too_large};
 use finish::{Pending, Use};
 use gfxc_isa::{Cursor, Expression, Features, Fixup, Inst, Operator, Parsed, SyntaxError, Target, Term};
 use lines::Lines;
@@ -61,6 +61,7 @@ pub fn assemble(text: &str, options: &Options) -> Result<Assembly, Error> {
         let mut assembler = Assembler::new(text, options, &padded);
         let unlucky = assembler.run().and_then(|()| assembler.resolve()).map_err(located)?;
         if unlucky.is_empty() {
+            assembler.object.check_size()?;
             return assembler.into_assembly().map_err(located);
         }
         padded.extend(unlucky);
@@ -96,8 +97,8 @@ struct Assembler<'a> {
     previous_section: usize,
     section_stack: Vec<usize>,
     section_indices: FxHashMap<(String, Option<usize>), usize>,
-    /// The bytes of all sections together.
-    total_bytes: u64,
+    /// The bytes of all sections together: those that the file holds, and those that are only zeros in memory.
+    total_bytes: [u64; 2],
     pending: Vec<Pending>,
     listing: Vec<Line>,
     /// The lines whose branch gets a no-op after it.
@@ -125,7 +126,7 @@ impl<'a> Assembler<'a> {
             previous_section: 0,
             section_stack: Vec::new(),
             section_indices: FxHashMap::default(),
-            total_bytes: 0,
+            total_bytes: [0; 2],
             pending: Vec::new(),
             listing: Vec::new(),
             padded,
@@ -215,12 +216,21 @@ impl<'a> Assembler<'a> {
     fn emit(&mut self, bytes: &[u8], count: u64, span: Range<usize>) -> Parsed<()> {
         let section = &mut self.object.sections[self.section];
         let size = count.saturating_mul(bytes.len() as u64);
-        self.total_bytes = self.total_bytes.saturating_add(size);
-        if self.total_bytes > MAX_SECTION_BYTES {
-            return fail(span, format!("the object would be larger than the limit of {} MiB", MAX_SECTION_BYTES >> 20));
+        let (total, limit) = match &mut self.total_bytes {
+            [_, zeros] if section.kind == kind::NOBITS => (zeros, MAX_SECTION_BYTES),
+            [stored, _] => (stored, MAX_STORED_BYTES),
+        };
+        *total = total.saturating_add(size);
+        if *total > limit {
+            return fail(span, too_large(limit));
         }
         if section.kind != kind::NOBITS {
-            section.bytes.extend(bytes.iter().cycle().take(size as usize));
+            match bytes {
+                _ if count == 1 => section.bytes.extend_from_slice(bytes),
+                [] => {}
+                [byte] => section.bytes.resize(section.bytes.len() + size as usize, *byte),
+                _ => section.bytes.extend(bytes.repeat(count as usize)),
+            }
         } else if bytes.iter().all(|&byte| byte == 0) {
             section.zero_bytes += size;
         } else {

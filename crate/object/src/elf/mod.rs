@@ -68,6 +68,8 @@ const INDEX_ABSOLUTE: u16 = 0xfff1;
 const INDEX_COMMON: u16 = 0xfff2;
 /// The most bytes that a section may take in memory.
 pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
+/// The most bytes that an object may hold, with the padding between its sections. `.bss` holds none.
+pub(crate) const MAX_STORED_BYTES: u64 = 64 << 20;
 pub(crate) const MAX_ALIGNMENT: u64 = 1 << 24;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -186,7 +188,17 @@ impl Symbol {
     }
 }
 
+pub(crate) fn too_large(limit: u64) -> String {
+    format!("the object passes the limit of {} MiB", limit >> 20)
+}
+
 impl Object {
+    /// An alignment takes a few bytes to ask for, and megabytes to write.
+    pub(crate) fn check_size(&self) -> Result<(), crate::Error> {
+        let stored: u64 = self.sections.iter().map(|section| section.bytes.len() as u64 + section.alignment).sum();
+        if stored > MAX_STORED_BYTES { Err(crate::Error::new(too_large(MAX_STORED_BYTES))) } else { Ok(()) }
+    }
+
     pub fn section(&self, name: &str) -> Option<&Section> {
         self.sections.iter().find(|section| section.name == name)
     }

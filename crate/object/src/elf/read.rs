@@ -3,6 +3,7 @@
 use super::*;
 use crate::Error;
 use gfxc_isa::{Processor, Setting};
+use std::cell::Cell;
 
 const CUT_SHORT: &str = "the ELF file is cut short or damaged";
 
@@ -23,9 +24,12 @@ fn numbers<const N: usize>(bytes: &[u8], mut at: u64, sizes: [u64; N]) -> Read<[
     Ok(values)
 }
 
-fn string(table: &[u8], at: u64) -> Read<String> {
+/// Names can share their bytes, so `budget` bounds how many are copied in all.
+fn string(table: &[u8], at: u64, budget: &Cell<u64>) -> Read<String> {
     let rest = usize::try_from(at).ok().and_then(|at| table.get(at..)).ok_or(CUT_SHORT)?;
-    Ok(String::from_utf8_lossy(rest.split(|&byte| byte == 0).next().unwrap_or(rest)).into_owned())
+    let name = rest.split(|&byte| byte == 0).next().unwrap_or(rest);
+    budget.set(budget.get().checked_sub(name.len() as u64).ok_or("the object's names pass the limit on its size")?);
+    Ok(String::from_utf8_lossy(name).into_owned())
 }
 
 struct Header<'a> {
@@ -54,7 +58,7 @@ impl Object {
             return Err(CUT_SHORT.into());
         }
 
-        let mut kept = Vec::new();
+        let (mut kept, name_budget) = (Vec::new(), Cell::new(MAX_STORED_BYTES));
         for header in &headers {
             use kind::*;
             let is_table = matches!(
@@ -63,11 +67,12 @@ impl Object {
             );
             kept.push((!is_table).then_some(object.sections.len()));
             if !is_table {
-                let (name, bytes) = (string(names, header.name)?, header.contents.to_vec());
+                let (name, bytes) = (string(names, header.name, &name_budget)?, header.contents.to_vec());
                 object.sections.push(Section { name, bytes, ..header.section.clone() });
             }
         }
-        Reader { object: &mut object, headers: &headers, kept }.read_tables()?;
+        Reader { object: &mut object, headers: &headers, kept, name_budget }.read_tables()?;
+        object.check_size()?;
         Ok(object)
     }
 }
@@ -119,6 +124,7 @@ struct Reader<'a> {
     headers: &'a [Header<'a>],
     /// For each header, its place in `object.sections`.
     kept: Vec<Option<usize>>,
+    name_budget: Cell<u64>,
 }
 
 impl<'a> Reader<'a> {
@@ -162,7 +168,7 @@ impl<'a> Reader<'a> {
         let kinds =
             [SymbolKind::Object, SymbolKind::Function, SymbolKind::Section, SymbolKind::File, SymbolKind::Kernel];
         Ok(Symbol {
-            name: string(self.headers.get(table.link).ok_or(CUT_SHORT)?.contents, name)?,
+            name: string(self.headers.get(table.link).ok_or(CUT_SHORT)?.contents, name, &self.name_budget)?,
             place,
             value,
             size,

@@ -2,14 +2,11 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use gfxc_ir::{AttrFlags, Block, Body, Builder, Diagnostic, FuncId, Function, Module, Op, Tail, Type, Value};
+use gfxc_ir::{AttrFlags, Block, Body, Builder, Diagnostic, FuncId, Function, Module, Op, Tail, Type, Value, limit};
 
 use super::{add_alloca, copy_memory, direct_callee, place_allocas, resolve_callees};
 use crate::rewrite::{Action, rewrite};
 use crate::simplify::prune_cfg;
-
-/// The most values that inlining may add to a module.
-const GROWTH_LIMIT: usize = 1_000_000;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Progress {
@@ -63,7 +60,7 @@ fn inline_into(
         let Some(callee) = callee.map(|callee| &module.functions[callee]) else { return Action::Keep };
         let Some(source) = &callee.body else { return Action::Keep };
         *growth += source.values.len();
-        if *growth > GROWTH_LIMIT {
+        if *growth > limit::INLINED_VALUES {
             overflow.get_or_insert(b.span);
             return Action::Keep;
         }
@@ -75,7 +72,7 @@ fn inline_into(
     resolve_callees(module, &mut body);
     module.functions[id].body = Some(body);
     overflow.map_or(Ok(()), |span| {
-        let message = format!("inlining this call passes the limit of {GROWTH_LIMIT} added instructions");
+        let message = format!("inlining this call passes the limit of {} added instructions", limit::INLINED_VALUES);
         Err(Diagnostic::error(span, message).with_help("take `alwaysinline` off the larger functions"))
     })
 }

@@ -1,5 +1,6 @@
 //! The work that needs the whole module.
 
+mod growth;
 mod inline;
 mod printf;
 mod varargs;
@@ -26,7 +27,7 @@ pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Res
     varargs::lower_varargs(module);
     inline::inline_always(module)?;
     drop_unreachable_functions(module, wave_size);
-    Ok(())
+    growth::check_wide_values(module)
 }
 
 /// Makes an indirect call direct if its callee is a function of the right type, or a fixed alias of one.

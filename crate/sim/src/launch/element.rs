@@ -46,7 +46,10 @@ impl Element {
                 number.as_f64().or_else(|| number.as_str()?.parse().ok()).map(|value| format.nearest(value))
             }
             (None, kind) => {
+                // `7.0` will do, as long as a double holds the number exactly.
+                let whole = number.as_f64().filter(|value| value.fract() == 0.0 && value.abs() < (1u64 << 53) as f64);
                 let value = number.as_i64().map(i128::from).or(number.as_u64().map(i128::from));
+                let value = value.or(whole.map(|value| value as i128));
                 value
                     .filter(|value| (-1 << (kind.width() - 1)..1 << kind.width()).contains(value))
                     .map(|value| value as u64)

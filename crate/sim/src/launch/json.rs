@@ -5,8 +5,12 @@ use serde_json::Value;
 
 use super::{Argument, Content, Element, Launch, Segment, Space};
 
-const LARGEST_BUFFER: usize = 1 << 28;
+/// The bytes of all `zeros` together.
+const MOST_ZEROS: usize = 64 << 20;
 const LARGEST_GROUP: u64 = 1024;
+const MOST_GROUPS: u64 = 1 << 16;
+/// Bytes for each lane; no processor has more.
+const LARGEST_STACK: u32 = 2 << 20;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,21 +62,35 @@ fn one_of_each() -> [u32; 3] {
     [1; 3]
 }
 
+/// Python and JavaScript print numbers that JSON does not have.
+fn explain(error: &serde_json::Error, text: &str) -> String {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        return format!("{error}; write \"nan\", \"inf\" or \"-inf\", in quotes");
+    }
+    error.to_string()
+}
+
 impl Launch {
     pub fn from_json(text: &str) -> Result<Self, String> {
-        let file: File = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        let text = text.trim_start_matches('\u{feff}');
+        let file: File = serde_json::from_str(text).map_err(|error| explain(&error, text))?;
         let product = |sizes: [u32; 3]| sizes.iter().fold(1u64, |product, &size| product.saturating_mul(size.into()));
         if !(1..=LARGEST_GROUP).contains(&product(file.group_size)) {
             return Err(format!("`group_size` must give from 1 to {LARGEST_GROUP} work-items"));
         }
-        if !(1..=u64::from(u32::MAX) / LARGEST_GROUP).contains(&product(file.groups)) {
-            return Err(format!("`groups` must give from 1 to {} work-groups", u64::from(u32::MAX) / LARGEST_GROUP));
+        if !(1..=MOST_GROUPS).contains(&product(file.groups)) {
+            return Err(format!("`groups` must give from 1 to {MOST_GROUPS} work-groups"));
         }
-        let arguments = file
-            .args
-            .iter()
-            .enumerate()
-            .map(|(index, argument)| argument.read().map_err(|why| format!("argument {index}: {why}")));
+        if file.stack > Some(LARGEST_STACK) {
+            return Err(format!("`stack` is beyond the limit of {LARGEST_STACK} bytes"));
+        }
+        let mut zeros_left = MOST_ZEROS;
+        let arguments =
+            file.args.iter().enumerate().map(|(index, argument)| {
+                argument.read(&mut zeros_left).map_err(|why| format!("argument {index}: {why}"))
+            });
         Ok(Self {
             arguments: arguments.collect::<Result<_, _>>()?,
             memory: file.memory.iter().map(FileSegment::read).collect::<Result<_, _>>()?,
@@ -99,7 +117,7 @@ impl Launch {
 }
 
 impl FileArgument {
-    fn read(&self) -> Result<Argument, String> {
+    fn read(&self, zeros_left: &mut usize) -> Result<Argument, String> {
         let element =
             Element::named(&self.r#type).ok_or("`type` must be one of i8 to i64, u8 to u64, f16, bf16, f32 and f64")?;
         let bytes = |numbers: &Value| {
@@ -111,10 +129,13 @@ impl FileArgument {
             (Some(value), None, None, None) => Content::Value(bytes(value)?),
             (None, Some(lanes), None, None) => Content::Lanes(lanes.iter().map(bytes).collect::<Result<_, _>>()?),
             (None, None, Some(buffer), None) => Content::Buffer(bytes(buffer)?),
-            (None, None, None, Some(count)) if count <= LARGEST_BUFFER / element.size() => {
+            (None, None, None, Some(count)) if count <= *zeros_left / element.size() => {
+                *zeros_left -= count * element.size();
                 Content::Buffer(vec![0; count * element.size()])
             }
-            (None, None, None, Some(_)) => return Err(format!("a buffer can have at most {LARGEST_BUFFER} bytes")),
+            (None, None, None, Some(_)) => {
+                return Err(format!("the buffers pass the limit of {} MiB", MOST_ZEROS >> 20));
+            }
             _ => return Err("give exactly one of `value`, `lanes`, `buffer` and `zeros`".into()),
         };
         Ok(Argument { element, content })
@@ -165,6 +186,29 @@ mod tests {
     fn a_launch_survives_being_saved() {
         let text = r#"{"kernel":"f","groups":[1,1,1],"group_size":[2,1,1],"exec":3,"args":[{"type":"f32","lanes":[0.1,"0xffc00001"]},{"type":"f16","value":["-inf","nan"]},{"type":"u64","buffer":[18446744073709551615]}],"memory":[{"stack_of_lane":1,"address":256,"bytes":"00ff"}]}"#;
         assert_eq!(Launch::from_json(text).unwrap().to_json(), text);
+    }
+
+    #[test]
+    fn a_file_may_come_from_windows_or_from_python() {
+        let plain = Launch::from_json(r#"{"kernel":"k","args":[{"type":"i32","value":7}]}"#).unwrap();
+        let varied = "\u{feff}{\r\n\"args\": [{\"value\": 7.0, \"type\": \"i32\"}],\r\n\"kernel\": \"k\"}\r\n";
+        assert_eq!(Launch::from_json(varied), Ok(plain));
+        for word in ["NaN", "Infinity", "-Infinity"] {
+            let error = Launch::from_json(&format!(r#"{{"args":[{{"value":{word}}}]}}"#)).unwrap_err();
+            assert!(error.ends_with("in quotes"), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_launch_beyond_a_limit_is_refused() {
+        for (field, limit) in [
+            (r#""groups":[4096,4096,1]"#, "65536 work-groups"),
+            (r#""stack":4294967295"#, "limit of 2097152 bytes"),
+            (r#""args":[{"type":"u8","zeros":9},{"type":"u8","zeros":67108860}]"#, "limit of 64 MiB"),
+        ] {
+            let error = Launch::from_json(&format!(r#"{{"kernel":"k",{field}}}"#)).unwrap_err();
+            assert!(error.contains(limit), "{error}");
+        }
     }
 
     #[test]

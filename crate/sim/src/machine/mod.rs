@@ -16,11 +16,15 @@ use rustc_hash::FxHashMap;
 
 use crate::Stop;
 use crate::hardware::bits::Bits;
+use crate::memory::PAGE;
 use crate::program::Program;
 use memory::{Byte, GlobalMemory, Place};
 use step::{Code, Step};
 use watch::Watcher;
 use wave::{State, Wave};
+
+/// How much of its scratch memory a wave may touch: 128 KiB for each of 64 lanes.
+const MOST_SCRATCH_BYTES: usize = 8 << 20;
 
 /// What the program declared that it needs.
 #[derive(Clone, Copy, Debug)]
@@ -102,8 +106,14 @@ impl Machine<'_> {
             wave.state = State::Finished;
             return wave.waits.check_return();
         }
-        self.steps_left =
-            self.steps_left.checked_sub(1).ok_or_else(|| Stop::Fault("the step budget is spent".into()))?;
+        self.steps_left = self
+            .steps_left
+            .checked_sub(1)
+            .ok_or_else(|| Stop::Fault("the run passes the limit on instructions, so it may be endless".into()))?;
+        if wave.scratch.page_count() > MOST_SCRATCH_BYTES / PAGE {
+            let limit = MOST_SCRATCH_BYTES >> 20;
+            return Err(Stop::NotModelled(format!("one wave's scratch memory passes the limit of {limit} MiB")));
+        }
         let step = code.at(wave.pc)?;
         wave.pc += step.size;
         self.instructions += u64::from(step.does_work);

@@ -1,0 +1,99 @@
+//! A few bytes never buy unbounded work, and what is within the limits compiles on a small stack.
+
+use gfxc_driver::{Request, internal};
+use gfxc_ir::limit;
+
+use crate::{check_refused, compile, function, messages};
+
+fn repeat(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+fn operation(opcode: &str, ty: &str) -> String {
+    function(&format!("%a = load {ty}, ptr %p\n%b = {opcode} {ty} %a, %a\nstore {ty} %b, ptr %p"))
+}
+
+#[test]
+fn sizes() {
+    check_refused(&" ".repeat(limit::INPUT_SIZE + 1), "limit of 64 MiB");
+    check_refused(&operation("add", "i8388607"), "4096 bits");
+    check_refused(&operation("add", "<4097 x i8>"), "4096 elements");
+    check_refused("@g = external global [281474976710657 x i8]", "limit of 2^48 bytes");
+    check_refused(&function("%a = load [1099511627776 x i8], ptr %p"), "limit of 16384 members");
+    let alloca = "%a = alloca [1099511627776 x i8], addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a";
+    check_refused(&function(alloca), "gives each lane at most");
+}
+
+#[test]
+fn objects() {
+    check_refused("@g = addrspace(1) global [1099511627776 x i8] zeroinitializer", "limit of 1024 MiB");
+    check_refused("@g = addrspace(1) constant [1000000000 x i8] zeroinitializer", "limit of 64 MiB");
+    check_refused("@g = addrspace(1) global i8 1, align 4294967296", "limit of 16 MiB");
+    let mut padded = Request::new(repeat(99, |index| format!(".section .s{index}\n.p2align 24\n.byte 1")));
+    padded.cpu = "gfx900".into();
+    assert!(internal::assemble(&padded).unwrap_err()[0].message.contains("limit of 64 MiB"));
+}
+
+#[test]
+fn growth() {
+    let types = repeat(20, |level| format!("%t{} = type {{ %t{level}, %t{level} }}", level + 1));
+    check_refused(&format!("%t0 = type {{}}\n{types}define void @f(%t20 %x) {{ ret void }}"), "limit of 16384 members");
+    check_refused(&operation("mul", "<64 x i4096>"), "limit of about 65536 machine instructions");
+    check_refused(&operation("sdiv", "<4096 x i64>"), "limit of about 65536 machine instructions");
+    check_refused(&function(&"store <4096 x i64> splat (i64 7), ptr %p\n".repeat(99)), "limit of 524288 dwords");
+    let doubling = repeat(40, |level| {
+        let call = format!("call void @f{}()\n", level + 1);
+        format!("define void @f{level}() alwaysinline {{\n{call}{call}ret void\n}}")
+    });
+    check_refused(&doubling, "limit of 1000000 added instructions");
+}
+
+#[test]
+fn only_the_first_diagnostics_are_kept() {
+    let said = messages(&repeat(99, |index| {
+        format!(r#"define void @f{index}() "target-features"="+zz{index}" {{ ret void }}"#)
+    }));
+    assert_eq!((said.len(), &*said[20]), (21, "0: 79 more diagnostics are not shown; "));
+}
+
+#[test]
+fn the_deepest_nesting_compiles_and_one_level_more_is_refused() {
+    let nested = |open: &str, inner: &str, close: &str, depth| open.repeat(depth) + inner + &close.repeat(depth);
+    let sources: [&dyn Fn(usize) -> String; 3] = [
+        &|depth| function(&format!("%a = load {0}, ptr %p\nstore {0} %a, ptr null", nested("{", "i32", "}", depth))),
+        &|depth| {
+            function(&format!(
+                "store i64 {}, ptr %p",
+                nested("add (i64 ", "ptrtoint (ptr @f to i64)", ", i64 1)", depth - 1)
+            ))
+        },
+        &|depth| format!("@g = addrspace(1) global i64 {}", nested("add (i64 ", "1", ", i64 1)", depth)),
+    ];
+    for source in sources {
+        assert_eq!(messages(&source(limit::NESTING as usize - 1)), [""; 0]);
+        check_refused(&source(limit::NESTING as usize), "limit of 48 levels");
+    }
+}
+
+#[test]
+fn long_chains_need_no_stack() {
+    const LENGTH: usize = 3000;
+    let values = repeat(LENGTH, |n| {
+        format!("%v{} = xor i32 %v{n}, %i\n%p{} = getelementptr i8, ptr %p{n}, i32 4", n + 1, n + 1)
+    });
+    let blocks = repeat(LENGTH, |n| {
+        format!("b{n}: store volatile i32 {n}, ptr %p\nbr i1 %c, label %b{}, label %b{LENGTH}", n + 1)
+    });
+    let sources = [
+        function(&format!(
+            "%v0 = load i32, ptr %p\n%p0 = load ptr, ptr %p\n{values}store i32 %v{LENGTH}, ptr %p{LENGTH}"
+        )),
+        function(&format!("%c = icmp eq i32 %i, 0\nbr label %b0\n{blocks}b{LENGTH}:")),
+        repeat(LENGTH, |n| format!("define void @f{n}() {{\ncall void @f{}()\nret void\n}}", (n + 1) % LENGTH)),
+        repeat(LENGTH, |n| format!("!{n} = !{{!{}}}", (n + 1) % LENGTH)) + "!llvm.module.flags = !{!0}",
+    ];
+    for source in sources {
+        let report = compile(&source);
+        assert!(report.code_object.is_some(), "{:?}", report.diagnostics);
+    }
+}

@@ -1,0 +1,85 @@
+//! The wrong thing gets a message that names it, and the next step.
+
+use gfxc_driver::{Request, decode};
+
+use crate::{check_refused, compile, function, messages};
+
+#[test]
+fn other_languages_are_named() {
+    for (source, words) in [
+        ("__global__ void k(float *p) { *p = 1; }", "HIP"),
+        ("kernel void k(global int *p) {}", "OpenCL"),
+        ("module {\n  llvm.func @k() {\n    llvm.return\n  }\n}", "MLIR"),
+        ("%0 = arith.constant 1 : i32\ntt.func @k() {}", "MLIR"),
+        ("OpCapability Shader\n%1 = OpExtInstImport \"GLSL.std.450\"", "SPIR-V"),
+        (".version 8.0\n.target sm_80", "PTX"),
+        ("# Machine code for function f: IsSSA\nbb.0:", "machine IR"),
+        ("target triple = \"x86_64-unknown-linux-gnu\"", "`x86_64-unknown-linux-gnu` is not that of an AMD"),
+        ("target triple = \"nvptx64-nvidia-cuda\"", "make the IR for amdgcn"),
+    ] {
+        check_refused(source, words);
+    }
+    for (bytes, words) in [(&b"BC\xc0\xde\x35"[..], "bitcode"), (b"\x03\x02\x23\x07", "SPIR-V"), (b"\x1f\x8b", "gzip")]
+    {
+        let error = decode(bytes.into()).unwrap_err();
+        assert!(error.message.contains(words) && error.help.is_some(), "{error:?}");
+    }
+}
+
+#[test]
+fn several_dumps_are_one_error() {
+    let dump = format!("; *** IR Dump After SROAPass on f ***\n{}", function(""));
+    assert!(matches!(&messages(&dump.repeat(3))[..], [only] if only.starts_with("7: the input holds 3 dumps")));
+}
+
+#[test]
+fn a_paste_cut_at_either_end_is_called_cut() {
+    check_refused("define void @f() {\n  %a = add i32", "cut short");
+    check_refused("  %a = add i32 1, 2\n  %b = add i32 %a, 2\n", "cut short");
+    check_refused(&format!("  %a = add i32 1, 2\n  ret void\n}}\n{}", function("")), "cut short");
+}
+
+#[test]
+fn a_misspelling_gets_the_nearest_name() {
+    check_refused("; RUN: llc -mcpu=gfx1l00", "did you mean `gfx1100`?");
+    check_refused(&function("%a = stor i32 1, ptr %p"), "did you mean `store`?");
+    let source = "define void @f() {\n  %x = call i32 @llvm.amdgcn.workitem.idx()\n  ret void\n}";
+    let expected = "\
+error: the intrinsic `llvm.amdgcn.workitem.idx` is unknown or not supported
+ --> f.ll:2:17
+  |
+2 |   %x = call i32 @llvm.amdgcn.workitem.idx()
+  |                 ^^^^^^^^^^^^^^^^^^^^^^^^^
+  = help: did you mean `llvm.amdgcn.workitem.id.x`?
+";
+    assert!(gfxc_driver::verify(&Request::new(source)).is_empty());
+    assert_eq!(compile(source).diagnostics.last().unwrap().render("f.ll", source), expected);
+}
+
+#[test]
+fn several_errors_come_at_once_and_none_follows_from_another() {
+    let lines = |source: &str| -> Vec<u32> {
+        compile(source).diagnostics.iter().map(|found| found.location.unwrap().start.line).collect()
+    };
+    let first = function(
+        "%a = ad i32 %i, 1\n%b = add i32 %a, 1\nswitch i32 %b, lable %x [\ni32 1, label %x\n]\nx:\nstore i23 %b, ptr %p",
+    );
+    assert_eq!(lines(&format!("{first}define void @g() {{\nret oops\n}}")), [2, 4, 8, 12]);
+    assert_eq!(lines(&function("%a = fadd i32 %i, %i\n%b = zext i32 %i to i8")), [2, 3]);
+}
+
+#[test]
+fn invalid_ir_gives_no_code() {
+    check_refused(&function("%a = add i32 %b, 1\n%b = add i32 %i, 1"), "does not dominate");
+    check_refused(&function("br label %x\nx: %a = phi i32 [ 1, %x ]"), "this phi has no value");
+    check_refused(&function("%a = call i64 @llvm.amdgcn.workitem.id.x()"), "wrong signature");
+    check_refused(&function("call void @g(i32 byval(i64) %i)"), "`byval` needs a pointer");
+    check_refused("define amdgpu_kernel void @k(i8 byref(i64) %x) { ret void }", "`byref` needs a pointer");
+}
+
+#[test]
+fn inline_assembly_cannot_use_a_register_that_the_processor_lacks() {
+    check_refused(&function(r#"call void asm "", "{s102}"(i32 0)"#), "`{s102}` is not supported");
+    let clobber = compile(&function(r#"call void asm sideeffect "", "~{s102}"()"#));
+    assert!(!clobber.assembly.unwrap().contains("s102"));
+}
