@@ -3,21 +3,27 @@
 //! A command takes the flags that it knows, and then [`Arguments::finish`] deals with the rest.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gfxc_driver::Severity;
 
 use crate::{Result, fail, say};
 
 /// llc's flags that have no effect on what it emits, or that ask for what we do anyway.
-const HARMLESS: &str = "verify-each verify-regalloc verify-coalescing verify-misched \
-    verify-dom-info asm-verbose disable-verify global-isel global-isel-abort new-reg-bank-select fast-isel \
-    enable-new-pm opaque-pointers relocation-model show-mc-encoding stats time-passes amdgpu-enable-delay-alu";
+const HARMLESS: &str = "verify-each verify-regalloc verify-coalescing verify-misched verify-dom-info \
+    verify-loop-info verify-machine-dom-info verify-region-info verify-scev asm-verbose disable-verify global-isel \
+    new-reg-bank-select fast-isel enable-new-pm opaque-pointers stats time-passes color compile-twice \
+    discard-value-names amdgpu-enable-delay-alu";
 
-/// The names of llc's flags that can change the code start with one of these.
+/// The same, for those that have a value, which may follow a space.
+const HARMLESS_WITH_VALUE: [&str; 4] = ["global-isel-abort", "fast-isel-abort", "relocation-model", "x"];
+
+/// The names of llc's flags that can change what it emits start with one of these.
 const UNSUPPORTED: &str = "amdgpu- amdhsa- enable- disable- denormal-fp fp-contract misched regalloc sgpr-regalloc \
-    vgpr-regalloc stop- start- print- debug frame-pointer function-sections data-sections code-model tailcallopt \
-    pass-remarks stress- join- combiner- machine- structurizecfg- simplifycfg-";
+    vgpr-regalloc wwm-regalloc stop- start- run-pass passes print- debug frame-pointer function-sections data-sections \
+    code-model tailcallopt pass-remarks stress- join- combiner- machine- structurizecfg- simplifycfg- show-mc- \
+    asm-show- addrsig align- basic-block- dwarf emit- emulated-tls exception-model experimental- float-abi force- \
+    greedy- no- post-RA- pre-RA- simplify-mir split- stack- tail- trap-unreachable unique- use-";
 
 pub struct Arguments {
     words: Vec<OsString>,
@@ -27,7 +33,8 @@ pub struct Arguments {
 
 /// A flag's name, and its value if that follows `=`.
 fn split_flag(word: &OsString) -> Option<(&str, Option<&str>)> {
-    let flag = word.to_str()?.strip_prefix('-').filter(|flag| !flag.is_empty())?;
+    // Word processors and chats turn hyphens into dashes.
+    let flag = word.to_str()?.strip_prefix(['-', '\u{2013}', '\u{2014}']).filter(|flag| !flag.is_empty())?;
     let flag = flag.strip_prefix('-').unwrap_or(flag);
     Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
 }
@@ -35,6 +42,11 @@ fn split_flag(word: &OsString) -> Option<(&str, Option<&str>)> {
 impl Arguments {
     pub fn new(words: impl Iterator<Item = OsString>) -> Arguments {
         Arguments { words: words.collect(), known: Vec::new() }
+    }
+
+    /// The first word that is left, unless it is no text.
+    pub fn first(&self) -> Option<&str> {
+        self.words.first().map(|word| word.to_str().unwrap_or_default())
     }
 
     /// Takes the first word if it is `name`.
@@ -79,14 +91,27 @@ impl Arguments {
     /// The one word that is no flag, if there is one. Fails on any flag that neither we nor llc know.
     pub fn finish(self) -> Result<Option<PathBuf>> {
         let mut operand: Option<PathBuf> = None;
-        for word in &self.words {
+        let mut words = self.words.iter().peekable();
+        while let Some(word) = words.next() {
             match (split_flag(word), &operand) {
+                (Some((name, value)), _) if HARMLESS_WITH_VALUE.contains(&name) => {
+                    _ = words.next_if(|_| value.is_none())
+                }
                 (None, None) => operand = Some(word.into()),
                 (None, Some(first)) => {
                     let message = format!("there are two inputs, `{}` and `{}`", first.display(), word.display());
                     return Err(fail(message, Some("give one at a time, and name the output with `-o`")));
                 }
-                (Some((name, _)), _) => self.other_flag(name)?,
+                (Some((name, value)), _) => {
+                    self.other_flag(name)?;
+                    // We cannot know whether such a flag has a value, but a bare word that is no file must be one.
+                    let is_value = |next: &&OsString| {
+                        let is_bare =
+                            next.to_str().is_some_and(|text| !text.starts_with('-') && !text.contains(['.', '/']));
+                        value.is_none() && is_bare && !Path::new(next).exists()
+                    };
+                    words.next_if(is_value);
+                }
             }
         }
         Ok(operand)

@@ -7,10 +7,31 @@ use std::path::Path;
 use gfxc_driver::Diagnostic;
 use gfxc_ir::limit::INPUT_SIZE;
 
-use crate::{Failed, Result, fail};
+use crate::{Failed, Result, fail, terminal};
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Whether the file's extension is one of these, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Fails if writing to `output` would destroy the input.
+pub fn check_distinct(input: &Path, output: &Path) -> Result<()> {
+    // Comparing the names first spares nearly every run the system calls.
+    let is_same = input.file_name() == output.file_name()
+        && !is_standard(input)
+        && fs::canonicalize(input)
+            .is_ok_and(|input| input.is_file() && fs::canonicalize(output).is_ok_and(|to| to == input));
+    if is_same {
+        return Err(fail(
+            format!("the output would replace the input, `{}`", input.display()),
+            Some("give `-o` another name"),
+        ));
+    }
+    Ok(())
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -32,19 +53,18 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    gfxc_driver::decode(read(path)?).map_err(|diagnostic| fail(diagnostic.message, diagnostic.help.as_deref()))
+    decode(read(path)?)
+}
+
+pub fn decode(bytes: Vec<u8>) -> Result<String> {
+    gfxc_driver::decode(bytes).map_err(|diagnostic| fail(diagnostic.message, diagnostic.help.as_deref()))
 }
 
 /// Prints diagnostics about the text that came from `path`, and fails if one is an error.
 pub fn report(diagnostics: &[Diagnostic], path: &Path, source: &str) -> Result<()> {
     let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
-    diagnostics.iter().for_each(|diagnostic| write_stderr(&diagnostic.render(&name, source)));
+    diagnostics.iter().for_each(|diagnostic| terminal::show(diagnostic, &name, source));
     if diagnostics.iter().any(Diagnostic::is_error) { Err(Failed) } else { Ok(()) }
-}
-
-/// With standard error gone there is nobody left to tell, so failure is ignored.
-pub fn write_stderr(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
 }
 
 pub fn write_stdout(text: &str) -> Result<()> {

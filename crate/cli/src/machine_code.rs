@@ -5,21 +5,20 @@ use std::path::Path;
 use gfxc_driver::{Diagnostic, Request, internal};
 use gfxc_object::Object;
 
-use crate::{Failed, Result, fail, files};
+use crate::{Failed, Result, files};
 
 pub fn is_machine_code(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["s", "o", "hsaco", "co"].iter().any(|known| extension == *known))
+    files::has_extension(path, &["s", "o", "hsaco", "co"])
 }
 
 /// Assembles the text at `path`, or reads the object there.
 pub fn read(path: &Path, request: &Request) -> Result<Object> {
     let bytes = files::read(path)?;
-    if Object::is_elf(&bytes) || path.extension().is_some_and(|extension| extension != "s") {
+    if Object::is_elf(&bytes) || files::has_extension(path, &["o", "hsaco", "co"]) {
         return reported(internal::read_object(&bytes), path, "");
     }
     let mut request = request.clone();
-    request.source =
-        gfxc_driver::decode(bytes).map_err(|diagnostic| fail(diagnostic.message, diagnostic.help.as_deref()))?;
+    request.source = files::decode(bytes)?;
     reported(internal::assemble(&request), path, &request.source)
 }
 

@@ -4,11 +4,13 @@
 
 mod arguments;
 mod command;
+mod crash;
 mod files;
 mod machine_code;
 mod program;
 mod table;
 mod target;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -24,11 +26,7 @@ struct Failed;
 type Result<T> = std::result::Result<T, Failed>;
 
 fn main() -> ExitCode {
-    std::panic::set_hook(Box::new(|panic| {
-        files::write_stderr(&format!(
-            "internal error: {panic}\n  = help: this is a bug in gfxc; please report it with the input\n"
-        ));
-    }));
+    crash::report_panics();
     match std::panic::catch_unwind(|| command::run(Arguments::new(std::env::args_os().skip(1)))) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(Failed)) => ExitCode::FAILURE,
@@ -38,7 +36,7 @@ fn main() -> ExitCode {
 
 /// Tells the user something that concerns no place in the input.
 fn say(severity: Severity, message: String, help: Option<&str>) {
-    files::write_stderr(&Diagnostic::new(severity, message, help.map(str::to_owned)).render("", ""));
+    terminal::show(&Diagnostic::new(severity, message, help.map(str::to_owned)), "", "");
 }
 
 fn fail(message: String, help: Option<&str>) -> Failed {

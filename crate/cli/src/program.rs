@@ -42,6 +42,6 @@ fn load(object: std::result::Result<Object, gfxc_object::Error>, path: &Path, re
 
 pub fn read_launch(path: &Path) -> Result<Launch> {
     Launch::from_json(&files::read_text(path)?).map_err(|why| {
-        fail(format!("`{}` is no launch file: {why}", path.display()), Some("docs/correctness.md describes the format"))
+        fail(format!("`{}` is no launch file: {why}", path.display()), Some("docs/formats.md describes the format"))
     })
 }

@@ -1,4 +1,4 @@
-//! The target flags that all commands share.
+//! The flags that make a request, which all commands share.
 
 use gfxc_driver::Request;
 

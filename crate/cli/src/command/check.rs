@@ -6,7 +6,7 @@ use gfxc_sim::{Effort, Launch, Verdict};
 use serde_json::{Map, json};
 
 use crate::arguments::Arguments;
-use crate::{Failed, Result, fail, files, program, target};
+use crate::{Failed, Result, fail, files, program, target, terminal};
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
@@ -28,10 +28,17 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
                 gfxc_sim::check_launch(&module, &program, function, &launch),
             )]
         }
-        None => gfxc_sim::checkable(&module)
-            .map(|id| (&*module.functions[id].global.name, gfxc_sim::check(&module, &program, id, Effort::default())))
-            .collect(),
+        None => {
+            let count = gfxc_sim::checkable(&module).count();
+            let check = |id: gfxc_ir::FuncId| {
+                let name = &*module.functions[id].global.name;
+                terminal::show_progress("checking", name, count);
+                (name, gfxc_sim::check(&module, &program, id, Effort::default()))
+            };
+            gfxc_sim::checkable(&module).map(check).collect()
+        }
     };
+    terminal::end_progress();
 
     let mut lines = Vec::new();
     for (name, verdict) in &verdicts {

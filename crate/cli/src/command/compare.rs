@@ -6,7 +6,7 @@ use gfxc_driver::compare::{Comparison, DiffRow, FunctionPair, compare};
 
 use crate::arguments::Arguments;
 use crate::table::{self, MIX, RESOURCES};
-use crate::{Result, fail, files, target};
+use crate::{Result, crash, fail, files, target};
 
 /// How many equal lines are shown on each side of a change.
 const CONTEXT: usize = 3;
@@ -37,7 +37,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         None => request.source.clone(),
     };
 
-    let comparison = compare(&baseline, &request);
+    let comparison = crash::with_link(&request, || compare(&baseline, &request));
     files::write_stdout(&if wants_json {
         serde_json::to_string(&comparison).expect("a comparison holds only what JSON can") + "\n"
     } else {

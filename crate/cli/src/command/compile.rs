@@ -6,15 +6,21 @@ use gfxc_driver::internal::{self, Effort};
 use gfxc_driver::{FileType, Request};
 
 use crate::arguments::Arguments;
-use crate::{Failed, Result, fail, files, machine_code, target};
+use crate::{Failed, Result, crash, fail, files, machine_code, target, terminal};
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
-    request.file_type = match arguments.text("filetype")?.as_deref() {
-        None | Some("asm") => FileType::Asm,
+    if request.cpu == "help" {
+        return files::write_stdout(&super::help::processors());
+    }
+    let file_type = arguments.text("filetype")?;
+    request.file_type = match file_type.as_deref() {
+        None | Some("asm" | "null") => FileType::Asm,
         Some("obj") => FileType::Obj,
         Some("hsaco") => FileType::Hsaco,
-        Some(other) => return Err(fail(format!("there is no file type `{other}`"), Some("use asm, obj or hsaco"))),
+        Some(other) => {
+            return Err(fail(format!("there is no file type `{other}`"), Some("use asm, obj, hsaco or null")));
+        }
     };
     let output = arguments.path("o")?;
     let effort = effort_from_flags(&mut arguments)?;
@@ -30,25 +36,27 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if wants_report && (machine_code::is_machine_code(&input) || request.file_type != FileType::Asm) {
         return Err(fail("`--report` takes IR and writes JSON".into(), Some("give a .ll file, and no `-filetype`")));
     }
+    let is_listing = machine_code::is_machine_code(&input) && request.file_type == FileType::Asm;
+    let beside = || if wants_report || is_listing { "-".into() } else { default_output(&input, request.file_type) };
+    let output = output.unwrap_or_else(beside);
+    files::check_distinct(&input, &output)?;
+    let write = |bytes: &[u8]| if file_type.as_deref() == Some("null") { Ok(()) } else { files::write(&output, bytes) };
     if machine_code::is_machine_code(&input) {
-        let beside =
-            || if request.file_type == FileType::Asm { "-".into() } else { default_output(&input, request.file_type) };
-        return files::write(&output.unwrap_or_else(beside), &machine_code::convert(&input, &request)?);
+        return write(&machine_code::convert(&input, &request)?);
     }
     request.source = files::read_text(&input)?;
     if only_verify {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
     }
     if wants_report {
-        return write_report(&request, &input, &output.unwrap_or_else(|| "-".into()));
+        return write_report(&request, &input, &output);
     }
-    let bytes = compile_with(&request, &input, effort(&request))?;
-    files::write(&output.unwrap_or_else(|| default_output(&input, request.file_type)), &bytes)
+    write(&compile_with(&request, &input, effort(&request))?)
 }
 
 /// The report is written after an error too, as it holds the diagnostics.
 fn write_report(request: &Request, input: &Path, output: &Path) -> Result<()> {
-    let report = gfxc_driver::compile(request);
+    let report = crash::with_link(request, || gfxc_driver::compile(request));
     let json = serde_json::to_string(&report).expect("a report holds only what JSON can");
     files::write(output, (json + "\n").as_bytes())?;
     files::report(&report.diagnostics, input, &request.source)
@@ -59,9 +67,11 @@ pub fn compile(request: &Request, input: &Path) -> Result<Vec<u8>> {
 }
 
 fn compile_with(request: &Request, input: &Path, effort: Effort) -> Result<Vec<u8>> {
-    let compilation = internal::compile(request, effort);
+    let effort = Effort { progress: |name, count| terminal::show_progress("compiling", name, count), ..effort };
+    let compilation = crash::with_link(request, || internal::compile(request, effort));
+    terminal::end_progress();
     for dump in compilation.output.iter().flat_map(|output| &output.functions).flat_map(|function| &function.dumps) {
-        files::write_stderr(&format!("; *** After {} ***\n{}\n", dump.pass, dump.text));
+        terminal::write(&format!("; *** After {} ***\n{}\n", dump.pass, dump.text));
     }
     files::report(&compilation.diagnostics, input, &request.source)?;
     compilation.into_bytes().ok_or(Failed)
@@ -84,16 +94,16 @@ fn effort_from_flags(arguments: &mut Arguments) -> Result<impl Fn(&Request) -> E
                 std::thread::available_parallelism().map_or(1, Into::into)
             }
         };
-        Effort { threads: threads.unwrap_or_else(cores), verify, dump }
+        Effort { threads: threads.unwrap_or_else(cores), verify, dump, ..Effort::default() }
     })
 }
 
-/// `name.ll` gives `name.s`, and `name.s` gives `name.o`. Any other extension is kept, so that the input is never overwritten.
+/// `name.ll` gives `name.s`, and `name.s` gives `name.o`. Any other extension is kept, so the input is never replaced.
 fn default_output(input: &Path, file_type: FileType) -> PathBuf {
     if files::is_standard(input) {
         return input.into();
     }
-    let is_source = input.extension().is_some_and(|extension| extension == "ll" || extension == "s");
+    let is_source = files::has_extension(input, &["ll", "s"]);
     let mut name = if is_source { input.with_extension("") } else { input.into() }.into_os_string();
     name.push(match file_type {
         FileType::Asm => ".s",

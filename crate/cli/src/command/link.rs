@@ -8,14 +8,27 @@ use crate::arguments::Arguments;
 use crate::{Result, fail, files, target};
 
 /// Where `./dev serve` puts the page.
-const DEFAULT_BASE: &str = "http://127.0.0.1:8080/";
+const LOCAL_PAGE: &str = "http://127.0.0.1:8080/";
+const ROOM_FOR_SETTINGS: usize = 4096;
+
+pub fn default_base() -> String {
+    let base = std::env::var("GFXC_BASE_URL").ok().filter(|base| !base.is_empty());
+    without_fragment(base.as_deref().unwrap_or(LOCAL_PAGE))
+}
+
+fn without_fragment(url: &str) -> String {
+    url.split('#').next().unwrap_or_default().into()
+}
 
 pub fn link(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
     target::take_assumptions(&mut arguments, &mut request)?;
-    let base = arguments.text("base")?.or_else(|| std::env::var("GFXC_BASE_URL").ok().filter(|base| !base.is_empty()));
-    let base = base.as_deref().unwrap_or(DEFAULT_BASE).split('#').next().unwrap_or_default();
+    let base = arguments.text("base")?.as_deref().map_or_else(default_base, without_fragment);
     request.source = files::read_text(&arguments.finish()?.unwrap_or_else(|| "-".into()))?;
+    if request.source.len() >= link::MAX_STATE_SIZE - ROOM_FOR_SETTINGS {
+        let message = format!("the input is beyond the limit of {} MiB for a link", link::MAX_STATE_SIZE >> 20);
+        return Err(fail(message, Some("strip its debug information with `opt -S -strip-debug`, or share the file")));
+    }
     // Input that fails, or even crashes the compiler, is just what a bug report links to.
     let output_hash = std::panic::catch_unwind(|| gfxc_driver::compile(&request).output_hash).unwrap_or_default();
     let mut state = State::new(request);
@@ -26,7 +39,7 @@ pub fn link(mut arguments: Arguments) -> Result<()> {
 pub fn unlink(arguments: Arguments) -> Result<()> {
     let url = match arguments.finish()? {
         Some(word) if !files::is_standard(&word) => word.to_string_lossy().into_owned(),
-        _ => String::from_utf8_lossy(&files::read(Path::new("-"))?).into_owned(),
+        _ => files::read_text(Path::new("-"))?,
     };
     let state = link::decode(&url).map_err(|error| fail(error.message, error.help.as_deref()))?;
     files::write_stdout(&state.request.source)

@@ -3,67 +3,64 @@
 mod check;
 mod compare;
 pub mod compile;
+mod completions;
+mod damage;
 mod fuzz;
+mod help;
 mod link;
 mod run;
 mod stats;
 
-use crate::arguments::Arguments;
-use crate::{Result, files};
+use std::io::IsTerminal;
+use std::path::Path;
 
-type Command = fn(Arguments) -> Result<()>;
+pub use link::default_base;
+
+use crate::arguments::Arguments;
+use crate::{Result, fail, files};
+
+struct Command {
+    name: &'static str,
+    /// What follows the name.
+    usage: &'static str,
+    /// Empty for a command that is only for those who work on gfxc, which help and completions leave out.
+    summary: &'static str,
+    run: fn(Arguments) -> Result<()>,
+}
 
 /// With none of these as its first word, the program compiles.
-const SUBCOMMANDS: &[(&str, Command)] = &[
-    ("check", check::run),
-    ("compare", compare::run),
-    ("fuzz", fuzz::run),
-    ("link", link::link),
-    ("run", run::run),
-    ("stats", stats::run),
-    ("unlink", link::unlink),
+const COMMANDS: &[Command] = &[
+    Command { name: "run", usage: "FILE --launch FILE", summary: "run a kernel in the simulator", run: run::run },
+    Command { name: "check", usage: "FILE.ll", summary: "compare machine code with its IR", run: check::run },
+    Command { name: "stats", usage: "FILE.ll", summary: "print the figures of each function", run: stats::run },
+    Command { name: "compare", usage: "FILE.ll", summary: "print what differs from a baseline", run: compare::run },
+    Command { name: "link", usage: "FILE.ll", summary: "print a link to the playground", run: link::link },
+    Command { name: "unlink", usage: "URL|-", summary: "print the IR in a link", run: link::unlink },
+    Command { name: "completions", usage: "bash|zsh|fish", summary: "print shell completions", run: completions::run },
+    Command { name: "fuzz", usage: "", summary: "", run: fuzz::run },
+    Command { name: "damage", usage: "", summary: "", run: damage::run },
 ];
 
-const USAGE: &str = "\
-Compiles LLVM IR for AMD GPUs.
-
-Usage: gfxc FILE|- [FLAGS]
-       gfxc FILE.s -filetype=obj|hsaco [FLAGS]        assembles
-       gfxc FILE.o|FILE.hsaco                         disassembles
-       gfxc run FILE --launch LAUNCH.json [FLAGS]     runs IR, assembly or a code object in the simulator
-       gfxc check FILE [--asm FILE.s] [--json] [FLAGS]  compares the machine code with the IR
-       gfxc stats FILE [--json] [--mix] [BUDGETS] [FLAGS]  prints each function's figures; -mcpu may be a list, or `all`
-       gfxc compare FILE --baseline FILE [--json] [FLAGS]  prints what changed; or give --baseline-mcpu, -mattr, -mtriple
-       gfxc link FILE [--base URL] [FLAGS]            prints a link that opens it in the playground
-       gfxc unlink URL|-                              prints the IR in a link
-
-Flags take one dash or two, and a value after `=` or a space:
-  -mtriple=TRIPLE           such as amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d
-  -mcpu=PROCESSOR           such as gfx942 or gfx1100
-  -mattr=+A,-B              features, such as +wavefrontsize64
-  -O0 to -O3                how hard to optimise; -O2 by default
-  -filetype=asm|obj|hsaco   what to write; asm by default
-  -o FILE|-                 where to write it; by default beside the input
-  --report                  write the assembly, frames, stacks and metadata as JSON
-  --explain FUNCTION        add its notes, occupancy, pressure, spills and uniformity to the report
-  --explain-passes          add that function after each pass too
-  --verify                  only read and check the IR
-  --help, --version
-
-Assumptions, for --report, stats, compare and link:
-  --dynamic-lds=BYTES  --group-size=N  --recursion-depth=N  --indirect-callees=A,B
-
-Budgets, past which stats exits with 1:
-  --max-vgprs=N  --max-agprs=N  --max-sgprs=N  --max-lds=BYTES  --max-scratch=BYTES  --min-occupancy=WAVES
-";
+fn public_commands() -> impl Iterator<Item = &'static Command> {
+    COMMANDS.iter().filter(|command| !command.summary.is_empty())
+}
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
-    if arguments.switch("help") || arguments.switch("h") {
-        return files::write_stdout(USAGE);
+    let would_wait = arguments.first().is_none() && std::io::stdin().is_terminal();
+    if would_wait || arguments.switch("help") || arguments.switch("h") || arguments.subcommand("help") {
+        return files::write_stdout(&help::text());
     }
     if arguments.switch("version") {
         return files::write_stdout(concat!("gfxc ", env!("CARGO_PKG_VERSION"), "\n"));
     }
-    let named = SUBCOMMANDS.iter().find(|(name, _)| arguments.subcommand(name));
-    named.map_or(compile::run as Command, |&(_, command)| command)(arguments)
+    if let Some(command) = COMMANDS.iter().find(|command| arguments.subcommand(command.name)) {
+        return (command.run)(arguments);
+    }
+    let bare_word = arguments.first().filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
+    if let Some(word) = bare_word.filter(|word| !Path::new(word).exists())
+        && let Some(name) = gfxc_ir::nearest(word, &mut public_commands().map(|command| command.name))
+    {
+        return Err(fail(format!("there is no command or file `{word}`"), Some(&format!("did you mean `{name}`?"))));
+    }
+    compile::run(arguments)
 }

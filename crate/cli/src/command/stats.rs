@@ -8,7 +8,7 @@ use gfxc_isa::PROCESSORS;
 
 use crate::arguments::Arguments;
 use crate::table::{self, MIX, RESOURCES};
-use crate::{Failed, Result, fail, files, target};
+use crate::{Failed, Result, crash, fail, files, target, terminal};
 
 /// A flag, what it counts, and how to get that.
 type Budget = (&'static str, &'static str, fn(&Figures) -> Option<u32>);
@@ -61,7 +61,7 @@ fn for_each_processor(request: &Request) -> Vec<Stats> {
     let compile = |name: &str| {
         let mut request = request.clone();
         request.cpu = name.into();
-        stats(&request)
+        crash::with_link(&request, || stats(&request))
     };
     names.into_iter().map(compile).collect()
 }
@@ -81,7 +81,7 @@ fn report_survey(all: &[Stats]) -> Result<()> {
     for stats in all {
         match stats.diagnostics.iter().find(|each| each.is_error()) {
             Some(error) => {
-                files::write_stderr(&format!("{} is left out: {}\n", stats.processor, table::printable(&error.message)))
+                terminal::write(&format!("{} is left out: {}\n", stats.processor, table::printable(&error.message)))
             }
             None => compiled = true,
         }
