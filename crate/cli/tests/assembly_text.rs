@@ -130,3 +130,37 @@ fn a_chain_function_gets_its_scratch_descriptor_back_after_a_call() {
     let expected = ["s_swappc_b64", "s[48:49], s[0:1]", "s[50:51], s[2:3]", "buffer_store_dword v0, off, s[48:51]"];
     check("chain", "gfx1030/pal", source, &expected);
 }
+
+#[test]
+fn odd_names_stay_names_in_assembly_and_metadata() {
+    let names = ["a\"b", "two\nlines", "a: [b", "# c", "true", "\\", "é; x", "v0", "- x", "*/", "x\r.byte 1", "..."];
+    for (index, name) in names.into_iter().enumerate() {
+        let spelt: String = name.bytes().map(|byte| format!("\\{byte:02X}")).collect();
+        let source = format!(
+            r#"source_filename = "{spelt}"
+            @"{spelt}.data" = addrspace(1) global i32 1
+            define void @"{spelt}.callee"() {{
+              %"{spelt}" = alloca i32, addrspace(5)
+              store volatile i32 0, ptr addrspace(5) %"{spelt}"
+              store i32 2, ptr addrspace(1) @"{spelt}.data"
+              ret void
+            }}
+            define amdgpu_kernel void @"{spelt}"(i32 %"{spelt}.argument") {{
+              br label %"{spelt}"
+            "{spelt}":
+              call void @"{spelt}.callee"()
+              ret void
+            }}"#
+        );
+        let file = format!("odd-name-{index}");
+        check(&file, "gfx900", &source, &[]);
+        let bytes =
+            support::gfxc(&[&support::file(&format!("{file}.ll"), &source), "-filetype=obj", "-o", "-"], "gfx900");
+        let object = gfxc_object::Object::from_bytes(&bytes.unwrap()).unwrap();
+        for suffix in ["", ".kd", ".callee", ".data"] {
+            assert!(object.symbols.iter().any(|symbol| symbol.name == format!("{name}{suffix}")), "{name:?}{suffix}");
+        }
+        let metadata = format!("{:?}", object.metadata().unwrap());
+        assert!(metadata.contains(&format!("{name:?}")), "{name:?} is not in {metadata}");
+    }
+}

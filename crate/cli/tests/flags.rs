@@ -47,3 +47,64 @@ fn a_failed_compile_leaves_the_output_file_alone() {
     assert!(stderr.contains("<stdin>:1:19"), "{stderr}");
     assert_eq!(std::fs::read_to_string(path).unwrap(), "before");
 }
+
+#[test]
+fn llcs_other_flags_may_have_a_value_after_a_space() {
+    let flags = ["-global-isel-abort", "0", "-x", "ir", "\u{2013}mcpu=gfx942", "-filetype=null"];
+    assert_eq!(gfxc(&flags, VALID), (0, String::new()));
+    let (code, stderr) = gfxc(&["-frame-pointer", "all", "-"], VALID);
+    assert!(code == 0 && stderr.starts_with("warning: `-frame-pointer` is ignored"), "{stderr}");
+}
+
+#[test]
+fn a_misspelt_command_gets_a_suggestion() {
+    assert!(gfxc(&["chek", "f.ll"], "").1.ends_with("did you mean `check`?\n"));
+}
+
+#[test]
+fn the_output_never_replaces_the_input() {
+    let path = format!("{}/own-output.ll", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, VALID).unwrap();
+    assert!(gfxc(&[&path, "-o", &path.replace("/own", "/./own")], "").1.contains("would replace the input"));
+    assert_eq!(std::fs::read_to_string(path).unwrap(), VALID);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
+    let (code, stderr) = gfxc(&["-o", "/dev/full"], VALID);
+    assert!(code == 1 && stderr.starts_with("error: cannot write `/dev/full`"), "{stderr}");
+
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop((child.stdout.take(), child.stderr.take()));
+    child.stdin.take().unwrap().write_all(VALID.replace("() {", "() #0 {").as_bytes()).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+fn colour_follows_the_usual_variables() {
+    let said = |no_colour| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
+        command.arg("-mcpu").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_colour).output().unwrap().stderr
+    };
+    assert_eq!(said(""), b"\x1b[1;31merror\x1b[0m: \x1b[1m`-mcpu` needs a value\x1b[0m\n");
+    assert_eq!(said("1"), b"error: `-mcpu` needs a value\n");
+}
+
+#[test]
+fn bash_completes_commands_flags_and_values() {
+    let complete = |words: &str| {
+        let script = format!(
+            r#"eval "$("$0" completions bash)"; COMP_WORDS=(gfxc {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+               _gfxc; echo "${{COMPREPLY[*]}}""#
+        );
+        let output = Command::new("bash").args(["-c", &script, env!("CARGO_BIN_EXE_gfxc")]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(complete("unl"), "unlink\n");
+    assert_eq!(complete("Cargo.t"), "Cargo.toml\n");
+    assert_eq!(complete("f.ll -mt"), "-mtriple\n");
+    assert_eq!(complete("-mcpu = gfx94"), "gfx942\n");
+    assert_eq!(complete("-filetype h"), "hsaco\n");
+}

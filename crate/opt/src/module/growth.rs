@@ -6,7 +6,9 @@ use gfxc_ir::{BinaryOp, Body, Diagnostic, Module, Op, Type, Types, Value, limit}
 
 /// Values of up to this many dwords fit the largest register tuple, and cost nothing here.
 const NARROW: u64 = 32;
-/// About how many instructions a division or a maths function takes for each dword.
+/// Operations on narrow values can take this many instructions too, so only what is beyond it counts.
+const ORDINARY_WORK: u64 = 256;
+/// About how many instructions a division takes for each dword.
 const COSTLY: u64 = 32;
 /// Moving elements about makes no code, and only takes the compiler some time and memory.
 const ELEMENTS_PER_MOVE: u64 = 32;
@@ -20,13 +22,15 @@ pub(super) fn check_wide_values(module: &Module) -> Result<(), Diagnostic> {
         let has_wide_values = |body: &&Body| body.values.values().any(|inst| is_wide(inst.ty));
         let Some(body) = function.body.as_ref().filter(has_wide_values) else { continue };
         for value in body.params.iter().copied().chain(body.insts()) {
-            left = left.checked_sub(work(&module.types, body, value)).ok_or_else(|| {
-                let message = format!(
-                    "the wide values up to here pass the limit of about {} machine instructions",
-                    limit::WIDE_WORK
-                );
-                Diagnostic::error(body[value].span, message).with_help("use a loop over shorter vectors or integers")
-            })?;
+            left =
+                left.checked_sub(work(&module.types, body, value).saturating_sub(ORDINARY_WORK)).ok_or_else(|| {
+                    let message = format!(
+                        "the wide values up to here pass the limit of about {} machine instructions",
+                        limit::WIDE_WORK
+                    );
+                    Diagnostic::error(body[value].span, message)
+                        .with_help("use a loop over shorter vectors or integers")
+                })?;
         }
     }
     Ok(())
@@ -52,8 +56,8 @@ fn work(types: &Types, body: &Body, value: Value) -> u64 {
         Op::InsertElement | Op::InsertValue(_) | Op::Shuffle | Op::Freeze => widest / ELEMENTS_PER_MOVE,
         Op::Binary(BinaryOp::Mul) => widest * 2 * dwords_in_element(),
         Op::Binary(op) if op.is_division() || matches!(op, BinaryOp::FDiv | BinaryOp::FRem) => widest * COSTLY,
-        // Some of these multiply, at twice the width.
-        Op::Intrinsic(_) => widest * 8 * dwords_in_element().max(1),
+        // Those on wide integers may multiply, at twice the width.
+        Op::Intrinsic(_) => widest * if dwords_in_element() > 2 { 8 * dwords_in_element() } else { 2 },
         Op::Call(_) | Op::Phi => sizes().sum(),
         _ => widest,
     }

@@ -66,7 +66,7 @@ fn one_of_each() -> [u32; 3] {
 fn explain(error: &serde_json::Error, text: &str) -> String {
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
-    if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+    if ["NaN", "Infinity", "-Infinity"].iter().any(|word| rest.starts_with(word)) {
         return format!("{error}; write \"nan\", \"inf\" or \"-inf\", in quotes");
     }
     error.to_string()
