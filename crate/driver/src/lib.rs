@@ -1,6 +1,6 @@
-//! Compiles LLVM IR for AMD GPUs into assembly, frame tables and metadata.
+//! The library API of gfxc: requests in, reports out. It must not know about files, terminals or the page.
 //!
-//! This is the only library API of gfxc. It does no I/O, and the same request always gives the same result.
+#![doc = include_str!("../README.md")]
 
 mod align;
 mod catalog;
@@ -22,6 +22,7 @@ pub use input::decode;
 pub use report::Report;
 pub use request::{FileType, Request};
 
+/// The version of gfxc, as reports and links hold it.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Compiles, and describes the result. What is wrong with the input is in the report's diagnostics.

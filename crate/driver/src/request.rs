@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::run_line_flag;
 
+/// What to make besides the assembly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
@@ -16,6 +17,7 @@ pub enum FileType {
     Hsaco,
 }
 
+/// Start from [`Request::new`], and set the fields that you need.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
@@ -57,6 +59,7 @@ impl Default for Request {
 }
 
 impl Request {
+    /// Optimised assembly, for the target that the IR names.
     pub fn new(source: impl Into<String>) -> Request {
         let (triple, cpu, mattr) = Default::default();
         Request {

@@ -85,12 +85,6 @@ impl Attributes {
     pub fn set_string(&mut self, key: &str, value: &str) {
         Arc::make_mut(self.strings.get_or_insert_default()).push((key.into(), value.into()));
     }
-
-    pub fn remove_string(&mut self, key: &str) {
-        if let Some(strings) = &mut self.strings {
-            Arc::make_mut(strings).retain(|(name, _)| name != key);
-        }
-    }
 }
 
 keywords! {

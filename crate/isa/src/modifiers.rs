@@ -192,7 +192,6 @@ impl Cache {
 
     // gfx12: a temporal hint in bits 0 to 2 and a scope in bits 3 and 4.
     pub const TH_NT: Cache = Cache(1);
-    pub const TH_HT: Cache = Cache(2);
     pub const TH_LU: Cache = Cache(3);
     pub const TH_ATOMIC_NT: Cache = Cache(2);
     pub const SCOPE_CU: Cache = Cache(0);

@@ -25,12 +25,15 @@ fn the_manuals_commands_run() {
 fn the_examples_in_the_help_run_and_its_flags_are_in_the_manual() {
     let shell = Shell::new("help");
     let help = shell.run("gfxc --help");
-    let examples: Vec<_> = help.split_once("Examples:\n").unwrap().1.lines().take_while(|line| !line.is_empty()).collect();
+    let examples: Vec<_> =
+        help.split_once("Examples:\n").unwrap().1.lines().take_while(|line| !line.is_empty()).collect();
     assert!(examples.len() > 3);
     examples.iter().for_each(|example| _ = shell.run(example));
 
     let page = read("docs/command-line.md");
-    for flag in help.lines().filter_map(|line| line.trim().split([' ', '=']).next().filter(|word| word.starts_with('-'))) {
+    for flag in
+        help.lines().filter_map(|line| line.trim().split([' ', '=']).next().filter(|word| word.starts_with('-')))
+    {
         assert!(page.contains(&format!("`{flag}`")), "docs/command-line.md does not list {flag}");
     }
 }
@@ -42,7 +45,8 @@ fn gfxc_stands_in_for_llc_in_a_lit_test() {
         return;
     }
     let test = read("docs/examples/lit.ll");
-    let commands: Vec<_> = test.lines().filter_map(|line| Some(line.strip_prefix("; RUN:")?.replace("%s", "lit.ll"))).collect();
+    let commands: Vec<_> =
+        test.lines().filter_map(|line| Some(line.strip_prefix("; RUN:")?.replace("%s", "lit.ll"))).collect();
     assert_eq!(commands.iter().map(|command| shell.run(command)).count(), 2);
     shell.run("sed 's/= fmul/= fadd/' lit.ll > other.ll");
     let said = shell.try_run(&commands[0].replace("< lit.ll", "< other.ll")).unwrap_err();

@@ -1,4 +1,4 @@
-//! What `docs/compatibility.md` promises. Add to these tests and to `report-fields.txt`, and never take anything out.
+//! What `docs/compatibility.md` promises. Add to these tests and to `json-fields.txt`, and never take anything out.
 
 use std::collections::BTreeSet;
 
@@ -19,10 +19,14 @@ fn commands_and_flags() {
         ("gfxc saxpy.ll --verify && gfxc --version", "gfxc "),
         ("gfxc saxpy.ll --report --recursion-depth=2 --indirect-callees=", "\"stacks\""),
         ("gfxc check saxpy.ll --asm saxpy.s --launch launch.json --json", r#"{"functions":{"saxpy":"agree"}}"#),
+        ("gfxc saxpy.ll --explain=saxpy --explain-passes --dynamic-lds=8 --group-size=64", "\"passes\":[{"),
+        ("gfxc stats saxpy.ll -mcpu=all --mix --max-vgprs=32 --max-agprs=0 --max-sgprs=99", "gfx1201"),
+        ("gfxc stats saxpy.ll --max-lds=0 --max-scratch=0 --min-occupancy=1", "saxpy"),
+        ("gfxc compare saxpy.ll --baseline saxpy.ll --baseline-mtriple=amdgcn-- --baseline-mattr=+xnack", "@saxpy"),
         ("gfxc link saxpy.ll --base https://a.example/", "https://a.example/#v1."),
         ("GFXC_BASE_URL=https://b.example/ gfxc link saxpy.ll", "https://b.example/#v1."),
         ("gfxc unlink '#ir=%3B%20text&cpu=gfx900&triple=amdgcn--&mattr=+xnack'", "; text"),
-        ("for shell in bash zsh fish; do gfxc completions $shell | grep -c gfx942 || exit; done", "1\n1\n1\n"),
+        ("for shell in bash zsh fish; do gfxc completions $shell | grep gfx942 || exit; done", "gfx1201"),
         ("echo oops | gfxc; echo $?", "1\n"),
     ] {
         let output = shell.run(line);
@@ -57,21 +61,23 @@ fn launch_fields_and_what_a_run_prints() {
     assert!(output["deepest_stack"].is_u64() && output["instructions"].is_u64());
 }
 
-/// Adds a line such as `functions[].frame.size: number` for each value.
+/// Adds a line such as `report.functions[].frame.size: number` for each value.
 fn list_fields(path: &str, value: &Value, fields: &mut BTreeSet<String>) {
     let kind = match value {
-        Value::Object(map) => return map.iter().for_each(|(key, value)| list_fields(&format!("{path}.{key}"), value, fields)),
+        Value::Object(map) => {
+            return map.iter().for_each(|(key, value)| list_fields(&format!("{path}.{key}"), value, fields));
+        }
         Value::Array(items) => return items.iter().for_each(|item| list_fields(&format!("{path}[]"), item, fields)),
         Value::Null => return,
         Value::Bool(_) => "boolean",
         Value::Number(_) => "number",
         Value::String(_) => "string",
     };
-    fields.insert(format!("{}: {kind}", path[1..].replace(".children[]", "")));
+    fields.insert(format!("{}: {kind}", path.replace(".children[]", "")));
 }
 
 #[test]
-fn report_fields() {
+fn json_fields() {
     let source = "define amdgpu_kernel void @k(i32 %x) #0 {
           %array = alloca [4 x i32], addrspace(5)
           store volatile i32 %x, ptr addrspace(5) %array
@@ -84,10 +90,14 @@ fn report_fields() {
           call void @elsewhere()
           ret void
         }";
-    let report = Shell::new("compatible-report").run(&format!("echo '{source}' | gfxc --report"));
-    let mut fields = BTreeSet::new();
-    list_fields("", &serde_json::from_str(&report).unwrap(), &mut fields);
-    let promised: BTreeSet<String> = include_str!("report-fields.txt").lines().map(String::from).collect();
+    let (shell, mut fields) = (Shell::new("compatible-report"), BTreeSet::new());
+    for (name, command) in
+        [("report", "--explain=k"), ("stats", "stats --json"), ("compare", "compare --json --baseline-mcpu=gfx1100")]
+    {
+        let output = shell.run(&format!("echo '{source}' | gfxc {command}"));
+        list_fields(name, &serde_json::from_str(&output).unwrap(), &mut fields);
+    }
+    let promised: BTreeSet<String> = include_str!("json-fields.txt").lines().map(String::from).collect();
     assert_eq!(promised.difference(&fields).collect::<Vec<_>>(), [""; 0], "these fields are gone, or have a new type");
     assert!(promised.len() > 50);
 }

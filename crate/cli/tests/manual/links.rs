@@ -7,7 +7,11 @@ use crate::{pages, project, read};
 #[test]
 fn links_between_pages_lead_to_a_file_and_a_heading() {
     let anchor = |heading: &str| {
-        heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+        heading
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
     };
     for path in pages() {
         let (page, here) = (read(&path), project().join(&path));
@@ -36,7 +40,8 @@ fn the_readme_lists_every_page() {
 #[test]
 fn links_to_the_playground_open_and_compile() {
     let text: String = pages().iter().map(|path| read(path)).collect();
-    let is_whole_link = |word: &&str| word.contains("://") && (word.contains("#ir=") || word.contains("#v1.")) && !word.contains('…');
+    let is_whole_link =
+        |word: &&str| word.contains("://") && (word.contains("#ir=") || word.contains("#v1.")) && !word.contains('…');
     let links: Vec<&str> = text.split([' ', '\n', '"', '\'']).filter(is_whole_link).collect();
     assert!(!links.is_empty());
     for link in links {

@@ -3,18 +3,11 @@
 use crate::InstructionSet::{self, *};
 use crate::{Generation, Target};
 
-pub const INTERRUPT: u16 = 1;
 /// Before gfx11.
 pub const GS: u16 = 2;
 /// Before gfx11.
 pub const GS_DONE: u16 = 3;
-/// From gfx11 on.
-pub const DEALLOC_VGPRS: u16 = 3;
-pub const GS_ALLOC_REQ: u16 = 9;
-pub const GET_DOORBELL: u16 = 10;
 pub const SYSMSG: u16 = 15;
-pub const RTN_GET_DOORBELL: u16 = 128;
-pub const RTN_GET_REALTIME: u16 = 131;
 
 pub const fn pack(message: u16, operation: u16, stream: u16) -> u16 {
     message | operation << 4 | stream << 8

@@ -210,11 +210,6 @@ impl Processor {
         None
     }
 
-    /// The features that LLVM turns on for this processor.
-    pub fn implied_features(&self) -> impl Iterator<Item = &'static str> {
-        llvm_feature_rows().filter(|(_, runs)| self.is_in(runs)).map(|(name, _)| name)
-    }
-
     fn is_in(&self, runs: &str) -> bool {
         let place = |name: &str| PROCESSORS.iter().position(|row| row.name == name).unwrap_or(PROCESSORS.len());
         let own = place(self.name);

@@ -59,10 +59,6 @@ impl Value {
         if let Value::UInt(number) = *self { Some(number) } else { None }
     }
 
-    pub fn as_bool(&self) -> Option<bool> {
-        if let Value::Bool(flag) = *self { Some(flag) } else { None }
-    }
-
     /// The value at `key`, added as `Nil` if it is missing. What is not a map becomes an empty one first.
     pub fn entry(&mut self, key: impl Into<Value>) -> &mut Value {
         self.entry_at(key.into())

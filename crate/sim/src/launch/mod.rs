@@ -77,11 +77,6 @@ impl Launch {
         }
     }
 
-    /// Gives each lane exactly `bytes` of scratch memory, whatever the program declares.
-    pub fn with_stack(self, bytes: u32) -> Self {
-        Self { stack: Some(bytes), ..self }
-    }
-
     /// The bytes that `lane` receives for an argument; none if there is no such argument.
     pub(crate) fn argument(&self, index: usize, lane: usize) -> Vec<u8> {
         match self.arguments.get(index).map(|argument| &argument.content) {
