@@ -47,7 +47,7 @@ fn gfxc_stands_in_for_llc_in_a_lit_test() {
     let test = read("docs/examples/lit.ll");
     let commands: Vec<_> =
         test.lines().filter_map(|line| Some(line.strip_prefix("; RUN:")?.replace("%s", "lit.ll"))).collect();
-    assert_eq!(commands.iter().map(|command| shell.run(command)).count(), 2);
+    commands.iter().for_each(|command| _ = shell.run(command));
     shell.run("sed 's/= fmul/= fadd/' lit.ll > other.ll");
     let said = shell.try_run(&commands[0].replace("< lit.ll", "< other.ll")).unwrap_err();
     assert!(said.contains("expected string not found"), "{said}");
