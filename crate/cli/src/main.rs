@@ -18,6 +18,9 @@ use gfxc_driver::{Diagnostic, Severity};
 
 use crate::arguments::Arguments;
 
+#[global_allocator]
+static HEAP: gfxc_heap::Heap = gfxc_heap::Heap;
+
 const INTERNAL_ERROR: u8 = 70;
 
 /// The run has failed, and the user has been told why.

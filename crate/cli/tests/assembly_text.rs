@@ -164,3 +164,38 @@ fn odd_names_stay_names_in_assembly_and_metadata() {
         assert!(metadata.contains(&format!("{name:?}")), "{name:?} is not in {metadata}");
     }
 }
+
+#[test]
+fn inputs_move_only_after_exec_is_set() {
+    let merged = "
+        define amdgpu_hs {float, float} @f(i32 inreg %counts, float %x, float %y) {
+          call void @llvm.amdgcn.init.exec.from.input(i32 %counts, i32 8)
+          %first = insertvalue {float, float} poison, float %y, 0
+          %both = insertvalue {float, float} %first, float %x, 1
+          ret {float, float} %both
+        }";
+    check("merged", "gfx900/pal", merged, &["f: s_bfe_u32", "exec,", "v_mov_b32", "v_mov_b32", "v_mov_b32"]);
+    let chain = "
+        define amdgpu_cs_chain void @f(ptr inreg %next, i32 inreg %lanes, i32 %kept, i32 %x) {
+          %active = call i1 @llvm.amdgcn.init.whole.wave()
+          %passed = select i1 %active, i32 %x, i32 %kept
+          call void (ptr, i32, i32, i32, i32, ...) @llvm.amdgcn.cs.chain(ptr %next, i32 %lanes, i32 inreg 0, i32 %passed, i32 0)
+          unreachable
+        }";
+    check(
+        "whole-wave",
+        "gfx1100/pal",
+        chain,
+        &["s_or_saveexec_b32", "-1 v_cndmask_b32_e64 v8, v8, v9, s", "s_setpc"],
+    );
+}
+
+#[test]
+fn a_plain_buffer_load_can_give_a_status() {
+    let source = "
+        define {<2 x i32>, i32} @f(<4 x i32> inreg %buffer) {
+          %both = call {<2 x i32>, i32} @llvm.amdgcn.raw.buffer.load.sl_v2i32i32s(<4 x i32> %buffer, i32 8, i32 0, i32 0)
+          ret {<2 x i32>, i32} %both
+        }";
+    check("status", "gfx1030", source, &["v_mov_b32_e32 v2, 0", "buffer_load_dwordx2 v[0:2], off,", "offset:8 tfe"]);
+}

@@ -30,7 +30,7 @@ pub use explain::dump::{Dump, Edges};
 pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Spill, Uniformity};
 pub use graph::strongly_connected;
 pub use mir::Reason;
-pub use module::{Source, TargetChoice, choose_target};
+pub use module::{Recall, Source, TargetChoice, choose_target};
 pub use output::{CompiledFunction, LineInfo, Output, Slot, SlotKind};
 
 #[derive(Clone, Copy, Debug)]
@@ -55,8 +55,9 @@ pub fn compile(
     mut module: Module,
     target: &TargetChoice,
     options: Options,
+    recall: Option<&mut Recall>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Output> {
-    let functions = module::compile_functions(&mut module, target, options, diagnostics)?;
+    let functions = module::compile_functions(&mut module, target, options, recall, diagnostics)?;
     emit::write_module(&module, target, functions, diagnostics).map_err(|error| diagnostics.push(error)).ok()
 }

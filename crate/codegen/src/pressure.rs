@@ -10,9 +10,10 @@ pub struct Pressure {
 
 impl Pressure {
     pub fn new(levels: &[i32]) -> Pressure {
-        let leaves = levels.len().next_power_of_two();
+        // A spare leaf at each end lets a range be walked from just outside it.
+        let leaves = (levels.len() + 2).next_power_of_two();
         let mut maxima = vec![0; 2 * leaves];
-        maxima[leaves..leaves + levels.len()].copy_from_slice(levels);
+        maxima[leaves + 1..][..levels.len()].copy_from_slice(levels);
         for node in (1..leaves).rev() {
             maxima[node] = maxima[2 * node].max(maxima[2 * node + 1]);
         }
@@ -24,11 +25,42 @@ impl Pressure {
     }
 
     pub fn add(&mut self, start: usize, end: usize, amount: i32) {
-        self.add_below(1, (0, self.leaves), (start, end), amount);
+        if start >= end || amount == 0 {
+            return;
+        }
+        let (mut left, mut right) = (self.leaves + start, self.leaves + end + 1);
+        while left ^ right != 1 {
+            for (inner, is_inside) in [(left ^ 1, left % 2 == 0), (right ^ 1, right % 2 == 1)] {
+                let amount = if is_inside { amount } else { 0 };
+                self.addends[inner] += amount;
+                self.maxima[inner] += amount;
+            }
+            (left, right) = (left / 2, right / 2);
+            self.refresh(left);
+            self.refresh(right);
+        }
+        while left > 1 {
+            left /= 2;
+            self.refresh(left);
+        }
     }
 
     pub fn max(&self, start: usize, end: usize) -> i32 {
-        self.max_below(1, (0, self.leaves), (start, end))
+        const NONE: i32 = i32::MIN / 2;
+        if start >= end {
+            return NONE;
+        }
+        let (mut left, mut right) = (self.leaves + start, self.leaves + end + 1);
+        let (mut left_max, mut right_max) = (NONE, NONE);
+        while left ^ right != 1 {
+            left_max = left_max.max(if left % 2 == 0 { self.maxima[left ^ 1] } else { NONE });
+            right_max = right_max.max(if right % 2 == 1 { self.maxima[right ^ 1] } else { NONE });
+            (left, right) = (left / 2, right / 2);
+            left_max += self.addends[left];
+            right_max += self.addends[right];
+        }
+        let ancestors = std::iter::successors(Some(left / 2), |&node| (node > 1).then_some(node / 2));
+        left_max.max(right_max) + ancestors.map(|node| self.addends[node]).sum::<i32>()
     }
 
     /// The first place in a range that has the range's maximum.
@@ -41,31 +73,8 @@ impl Pressure {
         start
     }
 
-    fn add_below(&mut self, node: usize, (low, high): (usize, usize), range: (usize, usize), amount: i32) {
-        if range.1 <= low || high <= range.0 {
-            return;
-        }
-        if range.0 <= low && high <= range.1 {
-            self.addends[node] += amount;
-            self.maxima[node] += amount;
-            return;
-        }
-        let middle = (low + high) / 2;
-        self.add_below(2 * node, (low, middle), range, amount);
-        self.add_below(2 * node + 1, (middle, high), range, amount);
+    fn refresh(&mut self, node: usize) {
         self.maxima[node] = self.maxima[2 * node].max(self.maxima[2 * node + 1]) + self.addends[node];
-    }
-
-    fn max_below(&self, node: usize, (low, high): (usize, usize), range: (usize, usize)) -> i32 {
-        if range.1 <= low || high <= range.0 {
-            return i32::MIN / 2;
-        }
-        if range.0 <= low && high <= range.1 {
-            return self.maxima[node];
-        }
-        let middle = (low + high) / 2;
-        let left = self.max_below(2 * node, (low, middle), range);
-        left.max(self.max_below(2 * node + 1, (middle, high), range)) + self.addends[node]
     }
 }
 

@@ -1,6 +1,6 @@
 //! From a request to assembly or a code object.
 
-use gfxc_codegen::{Options, Output, Progress, TargetChoice, choose_target};
+use gfxc_codegen::{Options, Output, Progress, Recall, TargetChoice, choose_target};
 use gfxc_ir::Span;
 
 use crate::{Diagnostic, FileType, Request, diagnostic, input};
@@ -56,18 +56,21 @@ pub fn compile(request: &Request, effort: Effort) -> Compilation {
 /// Stops at the assembly, whatever the request's file type. The page's compiler is built without the assembler.
 pub fn generate(request: &Request, effort: Effort) -> Compilation {
     let (mut found, mut compilation) = (Vec::new(), Compilation::default());
-    run_stages(request, effort, &mut compilation, &mut found);
+    if let Some(module) = input::read(&request.source, &mut found) {
+        run_stages(module, request, effort, None, &mut compilation, &mut found);
+    }
     compilation.diagnostics = diagnostic::locate(&request.source, found);
     compilation
 }
 
-fn run_stages(
+pub(crate) fn run_stages(
+    module: gfxc_ir::Module,
     request: &Request,
     effort: Effort,
+    recall: Option<&mut Recall>,
     done: &mut Compilation,
     found: &mut Vec<gfxc_ir::Diagnostic>,
 ) -> Option<()> {
-    let module = input::read(&request.source, found)?;
     let target = done.target.insert(choose_target(&module, request.target_flags(), found)?);
     match request.code_object_version {
         0 => {}
@@ -87,6 +90,7 @@ fn run_stages(
         module,
         target,
         Options { optimize: request.opt_level > 0, verify, dump, explain, threads, progress },
+        recall,
         found,
     )?;
     done.output = Some(output);

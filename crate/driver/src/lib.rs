@@ -13,6 +13,7 @@ pub mod link;
 mod machine_code;
 pub mod report;
 mod request;
+mod session;
 pub mod stats;
 #[cfg(test)]
 mod typescript;
@@ -49,6 +50,7 @@ pub mod internal {
     pub use crate::input::read;
     pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
     pub use crate::report::function::encoding;
+    pub use crate::session::Session;
 
     /// [`crate::compile`] without code objects and encodings, so that the page's compiler links no assembler.
     pub fn report_as_text(request: &crate::Request) -> crate::Report {

@@ -60,6 +60,8 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("swmmac.i32", &["v8i32 v2i32 v4i32 i16"]),
     ("trig.preop", &["f64"]),
     ("va_", &["p0"]),
+    ("vector.deinterleave", &["v2i32 v4i32"]),
+    ("vector.interleave", &["v8i32 v4i32"]),
     ("vector.reduce.f", &["f32 v4f32"]),
     ("wave.reduce.f", &["f32"]),
     ("wmma.bf16.16x16x16", &["v16i16 v16i16", "v8i16 v8i16"]),

@@ -33,7 +33,7 @@ impl Name {
     pub const NONE: Name = Name(0);
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct BlockData {
     /// Phis first, and the terminator last.
     pub insts: Vec<Value>,
@@ -41,7 +41,7 @@ pub struct BlockData {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct CallSite {
     pub callee: Callee,
     pub conv: CallConv,
@@ -95,6 +95,16 @@ pub struct Body {
 impl Body {
     pub fn entry(&self) -> Block {
         self.layout[0]
+    }
+
+    /// Whether two bodies are alike down to their numbering, names and spans.
+    pub fn is_same_as(&self, other: &Body) -> bool {
+        let Body { values, blocks, layout, params, calls, wide_constants, name_text, name_ends, .. } = self;
+        values.values().eq(other.values.values())
+            && blocks.values().eq(other.blocks.values())
+            && calls.values().eq(other.calls.values())
+            && (layout, params, wide_constants) == (&other.layout, &other.params, &other.wide_constants)
+            && (name_text, name_ends) == (&other.name_text, &other.name_ends)
     }
 
     pub fn ty(&self, value: Value) -> Type {

@@ -12,7 +12,7 @@ use crate::{
 pub type Args = SmallVec<[Value; 4]>;
 
 /// An instruction, argument or constant.
-#[derive(Clone, Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -118,6 +118,14 @@ impl Op {
             | Op::Fence(access) => Some(access),
             _ => None,
         }
+    }
+}
+
+/// The derived one would copy the lists item by item.
+impl Clone for Inst {
+    fn clone(&self) -> Inst {
+        let (args, blocks) = (Args::from_slice(&self.args), SmallVec::from_slice(&self.blocks));
+        Inst { args, blocks, hints: self.hints.clone(), ..*self }
     }
 }
 

@@ -21,6 +21,7 @@ mod metadata;
 mod module;
 mod print;
 mod read;
+mod shift;
 mod types;
 mod verify;
 
@@ -39,7 +40,8 @@ pub use module::{
     Visibility,
 };
 pub use print::{print_function, print_module};
-pub use read::{read, unknown_intrinsic};
+pub use read::{EditableModule, read, unknown_intrinsic};
+pub use shift::Shift;
 pub use types::{ArrayId, ArrayType, Scalar, StructId, StructType, Type, Types};
 pub use verify::{verify, verify_function};
 

@@ -203,6 +203,11 @@ pub struct Types {
 }
 
 impl Types {
+    /// Whether each id stands for the same type in both.
+    pub fn is_same_as(&self, other: &Types) -> bool {
+        self.array_ids == other.array_ids && self.struct_ids == other.struct_ids
+    }
+
     pub fn intern_array(&mut self, element: Type, len: u64) -> Type {
         let inner = self.shape(element);
         let shape = Shape {

@@ -89,7 +89,8 @@ pub(crate) fn if_then(b: &mut Builder, condition: Value, then: &mut dyn FnMut(&m
     (before, last)
 }
 
-/// Applies a scalar expansion to each lane of `inst`, or to `inst` itself if it is no vector.
+/// Applies a scalar expansion to each lane of `inst`, or to `inst` itself if it is no vector. An argument that is no
+/// vector goes to every lane.
 pub(crate) fn per_lane(b: &mut Builder, inst: Value, scalar: &mut dyn FnMut(&mut Builder, &[Value]) -> Value) -> Value {
     let (ty, args) = (b.ty(inst), b.body[inst].args.clone());
     if !ty.is_vector() {
@@ -97,7 +98,10 @@ pub(crate) fn per_lane(b: &mut Builder, inst: Value, scalar: &mut dyn FnMut(&mut
     }
     let lanes: Vec<Value> = (0..ty.lanes())
         .map(|lane| {
-            let args: Vec<Value> = args.iter().map(|&arg| b.extract_element(arg, lane)).collect();
+            let args: Vec<Value> = args
+                .iter()
+                .map(|&arg| if b.ty(arg).is_vector() { b.extract_element(arg, lane) } else { arg })
+                .collect();
             scalar(b, &args)
         })
         .collect();

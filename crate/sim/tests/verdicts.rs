@@ -53,6 +53,17 @@ fn fusing_needs_permission() {
 }
 
 #[test]
+fn a_fused_product_that_underflows_keeps_its_sign() {
+    let tiny = "%x = uitofp i1 %a to double; %y = fadd double %x, 1.0; %z = fmul double %y, 1.0e-200";
+    let fused =
+        format!("{tiny}; %n = fneg double %z; %r = call double @llvm.fma.f64(double %n, double %z, double 0.0)");
+    let apart =
+        |flags| format!("{tiny}; %p = fmul {flags} double %z, %z; %r = fsub {flags} double 0.0, %p; ret double %r");
+    expect("double @f(i1 %a)", &apart("contract"), &format!("{fused}; ret double %r"), "agree");
+    expect("double @f(i1 %a)", &apart(""), &format!("{fused}; ret double %r"), "differ");
+}
+
+#[test]
 fn approximating_needs_permission() {
     let divide = |flags| format!("%r = fdiv {flags} float %a, %b; ret float %r");
     expect(FLOATS, &divide(""), &divide(""), "agree");

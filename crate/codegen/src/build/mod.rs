@@ -31,7 +31,9 @@ pub use math::Accuracy;
 pub use pack::{BitReader, Element};
 pub use wide::constant_words;
 
-use crate::mir::{Bank, Block, ExecMode, Function, Inst, InstId, Opcode, Operand, Place, Reason, Var, Word, Words};
+use crate::mir::{
+    Bank, Block, ExecMode, Function, Inst, InstId, Opcode, Operand, Place, Reason, Var, Word, Words, copy_words,
+};
 
 pub struct Builder {
     pub func: Function,
@@ -112,15 +114,18 @@ impl Builder {
         self.push(Inst::real(op, &[], &[Word::Label(target).into()]).flagged(crate::mir::Flags::EFFECT));
     }
 
-    pub fn push(&mut self, inst: Inst) -> InstId {
-        let mode = if inst.mode == ExecMode::Current { self.mode } else { inst.mode };
+    pub fn push(&mut self, mut inst: Inst) -> InstId {
+        inst.origin = self.origin;
+        if inst.mode == ExecMode::Current {
+            inst.mode = self.mode;
+        }
         if matches!(inst.opcode, Opcode::Call(_) | Opcode::InlineAsm(_)) {
             self.m0 = None;
         }
         if !self.rebased.is_empty() && (inst.writes_exec() || inst.def_vars().any(|var| self.func.vars[var].merged)) {
             self.rebased.clear();
         }
-        let id = self.func.insts.push(Inst { origin: self.origin, mode, ..inst });
+        let id = self.func.insts.push(inst);
         self.func.blocks[self.block].insts.push(id);
         id
     }
@@ -138,7 +143,9 @@ impl Builder {
     }
 
     pub fn new_words(&mut self, bank: Bank, count: usize) -> Words {
-        (0..count).map(|_| self.new_word(bank)).collect()
+        let mut words = Words::with_capacity(count);
+        (0..count).for_each(|_| words.push(self.new_word(bank)));
+        words
     }
 
     /// Variables that several blocks may write.
@@ -225,7 +232,7 @@ impl Builder {
         if let Some(&(id, end)) = key.and_then(|key| self.available.get(&key)) {
             let earlier = &self.func.insts[id];
             if self.scope.0 < end && earlier.op() == Some(op) && earlier.uses() == uses && earlier.mods == mods {
-                return (key, Some(earlier.operands[0].words.clone()));
+                return (key, Some(copy_words(&earlier.operands[0].words)));
             }
         }
         (key, None)

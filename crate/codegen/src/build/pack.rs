@@ -9,10 +9,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::int::low_mask;
 use super::{Builder, Shift};
-use crate::mir::{Word, Words};
+use crate::mir::{Word, Words, copy_words};
 
 /// A scalar of the IR: a number, a pointer or a boolean.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Element {
     pub words: Words,
     /// Where a narrow element starts in its word.
@@ -23,9 +23,16 @@ pub struct Element {
     pub abs: bool,
 }
 
+impl Clone for Element {
+    #[inline]
+    fn clone(&self) -> Element {
+        Element { words: copy_words(&self.words), ..*self }
+    }
+}
+
 impl From<Word> for Element {
     fn from(word: Word) -> Element {
-        Words::from_slice(&[word]).into()
+        copy_words(&[word]).into()
     }
 }
 
@@ -110,6 +117,10 @@ impl BitReader {
     }
 
     fn take_bits(&mut self, builder: &mut Builder, bits: u32) -> Element {
+        if let Some(whole) = self.fields.get(self.next).filter(|field| field.bits == bits) {
+            self.next += 1;
+            return Element::at(whole.word, whole.shift);
+        }
         let mut fields: SmallVec<[Field; 4]> = SmallVec::new();
         let mut missing = bits;
         while let Some(field) = self.fields.get_mut(self.next).filter(|_| missing > 0) {
@@ -165,7 +176,7 @@ impl Builder {
     }
 
     pub fn low(&mut self, element: &Element) -> Word {
-        self.words(element)[0]
+        if element.shift == 0 && !element.has_modifiers() { element.word() } else { self.words(element)[0] }
     }
 
     /// An integer's words, with the top one extended.

@@ -37,6 +37,7 @@ struct Writer<'a> {
     uses_flat: bool,
     /// What the last `.loc` said.
     source_place: Option<SourcePlace>,
+    attachment: Option<MdId>,
 }
 
 pub fn write_function(
@@ -67,6 +68,7 @@ pub fn write_function(
         written,
         uses_flat: false,
         source_place: None,
+        attachment: None,
     };
     writer.locate(cx.function.global.metadata.get("dbg"));
     writer.preload_header(&interface);
@@ -170,15 +172,18 @@ impl Writer<'_> {
 
     fn note_registers(&mut self, line: &Line) {
         let named = line.inst.operands.iter().filter_map(|operand| operand.reg()).chain(line.implicit.iter().copied());
-        self.mentioned.extend(named.filter(|reg: &Reg| !reg.fits_any_width()).flat_map(Place::all_of));
-        self.written.extend(line.writes().flat_map(Place::all_of));
+        named.filter(|reg: &Reg| !reg.fits_any_width()).for_each(|reg| self.mentioned.insert_tuple(reg));
+        line.writes().for_each(|reg| self.written.insert_tuple(reg));
         if matches!(line.role, Role::Asm(_)) {
-            self.written.extend(line.implicit.iter().copied().flat_map(Place::all_of));
+            line.implicit.iter().for_each(|&reg| self.written.insert_tuple(reg));
         }
         self.uses_flat |= line.inst.op.format() == Format::Flat;
     }
 
     fn locate(&mut self, attachment: Option<MdId>) {
+        if attachment.is_none() || std::mem::replace(&mut self.attachment, attachment) == attachment {
+            return;
+        }
         let place = attachment.and_then(|id| self.cx.plan.source_files.place(self.cx.module, id));
         if let Some([file, line, column]) = place.filter(|_| place != self.source_place) {
             self.plain_line(format_args!("\t.loc\t{file} {line} {column}"));

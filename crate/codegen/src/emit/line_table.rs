@@ -5,6 +5,7 @@ use std::fmt::Write;
 use gfxc_ir::{MdId, Metadata, Module};
 
 /// The source files that debug information names, sorted. Their numbers start at 1.
+#[derive(PartialEq)]
 pub struct SourceFiles(Vec<(String, String)>);
 
 /// The operands of `.loc`: a file's number, a line and a column.

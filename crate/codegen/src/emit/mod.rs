@@ -79,10 +79,10 @@ pub fn write_module(
         let alignment = global.align.map_or(0, |align| align.log2()).max(if function.is_entry() { 8 } else { 2 });
         _ = writeln!(out, "\t.p2align\t{alignment}\n\t.type\t{name},@function");
         let mut line_here = |out: &String| {
-            line_count += out.as_bytes()[std::mem::replace(&mut counted, out.len())..]
-                .iter()
-                .filter(|&&byte| byte == b'\n')
-                .count() as u32;
+            let new = &out.as_bytes()[std::mem::replace(&mut counted, out.len())..];
+            // Counting in bytes lets the compiler use vector instructions.
+            let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
+            line_count += new.chunks(128).map(|chunk| u32::from(count(chunk))).sum::<u32>();
             line_count
         };
         let label_line = line_here(&out);

@@ -71,12 +71,11 @@ impl Lowerer<'_> {
 
     /// The registers of an instruction's hidden sources.
     fn implicit_reads(&self, inst: &Inst) -> Vec<Reg> {
-        let hidden = inst.uses().iter().filter(|source| source.hidden && source.tie.is_none());
-        hidden
-            .flat_map(|source| &source.words)
-            .filter_map(|&word| self.place(word))
-            .map(|place| place.register(1))
-            .collect()
+        let mut reads = Vec::new();
+        for hidden in inst.uses().iter().filter(|source| source.hidden && source.tie.is_none()) {
+            reads.extend(hidden.words.iter().filter_map(|&word| self.place(word)).map(|place| place.register(1)));
+        }
+        reads
     }
 
     fn instruction(&mut self, inst: &Inst) -> Option<()> {

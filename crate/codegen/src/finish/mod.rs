@@ -100,17 +100,26 @@ impl Line {
     /// All but the exec mask, which every vector instruction reads.
     pub fn reads(&self) -> SmallVec<[Reg; 6]> {
         let inst = &self.inst;
-        let accumulates = |op: Op, at: usize| {
-            (op.is(Traits::READS_DST) || inst.form.is_dpp()).then(|| inst.operands[at].reg()).flatten()
-        };
-        let mut reads: SmallVec<[Reg; 6]> = inst.sources().iter().filter_map(|operand| operand.reg()).collect();
-        reads.retain(|reg| *reg != Reg::NULL);
-        reads.extend(accumulates(inst.op, 0));
-        if let gfxc_isa::Form::Dual(second) = inst.form {
-            reads.extend(accumulates(second, 1));
+        let mut reads = SmallVec::new();
+        for source in inst.sources() {
+            match *source {
+                Operand::Reg(reg) if reg != Reg::NULL => reads.push(reg),
+                _ => {}
+            }
         }
-        reads.extend(inst.op.is(Traits::READS_EXEC).then_some(Reg::EXEC));
-        reads.extend(self.implicit.iter().copied());
+        let mut add_accumulator = |op: Op, at: usize| {
+            if op.is(Traits::READS_DST) || inst.form.is_dpp() {
+                inst.operands[at].reg().inspect(|&reg| reads.push(reg));
+            }
+        };
+        add_accumulator(inst.op, 0);
+        if let gfxc_isa::Form::Dual(second) = inst.form {
+            add_accumulator(second, 1);
+        }
+        if inst.op.is(Traits::READS_EXEC) {
+            reads.push(Reg::EXEC);
+        }
+        self.implicit.iter().for_each(|&reg| reads.push(reg));
         reads
     }
 }

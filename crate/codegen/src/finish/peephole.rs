@@ -29,13 +29,21 @@ const TESTS_RESULT: [Op; 12] = [
 
 pub fn improve(code: &mut Code, target: &Target) {
     for lines in &mut code.blocks {
-        for mut line in std::mem::replace(lines, Vec::with_capacity(lines.len())) {
-            if is_redundant_test(lines, &line) || lines.last_mut().is_some_and(|last| merge_pair(last, &line, target)) {
+        let mut kept = 0;
+        for at in 0..lines.len() {
+            let (earlier, [line, ..]) = lines.split_at_mut(at) else { break };
+            let earlier = &mut earlier[..kept];
+            if is_redundant_test(earlier, line) || earlier.last_mut().is_some_and(|last| merge_pair(last, line, target))
+            {
                 continue;
             }
             accumulate_in_place(&mut line.inst, target);
-            lines.push(line);
+            if kept < at {
+                lines.swap(kept, at);
+            }
+            kept += 1;
         }
+        lines.truncate(kept);
         lines.iter_mut().for_each(|line| use_short_constant(&mut line.inst, target));
     }
 }

@@ -19,7 +19,7 @@ pub fn run<S: Scan>(code: &mut Code, start: S) {
     let (mut index, mut before) = (0, Vec::new());
     while index < count {
         let mut next = index + 1;
-        if let Some(mut state) = entries[index].clone().filter(|_| std::mem::take(&mut is_stale[index])) {
+        if let Some(mut state) = entries[index].as_ref().filter(|_| std::mem::take(&mut is_stale[index])).cloned() {
             let mut flow_to = |target: usize, state: &S| {
                 let is_news = entries[target].as_mut().is_none_or(|known| known.merge(state));
                 entries[target].get_or_insert_with(|| state.clone());
@@ -29,7 +29,9 @@ pub fn run<S: Scan>(code: &mut Code, start: S) {
             insertions[index].clear();
             for (at, line) in code.blocks[index].iter().enumerate() {
                 state.step(line, &mut before);
-                insertions[index].extend(before.drain(..).map(|inserted| (at, inserted)));
+                if !before.is_empty() {
+                    insertions[index].extend(before.drain(..).map(|inserted| (at, inserted)));
+                }
                 line.branch_target().inspect(|&target| flow_to(target, &state));
             }
             if !code.blocks[index].last().is_some_and(Line::ends_flow) {
@@ -39,13 +41,12 @@ pub fn run<S: Scan>(code: &mut Code, start: S) {
         index = next;
     }
     for (lines, insertions) in code.blocks.iter_mut().zip(insertions).filter(|(_, insertions)| !insertions.is_empty()) {
-        let old = std::mem::replace(lines, Vec::with_capacity(lines.len() + insertions.len()));
-        let mut insertions = insertions.into_iter().peekable();
-        for (at, line) in old.into_iter().enumerate() {
-            lines.extend(
-                std::iter::from_fn(|| insertions.next_if(|inserted| inserted.0 == at)).map(|inserted| inserted.1),
-            );
-            lines.push(line);
+        let mut old = std::mem::replace(lines, Vec::with_capacity(lines.len() + insertions.len())).into_iter();
+        let mut done = 0;
+        for (at, inserted) in insertions {
+            lines.extend(old.by_ref().take(at - std::mem::replace(&mut done, at)));
+            lines.push(inserted);
         }
+        lines.extend(old);
     }
 }

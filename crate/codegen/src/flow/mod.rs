@@ -5,6 +5,7 @@
 //! block that has lanes for it. A block that can be deferred is *masked*: it starts by setting exec, and its phis are
 //! divergent. Uniform branches stay branches, even inside divergent ones.
 
+mod deferred;
 mod order;
 mod shape;
 mod uniformity;
@@ -13,6 +14,7 @@ use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Block, Body, Op, Value};
 use smallvec::SmallVec;
 
+use deferred::{List, Lists};
 pub use shape::shape;
 pub use uniformity::{Class, Rules, is_scalar_load};
 
@@ -71,7 +73,8 @@ pub struct Flow {
     pub classes: SecondaryMap<Value, Class>,
 }
 
-type Deferred = SmallVec<[usize; 4]>;
+/// Where a loop can be left to.
+type Exits = SmallVec<[usize; 4]>;
 
 impl Flow {
     /// Needs a body that has been through [`shape`].
@@ -80,7 +83,7 @@ impl Flow {
         let mut flow = Flow { nodes, positions, homes: SecondaryMap::new(), classes: SecondaryMap::new() };
         flow.homes.resize(body.values.len());
         flow.classes.resize(body.values.len());
-        let mut exits: Vec<Deferred> = vec![Deferred::new(); flow.nodes.len()];
+        let mut exits: Vec<Exits> = flow.nodes.iter().map(|_| Exits::new()).collect();
         for (position, node) in flow.nodes.iter().enumerate() {
             body[node.block].insts.iter().for_each(|&value| flow.homes[value] = position as u32);
             for &successor in &node.successors {
@@ -122,23 +125,22 @@ impl Flow {
     }
 
     /// Returns whether it learnt anything.
-    fn sweep(&mut self, body: &Body, rules: &Rules, exits: &[Deferred]) -> bool {
+    fn sweep(&mut self, body: &Body, rules: &Rules, exits: &[Exits]) -> bool {
         let mut changed = false;
-        let mut arriving = vec![Deferred::new(); self.nodes.len()];
+        let (mut lists, mut arriving) = (Lists::default(), vec![List::default(); self.nodes.len()]);
         for position in 0..self.nodes.len() {
-            let mut deferred = std::mem::take(&mut arriving[position]);
+            let mut deferred = arriving[position];
             if self.nodes[position].divergent_loop {
-                exits[position].iter().for_each(|&exit| insert(&mut deferred, exit));
+                let own = exits[position].iter().rev().fold(List::default(), |list, &exit| lists.with(list, exit));
+                deferred = lists.union(deferred, own);
             }
-            for &waiting in &deferred {
-                changed |= !std::mem::replace(&mut self.nodes[waiting].masked, true);
-            }
-            self.nodes[position].first_deferred = deferred.first().copied();
+            lists.visit_new(deferred, |waiting| changed |= !std::mem::replace(&mut self.nodes[waiting].masked, true));
+            self.nodes[position].first_deferred = lists.split_first(deferred).map(|(first, _)| first);
             if exits[position].iter().any(|&exit| self.nodes[exit].masked) {
                 changed |= !std::mem::replace(&mut self.nodes[position].scattered, true);
             }
             changed |= self.classify(body, rules, position);
-            changed |= self.pass_on(position, &deferred, &mut arriving);
+            changed |= self.pass_on(position, deferred, &mut lists, &mut arriving);
         }
         changed
     }
@@ -173,17 +175,21 @@ impl Flow {
     }
 
     /// Hands the deferred set on to wherever the wave goes next.
-    fn pass_on(&mut self, position: usize, deferred: &Deferred, arriving: &mut [Deferred]) -> bool {
+    fn pass_on(&mut self, position: usize, deferred: List, lists: &mut Lists, arriving: &mut [List]) -> bool {
         let node = &self.nodes[position];
         let forward: SmallVec<[usize; 2]> = node.successors.iter().copied().filter(|&to| to > position).collect();
         let together = if node.divergent_branch { 2 } else { 1 };
+        let mut go_to_first = |lists: &mut Lists, blocks: List| {
+            if let Some((first, later)) = lists.split_first(blocks) {
+                arriving[first] = lists.union(arriving[first], later);
+            }
+        };
         for taken in forward.chunks(together) {
-            let mut all = deferred.clone();
-            taken.iter().for_each(|&to| insert(&mut all, to));
-            all[1..].iter().for_each(|&later| insert(&mut arriving[all[0]], later));
+            let all = taken.iter().fold(deferred, |list, &to| lists.with(list, to));
+            go_to_first(lists, all);
         }
         // A block that is left with no lanes skips ahead, which may be the only way out of a loop.
-        deferred.iter().skip(1).for_each(|&later| insert(&mut arriving[deferred[0]], later));
+        go_to_first(lists, deferred);
         let leaves_others = |&header: &usize| {
             node.divergent_branch || node.first_deferred.is_some_and(|first| first < self.nodes[header].loop_end)
         };
@@ -197,7 +203,7 @@ impl Flow {
     }
 }
 
-fn insert(set: &mut Deferred, position: usize) {
+fn insert(set: &mut Exits, position: usize) {
     if let Err(at) = set.binary_search(&position) {
         set.insert(at, position);
     }

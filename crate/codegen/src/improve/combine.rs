@@ -7,7 +7,7 @@ use gfxc_isa::{Features, Form, Format, Modifiers, Op, Select, Traits, Type, cons
 use smallvec::SmallVec;
 
 use crate::build::FloatMode;
-use crate::mir::{Bank, Flags, Function, Inst, InstId, Opcode, Operand, Place, Var, Word};
+use crate::mir::{Bank, Flags, Function, Inst, InstId, Operand, Place, Var, Word};
 
 /// Where the fused instruction's sources come from: the inner instruction's two, and the outer one's other.
 type Order = [usize; 3];
@@ -67,7 +67,7 @@ pub fn combine(func: &mut Function, mode: FloatMode) {
     let (mut counts, mut definitions) = (SecondaryMap::new(), SecondaryMap::new());
     counts.resize(func.vars.len());
     definitions.resize(func.vars.len());
-    func.all_insts().flat_map(Inst::use_vars).for_each(|var| counts[var] += 1u32);
+    func.all_insts().for_each(|inst| inst.use_vars().for_each(|var| counts[var] += 1u32));
     let mut stretch = 0;
     for block in func.order.clone() {
         stretch += 1;
@@ -162,13 +162,14 @@ impl<'a> Combiner<'a> {
         scalars.dedup();
         let literals = scalars.iter().filter(|word| word.var().is_none()).count();
         let fits = op.format().is_salu() || scalars.len() <= constant_bus_limit(op, target);
-        let inst = Inst {
-            opcode: Opcode::Real(op),
-            operands: self.outer.defs().iter().chain(uses).cloned().collect(),
+        let Inst { form, flags, reason, .. } = *self.outer;
+        (op.exists(target) && fits && literals <= 1).then(|| Inst {
+            form,
+            flags,
+            reason,
             mods,
-            ..self.outer.clone()
-        };
-        (op.exists(target) && fits && literals <= 1).then_some(inst)
+            ..Inst::real(op, self.outer.defs(), uses).serving(self.outer)
+        })
     }
 
     fn fused(&self, op: Op) -> Option<Inst> {

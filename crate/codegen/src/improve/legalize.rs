@@ -17,27 +17,40 @@ const REUSE_DISTANCE: usize = 200;
 
 /// Returns an instruction that the processor lacks, if there is one.
 pub fn legalize(func: &mut Function) -> Result<(), InstId> {
-    let mut pass = Legalizer { func, out: Vec::new(), moved: FxHashMap::default() };
+    // The table is taken out, so that an instruction can be changed where it lies.
+    let mut insts = std::mem::take(&mut func.insts);
+    let mut pass = Legalizer { func, moves: Vec::new(), emitted: 0, moved: FxHashMap::default() };
+    let mut missing = None;
     for index in 0..pass.func.order.len() {
         let block = pass.func.order[index];
         pass.moved.clear();
-        for id in std::mem::take(&mut pass.func.blocks[block].insts) {
-            let mut inst = std::mem::replace(&mut pass.func.insts[id], Inst::new(Opcode::Fence, &[], &[]));
-            let exists = pass.instruction(&mut inst);
-            if inst.writes_exec() || pass.func.clobbers(&inst).is_some() {
+        let old = std::mem::take(&mut pass.func.blocks[block].insts);
+        let mut new = Vec::with_capacity(old.len() + old.len() / 4);
+        for id in old {
+            let inst = &mut insts[id];
+            if !pass.instruction(inst) {
+                missing = missing.or(Some(id));
+            }
+            if !pass.moved.is_empty() && (inst.writes_exec() || pass.func.clobbers(inst).is_some()) {
                 pass.moved.clear();
             }
-            pass.func.insts[id] = inst;
-            exists.then(|| pass.out.push(id)).ok_or(id)?;
+            if !pass.moves.is_empty() {
+                new.extend(pass.moves.drain(..).map(|inst| insts.push(inst)));
+            }
+            new.push(id);
+            pass.emitted += 1;
         }
-        pass.func.blocks[block].insts = std::mem::take(&mut pass.out);
+        pass.func.blocks[block].insts = new;
     }
-    Ok(())
+    func.insts = insts;
+    missing.map_or(Ok(()), Err)
 }
 
 struct Legalizer<'a> {
     func: &'a mut Function,
-    out: Vec<InstId>,
+    /// What must come before the current instruction.
+    moves: Vec<Inst>,
+    emitted: usize,
     /// Copies made in this block, each with where it was last used.
     moved: FxHashMap<(Word, Bank), (Word, usize)>,
 }
@@ -80,7 +93,11 @@ impl Legalizer<'_> {
                 if matches!(op, op::V_QSAD_PK_U16_U8 | op::V_MQSAD_PK_U16_U8 | op::V_MQSAD_U32_U8) {
                     inst.operands[0].early = true;
                 }
-                if op.format().is_valu() { self.vector_sources(inst) } else { self.other_sources(inst, op) }
+                match op.format().is_valu() {
+                    _ if self.reads_only_vgprs(inst, op) => {}
+                    true => self.vector_sources(inst),
+                    false => self.other_sources(inst, op),
+                }
             }
             Opcode::Call(_) | Opcode::Leave => {
                 for index in usize::from(inst.def_count)..inst.operands.len() {
@@ -93,6 +110,15 @@ impl Legalizer<'_> {
             _ => {}
         }
         true
+    }
+
+    /// Most instructions do, and are legal as they are.
+    fn reads_only_vgprs(&self, inst: &Inst, op: Op) -> bool {
+        let is_vgpr = |word: &Word| word.var().is_some_and(|var| self.func.vars[var].bank == Bank::Vector);
+        let suits = |(source, info): (&Operand, &OperandInfo)| {
+            info.accepts.contains(Accepts::VGPR) && source.words.iter().all(is_vgpr)
+        };
+        inst.uses().len() == op.sources().len() && inst.uses().iter().zip(op.sources()).all(suits)
     }
 
     /// Before gfx9, every vector addition has a carry out.
@@ -177,7 +203,9 @@ impl Legalizer<'_> {
             let info = &infos[at.min(infos.len() - 1)];
             (first + at, info, self.classify(operand, info, &inst.mods, op, at))
         };
-        spelt.map(describe).collect()
+        let mut sources = SmallVec::new();
+        spelt.map(describe).for_each(|source| sources.push(source));
+        sources
     }
 
     fn other_sources(&mut self, inst: &mut Inst, op: Op) {
@@ -224,6 +252,9 @@ impl Legalizer<'_> {
         let has_copy = |index: usize| {
             self.moved.contains_key(&(inst.operands[index].words.first().copied().unwrap_or(Word::Undef), Bank::Vector))
         };
+        sources.retain(|&mut (_, info, source)| {
+            source != Source::Registers(Bank::Vector) || !info.accepts.contains(Accepts::VGPR)
+        });
         sources.sort_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
         for (index, info, source) in sources {
             let words = &inst.operands[index].words;
@@ -249,7 +280,6 @@ impl Legalizer<'_> {
             let is_uniform = words.iter().all(|&word| !self.func.is_vector(word));
             match source {
                 Source::Free if takes_scalars || !takes_vgpr => continue,
-                Source::Registers(Bank::Vector) if takes_vgpr => continue,
                 Source::Registers(Bank::Accum) if info.accepts.contains(Accepts::AGPR) => continue,
                 Source::Registers(Bank::Scalar) if may_be_scalar => {}
                 Source::Literal if may_be_scalar && may_be_literal => literal = Some(key),
@@ -325,7 +355,7 @@ impl Legalizer<'_> {
             Word::Fixed(_) | Word::Undef => false,
             _ => true,
         };
-        let now = self.out.len();
+        let now = self.emitted;
         if let Some((copy, last_use)) =
             self.moved.get_mut(&(word, bank)).filter(|(_, last)| may_share && now - last < REUSE_DISTANCE)
         {
@@ -345,7 +375,8 @@ impl Legalizer<'_> {
         }
         .serving(user);
         self.instruction(&mut inst);
-        self.out.push(self.func.insts.push(inst));
+        self.moves.push(inst);
+        self.emitted += 1;
         if is_stable && may_share {
             self.moved.insert((word, bank), (copy, now));
         }

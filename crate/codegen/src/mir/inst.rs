@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 use gfxc_ir::Value;
 use gfxc_isa::{Form, Modifiers, Op};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Block, Place};
 use crate::frame::Object;
@@ -60,6 +60,16 @@ impl From<u32> for Word {
 /// Dwords, lowest first.
 pub type Words = SmallVec<[Word; 2]>;
 
+/// Several times as fast as `clone` or `from_slice`, which loop and call `memcpy`.
+#[inline]
+pub fn copy_words(words: &[Word]) -> Words {
+    match *words {
+        [only] => Words::from_buf_and_len([only; 2], 1),
+        [low, high] => Words::from_buf([low, high]),
+        _ => Words::from_slice(words),
+    }
+}
+
 /// Dwords that must lie in consecutive registers. No dwords at all is `off`.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Operand {
@@ -72,11 +82,10 @@ pub struct Operand {
     pub early: bool,
 }
 
-/// The derived one would copy word by word through an iterator, and operands are cloned all the time.
 impl Clone for Operand {
     #[inline]
     fn clone(&self) -> Operand {
-        Operand { words: Words::from_slice(&self.words), ..*self }
+        Operand { words: copy_words(&self.words), ..*self }
     }
 }
 
@@ -105,7 +114,7 @@ impl Operand {
 
 impl From<Word> for Operand {
     fn from(word: Word) -> Operand {
-        Operand { words: smallvec![word], ..Operand::default() }
+        Operand { words: copy_words(&[word]), ..Operand::default() }
     }
 }
 
@@ -117,7 +126,7 @@ impl From<u32> for Operand {
 
 impl From<&[Word]> for Operand {
     fn from(words: &[Word]) -> Operand {
-        Words::from_slice(words).into()
+        copy_words(words).into()
     }
 }
 
@@ -136,6 +145,33 @@ impl From<[Word; 2]> for Operand {
 impl From<Words> for Operand {
     fn from(words: Words) -> Operand {
         Operand { words, ..Operand::default() }
+    }
+}
+
+/// The variables in some operands. Every pass loops over these, and `flat_map` would take three times as long.
+pub struct Vars<'a> {
+    words: std::slice::Iter<'a, Word>,
+    later: std::slice::Iter<'a, Operand>,
+}
+
+impl<'a> Vars<'a> {
+    fn of(operands: &'a [Operand]) -> Vars<'a> {
+        Vars { words: [].iter(), later: operands.iter() }
+    }
+}
+
+impl Iterator for Vars<'_> {
+    type Item = Var;
+
+    #[inline]
+    fn next(&mut self) -> Option<Var> {
+        loop {
+            match self.words.next() {
+                Some(&Word::Var(var)) => return Some(var),
+                Some(_) => {}
+                None => self.words = self.later.next()?.words.iter(),
+            }
+        }
     }
 }
 
@@ -282,11 +318,9 @@ pub struct Inst {
 
 impl Inst {
     pub fn new(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Inst {
-        let mut operands = SmallVec::new();
-        defs.iter().chain(uses).for_each(|operand| operands.push(operand.clone()));
-        Inst {
+        let mut inst = Inst {
             opcode,
-            operands,
+            operands: SmallVec::new(),
             def_count: defs.len() as u8,
             mods: Modifiers::default(),
             form: Form::Plain,
@@ -295,7 +329,10 @@ impl Inst {
             reason: Reason::Selected,
             origin: None,
             access: None,
-        }
+        };
+        defs.iter().for_each(|operand| inst.operands.push(operand.clone()));
+        uses.iter().for_each(|operand| inst.operands.push(operand.clone()));
+        inst
     }
 
     pub fn real(op: Op, defs: &[Operand], uses: &[Operand]) -> Inst {
@@ -306,16 +343,19 @@ impl Inst {
         Inst::new(Opcode::Copy, &[to.into()], &[from.into()]).because(Reason::Copy)
     }
 
-    pub fn because(self, reason: Reason) -> Inst {
-        Inst { reason, ..self }
+    pub fn because(mut self, reason: Reason) -> Inst {
+        self.reason = reason;
+        self
     }
 
-    pub fn with(self, mods: Modifiers) -> Inst {
-        Inst { mods, ..self }
+    pub fn with(mut self, mods: Modifiers) -> Inst {
+        self.mods = mods;
+        self
     }
 
-    pub fn flagged(self, flags: Flags) -> Inst {
-        Inst { flags: self.flags | flags, ..self }
+    pub fn flagged(mut self, flags: Flags) -> Inst {
+        self.flags |= flags;
+        self
     }
 
     pub fn accessing(self, access: Access) -> Inst {
@@ -360,12 +400,16 @@ impl Inst {
         &mut self.operands[usize::from(self.def_count)..]
     }
 
-    pub fn def_vars(&self) -> impl Iterator<Item = Var> + '_ {
-        self.defs().iter().flat_map(Operand::vars)
+    pub fn def_vars(&self) -> Vars<'_> {
+        Vars::of(self.defs())
     }
 
-    pub fn use_vars(&self) -> impl Iterator<Item = Var> + '_ {
-        self.uses().iter().flat_map(Operand::vars)
+    pub fn use_vars(&self) -> Vars<'_> {
+        Vars::of(self.uses())
+    }
+
+    pub fn vars(&self) -> Vars<'_> {
+        Vars::of(&self.operands)
     }
 
     /// The first dword of a source.
@@ -374,8 +418,9 @@ impl Inst {
     }
 
     /// The destination and source of a copy.
+    #[inline]
     pub fn as_copy(&self) -> Option<(Word, Word)> {
-        (self.opcode == Opcode::Copy).then(|| (self.operands[0].words[0], self.operands[1].words[0]))
+        matches!(self.opcode, Opcode::Copy).then(|| (self.operands[0].words[0], self.operands[1].words[0]))
     }
 
     pub fn branch_target(&self) -> Option<Block> {

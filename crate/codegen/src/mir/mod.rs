@@ -18,7 +18,9 @@ use gfxc_isa::Target;
 use smallvec::SmallVec;
 
 pub(crate) use inst::operands;
-pub use inst::{Access, ExecMode, Flags, Inst, Memories, Opcode, Operand, Pending, Reason, Var, Word, Words};
+pub use inst::{
+    Access, ExecMode, Flags, Inst, Memories, Opcode, Operand, Pending, Reason, Var, Word, Words, copy_words,
+};
 pub use register::{Bank, Place, RegisterSet};
 
 use crate::frame::Frame;

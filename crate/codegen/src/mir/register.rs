@@ -18,6 +18,7 @@ pub enum Bank {
 }
 
 impl Bank {
+    pub const COUNT: usize = Bank::Stack as usize + 1;
     pub const REGISTERS: [Bank; 3] = [Bank::Scalar, Bank::Vector, Bank::Accum];
 
     /// Whether each lane has its own copy, which writes by other lanes leave alone.
@@ -69,11 +70,6 @@ impl Place {
         Reg { file, index: self.index, count: count as u8 }
     }
 
-    /// The registers of a tuple.
-    pub fn all_of(tuple: Reg) -> impl Iterator<Item = Place> {
-        Place { bank: Bank::REGISTERS[tuple.file as usize], index: tuple.index }.run(tuple.count.into())
-    }
-
     /// This register and the `count - 1` after it.
     pub fn run(self, count: usize) -> impl Iterator<Item = Place> {
         (0..count).map(move |offset| self.plus(offset))
@@ -88,6 +84,15 @@ impl RegisterSet {
     pub fn insert(&mut self, place: Place) {
         if let Some(words) = self.0.get_mut(place.bank as usize) {
             words[usize::from(place.index) / 64] |= 1 << (place.index % 64);
+        }
+    }
+
+    pub fn insert_tuple(&mut self, tuple: Reg) {
+        let (words, at) = (&mut self.0[tuple.file as usize], usize::from(tuple.index) / 64);
+        let bits = ((1u128 << tuple.count) - 1) << (tuple.index % 64);
+        words[at] |= bits as u64;
+        if bits >> 64 != 0 {
+            words[at + 1] |= (bits >> 64) as u64;
         }
     }
 

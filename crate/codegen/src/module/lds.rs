@@ -80,6 +80,16 @@ fn place(module: &Module, id: VarId, roots: &mut [&mut Root]) -> u32 {
 }
 
 impl Lds {
+    pub fn has_same_addresses(&self, other: &Lds) -> bool {
+        self.addresses == other.addresses
+    }
+
+    /// All that is known of a function besides addresses.
+    pub fn sizes_of(&self, id: FuncId) -> ([u32; 2], [u32; 2], bool) {
+        let Lds { addresses: _, sizes, sizes_seen, uses_dynamic } = self;
+        (sizes[id], sizes_seen[id], uses_dynamic[id])
+    }
+
     pub fn lay_out(
         module: &Module,
         references: &SecondaryMap<FuncId, References>,

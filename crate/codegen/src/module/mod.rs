@@ -3,6 +3,7 @@
 mod calls;
 mod lds;
 mod plan;
+mod recall;
 mod settings;
 mod target;
 
@@ -14,6 +15,7 @@ use gfxc_object::abi;
 
 pub use lds::is_placed_by_loader;
 pub use plan::Plan;
+pub use recall::Recall;
 pub use settings::{Settings, sizes_in};
 pub use target::{Source, TargetChoice, choose_target};
 
@@ -78,17 +80,26 @@ pub fn compile_functions(
     module: &mut Module,
     choice: &TargetChoice,
     options: Options,
+    mut recall: Option<&mut Recall>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<(FuncId, Compiled)>> {
     let wave_size_of = |function: &Function| choice.wave_size_of(function).into();
     gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
     let plan = Plan::new(module, choice, diagnostics)?;
     let mut bodies: SecondaryMap<FuncId, Option<Body>> = SecondaryMap::new();
+    recall.iter_mut().for_each(|recall| recall.keep_unchanged(module, &plan));
     module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
 
     let (mut done, count) = (SecondaryMap::new(), bodies.values().flatten().count());
     for level in &plan.levels {
-        let jobs = level.iter().filter_map(|&id| Some((id, bodies[id].take()?))).collect();
+        let (mut jobs, mut outcomes) = (Vec::new(), Vec::new());
+        for &id in level {
+            match recall.as_mut().filter(|_| options.explain != Some(id)).and_then(|recall| recall.get(id)) {
+                Some(compiled) => outcomes.push((id, Ok(compiled))),
+                None if recall.is_some() => jobs.extend(bodies[id].clone().map(|body| (id, body))),
+                None => jobs.extend(bodies[id].take().map(|body| (id, body))),
+            }
+        }
         let compile = |id: FuncId, body: Body| {
             let (function, settings) = (&module.functions[id], plan.settings(id));
             let _compiling = Compiling::function(&function.global.name);
@@ -100,6 +111,11 @@ pub fn compile_functions(
             )
         };
         for (id, result) in run_all(jobs, options.threads, &compile) {
+            recall.iter_mut().for_each(|recall| recall.insert(id, result.as_ref().ok()));
+            outcomes.push((id, result));
+        }
+        outcomes.sort_by_key(|outcome| outcome.0);
+        for (id, result) in outcomes {
             match result {
                 Ok(mut compiled) => {
                     diagnostics.append(&mut compiled.warnings);
@@ -110,12 +126,16 @@ pub fn compile_functions(
         }
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return None;
-    }
     let mut functions: Vec<_> = module.functions.keys().filter_map(|id| Some((id, done[id].take()?))).collect();
-    calls::carry_resources_up(module, &plan, choice, &mut functions).map_err(|error| diagnostics.push(error)).ok()?;
-    Some(functions)
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(calls::carry_resources_up(module, &plan, choice, &mut functions).err());
+    }
+    if let Some(recall) = recall {
+        let mut prepared = module.clone();
+        prepared.functions.iter_mut().for_each(|(id, function)| function.body = bodies[id].take());
+        recall.remember(prepared, plan);
+    }
+    (!diagnostics.iter().any(Diagnostic::is_error)).then_some(functions)
 }
 
 type Outcome = (FuncId, Result<Compiled, Diagnostic>);
@@ -144,7 +164,5 @@ fn run_all(
             work();
         });
     }
-    let mut outcomes = outcomes.into_inner().unwrap_or_default();
-    outcomes.sort_by_key(|outcome| outcome.0);
-    outcomes
+    outcomes.into_inner().unwrap_or_default()
 }

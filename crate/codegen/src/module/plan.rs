@@ -68,6 +68,21 @@ impl Plan {
         (!diagnostics.iter().any(Diagnostic::is_error)).then_some(plan)
     }
 
+    /// Whether two plans for one module agree in what any function may look at. Settings come from headers alone.
+    pub fn is_same_for_all(&self, other: &Plan, module: &Module) -> bool {
+        let Plan { settings: _, needs, makes_calls: _, address_taken: _, levels, lds, source_files } = self;
+        let mut callable = module.functions.iter().filter(|(_, function)| !function.conv.is_entry());
+        callable.all(|(id, _)| needs[id] == other.needs[id])
+            && (levels, source_files) == (&other.levels, &other.source_files)
+            && lds.has_same_addresses(&other.lds)
+    }
+
+    /// Whether they agree in what only this function looks at.
+    pub fn is_same_for(&self, other: &Plan, id: FuncId) -> bool {
+        let own = |plan: &Plan| (plan.needs[id], plan.makes_calls[id], plan.address_taken[id], plan.lds.sizes_of(id));
+        own(self) == own(other)
+    }
+
     pub fn settings(&self, id: FuncId) -> &Settings {
         self.settings[id].as_ref().expect("every function with a body has settings")
     }

@@ -5,48 +5,13 @@ use gfxc_isa::op;
 
 use super::Budget;
 use super::coalesce::{Group, Groups};
-use super::liveness::{Liveness, MIDDLE, POINTS, Segment};
+use super::liveness::{Liveness, MIDDLE, POINTS};
+use super::slots::Slots;
+use super::timetable::Timetable;
 use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
 
 /// A lane mask that lives no longer than this takes vcc, which allows the short encodings.
 const SHORT_LIFE: u32 = 24 * POINTS;
-
-/// For each register of a bank, a bit for each point at which it is taken.
-struct Timetable {
-    rows: Vec<Vec<u64>>,
-    row_length: usize,
-}
-
-impl Timetable {
-    fn is_free(&self, register: usize, range: &[Segment]) -> bool {
-        let Some(row) = self.rows.get(register).filter(|row| !row.is_empty()) else { return true };
-        range.iter().all(|segment| masks(segment.start, segment.end).all(|(at, mask)| row[at] & mask == 0))
-    }
-
-    fn is_taken_at(&self, register: usize, point: u32) -> bool {
-        let word = self.rows.get(register).and_then(|row| row.get(point as usize / 64));
-        word.is_some_and(|word| word >> (point % 64) & 1 != 0)
-    }
-
-    fn take(&mut self, register: usize, start: u32, end: u32) {
-        if self.rows.len() <= register {
-            self.rows.resize(register + 1, Vec::new());
-        }
-        let row = &mut self.rows[register];
-        row.resize(self.row_length, 0);
-        masks(start, end).for_each(|(at, mask)| row[at] |= mask);
-    }
-}
-
-/// The words and bits of a row that stand for `start..end`.
-fn masks(start: u32, end: u32) -> impl Iterator<Item = (usize, u64)> {
-    let (first, last) = (start / 64, (end - 1) / 64);
-    (first..=last).map(move |at| {
-        let low = if at == first { u64::MAX << (start % 64) } else { u64::MAX };
-        let high = if at == last { u64::MAX >> (63 - (end - 1) % 64) } else { u64::MAX };
-        (at as usize, low & high)
-    })
-}
 
 pub struct Assigner<'a> {
     func: &'a Function,
@@ -58,7 +23,11 @@ pub struct Assigner<'a> {
     hints: Vec<(Var, Var)>,
     hint_starts: Vec<u32>,
     is_mask: Vec<bool>,
+    /// For each bank, its groups: a priority above a number.
+    queues: [Vec<u128>; Bank::COUNT],
     pub used: RegisterSet,
+    /// How many lanes hold spilled scalars.
+    pub lanes: usize,
 }
 
 impl<'a> Assigner<'a> {
@@ -78,7 +47,14 @@ impl<'a> Assigner<'a> {
         hints.iter().for_each(|(var, _)| hint_starts[groups.seats[var.index()].group as usize + 1] += 1);
         (1..hint_starts.len()).for_each(|group| hint_starts[group] += hint_starts[group - 1]);
         let bases = vec![None; groups.groups.len()];
-        Assigner { func, live, groups, bases, hints, hint_starts, is_mask, used: RegisterSet::default() }
+        let (queues, used) = Default::default();
+        let mut assigner = Assigner { func, live, groups, bases, hints, hint_starts, is_mask, queues, used, lanes: 0 };
+        for (index, group) in groups.groups.iter().enumerate() {
+            if let Some(priority) = assigner.priority(index, group) {
+                assigner.queues[group.bank as usize].push(u128::from(priority) << 32 | index as u128);
+            }
+        }
+        assigner
     }
 
     pub fn place(&self, var: Var) -> Option<Place> {
@@ -89,23 +65,25 @@ impl<'a> Assigner<'a> {
 
     /// Assigns one bank, and returns the groups that found no room.
     pub fn assign(&mut self, bank: Bank, budget: &Budget) -> Vec<usize> {
-        let is_live = |group: &Group| group.bank == bank && group.slots.iter().any(|range| !range.is_empty());
-        let groups = self.groups.groups.iter().enumerate().filter(|(_, group)| is_live(group));
-        let mut queue: Vec<_> = groups.map(|(index, group)| (self.priority(index, group), index)).collect();
+        let mut queue = std::mem::take(&mut self.queues[bank as usize]);
         if queue.is_empty() {
             return Vec::new();
         }
         queue.sort_unstable();
+        let queue = queue.into_iter().map(|entry| entry as u32 as usize);
+        if !Bank::REGISTERS.contains(&bank) {
+            return self.assign_slots(bank, queue);
+        }
 
         let mut table = self.clobbered(bank);
         let (mut failed, mut whole_wave) = (Vec::new(), Vec::<u16>::new());
-        for (_, index) in queue {
+        for index in queue {
             let group = &self.groups.groups[index];
-            if !group.whole_wave {
+            if !group.whole_wave && !whole_wave.is_empty() {
                 // Inactive lanes keep ordinary values that the lanes' graph does not show as live.
                 whole_wave.drain(..).for_each(|register| table.take(register.into(), 0, self.live.points()));
             }
-            let Some(base) = self.choose(index, group, &table, budget) else {
+            let Some(base) = self.choose(index, group, &mut table, budget) else {
                 failed.push(index);
                 continue;
             };
@@ -120,16 +98,30 @@ impl<'a> Assigner<'a> {
         failed
     }
 
+    fn assign_slots(&mut self, bank: Bank, queue: impl Iterator<Item = usize>) -> Vec<usize> {
+        let (mut slots, mut failed) = (Slots::default(), Vec::new());
+        for index in queue {
+            self.bases[index] = slots.take(&self.groups.groups[index].slots[0]);
+            match self.bases[index] {
+                Some(lane) if bank == Bank::Lane => self.lanes = self.lanes.max(usize::from(lane) + 1),
+                Some(_) => {}
+                None => failed.push(index),
+            }
+        }
+        failed
+    }
+
     /// The most constrained go first. Single registers go in program order, which is optimal on an interval graph.
-    fn priority(&self, index: usize, group: &Group) -> (u8, u8, u32) {
+    /// A group that is never live has no turn.
+    fn priority(&self, index: usize, group: &Group) -> Option<u64> {
+        let start = group.slots.iter().filter_map(|range| range.first()).map(|segment| segment.start).min()?;
         let class = match self.pinned(group) {
             Some(_) => 0,
             None if group.whole_wave => 1,
             None if self.hints_of(index).iter().any(|&(_, other)| self.func.vars[other].pinned.is_some()) => 2,
             None => 3,
         };
-        let start = group.slots.iter().filter_map(|range| range.first()).map(|segment| segment.start).min();
-        (class, u8::MAX - group.slots.len() as u8, start.unwrap_or(0))
+        Some(class << 40 | u64::from(u8::MAX - group.slots.len() as u8) << 32 | u64::from(start))
     }
 
     fn pinned(&self, group: &Group) -> Option<Place> {
@@ -141,8 +133,8 @@ impl<'a> Assigner<'a> {
     }
 
     fn clobbered(&self, bank: Bank) -> Timetable {
-        let mut table = Timetable { rows: Vec::new(), row_length: self.live.points() as usize / 64 + 1 };
-        if !Bank::REGISTERS.contains(&bank) || (self.func.calls.is_empty() && self.func.inline_asm.is_empty()) {
+        let mut table = Timetable::new(self.live.points());
+        if self.func.calls.is_empty() && self.func.inline_asm.is_empty() {
             return table;
         }
         for (number, &(id, _)) in self.live.numbered.iter().enumerate() {
@@ -156,17 +148,19 @@ impl<'a> Assigner<'a> {
         table
     }
 
-    fn choose(&self, index: usize, group: &Group, table: &Timetable, budget: &Budget) -> Option<u16> {
+    fn choose(&self, index: usize, group: &Group, table: &mut Timetable, budget: &Budget) -> Option<u16> {
         if let Some(place) = self.pinned(group) {
             return Some(place.index);
         }
         let (bank, width, limit) = (group.bank, group.slots.len(), budget.limit(group.bank));
-        let is_aligned = |base: u16| base % u16::from(group.alignment) == u16::from(group.phase);
-        let is_free = |base: u16| {
+        let is_free = |table: &Timetable, base: u16| {
             let mut slots = group.slots.iter().zip(Place { bank, index: base }.run(width));
-            slots.all(|(range, place)| table.is_free(place.index.into(), range) && !budget.reserved.contains(place))
+            slots.all(|(range, place)| !budget.reserved.contains(place) && table.is_free(place.index.into(), range))
         };
-        let fits = |base: u16| is_aligned(base) && usize::from(base) + width <= usize::from(limit) && is_free(base);
+        let is_aligned = |base: u16| base & u16::from(group.alignment - 1) == u16::from(group.phase);
+        let fits = |table: &Timetable, base: u16| {
+            is_aligned(base) && usize::from(base) + width <= usize::from(limit) && is_free(table, base)
+        };
         let costs_a_save = |base: u16| {
             let mut places = Place { bank, index: base }.run(width);
             places.any(|place| budget.preserved.contains(place) && !self.used.contains(place))
@@ -177,19 +171,27 @@ impl<'a> Assigner<'a> {
             wanted.index.checked_sub(self.groups.seats[var.index()].slot as u16)
         });
         let vcc = Place::VCC.index;
-        let fits_vcc = || self.is_mask[index] && width == self.func.mask_words() && is_free(vcc);
-        if let Some(base) = hinted.find(|&base| fits(base) || (base == vcc && fits_vcc())) {
+        let fits_vcc = || self.is_mask[index] && width == self.func.mask_words() && is_free(table, vcc);
+        if let Some(base) = hinted.find(|&base| fits(table, base) || (base == vcc && fits_vcc())) {
             return Some(base);
         }
-        let life: u32 = group.slots[0].iter().map(|segment| segment.end - segment.start).sum();
-        if life <= SHORT_LIFE && fits_vcc() {
+        let life = || group.slots[0].iter().map(|segment| segment.end - segment.start).sum::<u32>();
+        if self.is_mask[index] && life() <= SHORT_LIFE && fits_vcc() {
             return Some(vcc);
         }
         // Most registers are ruled out by the group's first point alone.
         let birth = group.slots[0].first().map(|segment| segment.start);
-        let may_fit = |&base: &u16| birth.is_none_or(|point| !table.is_taken_at(base.into(), point));
-        let bases = (u16::from(group.phase)..limit).step_by(group.alignment.into());
-        let mut candidates = bases.filter(may_fit).filter(|&base| fits(base));
+        let mut next = 0;
+        let mut candidates = std::iter::from_fn(|| {
+            loop {
+                let base = birth.map_or(Some(next), |point| table.first_free_at(point, next));
+                let base = base.filter(|&base| base < limit.into())?;
+                next = base + 1;
+                if fits(table, base as u16) {
+                    return Some(base as u16);
+                }
+            }
+        });
         let first = candidates.next()?;
         Some(if costs_a_save(first) { candidates.find(|&base| !costs_a_save(base)).unwrap_or(first) } else { first })
     }

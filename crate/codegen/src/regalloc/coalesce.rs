@@ -6,7 +6,7 @@
 
 use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::liveness::{BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, interfere, unite};
 use crate::mir::{Bank, Function, Inst, Opcode, Operand, Var, Word};
@@ -14,7 +14,6 @@ use crate::mir::{Bank, Function, Inst, Opcode, Operand, Var, Word};
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
 const CHAIN_LIMIT: usize = 16;
 
-#[derive(Clone)]
 pub struct Group {
     /// What lives in each register. A group that was merged into another has none.
     pub slots: SmallVec<[Range; 1]>,
@@ -48,7 +47,7 @@ pub struct Groups {
     pub fixups: Vec<Fixup>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Wish {
     Destination(u8),
     Copy,
@@ -57,19 +56,21 @@ enum Wish {
 
 pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
     let single = |(var, data): (Var, &crate::mir::VarData)| Group {
-        slots: smallvec![live.ranges[var.index()].clone()],
-        members: smallvec![var],
+        slots: SmallVec::from_buf([Range::from_slice(&live.ranges[var.index()])]),
+        members: SmallVec::from_buf_and_len([var; 4], 1),
         bank: data.bank,
         whole_wave: data.whole_wave,
         alignment: 1,
         phase: 0,
     };
     let mut groups = Groups {
-        groups: func.vars.iter().map(single).collect(),
+        // Each tuple adds a group.
+        groups: Vec::with_capacity(func.vars.len() * 3 / 2),
         seats: (0..func.vars.len() as u32).map(|group| Seat { group, slot: 0 }).collect(),
         fixups: Vec::new(),
     };
-    for (_, wish, number) in wishes(func, live) {
+    groups.groups.extend(func.vars.iter().map(single));
+    for (wish, number) in wishes(func, live) {
         let inst = &func.insts[live.numbered[number as usize].0];
         match wish {
             Wish::Copy => {
@@ -84,12 +85,22 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
     groups
 }
 
-fn wishes(func: &Function, live: &Liveness) -> Vec<(u8, Wish, u32)> {
+/// Innermost loops first, and at each depth destinations, then copies, then sources.
+fn wishes(func: &Function, live: &Liveness) -> impl Iterator<Item = (Wish, u32)> + use<> {
     let is_free = |var: Var| func.vars[var].pinned.is_none();
-    let mut wishes = Vec::new();
+    let mut wishes: Vec<[Vec<(Wish, u32)>; 3]> = Vec::new();
     for (number, &(id, block)) in live.numbered.iter().enumerate() {
         let inst = &func.insts[id];
-        let mut wish = |wish| wishes.push((u8::MAX - func.blocks[block].loop_depth, wish, number as u32));
+        let mut wish = |wish| {
+            let depth = usize::from(func.blocks[block].loop_depth);
+            wishes.resize_with(wishes.len().max(depth + 1), Default::default);
+            let turn = match wish {
+                Wish::Destination(_) => 0,
+                Wish::Copy => 1,
+                Wish::Source(_) => 2,
+            };
+            wishes[depth][turn].push((wish, number as u32));
+        };
         if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() {
             if is_free(to) && is_free(from) {
                 wish(Wish::Copy);
@@ -104,8 +115,7 @@ fn wishes(func: &Function, live: &Liveness) -> Vec<(u8, Wish, u32)> {
             }
         }
     }
-    wishes.sort_by_key(|&(depth, wish, _)| (depth, matches!(wish, Wish::Source(_)), wish == Wish::Copy));
-    wishes
+    wishes.into_iter().rev().flatten().flatten()
 }
 
 fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {
@@ -137,7 +147,7 @@ impl Groups {
 
         // Reserving every dword first means that a copy can always be made for one that does not fit.
         let mut dwords: SmallVec<[(u8, u8, Var); 8]> = SmallVec::new();
-        let mut slots: SmallVec<[Range; 1]> = smallvec![Range::new(); width];
+        let mut slots: SmallVec<[Range; 1]> = (0..width).map(|_| Range::new()).collect();
         for index in tied.into_iter().chain([usize::from(index)]) {
             let (start, end) = match &inst.operands[index] {
                 _ if index >= usize::from(inst.def_count) => (BEFORE, MIDDLE),
@@ -212,11 +222,11 @@ impl Groups {
         if dropped_alignment > kept.alignment {
             (kept.alignment, kept.phase) = (dropped_alignment, dropped_phase);
         }
-        kept.slots.resize(width, Range::new());
+        kept.slots.resize_with(width, Range::new);
         for (slot, range) in kept.slots[shift..].iter_mut().zip(slots) {
             unite(slot, range);
         }
-        for member in members {
+        for &member in &members {
             let seat = &mut self.seats[member.index()];
             *seat = Seat { group: keep.group, slot: seat.slot + shift as i32 };
             kept.members.push(member);

@@ -1,10 +1,9 @@
 //! Live ranges over the numbered instructions of the layout.
-//!
-//! Each variable is traced backwards from its uses, along the graph that its bank follows.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use super::crossing;
 use crate::mir::{Block, Function, InstId, Var, Word};
 
 /// Each instruction has four points, so that copies around it and early destinations have a place.
@@ -32,24 +31,28 @@ pub struct Liveness {
     pub ranges: Vec<Range>,
     /// The instructions by number, each with its block.
     pub numbered: Vec<(InstId, Block)>,
-    /// Variables that some path reads before anything wrote them.
-    pub unset: Vec<Var>,
+}
+
+/// By variable.
+struct Scan {
+    values: Vec<Var>,
+    /// Some block reads it before writing it.
+    is_exposed: Vec<bool>,
 }
 
 impl Liveness {
     pub fn compute(func: &Function) -> Liveness {
+        let count = func.order.iter().map(|&block| func.blocks[block].insts.len()).sum();
         let mut live =
-            Liveness { ranges: vec![Range::new(); func.vars.len()], numbered: Vec::new(), unset: Vec::new() };
-        let mut spans: SecondaryMap<Block, (u32, u32)> = SecondaryMap::new();
-        let mut values: Vec<Var> = func.vars.keys().collect();
-        let mut exposed = Vec::new();
+            Liveness { ranges: func.vars.keys().map(|_| Range::new()).collect(), numbered: Vec::with_capacity(count) };
+        let mut scan = Scan { values: func.vars.keys().collect(), is_exposed: vec![false; func.vars.len()] };
+        let mut starts = vec![0];
         for &block in &func.order {
-            let start = live.points();
-            live.scan_block(func, block, &mut values, &mut exposed);
-            spans[block] = (start, live.points());
+            live.scan_block(func, block, &mut scan);
+            starts.push(live.points());
         }
-        exposed.sort_unstable();
-        live.extend_across_blocks(func, &spans, &values, &exposed);
+        let exposed = func.vars.keys().filter(|var| scan.is_exposed[var.index()]).collect();
+        crossing::extend(&mut live, func, &starts, &scan.values, exposed);
         live
     }
 
@@ -68,7 +71,7 @@ impl Liveness {
         range.get(range.partition_point(|segment| segment.end <= point)).map_or(var, |segment| segment.value)
     }
 
-    fn scan_block(&mut self, func: &Function, block: Block, values: &mut [Var], exposed: &mut Vec<(Var, Block)>) {
+    fn scan_block(&mut self, func: &Function, block: Block, Scan { values, is_exposed }: &mut Scan) {
         let block_start = self.points();
         for &id in &func.blocks[block].insts {
             let (inst, at) = (&func.insts[id], self.points());
@@ -79,7 +82,7 @@ impl Liveness {
                     Some(last) if last.start >= block_start => last.end = at + MIDDLE,
                     _ => {
                         range.push(Segment { start: block_start, end: at + MIDDLE, value: values[var.index()] });
-                        exposed.push((var, block));
+                        is_exposed[var.index()] = true;
                     }
                 }
             }
@@ -99,52 +102,6 @@ impl Liveness {
             }
         }
     }
-
-    fn extend_across_blocks(
-        &mut self,
-        func: &Function,
-        spans: &SecondaryMap<Block, (u32, u32)>,
-        values: &[Var],
-        exposed: &[(Var, Block)],
-    ) {
-        let graphs = Predecessors::of(func);
-        let mut live_out: SecondaryMap<Block, Option<Var>> = SecondaryMap::new();
-        let (mut work, mut through) = (Vec::new(), Vec::new());
-        for uses in exposed.chunk_by(|a, b| a.0 == b.0) {
-            let var = uses[0].0;
-            let predecessors = if func.follows_lanes(var) { &graphs.logical } else { &graphs.linear };
-            let range = &mut self.ranges[var.index()];
-            work.extend(uses.iter().map(|&(_, block)| block));
-            while let Some(block) = work.pop() {
-                if block == func.order[0] {
-                    self.unset.push(var);
-                }
-                for &predecessor in &predecessors[block] {
-                    if live_out[predecessor].replace(var) == Some(var) {
-                        continue;
-                    }
-                    let (start, end) = spans[predecessor];
-                    let before = range.partition_point(|segment| segment.start < end);
-                    match range[..before].last_mut() {
-                        Some(last) if last.start >= start => last.end = end,
-                        _ => {
-                            through.push(Segment { start, end, value: values[var.index()] });
-                            work.push(predecessor);
-                        }
-                    }
-                }
-            }
-            range.extend(through.drain(..).filter(|segment| segment.start < segment.end));
-            range.sort_unstable_by_key(|segment| segment.start);
-            range.dedup_by(|next, last| {
-                let joins = last.end == next.start && last.value == next.value;
-                if joins {
-                    last.end = next.end;
-                }
-                joins
-            });
-        }
-    }
 }
 
 /// Whether the two hold the same bits for as long as both are live.
@@ -153,29 +110,12 @@ fn is_plain_copy(func: &Function, to: Var, from: Var) -> bool {
     to.bank == from.bank && !from.merged && !to.whole_wave && !from.whole_wave
 }
 
-/// Both graphs, reversed.
-pub struct Predecessors {
-    pub linear: SecondaryMap<Block, SmallVec<[Block; 4]>>,
-    pub logical: SecondaryMap<Block, SmallVec<[Block; 4]>>,
-}
-
-impl Predecessors {
-    pub fn of(func: &Function) -> Predecessors {
-        let mut graphs = Predecessors { linear: SecondaryMap::new(), logical: SecondaryMap::new() };
-        for &block in &func.order {
-            for successor in func.linear_successors(block) {
-                graphs.linear[successor].push(block);
-            }
-            for &successor in &func.blocks[block].logical_successors {
-                graphs.logical[successor].push(block);
-            }
-        }
-        graphs
-    }
-}
-
 /// Whether two ranges need different registers.
 pub fn interfere(a: &[Segment], b: &[Segment]) -> bool {
+    let ends_before = |a: &[Segment], b: &[Segment]| a.last().zip(b.first()).is_none_or(|(a, b)| a.end <= b.start);
+    if ends_before(a, b) || ends_before(b, a) {
+        return false;
+    }
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     short.iter().any(|segment| {
         let first = long.partition_point(|other| other.end <= segment.start);
@@ -188,14 +128,22 @@ pub fn unite(range: &mut Range, mut other: Range) {
     if other.len() > range.len() {
         std::mem::swap(range, &mut other);
     }
-    for mut segment in other {
+    for mut segment in other.iter().copied() {
+        if range.last().is_none_or(|last| last.end <= segment.start) {
+            range.push(segment);
+            continue;
+        }
         let first = range.partition_point(|other| other.end <= segment.start);
         let count = range[first..].iter().take_while(|other| other.start < segment.end).count();
         if count > 0 {
             segment.start = segment.start.min(range[first].start);
             segment.end = segment.end.max(range[first + count - 1].end);
-            range.drain(first..first + count);
+            range[first] = segment;
+            if count > 1 {
+                range.drain(first + 1..first + count);
+            }
+        } else {
+            range.insert(first, segment);
         }
-        range.insert(first, segment);
     }
 }

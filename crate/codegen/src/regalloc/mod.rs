@@ -6,8 +6,11 @@
 mod assign;
 mod check;
 mod coalesce;
+mod crossing;
 mod liveness;
+mod slots;
 mod spill;
+mod timetable;
 
 use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
@@ -155,8 +158,7 @@ fn try_to_assign(
     assign(&mut assigner, Bank::Scalar, budget)?;
     assign(&mut assigner, Bank::Lane, budget)?;
     let vars = || (0..groups.seats.len()).map(Var::new);
-    let lanes = vars().filter_map(|var| assigner.place(var)).filter(|place| place.bank == Bank::Lane);
-    allocation.spill_lanes = lanes.map(|place| usize::from(place.index) + 1).max().unwrap_or(0);
+    allocation.spill_lanes = assigner.lanes;
 
     // The lane registers are set aside at the top, and move down once the others are known.
     let saves = assigner.used.union(allocation.clobbered).intersection(budget.preserved).of_bank(Bank::Scalar).count()

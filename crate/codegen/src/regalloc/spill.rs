@@ -127,13 +127,12 @@ fn note_references(func: &Function, live: &Liveness, webs: &mut [Web], web_of: &
     for (number, &(id, block)) in live.numbered.iter().enumerate() {
         let inst = &func.insts[id];
         // Those for phis do count, as a block may hold nothing else.
-        let is_for_phi =
-            inst.reason != Reason::Reload && inst.def_vars().chain(inst.use_vars()).any(|var| func.vars[var].merged);
-        work_before.push(work_before[number] + usize::from(inst.opcode != Opcode::Copy || is_for_phi));
+        let is_for_phi = || inst.reason != Reason::Reload && inst.vars().any(|var| func.vars[var].merged);
+        work_before.push(work_before[number] + usize::from(inst.opcode != Opcode::Copy || is_for_phi()));
         if is_copy_within_web(inst, web_of) {
             continue;
         }
-        let weight = 8f32.powi(func.blocks[block].loop_depth.min(8).into());
+        let weight = (1u32 << (3 * func.blocks[block].loop_depth.min(8))) as f32;
         for (var, reads) in inst.use_vars().map(|var| (var, true)).chain(inst.def_vars().map(|var| (var, false))) {
             let Some(web) = web_of[var.index()].map(|index| &mut webs[index]) else { continue };
             if web.references.last().is_none_or(|last| last.number != number as u32) {
@@ -231,7 +230,7 @@ fn rewrite(func: &mut Function, live: &Liveness, webs: &mut [Web], web_of: &[Opt
     func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
     for &(id, block) in &live.numbered {
         let is_spilled = |var: Var| web_of[var.index()].is_some_and(|web| webs[web].spilled);
-        if !func.insts[id].operands.iter().flat_map(|operand| operand.vars()).any(is_spilled) {
+        if !func.insts[id].vars().any(is_spilled) {
             func.blocks[block].insts.push(id);
             continue;
         }

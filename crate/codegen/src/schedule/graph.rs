@@ -27,15 +27,20 @@ pub enum Unit {
 }
 
 /// One instruction, or a run that passes SCC along.
-#[derive(Default)]
 pub struct Node {
     pub insts: Range<usize>,
-    pub predecessors: SmallVec<[u32; 4]>,
-    /// Indices into `Graph::values`.
-    pub defs: SmallVec<[u32; 4]>,
-    pub uses: SmallVec<[u32; 4]>,
+    /// Where its predecessors, its uses and its definitions start in `Graph::lists`, and where those end.
+    bounds: [u32; 4],
     pub load: Option<Unit>,
     pub has_effect: bool,
+}
+
+/// The lists of the node being built.
+#[derive(Default)]
+struct Lists {
+    predecessors: Vec<u32>,
+    uses: Vec<u32>,
+    defs: Vec<u32>,
 }
 
 /// What a variable holds between two of its definitions.
@@ -44,12 +49,44 @@ pub struct RegionValue {
     pub definition: Option<u32>,
     /// How many nodes read it, and one more if it outlives the region.
     pub readers: u32,
+    last_reader: u32,
 }
 
-#[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub values: Vec<RegionValue>,
+    lists: Vec<u32>,
+}
+
+impl Graph {
+    pub fn predecessors(&self, node: u32) -> &[u32] {
+        self.list(node, 0)
+    }
+
+    /// Indices into `values`, like the next.
+    pub fn uses(&self, node: u32) -> &[u32] {
+        self.list(node, 1)
+    }
+
+    pub fn defs(&self, node: u32) -> &[u32] {
+        self.list(node, 2)
+    }
+
+    fn list(&self, node: u32, which: usize) -> &[u32] {
+        let bounds = &self.nodes[node as usize].bounds;
+        &self.lists[bounds[which] as usize..bounds[which + 1] as usize]
+    }
+
+    /// Moves a node's lists here, and returns their bounds.
+    fn keep(&mut self, lists: &mut Lists) -> [u32; 4] {
+        let mut bounds = [self.lists.len() as u32; 4];
+        for (list, end) in [&mut lists.predecessors, &mut lists.uses, &mut lists.defs].into_iter().zip(&mut bounds[1..])
+        {
+            list.drain(..).for_each(|item| self.lists.push(item));
+            *end = self.lists.len() as u32;
+        }
+        bounds
+    }
 }
 
 #[derive(Default)]
@@ -71,6 +108,12 @@ pub struct Builder {
     current: SecondaryMap<Var, u32>,
     first_value: u32,
     changes_mode: bool,
+    resources: FxHashMap<Word, Resource>,
+    lists: Lists,
+    /// The variables that the region mentions.
+    vars: Vec<Var>,
+    /// The instruction just seen mentions one that is pinned or merged, or a named register.
+    has_resources: bool,
 }
 
 fn changes_mode(inst: &Inst) -> bool {
@@ -90,7 +133,7 @@ fn may_overlap(a: &Access, b: &Access) -> bool {
 }
 
 impl<'a> Memory<'a> {
-    fn add(&mut self, node: u32, inst: &'a Inst, predecessors: &mut SmallVec<[u32; 4]>) {
+    fn add(&mut self, node: u32, inst: &'a Inst, predecessors: &mut Vec<u32>) {
         let is_crowded = self.stores.len() > ALIAS_WINDOW
             || (self.loads.len() > 4 * ALIAS_WINDOW && inst.flags.contains(Flags::EFFECT));
         match inst.access.as_deref() {
@@ -98,8 +141,9 @@ impl<'a> Memory<'a> {
             Some(access) if !is_crowded => {
                 let conflicts = |&&(_, other): &&(u32, &Access)| may_overlap(access, other);
                 predecessors.extend(self.fence);
-                predecessors
-                    .extend(self.stores.iter().filter(|_| !access.unclobbered).filter(conflicts).map(|store| store.0));
+                if !access.unclobbered {
+                    predecessors.extend(self.stores.iter().filter(conflicts).map(|store| store.0));
+                }
                 if access.ordered {
                     predecessors.extend(self.last_ordered.replace(node));
                 }
@@ -121,71 +165,93 @@ impl Builder {
     pub fn new(func: &Function) -> Builder {
         let mut current = SecondaryMap::new();
         current.resize(func.vars.len());
-        Builder { current, first_value: 1, changes_mode: func.all_insts().any(changes_mode) }
+        let (changes_mode, (resources, lists, vars)) = (func.all_insts().any(changes_mode), Default::default());
+        Builder { current, first_value: 1, changes_mode, resources, lists, vars, has_resources: false }
     }
 
     pub fn build(&mut self, func: &Function, ids: &[InstId], outlives: &dyn Fn(Var) -> bool) -> Graph {
-        let mut graph = Graph { nodes: Vec::with_capacity(ids.len()), values: Vec::with_capacity(2 * ids.len()) };
-        let (mut resources, mut memory, mut vars) = (FxHashMap::default(), Memory::default(), Vec::new());
+        let count = ids.len();
+        let (nodes, values) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
+        let mut graph = Graph { nodes, values, lists: Vec::with_capacity(6 * count) };
+        let mut memory = Memory::default();
         let mut start = 0;
-        while start < ids.len() {
+        while start < count {
             let (index, end) = (graph.nodes.len() as u32, start + run_length(func, &ids[start..]));
-            let mut node = Node { insts: start..end, ..Node::default() };
+            let (mut has_effect, mut load) = (false, None);
             for inst in ids[start..end].iter().map(|&id| &func.insts[id]) {
-                self.add_values(func, inst, &mut node, &mut graph, &mut vars);
+                self.add_values(func, inst, &mut graph);
                 if is_coalesced_copy(func, inst, outlives) {
-                    node.defs.iter().last().inspect(|&&value| graph.values[value as usize].class = UNCOUNTED);
+                    self.lists.defs.last().inspect(|&&value| graph.values[value as usize].class = UNCOUNTED);
                 }
-                self.add_resources(func, inst, index, &mut resources, &mut node.predecessors);
-                memory.add(index, inst, &mut node.predecessors);
-                node.has_effect |=
-                    inst.flags.contains(Flags::EFFECT) || inst.def_vars().any(|var| func.vars[var].pinned.is_some());
-                node.load = node.load.or(unit_of(inst));
+                if self.has_resources || self.changes_mode || matches!(inst.opcode, Opcode::InlineAsm(_)) {
+                    self.add_resources(func, inst, index);
+                    has_effect |= inst.def_vars().any(|var| func.vars[var].pinned.is_some());
+                }
+                if inst.access.is_some() || inst.flags.contains(Flags::EFFECT) {
+                    memory.add(index, inst, &mut self.lists.predecessors);
+                }
+                has_effect |= inst.flags.contains(Flags::EFFECT);
+                load = load.or(unit_of(inst));
             }
-            node.predecessors.retain(|other| *other != index);
-            node.predecessors.sort_unstable();
-            node.predecessors.dedup();
-            graph.nodes.push(node);
+            let predecessors = &mut self.lists.predecessors;
+            predecessors.sort_unstable();
+            predecessors.dedup();
+            predecessors.pop_if(|last| *last == index);
+            let bounds = graph.keep(&mut self.lists);
+            graph.nodes.push(Node { insts: start..end, bounds, load, has_effect });
             start = end;
         }
-        for var in vars.into_iter().filter(|&var| outlives(var)) {
+        for var in self.vars.drain(..).filter(|&var| outlives(var)) {
             graph.values[(self.current[var] - self.first_value) as usize].readers += 1;
         }
         self.first_value += graph.values.len() as u32;
+        self.resources.clear();
         graph
     }
 
-    fn add_values(&mut self, func: &Function, inst: &Inst, node: &mut Node, graph: &mut Graph, vars: &mut Vec<Var>) {
-        let index = graph.nodes.len() as u32;
-        for (var, is_def) in inst.use_vars().map(|var| (var, false)).chain(inst.def_vars().map(|var| (var, true))) {
-            let is_new = self.current[var] < self.first_value;
-            vars.extend(is_new.then_some(var));
-            if is_new || is_def {
-                self.current[var] = self.first_value + graph.values.len() as u32;
-                let class = pressure_class(func.vars[var].bank).unwrap_or(UNCOUNTED);
-                graph.values.push(RegionValue { class, definition: is_def.then_some(index), readers: 0 });
+    fn add_values(&mut self, func: &Function, inst: &Inst, graph: &mut Graph) {
+        let node = graph.nodes.len() as u32;
+        self.has_resources = false;
+        for source in inst.uses() {
+            for &word in &source.words {
+                let Some(id) = self.value_of(func, word, None, graph) else { continue };
+                let value = &mut graph.values[id as usize];
+                if value.definition != Some(node) && std::mem::replace(&mut value.last_reader, node) != node {
+                    value.readers += 1;
+                    self.lists.uses.push(id);
+                    value.definition.inspect(|&definition| self.lists.predecessors.push(definition));
+                }
             }
-            let id = self.current[var] - self.first_value;
-            let value = &mut graph.values[id as usize];
-            if is_def {
-                node.defs.push(id);
-            } else if value.definition != Some(index) && !node.uses.contains(&id) {
-                value.readers += 1;
-                node.uses.push(id);
-                node.predecessors.extend(value.definition);
+        }
+        for def in inst.defs() {
+            for &word in &def.words {
+                self.value_of(func, word, Some(node), graph).inspect(|&id| self.lists.defs.push(id));
             }
         }
     }
 
+    /// What a variable holds now, which is a new value if `definition` is given.
+    #[inline]
+    fn value_of(&mut self, func: &Function, word: Word, definition: Option<u32>, graph: &mut Graph) -> Option<u32> {
+        self.has_resources |= matches!(word, Word::Fixed(_));
+        let var = word.var()?;
+        let (data, current) = (&func.vars[var], &mut self.current[var]);
+        self.has_resources |= data.merged || data.pinned.is_some();
+        let is_new = *current < self.first_value;
+        if is_new {
+            self.vars.push(var);
+        }
+        if is_new || definition.is_some() {
+            *current = self.first_value + graph.values.len() as u32;
+            let class = pressure_class(data.bank).unwrap_or(UNCOUNTED);
+            graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX });
+        }
+        Some(*current - self.first_value)
+    }
+
     /// Orders the readers and writers of what is written more than once: named registers and merged variables.
-    fn add_resources(
-        &self,
-        func: &Function,
-        inst: &Inst,
-        node: u32,
-        resources: &mut FxHashMap<Word, Resource>,
-        predecessors: &mut SmallVec<[u32; 4]>,
-    ) {
+    fn add_resources(&mut self, func: &Function, inst: &Inst, node: u32) {
+        let (resources, predecessors) = (&mut self.resources, &mut self.lists.predecessors);
         let resource_of = |&word: &Word| match word {
             Word::Var(var) => func.vars[var].pinned.map(Word::Fixed).or(func.vars[var].merged.then_some(word)),
             Word::Fixed(place) => (place != Place::NULL).then_some(word),

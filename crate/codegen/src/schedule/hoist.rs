@@ -26,10 +26,10 @@ struct Hoister<'a> {
 }
 
 pub fn batch_loads(graph: &Graph, given: Vec<u32>, levels: &[[i32; 2]], room: [i32; 2]) -> Vec<u32> {
-    let loads_of = |unit| {
-        given.iter().copied().filter(|&node| graph.nodes[node as usize].load == Some(unit)).collect::<Vec<u32>>()
-    };
-    let loads = [Unit::Memory, Unit::Lds, Unit::Scalar].map(loads_of);
+    let mut loads: [Vec<u32>; 3] = Default::default();
+    for &node in &given {
+        graph.nodes[node as usize].load.inspect(|&unit| loads[unit as usize].push(node));
+    }
     if loads.iter().all(|loads| loads.len() < 2) {
         return given;
     }
@@ -47,7 +47,7 @@ pub fn batch_loads(graph: &Graph, given: Vec<u32>, levels: &[[i32; 2]], room: [i
     let mut later = loads.each_ref().map(Vec::as_slice);
     for (position, &node) in given.iter().enumerate() {
         for unit in [Unit::Scalar, Unit::Lds, Unit::Memory] {
-            if !hoister.is_placed[node as usize] && hoister.waits_for(node, unit) {
+            if !later[unit as usize].is_empty() && !hoister.is_placed[node as usize] && hoister.waits_for(node, unit) {
                 let later = &mut later[unit as usize];
                 *later = &later[later.iter().take_while(|&&load| hoister.is_placed[load as usize]).count()..];
                 hoister.fill_batch(unit, later, position);
@@ -69,10 +69,8 @@ impl Hoister<'_> {
 
     /// Whether a node needs a load of the open batch, or one that would join it.
     fn waits_for(&self, node: u32, unit: Unit) -> bool {
-        let mut sources = self.graph.nodes[node as usize]
-            .uses
-            .iter()
-            .filter_map(|&value| self.graph.values[value as usize].definition);
+        let mut sources =
+            self.graph.uses(node).iter().filter_map(|&value| self.graph.values[value as usize].definition);
         sources.any(|source| {
             let is_open =
                 !self.is_placed[source as usize] || self.batches[source as usize] == self.open_batch[unit as usize];
@@ -105,7 +103,9 @@ impl Hoister<'_> {
             if self.is_placed[index as usize] || node.has_effect || waits || slice.len() > LARGEST_SLICE {
                 return None;
             }
-            for &predecessor in node.predecessors.iter().filter(|&&predecessor| !self.is_placed[predecessor as usize]) {
+            for &predecessor in
+                self.graph.predecessors(index).iter().filter(|&&predecessor| !self.is_placed[predecessor as usize])
+            {
                 if !slice.contains(&predecessor) {
                     slice.push(predecessor);
                 }
@@ -118,21 +118,23 @@ impl Hoister<'_> {
 
     /// The results of a slice that stay live after it, less the sources that only it reads.
     fn growth(&self, slice: &[u32]) -> [i32; 3] {
-        let (nodes, values) = (slice.iter().map(|&node| &self.graph.nodes[node as usize]), &self.graph.values);
+        let (graph, values) = (self.graph, &self.graph.values);
         let is_used_up = |value: u32| {
-            nodes.clone().filter(|node| node.uses.contains(&value)).count() as u32 == values[value as usize].readers
+            slice.iter().filter(|&&node| graph.uses(node).contains(&value)).count() as u32
+                == values[value as usize].readers
         };
         let mut growth = [0; 3];
-        for node in nodes.clone() {
-            node.defs
+        for &node in slice {
+            graph
+                .defs(node)
                 .iter()
-                .filter(|&&value| node.load.is_some() || !is_used_up(value))
+                .filter(|&&value| graph.nodes[node as usize].load.is_some() || !is_used_up(value))
                 .for_each(|&value| growth[values[value as usize].class] += 1);
             let is_outer = |&&value: &&u32| {
                 values[value as usize].readers == 1
                     && values[value as usize].definition.is_none_or(|node| self.is_placed[node as usize])
             };
-            node.uses.iter().filter(is_outer).for_each(|&value| growth[values[value as usize].class] -= 1);
+            graph.uses(node).iter().filter(is_outer).for_each(|&value| growth[values[value as usize].class] -= 1);
         }
         growth
     }

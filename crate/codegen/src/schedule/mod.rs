@@ -67,8 +67,10 @@ pub fn schedule(func: &mut Function, limits: &Limits) {
     for Region { block, range, graph, order, levels } in regions {
         let old = func.blocks[block].insts[range.clone()].to_vec();
         let order = hoist::batch_loads(&graph, order, &levels, room);
-        let new = order.into_iter().flat_map(|node| &old[graph.nodes[node as usize].insts.clone()]);
-        func.blocks[block].insts[range].iter_mut().zip(new).for_each(|(slot, &id)| *slot = id);
+        let mut slots = func.blocks[block].insts[range].iter_mut();
+        for node in order {
+            old[graph.nodes[node as usize].insts.clone()].iter().zip(&mut slots).for_each(|(&id, slot)| *slot = id);
+        }
     }
 }
 

@@ -1,6 +1,9 @@
 //! Orders of a region that keep few values alive.
 
-use super::graph::{Graph, Node};
+use super::graph::Graph;
+
+/// More SGPRs than this would spill.
+const CAREFREE_SGPRS: i32 = 88;
 
 /// Builds an order, tracking the pressure.
 struct Walk<'a> {
@@ -8,20 +11,38 @@ struct Walk<'a> {
     readers_left: Vec<u32>,
     is_placed: Vec<bool>,
     level: [i32; 3],
+    /// The highest pressures so far, but no lower than those that cost nothing.
+    peak: [i32; 2],
+    /// It gives up on reaching this cost.
+    to_beat: i32,
     order: Vec<u32>,
     levels: Vec<[i32; 2]>,
+    stack: Vec<(u32, usize)>,
+}
+
+/// Each node's successors, end to end.
+struct Successors {
+    starts: Vec<u32>,
+    nodes: Vec<u32>,
 }
 
 /// The order, and the pressure at each of its nodes. The given order stays unless another is better.
-pub fn for_low_pressure<'a>(graph: &'a Graph, start: [i32; 2], carefree: i32) -> (Vec<u32>, Vec<[i32; 2]>) {
-    let count = graph.nodes.len() as u32;
-    let mut best = Walk::new(graph, start);
-    (0..count).for_each(|node| best.place(node));
-    if best.cost(carefree) > 0 {
-        for strategy in [|walk: Walk<'a>| walk.greedily(true), |walk: Walk<'a>| walk.greedily(false), Walk::depth_first]
-        {
-            let candidate = strategy(Walk::new(graph, start));
-            if candidate.cost(carefree) < best.cost(carefree) {
+pub fn for_low_pressure(graph: &Graph, start: [i32; 2], carefree_vgprs: i32) -> (Vec<u32>, Vec<[i32; 2]>) {
+    let carefree = [CAREFREE_SGPRS, carefree_vgprs];
+    let mut best = Walk::new(graph, start, carefree, i32::MAX);
+    (0..graph.nodes.len() as u32).for_each(|node| best.place(node));
+    let least_cost = carefree[0] + carefree[1];
+    if best.cost() > least_cost {
+        let successors = Successors::of(graph);
+        let strategies: [fn(&mut Walk, &Successors); 3] = [
+            |walk, successors| walk.greedily(successors, true),
+            |walk, successors| walk.greedily(successors, false),
+            |walk, successors| walk.depth_first(successors),
+        ];
+        for strategy in strategies {
+            let mut candidate = Walk::new(graph, start, carefree, best.cost());
+            strategy(&mut candidate, &successors);
+            if !candidate.has_lost() {
                 best = candidate;
             }
         }
@@ -29,103 +50,149 @@ pub fn for_low_pressure<'a>(graph: &'a Graph, start: [i32; 2], carefree: i32) ->
     (best.order, best.levels)
 }
 
+impl Successors {
+    fn of(graph: &Graph) -> Successors {
+        let count = graph.nodes.len() as u32;
+        let mut starts = vec![0; graph.nodes.len() + 1];
+        (0..count).for_each(|node| graph.predecessors(node).iter().for_each(|&earlier| starts[earlier as usize] += 1));
+        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
+        let mut nodes = vec![0; starts[graph.nodes.len()] as usize];
+        for node in (0..count).rev() {
+            for &earlier in graph.predecessors(node) {
+                starts[earlier as usize] -= 1;
+                nodes[starts[earlier as usize] as usize] = node;
+            }
+        }
+        Successors { starts, nodes }
+    }
+
+    fn after(&self, node: u32) -> &[u32] {
+        &self.nodes[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
+}
+
 impl<'a> Walk<'a> {
-    fn new(graph: &'a Graph, [scalars, vectors]: [i32; 2]) -> Self {
-        let (count, readers_left) = (graph.nodes.len(), graph.values.iter().map(|value| value.readers).collect());
-        let (order, levels) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        Walk { graph, readers_left, is_placed: vec![false; count], level: [scalars, vectors, 0], order, levels }
+    fn new(graph: &'a Graph, [scalars, vectors]: [i32; 2], carefree: [i32; 2], to_beat: i32) -> Self {
+        let count = graph.nodes.len();
+        Walk {
+            graph,
+            readers_left: graph.values.iter().map(|value| value.readers).collect(),
+            is_placed: vec![false; count],
+            level: [scalars, vectors, 0],
+            peak: carefree,
+            to_beat,
+            order: Vec::with_capacity(count),
+            levels: Vec::with_capacity(count),
+            stack: Vec::new(),
+        }
     }
 
-    /// VGPRs beyond those that cost nothing, and SGPRs that would spill.
-    fn cost(&self, carefree: i32) -> i32 {
-        const CAREFREE_SGPRS: i32 = 88;
-        let peak = |class: usize| self.levels.iter().map(|level| level[class]).max().unwrap_or(0);
-        (peak(1) - carefree).max(0) + (peak(0) - CAREFREE_SGPRS).max(0)
+    fn cost(&self) -> i32 {
+        self.peak[0] + self.peak[1]
     }
 
-    fn place(&mut self, index: u32) {
-        let (node, values) = (&self.graph.nodes[index as usize], &self.graph.values);
-        for &value in &node.uses {
-            self.readers_left[value as usize] -= 1;
-            self.level[values[value as usize].class] -= i32::from(self.readers_left[value as usize] == 0);
+    fn has_lost(&self) -> bool {
+        self.cost() >= self.to_beat
+    }
+
+    fn place(&mut self, node: u32) {
+        let (graph, values) = (self.graph, &self.graph.values);
+        for &value in graph.uses(node) {
+            let left = &mut self.readers_left[value as usize];
+            *left -= 1;
+            if *left == 0 {
+                self.level[values[value as usize].class] -= 1;
+            }
         }
-        node.defs.iter().for_each(|&value| self.level[values[value as usize].class] += 1);
-        self.levels.push([self.level[0], self.level[1]]);
-        for value in node.defs.iter().map(|&value| &values[value as usize]).filter(|value| value.readers == 0) {
-            self.level[value.class] -= 1;
+        let mut level = self.level;
+        for value in graph.defs(node).iter().map(|&value| &values[value as usize]) {
+            level[value.class] += 1;
+            self.level[value.class] += i32::from(value.readers > 0);
         }
-        self.is_placed[index as usize] = true;
-        self.order.push(index);
+        self.levels.push([level[0], level[1]]);
+        self.peak = [self.peak[0].max(level[0]), self.peak[1].max(level[1])];
+        self.is_placed[node as usize] = true;
+        self.order.push(node);
     }
 
     /// Places a node, after whatever it still waits for.
     fn demand(&mut self, root: u32) {
-        let mut stack = smallvec::SmallVec::<[(u32, usize); 16]>::from_slice(&[(root, 0)]);
-        while let Some((index, next)) = stack.last_mut() {
-            match self.graph.nodes[*index as usize].predecessors.get(*next) {
-                _ if self.is_placed[*index as usize] => drop(stack.pop()),
-                Some(&predecessor) => {
-                    *next += 1;
-                    stack.push((predecessor, 0));
+        let mut next = (!self.is_placed[root as usize]).then_some((root, 0));
+        while let Some((node, done)) = next {
+            let rest = &self.graph.predecessors(node)[done..];
+            next = match rest.iter().position(|&earlier| !self.is_placed[earlier as usize]) {
+                Some(at) => {
+                    self.stack.push((node, done + at + 1));
+                    Some((rest[at], 0))
                 }
-                None => self.place(*index),
-            }
+                None => {
+                    self.place(node);
+                    self.stack.pop()
+                }
+            };
         }
     }
 
     /// How many more VGPRs and SGPRs would be live after a node.
-    fn growth(&self, node: &Node) -> i32 {
+    fn growth(&self, node: u32) -> i32 {
         let weight = |&value: &u32| [1, 4, 0][self.graph.values[value as usize].class];
-        let freed = node.uses.iter().filter(|&&value| self.readers_left[value as usize] == 1);
-        node.defs.iter().map(weight).sum::<i32>() - freed.map(weight).sum::<i32>()
+        let freed = self.graph.uses(node).iter().filter(|&&value| self.readers_left[value as usize] == 1);
+        self.graph.defs(node).iter().map(weight).sum::<i32>() - freed.map(weight).sum::<i32>()
+    }
+
+    fn is_root(&self, successors: &Successors, node: u32) -> bool {
+        self.graph.nodes[node as usize].has_effect || successors.after(node).is_empty()
     }
 
     /// Each result is computed just before what needs it.
-    fn depth_first(mut self) -> Self {
-        let mut has_successor = vec![false; self.graph.nodes.len()];
-        self.graph
-            .nodes
-            .iter()
-            .flat_map(|node| &node.predecessors)
-            .for_each(|&node| has_successor[node as usize] = true);
-        let is_root = |&index: &usize| self.graph.nodes[index].has_effect || !has_successor[index];
-        let roots: Vec<usize> = (0..has_successor.len()).filter(is_root).collect();
-        roots.into_iter().for_each(|root| self.demand(root as u32));
-        self
+    fn depth_first(&mut self, successors: &Successors) {
+        for node in 0..self.graph.nodes.len() as u32 {
+            if self.has_lost() {
+                return;
+            }
+            if self.is_root(successors, node) {
+                self.demand(node);
+            }
+        }
+    }
+
+    /// Putting off a node pays only if it does not keep its sources alive instead.
+    fn is_worth_putting_off(&self, node: u32) -> bool {
+        let holds_vgpr = |&id: &u32| {
+            let value = &self.graph.values[id as usize];
+            self.readers_left[id as usize] == 1
+                && value.class == 1
+                && value.definition.is_none_or(|node| self.is_placed[node as usize])
+        };
+        !self.graph.uses(node).iter().any(holds_vgpr) || self.growth(node) > 0
     }
 
     /// The given order, but what frees registers goes at once. If lazy, what takes them waits until it is needed.
-    fn greedily(mut self, is_lazy: bool) -> Self {
-        let nodes = &self.graph.nodes;
-        let mut successors = vec![smallvec::SmallVec::<[u32; 4]>::new(); nodes.len()];
-        let mut waiting_for: Vec<usize> = nodes.iter().map(|node| node.predecessors.len()).collect();
-        for (index, node) in nodes.iter().enumerate() {
-            node.predecessors.iter().for_each(|&predecessor| successors[predecessor as usize].push(index as u32));
-        }
+    fn greedily(&mut self, successors: &Successors, is_lazy: bool) {
+        let nodes = 0..self.graph.nodes.len() as u32;
+        let mut waiting_for: Vec<u32> = nodes.clone().map(|node| self.graph.predecessors(node).len() as u32).collect();
         let mut seen = 0;
-        for (index, node) in nodes.iter().enumerate() {
-            // Putting off a node pays only if it does not keep its sources alive instead.
-            let is_placed = |&&value: &&u32| {
-                self.graph.values[value as usize].definition.is_none_or(|node| self.is_placed[node as usize])
-            };
-            let frees =
-                node.uses.iter().filter(is_placed).filter(|&&value| self.graph.values[value as usize].class == 1);
-            let held = frees.filter(|&&value| self.readers_left[value as usize] == 1).count();
-            if !is_lazy || node.has_effect || successors[index].is_empty() || (held > 0 && self.growth(node) <= 0) {
-                self.demand(index as u32);
+        for node in nodes.clone() {
+            if self.has_lost() {
+                return;
+            }
+            if self.is_placed[node as usize] {
+                continue;
+            }
+            if !is_lazy || self.is_root(successors, node) || !self.is_worth_putting_off(node) {
+                self.demand(node);
             }
             while let Some(&placed) = self.order.get(seen) {
                 seen += 1;
-                for &next in &successors[placed as usize] {
+                for &next in successors.after(placed) {
                     waiting_for[next as usize] -= 1;
                     let is_ready = waiting_for[next as usize] == 0 && !self.is_placed[next as usize];
-                    if is_ready && self.growth(&nodes[next as usize]) <= 0 {
+                    if is_ready && self.growth(next) <= 0 {
                         self.place(next);
                     }
                 }
             }
         }
-        (0..nodes.len() as u32).for_each(|node| self.demand(node));
-        self
+        nodes.for_each(|node| self.demand(node));
     }
 }

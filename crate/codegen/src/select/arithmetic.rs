@@ -28,13 +28,14 @@ impl Selector<'_> {
         let mut results = Vec::with_capacity(count);
         while results.len() < count {
             let index = results.len();
-            let pairs: SmallVec<[[&Element; 2]; 3]> = at(index).zip(at(index + 1)).map(Into::into).collect();
-            match packed.filter(|&(op, bits, _)| {
-                index + 1 < count && self.b.has_op(op) && self.is_worth_packing(op, bits, &pairs)
-            }) {
-                Some((op, bits, clamp)) => results.extend(self.b.packed_op(op, bits, &pairs, clamp)),
-                None => results.push(compute(&mut self.b, &at(index).collect::<SmallVec<[_; 3]>>())),
+            if let Some((op, bits, clamp)) = packed.filter(|&(op, ..)| index + 1 < count && self.b.has_op(op)) {
+                let pairs: SmallVec<[[&Element; 2]; 3]> = at(index).zip(at(index + 1)).map(Into::into).collect();
+                if self.is_worth_packing(op, bits, &pairs) {
+                    results.extend(self.b.packed_op(op, bits, &pairs, clamp));
+                    continue;
+                }
             }
+            results.push(compute(&mut self.b, &at(index).collect::<SmallVec<[_; 3]>>()));
         }
         results
     }

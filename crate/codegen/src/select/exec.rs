@@ -8,11 +8,13 @@ use rustc_hash::FxHashMap;
 use super::Selector;
 use super::control::{AND, AND_NOT};
 use crate::build::{Builder, Element, Logic};
-use crate::mir::{Bank, Block, ExecMode, Flags, Inst, InstId, Operand, Word, Words};
+use crate::flow::Class;
+use crate::mir::{Bank, Block, ExecMode, Flags, Inst, InstId, Opcode, Operand, Word, Words};
 
 const EXEC: Word = Builder::EXEC;
 const WHOLE_QUADS: [gfxc_isa::Op; 2] = [op::S_WQM_B32, op::S_WQM_B64];
 const AND_SAVE: [gfxc_isa::Op; 2] = [op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64];
+const OR_SAVE: [gfxc_isa::Op; 2] = [op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64];
 const NULL_EXPORT: u8 = 9;
 
 #[derive(Default)]
@@ -29,6 +31,8 @@ pub struct State {
     saved: Option<Word>,
     /// Where the wave goes when no lane is left alive.
     early_exit: Option<Block>,
+    /// The lanes that were on before `init.whole.wave` turned them all on.
+    pub entry_lanes: Option<Word>,
 }
 
 impl State {
@@ -59,7 +63,7 @@ impl Selector<'_> {
                     self.exec.strict.entry(value).or_insert(ExecMode::WholeQuad);
                 }
                 "set.inactive" | "set.inactive.chain.arg" => drop(self.exec.strict.insert(value, ExecMode::WholeWave)),
-                "init.exec" | "init.exec.from.input" => self.initialise_exec(value),
+                "init.exec" | "init.exec.from.input" | "init.whole.wave" => self.initialise_exec(value),
                 name if needs_helpers(name, self.cx.function.conv) => last_helped = Some(value),
                 _ => {}
             }
@@ -107,12 +111,31 @@ impl Selector<'_> {
         }
     }
 
-    /// This comes before all else, wherever the IR has it.
+    /// Wherever the IR has it, this comes before all but the copies of scalar inputs, as the lanes that it turns on
+    /// need their inputs too.
     fn initialise_exec(&mut self, value: Value) {
+        let block = self.b.block;
+        let receiving = std::mem::take(&mut self.b.func.blocks[block].insts);
+        let func = &self.b.func;
+        let is_scalar_input = |&id: &InstId| match func.insts[id].as_copy() {
+            Some((_, Word::Var(from))) => func.vars[from].pinned.is_some_and(|place| place.bank == Bank::Scalar),
+            _ => func.insts[id].opcode == Opcode::Inputs,
+        };
+        let (before, after): (Vec<InstId>, Vec<InstId>) = receiving.into_iter().partition(is_scalar_input);
+        self.b.func.blocks[block].insts = before;
+        self.set_first_exec(value);
+        self.b.func.blocks[block].insts.extend(after);
+    }
+
+    fn set_first_exec(&mut self, value: Value) {
         let args = &self.body[value].args;
         let lanes = match args[..] {
+            [] => {
+                self.exec.entry_lanes = self.exec.entry_lanes.or_else(|| Some(self.save_exec(OR_SAVE, Word::ONES)));
+                return;
+            }
             [mask] => self.words(mask),
-            _ if !matches!(self.body[args[0]].op, Op::Param(_)) => return,
+            _ if !self.is_scalar_parameter(args[0]) => return,
             _ => {
                 let (input, offset) = (self.word(args[0]), self.body.as_uint(args[1]).unwrap_or(0) as u32);
                 let count = self.b.extract(input, offset & 31, 7.min(32 - (offset & 31)), false);
@@ -124,6 +147,11 @@ impl Selector<'_> {
         let op = self.b.by_wave(op::S_MOV_B32, op::S_MOV_B64);
         let lanes: Operand = lanes[..self.b.func.mask_words()].into();
         self.b.push(Inst::real(op, &[self.b.mask(EXEC).into()], &[lanes]).because(crate::mir::Reason::Exec));
+    }
+
+    pub(super) fn is_scalar_parameter(&self, value: Value) -> bool {
+        let is_in_register = self.cx.function.conv != CallConv::Kernel && self.flow.classes[value] == Class::Scalar;
+        matches!(self.body[value].op, Op::Param(_)) && is_in_register
     }
 
     pub(super) fn at_block_start(&mut self) {
@@ -157,9 +185,7 @@ impl Selector<'_> {
             self.b.assign_mask(EXEC, saved);
         }
         match mode {
-            ExecMode::WholeWave => {
-                self.exec.saved = Some(self.save_exec([op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64], Word::ONES))
-            }
+            ExecMode::WholeWave => self.exec.saved = Some(self.save_exec(OR_SAVE, Word::ONES)),
             ExecMode::WholeQuad => {
                 self.exec.saved = Some(self.b.active_lanes(Word::ONES));
                 self.b.mask_op_into(EXEC, WHOLE_QUADS, &[EXEC]);

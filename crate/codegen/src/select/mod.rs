@@ -108,7 +108,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     let uses = Uses::of(body);
     let mut func = Function::new(cx.settings.target, Frame::new(cx.function.conv));
     // Instructions are large, so growing their table by steps would cost more than the pages that stay untouched.
-    func.insts.reserve(4 * body.values.len());
+    func.insts.reserve(3 * body.values.len() + 8 * flow.nodes.len());
     let mut selector = Selector {
         cx,
         module: cx.module,

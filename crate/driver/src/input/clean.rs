@@ -7,7 +7,7 @@ use super::lines::{lines, text_of_lines};
 const BUNDLE_START: &str = "; __CLANG_OFFLOAD_BUNDLE____START__";
 const BUNDLE_END: &str = "; __CLANG_OFFLOAD_BUNDLE____END__";
 
-pub(super) fn is_bundle(source: &str) -> bool {
+pub(crate) fn is_bundle(source: &str) -> bool {
     source.trim_start().starts_with(BUNDLE_START)
 }
 

@@ -6,6 +6,7 @@ mod foreign;
 pub(crate) mod lines;
 mod run_line;
 
+pub(crate) use clean::is_bundle;
 pub use encoding::decode;
 use gfxc_ir::{Diagnostic, Module};
 pub(crate) use run_line::run_line_flag;

@@ -6,6 +6,8 @@ use cranelift_entity::packed_option::PackedOption;
 use super::Cfg;
 use crate::Block;
 
+const UNKNOWN: usize = usize::MAX;
+
 #[derive(Clone, Copy, Default)]
 struct Node {
     idom: PackedOption<Block>,
@@ -22,8 +24,20 @@ pub struct DomTree {
 
 impl DomTree {
     pub fn new(cfg: &Cfg) -> DomTree {
-        let rpo = cfg.rpo();
-        let idoms = immediate_dominators(cfg);
+        let mut idoms = vec![UNKNOWN; cfg.rpo().len()];
+        idoms[0] = 0;
+        improve(cfg, &mut idoms);
+        // The first round leaves out the edges that go backwards, which change nothing if they close natural loops.
+        let tree = DomTree::from_parents(cfg.rpo(), &idoms);
+        let is_harmless = |from: Block, to: Block| cfg.rpo_index(from) < cfg.rpo_index(to) || tree.dominates(to, from);
+        if cfg.rpo().iter().all(|&block| cfg.preds(block).iter().all(|&pred| is_harmless(pred, block))) {
+            return tree;
+        }
+        while improve(cfg, &mut idoms) {}
+        DomTree::from_parents(cfg.rpo(), &idoms)
+    }
+
+    fn from_parents(rpo: &[Block], idoms: &[usize]) -> DomTree {
         let mut nodes: SecondaryMap<Block, Node> = SecondaryMap::new();
         for (index, &block) in rpo.iter().enumerate().rev() {
             nodes[block].size += 1;
@@ -81,26 +95,20 @@ impl DomTree {
     }
 }
 
-/// Indexed by, and giving, places in reverse post-order.
-fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
-    const UNKNOWN: usize = usize::MAX;
-    let mut idoms = vec![UNKNOWN; cfg.rpo().len()];
-    idoms[0] = 0;
-    let mut changed = true;
-    while changed {
-        changed = false;
-        for (index, &block) in cfg.rpo().iter().enumerate().skip(1) {
-            // Going from the last predecessor to the first walks a long chain of early exits only once.
-            let preds = cfg.preds(block).iter().rev().map(|&pred| cfg.rpo_index(pred) as usize);
-            let idom = preds.filter(|&pred| idoms[pred] != UNKNOWN).reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = idoms[a] } else { b = idoms[b] }
-                }
-                a
-            });
-            let idom = idom.expect("a predecessor comes earlier in reverse post-order");
-            changed |= std::mem::replace(&mut idoms[index], idom) != idom;
-        }
+/// One round. Immediate dominators are indexed by, and give, places in reverse post-order. Tells whether any changed.
+fn improve(cfg: &Cfg, idoms: &mut [usize]) -> bool {
+    let mut changed = false;
+    for (index, &block) in cfg.rpo().iter().enumerate().skip(1) {
+        // Going from the last predecessor to the first walks a long chain of early exits only once.
+        let preds = cfg.preds(block).iter().rev().map(|&pred| cfg.rpo_index(pred) as usize);
+        let idom = preds.filter(|&pred| idoms[pred] != UNKNOWN).reduce(|mut a, mut b| {
+            while a != b {
+                if a > b { a = idoms[a] } else { b = idoms[b] }
+            }
+            a
+        });
+        let idom = idom.expect("a predecessor comes earlier in reverse post-order");
+        changed |= std::mem::replace(&mut idoms[index], idom) != idom;
     }
-    idoms
+    changed
 }

@@ -56,6 +56,15 @@ intrinsics! {
     USubSat "usub.sat" "I <- 0 0" PURE;
     SShlSat "sshl.sat" "I <- 0 0" PURE;
     UShlSat "ushl.sat" "I <- 0 0" PURE;
+    SMulFix "smul.fix" "I <- 0 0 #i32" PURE;
+    UMulFix "umul.fix" "I <- 0 0 #i32" PURE;
+    SMulFixSat "smul.fix.sat" "I <- 0 0 #i32" PURE;
+    UMulFixSat "umul.fix.sat" "I <- 0 0 #i32" PURE;
+    SDivFix "sdiv.fix" "I <- 0 0 #i32" PURE;
+    UDivFix "udiv.fix" "I <- 0 0 #i32" PURE;
+    SDivFixSat "sdiv.fix.sat" "I <- 0 0 #i32" PURE;
+    UDivFixSat "udiv.fix.sat" "I <- 0 0 #i32" PURE;
+    ClMul "clmul" "I <- 0 0" PURE;
     PtrMask "ptrmask" "P <- 0 I" PURE;
 
     FAbs "fabs" "F <- 0" PURE;
@@ -117,10 +126,16 @@ intrinsics! {
     VectorReverse "vector.reverse" "V <- 0" PURE;
     VectorExtract "vector.extract" "V <- V #i64" PURE;
     VectorInsert "vector.insert" "V <- 0 V #i64" PURE;
+    SpliceLeft "vector.splice.left" "V <- 0 0 #i32" PURE;
+    SpliceRight "vector.splice.right" "V <- 0 0 #i32" PURE;
+    Interleave "vector.interleave2" "V <- V 1" PURE;
+    Deinterleave "vector.deinterleave2" "V 0 <- V" PURE;
+    StepVector "stepvector" "V <-" PURE;
 
     MemCpy "memcpy" "<- P P I #i1" COPY;
     MemMove "memmove" "<- P P I #i1" COPY;
     MemSet "memset" "<- P i8 I #i1" WRITE;
+    MemSetPattern "experimental.memset.pattern" "<- P T I #i1" WRITE;
     MaskedLoad "masked.load" "V <- P b0 0" READ;
     MaskedStore "masked.store" "<- V P b0" WRITE;
     MaskedGather "masked.gather" "V <- P b0 0" READ;

@@ -20,12 +20,13 @@ impl TargetIntrinsic {
         // Comments start with `#`, which sorts before every name.
         let (mut low, mut high) = (0, TABLE.len());
         while low < high {
-            let start = TABLE[..low.midpoint(high)].rfind('\n').map_or(0, |newline| newline + 1);
-            let row = TABLE[start..].lines().next()?;
-            match row.split(' ').next()?.cmp(name) {
-                std::cmp::Ordering::Less => low = start + row.len() + 1,
+            let (before, after) = TABLE.as_bytes().split_at(low.midpoint(high));
+            let start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
+            let end = before.len() + after.iter().position(|&byte| byte == b'\n')?;
+            match TABLE[start..end].bytes().take_while(|&byte| byte != b' ').cmp(name.bytes()) {
+                std::cmp::Ordering::Less => low = end + 1,
                 std::cmp::Ordering::Greater => high = start,
-                std::cmp::Ordering::Equal => return TargetIntrinsic::from_row(start, row),
+                std::cmp::Ordering::Equal => return TargetIntrinsic::from_row(start, &TABLE[start..end]),
             }
         }
         None

@@ -6,13 +6,13 @@ use super::lexer::Kind;
 use super::{Reader, Result, error};
 use crate::{Align, AttrFlags, Attributes, CallConv, Range, low_bits};
 
-/// Attributes that cannot change the code that we emit. Some take arguments in parentheses.
+/// Rarer attributes that cannot change the code that we emit. Some take arguments in parentheses.
 const IGNORED: &str = "allocalign allockind allocptr allocsize builtin coro_elide_safe coro_only_destroy_when_complete \
     dead_on_return dead_on_unwind dereferenceable_or_null disable_sanitizer_instrumentation flatten fn_ret_thunk_extern \
-    hot hybrid_patchable immarg inaccessiblemem_or_argmemonly inaccessiblememonly argmemonly inalloca initializes \
-    inlinehint jumptable mustprogress nest nocallback nocf_check nocreateundeforpoison nodivergencesource noduplicate \
-    noext nofree nofreeobj noimplicitfloat noipa nomerge nonlazybind nooutline noprofile noredzone nosanitize_bounds \
-    nosanitize_coverage nosync optdebug optforfuzzing preallocated presplitcoroutine returns_twice safestack \
+    hot hybrid_patchable inaccessiblemem_or_argmemonly inaccessiblememonly argmemonly inalloca initializes \
+    inlinehint jumptable nest nocf_check nocreateundeforpoison nodivergencesource noduplicate \
+    noext nofreeobj noimplicitfloat noipa nomerge nonlazybind nooutline noprofile noredzone nosanitize_bounds \
+    nosanitize_coverage optdebug optforfuzzing preallocated presplitcoroutine returns_twice safestack \
     sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag \
     sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type \
     shadowcallstack skipprofile speculative_load_hardening ssp sspreq sspstrong swiftasync swifterror swiftself uwtable \
@@ -60,7 +60,7 @@ const NUMBERED_CONVENTIONS: [(u64, CallConv); 16] = [
 fn starts_type_or_value(word: &str) -> bool {
     matches!(word.as_bytes(), [b'i', b'0'..=b'9', ..])
         || matches!(word, "void" | "float" | "ptr" | "half" | "double" | "true" | "false" | "undef" | "poison" | "null")
-        || matches!(word, "store" | "call" | "tail" | "br" | "ret")
+        || matches!(word, "store" | "call" | "tail" | "br" | "ret" | "define" | "declare" | "attributes")
 }
 
 impl Reader<'_> {
@@ -164,7 +164,10 @@ impl Reader<'_> {
                 let inside = self.text.get(open..self.last_end as usize - 1).unwrap_or_default();
                 describe(attrs, word, inside);
             }
-            _ if IGNORED.split(' ').any(|ignored| ignored == word) => self.skip_parentheses()?,
+            "nocallback" | "nofree" | "nosync" | "mustprogress" | "immarg" => {}
+            _ if IGNORED.as_bytes().split(|&byte| byte == b' ').any(|ignored| ignored == word.as_bytes()) => {
+                self.skip_parentheses()?
+            }
             _ => {
                 self.seek(start);
                 return Ok(false);

@@ -44,6 +44,8 @@ fn lookup(name: &str) -> Option<Known> {
     let current = match name {
         "memcpy.inline" => "memcpy",
         "memset.inline" => "memset",
+        "experimental.memset.pattern" => name,
+        "vector.splice" | "experimental.vector.splice" => "vector.splice.left",
         "flt.rounds" => "get.rounding",
         "convert.from.fp16" => return Some(Known::FromHalfBits),
         "convert.to.fp16" => return Some(Known::ToHalfBits),
@@ -139,7 +141,7 @@ impl<'a> Reader<'a> {
         value.map(Some).ok_or_else(|| error(name.span, format!("`{}` does not take these arguments", name.text)))
     }
 
-    fn plain_intrinsic(&mut self, op: Op, ty: Type, mut args: Args, attrs: &[Attributes]) -> Value {
+    fn plain_intrinsic(&mut self, mut op: Op, ty: Type, mut args: Args, attrs: &[Attributes]) -> Value {
         use Intrinsic::*;
         let mut aligns = [0, 1].map(|index| attrs.get(index).and_then(|attrs| attrs.align).unwrap_or_default());
         let mut builder = self.builder();
@@ -155,6 +157,12 @@ impl<'a> Reader<'a> {
         }
         match (op, args.len()) {
             (Op::Intrinsic(ObjectSize), 2 | 3) => args.resize(4, builder.body.const_bool(false)),
+            // The one splice that there used to be counted from the end if its offset was negative.
+            (Op::Intrinsic(SpliceLeft), 3) => {
+                if let Some(offset @ ..0) = builder.body.as_int(args[2]).filter(|_| builder.ty(args[2]) == Type::I32) {
+                    (op, args[2]) = (Op::Intrinsic(SpliceRight), builder.body.const_int(Type::I32, -offset));
+                }
+            }
             (Op::Intrinsic(Trap), 1) => args.clear(),
             (Op::Intrinsic(Ctlz | Cttz), 1) => args.push(builder.body.const_bool(false)),
             (Op::Target(target), 4) if target.name() == "make.buffer.rsrc" && builder.ty(args[2]) == Type::I32 => {

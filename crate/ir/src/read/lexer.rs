@@ -21,6 +21,7 @@ pub(super) enum Kind {
     Meta,
     /// `#name`
     Hash,
+    /// Its text may be empty.
     Punct(u8),
     /// A string with no end, or a character that has no place in IR.
     Stray,
@@ -56,6 +57,11 @@ fn find(text: &str, at: usize, wanted: char) -> usize {
     text[at..].find(wanted).map_or(text.len(), |offset| at + offset)
 }
 
+fn may_be_blank(byte: u8) -> bool {
+    byte <= b' ' || byte == b';' || byte == b'/'
+}
+
+#[inline(never)]
 fn skip_blank(text: &str, mut at: usize) -> usize {
     let bytes = text.as_bytes();
     while let Some(&byte) = bytes.get(at) {
@@ -80,11 +86,17 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     if bytes[end - 1] == b'x' && end - 1 > start { end - 1 } else { end }
 }
 
+#[inline(always)]
+fn token_at(text: &str, kind: Kind, inner: std::ops::Range<usize>, span: Span) -> Token<'_> {
+    Token { kind, text: text.get(inner).unwrap_or_default(), span }
+}
+
 pub(super) fn lex(text: &str, from: usize) -> Token<'_> {
     let bytes = text.as_bytes();
-    let start = skip_blank(text, from);
-    let token =
-        |kind, inner: std::ops::Range<usize>, end| Token { kind, text: &text[inner], span: Span::new(start, end) };
+    // Most tokens follow one space or none.
+    let start = from + usize::from(bytes.get(from) == Some(&b' '));
+    let start = if bytes.get(start).is_some_and(|&byte| may_be_blank(byte)) { skip_blank(text, start) } else { start };
+    let token = |kind, inner, end| token_at(text, kind, inner, Span::new(start, end));
     let quoted = |kind, open: usize| match find(text, open + 1, '"') {
         close if close == text.len() => token(Kind::Stray, start..open + 1, open + 1),
         close if kind == Kind::String && bytes.get(close + 1) == Some(&b':') => {
@@ -99,6 +111,9 @@ pub(super) fn lex(text: &str, from: usize) -> Token<'_> {
     };
     let Some(&first) = bytes.get(start) else { return token(Kind::End, start..start, start) };
     match first {
+        b',' | b'(' | b')' | b'=' | b'<' | b'>' => {
+            Token { kind: Kind::Punct(first), text: "", span: Span::new(start, start + 1) }
+        }
         b'%' => named(Kind::Local),
         b'@' => named(Kind::Global),
         b'!' => named(Kind::Meta),
@@ -189,13 +204,24 @@ impl<'a> Reader<'a> {
 
     /// Takes `, word`.
     pub(super) fn eat_comma_word(&mut self, word: &str) -> bool {
-        self.advance_if(self.at(b',') && self.peek().text == word && self.peek().kind == Kind::Word)
-            && self.eat_word(word)
+        let is_word = |token: Token| token.kind == Kind::Word && token.text == word;
+        let follows = self.at(b',') && self.text_after().starts_with(word.as_bytes()) && is_word(self.peek());
+        self.advance_if(follows) && self.advance_if(true)
     }
 
     /// Takes a comma, unless it starts the metadata attachments.
     pub(super) fn eat_list_comma(&mut self) -> bool {
-        self.advance_if(self.at(b',') && self.peek().kind != Kind::Meta)
+        let is_attachment = || self.text_after().starts_with(b"!") && self.peek().kind == Kind::Meta;
+        self.advance_if(self.at(b',') && !is_attachment())
+    }
+
+    /// The text from the next token on, which is quicker to look at than to make a token of.
+    fn text_after(&self) -> &'a [u8] {
+        let end = self.token.span.end as usize;
+        match &self.text.as_bytes()[end..] {
+            [b' ', rest @ ..] if !rest.first().is_some_and(|&byte| may_be_blank(byte)) => rest,
+            _ => &self.text.as_bytes()[skip_blank(self.text, end)..],
+        }
     }
 
     pub(super) fn advance_if(&mut self, condition: bool) -> bool {
@@ -248,31 +274,21 @@ impl<'a> Reader<'a> {
             Kind::Punct(b'{') => (b'{', b'}'),
             _ => return false,
         };
-        let bytes = self.text.as_bytes();
-        let (mut at, mut depth) = (self.token.span.end as usize, 1);
-        while depth > 0 && at < bytes.len() {
-            // Testing a whole chunk without branches lets the compiler use vector instructions.
-            let is_notable =
-                |byte: u8| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte <= b'\r');
-            let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | is_notable(byte));
-            while bytes[at..].first_chunk().filter(is_dull).is_some() {
-                at += 16;
+        let start = self.token.span.end as usize;
+        // Looking for that `define` is slow, so it waits until a bracket has been found missing.
+        let mut partner = (!self.lacks_bracket).then(|| find_partner(self.text, start, open, close)).flatten();
+        let mut end = self.text.len();
+        if partner.is_none() {
+            if !self.until_define.contains(&start) {
+                let mut defines = self.text[start..].match_indices("define ").map(|(at, _)| start + at - 1);
+                let ends_line = |&at: &usize| matches!(self.text.as_bytes()[at], b'\n' | b'\r');
+                self.until_define = start..defines.find(ends_line).unwrap_or(end);
             }
-            let Some(offset) = bytes[at..].iter().position(|&byte| is_notable(byte)) else {
-                at = bytes.len();
-                break;
-            };
-            at += offset;
-            match bytes[at] {
-                b'"' => at = find(self.text, at + 1, '"'),
-                b';' => at = end_of_line(self.text, at) - 1,
-                b'\n' | b'\r' if bytes[at + 1..].starts_with(b"define ") => break,
-                byte => depth += i32::from(byte == open) - i32::from(byte == close),
-            }
-            at += 1;
+            (self.lacks_bracket, end) = (true, self.until_define.end);
+            partner = find_partner(&self.text[..end], start, open, close);
         }
-        self.seek(at.min(bytes.len()) as u32);
-        depth == 0
+        self.seek(partner.map_or(end, |at| at + 1) as u32);
+        partner.is_some()
     }
 
     pub(super) fn skip_parentheses(&mut self) -> Result<()> {
@@ -297,6 +313,29 @@ impl<'a> Reader<'a> {
             Kind::Stray if found.ends_with('"') => Diagnostic::error(self.token.span, "this string is never closed"),
             _ => Diagnostic::error(self.token.span, format!("expected {what}, found `{}`", found.escape_debug())),
         })
+    }
+}
+
+/// The place of the bracket that closes the one before `at`.
+fn find_partner(text: &str, mut at: usize, open: u8, close: u8) -> Option<usize> {
+    let bytes = text.as_bytes();
+    // Testing a whole chunk without branches lets the compiler use vector instructions.
+    let is_notable = |byte: u8| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';');
+    let is_dull = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | is_notable(byte));
+    let mut depth = 1;
+    loop {
+        while bytes.get(at..)?.first_chunk().filter(is_dull).is_some() {
+            at += 16;
+        }
+        at += bytes[at..].iter().position(|&byte| is_notable(byte))?;
+        match bytes[at] {
+            b'"' => at = find(text, at + 1, '"'),
+            b';' => at = end_of_line(text, at),
+            byte if byte == open => depth += 1,
+            _ if depth == 1 => return Some(at),
+            _ => depth -= 1,
+        }
+        at += 1;
     }
 }
 

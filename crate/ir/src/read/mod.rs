@@ -7,6 +7,7 @@
 mod attribute;
 mod call;
 mod constant;
+mod editable;
 mod function;
 mod global;
 mod initializer;
@@ -21,6 +22,7 @@ mod types;
 
 use rustc_hash::FxHashMap;
 
+pub use self::editable::EditableModule;
 pub use self::intrinsic::unknown_intrinsic;
 use self::lexer::{Kind, Token};
 use crate::{AliasId, Attributes, Diagnostic, FuncId, Module, Span, Symbol, Type, VarId, limit};
@@ -37,8 +39,7 @@ pub fn read(text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
     }
     let mut reader = Reader::new(text);
     reader.read_module();
-    reader.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    reader.diagnostics.dedup();
+    reader.sort_diagnostics();
     diagnostics.append(&mut reader.diagnostics);
     (reader.errors == 0).then_some(reader.module)
 }
@@ -69,6 +70,10 @@ struct Reader<'a> {
     token: Token<'a>,
     last_end: u32,
     depth: u32,
+    /// Some bracket is never closed.
+    lacks_bracket: bool,
+    /// The stretch of text last searched for a `define`, which ends at one.
+    until_define: std::ops::Range<usize>,
     module: Module,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
@@ -98,6 +103,8 @@ impl<'a> Reader<'a> {
             token: lexer::lex(text, 0),
             last_end: 0,
             depth: 0,
+            lacks_bracket: false,
+            until_define: 0..0,
             module,
             diagnostics: Vec::new(),
             errors: 0,
@@ -134,9 +141,14 @@ impl<'a> Reader<'a> {
             return;
         }
         self.attempt(0, &mut Reader::follow_aliases);
-        for (id, params, body) in std::mem::take(&mut self.definitions) {
+        for (id, params, body) in self.definitions.clone() {
             self.attempt(params, &mut |reader| reader.function_body(id, body));
         }
+    }
+
+    fn sort_diagnostics(&mut self) {
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        self.diagnostics.dedup();
     }
 
     fn attempt(&mut self, start: u32, read: &mut dyn FnMut(&mut Self) -> Result<()>) {

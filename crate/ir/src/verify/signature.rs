@@ -118,8 +118,21 @@ fn shapes_agree(verifier: &Verifier, intrinsic: Intrinsic, value: Value) -> bool
         _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => ty == arg(0).element(),
         VectorExtract => lies_in(ty, arg(0), args[1]),
         VectorInsert => lies_in(arg(1), ty, args[2]),
+        SpliceLeft | SpliceRight => body.as_uint(args[2]).is_some_and(|offset| offset <= ty.lanes().into()),
+        Interleave => ty.element() == arg(0).element() && ty.lanes() == 2 * arg(0).lanes(),
+        Deinterleave => verifier
+            .module
+            .types
+            .member(ty, 0)
+            .is_some_and(|(half, _)| half.element() == arg(0).element() && 2 * half.lanes() == arg(0).lanes()),
+        StepVector => ty.element().is_int(),
+        _ if (SMulFix..=UDivFixSat).contains(&intrinsic) => {
+            let sign_bits = u64::from(intrinsic.name().starts_with('s'));
+            let fits = |scale: u64| scale + sign_bits <= ty.element_bits().into();
+            body.as_uint(args[2]).is_some_and(fits) && 2 * ty.element_bits() <= crate::limit::INT_BITS
+        }
         MemCpy | MemMove => arg(0).is_ptr() && arg(1).is_ptr() && arg(2).is_int(),
-        MemSet => arg(0).is_ptr() && arg(2).is_int(),
+        MemSet | MemSetPattern => arg(0).is_ptr() && arg(2).is_int(),
         MaskedLoad | VaStart | VaEnd | VaCopy | StackRestore | ObjectSize => arg(0).is_ptr(),
         MaskedStore => arg(1).is_ptr(),
         MaskedGather => same_shape(ty, arg(0)),

@@ -199,8 +199,9 @@ impl Processor {
         while !rows.is_empty() {
             let first_half = &rows.as_bytes()[..rows.len() / 2];
             let start = first_half.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-            let (row, after) = rows[start..].split_once('\n').unwrap_or((&rows[start..], ""));
-            let (name, runs) = row.split_once(' ').unwrap_or((row, ""));
+            let rest = &rows[start..];
+            let (name, rest) = rest.split_at(rest.bytes().position(|byte| byte <= b' ').unwrap_or(rest.len()));
+            let (runs, after) = rest.split_once('\n').unwrap_or((rest, ""));
             match name.cmp(feature) {
                 Ordering::Equal => return (name != "#").then(|| self.is_in(runs)),
                 Ordering::Less => rows = after,
@@ -211,7 +212,10 @@ impl Processor {
     }
 
     fn is_in(&self, runs: &str) -> bool {
-        let place = |name: &str| PROCESSORS.iter().position(|row| row.name == name).unwrap_or(PROCESSORS.len());
+        // Most names start alike, and their last letters tell them apart without a call.
+        let last = |name: &str| name.as_bytes().last_chunk::<2>().copied();
+        let is_named = |row: &Processor, name: &str| last(row.name) == last(name) && row.name == name;
+        let place = |name: &str| PROCESSORS.iter().position(|row| is_named(row, name)).unwrap_or(PROCESSORS.len());
         let own = place(self.name);
         runs.split_ascii_whitespace().any(|run| {
             let (first, last) = run.split_once("..").unwrap_or((run, run));

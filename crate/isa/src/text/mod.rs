@@ -30,7 +30,8 @@ fn text_order(inst: &Inst) -> smallvec::SmallVec<[usize; 8]> {
         Role::Dst => inst.operands.get(index) != Some(&crate::Operand::Off),
         _ => true,
     };
-    let mut order: smallvec::SmallVec<[usize; 8]> = (0..infos.len()).filter(shown).collect();
+    let mut order = smallvec::SmallVec::new();
+    (0..infos.len()).filter(shown).for_each(|index| order.push(index));
     if op.format() == Format::Mimg && order.len() > 1 {
         order[1..].rotate_right(1);
     }

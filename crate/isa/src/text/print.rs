@@ -57,8 +57,12 @@ fn operands(inst: &Inst, target: &Target, names: Names, out: &mut String) {
         out.push_str(name);
         number.into_iter().for_each(|number| decimal(number.into(), out));
     }
-    for (place, index) in text_order(inst).into_iter().filter(|&index| index < inst.operands.len()).enumerate() {
-        out.push_str(if place == 0 { " " } else { ", " });
+    let has_attribute = reads_attribute(op);
+    for (place, &index) in text_order(inst).iter().filter(|&&index| index < inst.operands.len()).enumerate() {
+        if place > 0 {
+            out.push(',');
+        }
+        out.push(' ');
         match (op.format(), infos[index].role) {
             (Format::Smem, Role::Offset) => scalar_offset(inst, inst.operands[index], target, out),
             (Format::Mimg, Role::Address) if inst.operands.len() > infos.len() => {
@@ -70,7 +74,7 @@ fn operands(inst: &Inst, target: &Target, names: Names, out: &mut String) {
             }
             _ => operand(inst, index, target, names, out),
         }
-        if place == 1 && reads_attribute(op) || op == op::LDS_PARAM_LOAD {
+        if place == 1 && has_attribute || op == op::LDS_PARAM_LOAD {
             out.push_str(", attr");
             decimal(inst.mods.attr.into(), out);
             out.push('.');
@@ -100,6 +104,11 @@ fn scalar_offset(inst: &Inst, register: Operand, target: &Target, out: &mut Stri
 fn operand(inst: &Inst, index: usize, target: &Target, names: Names, out: &mut String) {
     let (op, mods) = (inst.op, &inst.mods);
     let Some(info) = op.operands().get(index) else { return };
+    if let (Operand::Reg(reg), 0) = (inst.operands[index], mods.neg | mods.abs | mods.sext)
+        && !info.accepts.contains(Accepts::HALF)
+    {
+        return print_register(reg, out);
+    }
     let is_source = index >= op.destination_count();
     let bit = op_sel_bit(inst, index);
     let has = |mask: u8| is_source && mask & bit != 0;
@@ -167,30 +176,47 @@ fn symbol(symbol: Symbol, names: Names, out: &mut String) {
 
 /// Appends a register's name, such as `v[2:3]` or `vcc_lo`.
 pub fn print_register(reg: Reg, out: &mut String) {
-    let (prefix, first) = match reg.file {
-        File::Vgpr => ("v", reg.index),
-        File::Agpr => ("a", reg.index),
-        File::Sgpr if reg.index < Reg::VCC.index => ("s", reg.index),
-        File::Sgpr if Reg::ttmp(0, 16).overlaps(reg.part(0, 1)) => ("ttmp", reg.index - Reg::ttmp(0, 1).index),
+    let (letter, first) = match reg.file {
+        File::Vgpr => ('v', reg.index),
+        File::Agpr => ('a', reg.index),
+        File::Sgpr if reg.index < Reg::VCC.index => ('s', reg.index),
+        File::Sgpr if Reg::ttmp(0, 16).overlaps(reg.part(0, 1)) => {
+            out.push_str("ttm");
+            ('p', reg.index - Reg::ttmp(0, 1).index)
+        }
         File::Sgpr => {
             let named = names::REGISTERS
                 .iter()
                 .find(|(_, named)| named.index == reg.index && (named.count == reg.count || reg.fits_any_width()));
             match named {
                 Some((name, _)) => return out.push_str(name),
-                None => ("s", reg.index),
+                None => ('s', reg.index),
             }
         }
     };
-    out.push_str(prefix);
+    out.push(letter);
     if reg.count == 1 {
-        return decimal(first.into(), out);
+        return register_number(first, out);
     }
     out.push('[');
-    decimal(first.into(), out);
+    register_number(first, out);
     out.push(':');
     decimal(i64::from(first) + i64::from(reg.count) - 1, out);
     out.push(']');
+}
+
+fn register_number(number: u16, out: &mut String) {
+    let digit = |value: u16| char::from(b'0' + (value % 10) as u8);
+    if number >= 1000 {
+        return decimal(number.into(), out);
+    }
+    if number >= 100 {
+        out.push(digit(number / 100));
+    }
+    if number >= 10 {
+        out.push(digit(number / 10));
+    }
+    out.push(digit(number));
 }
 
 fn digits<const BASE: u64>(mut value: u64, out: &mut String) {
@@ -200,7 +226,7 @@ fn digits<const BASE: u64>(mut value: u64, out: &mut String) {
         value /= BASE;
         count += 1;
     }
-    out.extend(buffer[..count].iter().rev().map(|&digit| char::from(digit)));
+    buffer[..count].iter().rev().for_each(|&digit| out.push(char::from(digit & 0x7f)));
 }
 
 pub(super) fn decimal(value: i64, out: &mut String) {

@@ -28,7 +28,6 @@ pub(crate) fn check_fat_pointers(body: &Body) -> Result<(), Diagnostic> {
         let from = body.ty(inst.args[0]);
         let problem = match (inst.op, from.address_space()) {
             (_, Some(space::BUFFER_STRIDED)) => "strided buffer pointers (address space 9) are not supported",
-            (_, Some(space::BUFFER_FAT)) if from.is_vector() => "vectors of buffer fat pointers are not supported",
             (Op::Cast(_), _) if from == FAT || (inst.ty.element() == FAT && from != RESOURCE) => {
                 "only a buffer resource can be cast to a buffer fat pointer, and there is no cast back"
             }

@@ -31,6 +31,25 @@ pub(crate) fn memory_intrinsics(_: Context, body: &mut Body) -> bool {
         })
 }
 
+/// `llvm.experimental.memset.pattern`: a loop of stores, whatever the count.
+pub(super) fn fill_with_pattern(cx: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let [start, pattern, count, is_volatile] = [0, 1, 2, 3].map(|index| inst.args[index]);
+    let size = cx.module.types.alloc_size(b.ty(pattern));
+    let mut access = Access::plain(inst.arg_align(0)).at_offset(size);
+    access.flags.set(AccessFlags::VOLATILE, !b.body.is_zero(is_volatile));
+    let has_work = b.icmp_imm(IntPred::Ne, count, 0);
+    if_then(b, has_work, &mut |b| {
+        do_while(b, &[start, count], &mut |b, state| {
+            b.store(state[0], pattern, access);
+            let next = b.ptr_add_imm(state[0], size as i64, Flags::empty());
+            let left = b.binary_imm(BinaryOp::Add, state[1], -1);
+            (vec![next, left], b.icmp_imm(IntPred::Ne, left, 0))
+        });
+    });
+    Action::Remove
+}
+
 #[derive(Clone, Copy)]
 struct Transfer {
     to: Value,

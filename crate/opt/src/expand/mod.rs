@@ -3,6 +3,7 @@
 mod arithmetic;
 mod atomics;
 mod fat_pointers;
+mod fixed_point;
 mod memory;
 mod vectors;
 
@@ -17,8 +18,21 @@ type Expansion = fn(Context, &mut Builder, Value) -> Action;
 
 /// Everything but `memcpy` and kin, which go earlier, and fat pointers, which go later.
 pub(crate) fn operations(cx: Context, body: &mut Body) -> bool {
-    body.insts().any(|inst| expansion(cx, body, inst).is_some())
-        && rewrite(body, &mut |b, inst| expansion(cx, b.body, inst).map_or(Action::Keep, |expand| expand(cx, b, inst)))
+    if !body.insts().any(|inst| expansion(cx, body, inst).is_some()) {
+        return false;
+    }
+    rewrite(body, &mut |b, inst| expansion(cx, b.body, inst).map_or(Action::Keep, |expand| expand(cx, b, inst)));
+    // A fixed-point quotient may leave one.
+    let is_wide_division = |body: &Body, value: Value| {
+        matches!(body[value].op, Op::Binary(op) if op.is_division()) && body.ty(value).element_bits() > 64
+    };
+    if body.insts().any(|inst| is_wide_division(body, inst)) {
+        rewrite(body, &mut |b, inst| match is_wide_division(b.body, inst) {
+            true => arithmetic::wide_division(cx, b, inst),
+            false => Action::Keep,
+        });
+    }
+    true
 }
 
 /// Refuses a function that [`operations`] would blow up: it writes out a few dozen instructions for each lane.
@@ -44,6 +58,7 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
     let inst = &body[value];
     let is_wide = |value: Value| body.ty(value).element_bits() > 64;
     let is_private = || body.ty(inst.args[0]).address_space() == Some(space::PRIVATE);
+    let is_fat_vector = |ty: Type| ty.is_vector() && ty.element() == Type::Ptr(space::BUFFER_FAT);
     // `fp128` is left for selection to refuse.
     Some(match inst.op {
         Op::Binary(op) if op.is_division() && is_wide(value) => arithmetic::wide_division,
@@ -56,6 +71,7 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
         Op::Cast(CastOp::FpToUi | CastOp::FpToSi) if is_wide(value) && !is_wide(inst.args[0]) => {
             arithmetic::float_to_wide
         }
+        Op::PtrAdd | Op::Cast(CastOp::AddrSpaceCast) if is_fat_vector(inst.ty) => vectors::lane_by_lane,
         Op::AtomicRmw(..) | Op::CmpXchg(..) if is_private() => atomics::private_atomic,
         Op::AtomicRmw(..) | Op::CmpXchg(..) if body.ty(inst.args[1]).bits() < 32 => atomics::narrow_atomic,
         Op::AtomicRmw(_, access) | Op::CmpXchg(access, _)
@@ -70,7 +86,14 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
         }
         Op::Intrinsic(intrinsic) => match intrinsic {
             IsConstant | ObjectSize => query,
-            VectorReverse | VectorExtract | VectorInsert => vectors::permutation,
+            VectorReverse | VectorExtract | VectorInsert | SpliceLeft | SpliceRight | Interleave => {
+                vectors::permutation
+            }
+            Deinterleave => vectors::deinterleave,
+            StepVector => vectors::steps,
+            ClMul => fixed_point::carryless_product,
+            MemSetPattern => memory::fill_with_pattern,
+            _ if (SMulFix..=UDivFixSat).contains(&intrinsic) => fixed_point::fixed_point,
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => vectors::masked_access,
             _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => vectors::reduction,
             _ => return None,

@@ -4,7 +4,7 @@ use gfxc_ir::Intrinsic::*;
 use gfxc_ir::{Access, BinaryOp, Builder, Flags, Op, Value};
 
 use crate::Context;
-use crate::rewrite::{Action, if_then};
+use crate::rewrite::{Action, if_then, per_lane};
 
 pub(super) fn reduction(_: Context, b: &mut Builder, value: Value) -> Action {
     let inst = b.body[value].clone();
@@ -37,18 +37,47 @@ pub(super) fn reduction(_: Context, b: &mut Builder, value: Value) -> Action {
 pub(super) fn permutation(_: Context, b: &mut Builder, value: Value) -> Action {
     let inst = b.body[value].clone();
     let start = inst.args.last().and_then(|&index| b.body.as_uint(index)).unwrap_or(0) as u32;
+    let count = inst.ty.lanes();
+    let of_both = |at: u32| (inst.args[(at / count) as usize], at % count);
     let source = |b: &Builder, lane: u32| match inst.op {
-        Op::Intrinsic(VectorReverse) => (inst.args[0], inst.ty.lanes() - 1 - lane),
+        Op::Intrinsic(SpliceLeft) => of_both(lane + start),
+        Op::Intrinsic(SpliceRight) => of_both(lane + count - start),
+        Op::Intrinsic(Interleave) => (inst.args[lane as usize % 2], lane / 2),
+        Op::Intrinsic(VectorReverse) => (inst.args[0], count - 1 - lane),
         Op::Intrinsic(VectorExtract) => (inst.args[0], start + lane),
         _ if lane.wrapping_sub(start) < b.ty(inst.args[1]).lanes() => (inst.args[1], lane - start),
         _ => (inst.args[0], lane),
     };
     let mut lanes = Vec::new();
-    for lane in 0..inst.ty.lanes() {
+    for lane in 0..count {
         let (vector, index) = source(b, lane);
         lanes.push(b.extract_element(vector, index));
     }
     Action::Replace(b.vector(&lanes))
+}
+
+pub(super) fn deinterleave(_: Context, b: &mut Builder, value: Value) -> Action {
+    let (ty, whole) = (b.ty(value), b.body[value].args[0]);
+    let mut pair = b.body.poison(ty);
+    for part in 0..2 {
+        let lanes: Vec<Value> =
+            (part..b.ty(whole).lanes()).step_by(2).map(|lane| b.extract_element(whole, lane)).collect();
+        let half = b.vector(&lanes);
+        pair = b.emit(Op::InsertValue(part), ty, &[pair, half]);
+    }
+    Action::Replace(pair)
+}
+
+pub(super) fn steps(_: Context, b: &mut Builder, value: Value) -> Action {
+    let ty = b.ty(value);
+    let lanes: Vec<Value> = (0..ty.lanes()).map(|lane| b.body.const_int(ty.element(), lane.into())).collect();
+    Action::Replace(b.vector(&lanes))
+}
+
+/// The same operation on each element.
+pub(super) fn lane_by_lane(_: Context, b: &mut Builder, value: Value) -> Action {
+    let gfxc_ir::Inst { op, ty, flags, .. } = b.body[value];
+    Action::Replace(per_lane(b, value, &mut |b, args| b.emit_with(op, ty.element(), args, flags)))
 }
 
 pub(super) fn masked_access(cx: Context, b: &mut Builder, value: Value) -> Action {

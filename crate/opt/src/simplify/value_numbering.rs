@@ -3,10 +3,13 @@
 //!
 //! Needs and leaves: no unreachable block.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use gfxc_ir::analysis::{Cfg, DomTree};
 use gfxc_ir::{Align, Block, Body, Builder, Effects, Op, Replacements, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cfg::{clean_cfg, fold_branch};
 use super::fold::fold;
@@ -19,13 +22,11 @@ const MEMORY_SIZE: usize = 32;
 /// A folded branch or loop phi can uncover more; this bounds the walks.
 const ROUNDS: usize = 3;
 
-type Key = (Op, Type, [Option<Value>; 3]);
-
 pub(crate) fn number_values(cx: Context, body: &mut Body) -> bool {
     for _ in 0..ROUNDS {
         let cfg = Cfg::new(body);
         let dom = DomTree::new(&cfg);
-        let known = FxHashMap::with_capacity_and_hasher(body.values.len(), Default::default());
+        let known = FxHashMap::with_capacity_and_hasher(body.values.len() / 2, Default::default());
         let alias = Alias::new(cx.module, cx.function);
         let mut walk = Walk {
             cx,
@@ -60,8 +61,8 @@ struct Walk<'a> {
     cx: Context<'a>,
     alias: Alias<'a>,
     dom: &'a DomTree,
-    /// In this order of blocks, an entry that does not dominate will never be needed again.
-    known: FxHashMap<Key, (Value, Block)>,
+    /// Instructions by the hash of their [`Key`]. In this order of blocks, an entry that does not dominate will never be needed again.
+    known: FxHashMap<u64, (Value, Block)>,
     replacements: Replacements,
     seen: SecondaryMap<Value, bool>,
     memory: Vec<(Location, Value)>,
@@ -118,10 +119,10 @@ impl Walk<'_> {
     fn reuse(&mut self, b: &mut Builder, value: Value) -> Option<Value> {
         let body = &mut *b.body;
         match body[value].op {
-            Op::Load(access) if access.is_simple() => return self.load(b, value, access),
+            Op::Load(access) if access.is_simple() => return self.load(b, value),
             Op::Store(access) if access.is_simple() => self.store(body, value),
             op if op.is_terminator() => {}
-            op if is_pure(self.cx.module, body, value) => return self.look_up(body, b.block, op, value),
+            _ if is_pure(self.cx.module, body, value) => return self.look_up(body, b.block, value),
             _ if body.effects(self.cx.module, value).intersects(Effects::WRITES | Effects::SIDE_EFFECTS) => {
                 self.memory.clear()
             }
@@ -130,27 +131,20 @@ impl Walk<'_> {
         None
     }
 
-    fn look_up(&mut self, body: &mut Body, block: Block, op: Op, value: Value) -> Option<Value> {
-        let inst = &body[value];
-        if inst.args.len() > 3 {
-            return None;
-        }
-        let mut args = [0, 1, 2].map(|index| inst.args.get(index).copied());
-        if matches!(op, Op::Binary(op) if op.commutes()) && args[0] > args[1] {
-            args.swap(0, 1);
-        }
-        let entry = self.known.entry((op, inst.ty, args)).or_insert((value, block));
-        if entry.0 == value || !self.dom.dominates(entry.1, block) {
+    fn look_up(&mut self, body: &mut Body, block: Block, value: Value) -> Option<Value> {
+        let key = key_of(body, value)?;
+        let entry = self.known.entry(FxBuildHasher.hash_one(key)).or_insert((value, block));
+        if entry.0 == value || !self.dom.dominates(entry.1, block) || key_of(body, entry.0) != Some(key) {
             *entry = (value, block);
             return None;
         }
         Some(merge_into(body, entry.0, value))
     }
 
-    fn load(&mut self, b: &mut Builder, load: Value, access: gfxc_ir::Access) -> Option<Value> {
+    fn load(&mut self, b: &mut Builder, load: Value) -> Option<Value> {
         let (location, ty) = (self.alias.location(b.body, load)?, b.ty(load));
         if location.is_read_only {
-            return self.look_up(b.body, b.block, Op::Load(gfxc_ir::Access { align: Align::BYTE, ..access }), load);
+            return self.look_up(b.body, b.block, load);
         }
         let is_same_place = |known: &Location| {
             (known.base, known.offset, known.size) == (location.base, location.offset, location.size)
@@ -184,6 +178,27 @@ impl Walk<'_> {
         }
         self.memory.push((location, value));
     }
+}
+
+/// What equal instructions have in common.
+type Key = (Op, Type, [PackedOption<Value>; 3]);
+
+fn key_of(body: &Body, value: Value) -> Option<Key> {
+    let inst = &body[value];
+    let (none, given) = (PackedOption::default(), PackedOption::from);
+    let args = match (inst.op, inst.args.as_slice()) {
+        (_, []) => [none; 3],
+        (_, &[a]) => [given(a), none, none],
+        (Op::Binary(op), &[a, b]) if op.commutes() => [given(a.min(b)), given(a.max(b)), none],
+        (_, &[a, b]) => [given(a), given(b), none],
+        (_, &[a, b, c]) => [a, b, c].map(given),
+        _ => return None,
+    };
+    let op = match inst.op {
+        Op::Load(access) => Op::Load(gfxc_ir::Access { align: Align::BYTE, ..access }),
+        op => op,
+    };
+    Some((op, inst.ty, args))
 }
 
 /// `kept` now stands for `other` too, so it may promise only what both did.

@@ -134,6 +134,30 @@ pub(super) fn resize(op: CastOp, flags: Flags, from: u32, to: u32, a: Scalar) ->
     if breaks_promise { Scalar::POISON } else { result }
 }
 
+/// The IR leaves the direction of rounding open, so only exact results are defined.
+pub(super) fn fixed_point(name: &str, width: u32, scale: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
+    if width > 63 {
+        return Err(super::not_modelled("fixed-point arithmetic of 64 bits or more"));
+    }
+    let is_signed = name.starts_with('s');
+    let read = |scalar: Scalar| {
+        scalar.decide("a fixed-point operand").map(|bits| if is_signed { signed(bits, width) } else { bits as i128 })
+    };
+    let (a, b) = (read(a)?, read(b)?);
+    let (dividend, divisor) = if name.contains("mul") { (a * b, 1 << scale) } else { (a << scale, b) };
+    let greatest = ones(width - u32::from(is_signed)) as i128;
+    let least = if is_signed { !greatest } else { 0 };
+    let result =
+        dividend.checked_div(divisor).filter(|result| name.ends_with("sat") || (least..=greatest).contains(result));
+    let result = result.ok_or_else(|| Stop::Fault("fixed-point arithmetic divides by zero, or overflows".into()))?;
+    let is_defined = dividend % divisor == 0 || !(least..=greatest).contains(&result);
+    Ok(if is_defined {
+        Scalar::partly(result.clamp(least, greatest) as u128, 0, width)
+    } else {
+        Scalar::unknown(width)
+    })
+}
+
 /// `width` is that of the first operand, and `result_width` that of the result.
 pub(super) fn intrinsic(intrinsic: Intrinsic, width: u32, result_width: u32, operands: [Scalar; 3]) -> Option<Scalar> {
     let [a, b, c] = operands.map(|operand| operand.bits);
@@ -169,6 +193,7 @@ pub(super) fn intrinsic(intrinsic: Intrinsic, width: u32, result_width: u32, ope
         Intrinsic::UShlSat if (a << b & ones(width)) >> b != a => u128::MAX,
         Intrinsic::SShlSat if signed(a << b, width) >> b != x => nearest_signed(x < 0),
         Intrinsic::UShlSat | Intrinsic::SShlSat => a << b,
+        Intrinsic::ClMul => (0..width).filter(|bit| b >> bit & 1 == 1).fold(0, |sum, bit| sum ^ a << bit),
         Intrinsic::PtrMask => a & b,
         _ => return None,
     };

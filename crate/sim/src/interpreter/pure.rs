@@ -185,6 +185,27 @@ impl Interpreter<'_> {
                 let inserted = |index: usize| operand(1).get(index.checked_sub(operand(2)[0].bits as usize)?);
                 out.extend(operand(0).iter().enumerate().map(|(index, old)| inserted(index).unwrap_or(old)));
             }
+            SpliceLeft | SpliceRight => {
+                let (count, offset) = (operand(0).len(), operand(2)[0].bits as usize);
+                let skipped = if intrinsic == SpliceLeft { offset } else { count - offset };
+                out.extend(operand(0).iter().chain(operand(1)).skip(skipped).take(count));
+            }
+            Interleave => out.extend(operand(0).iter().zip(operand(1)).flat_map(|(&a, &b)| [a, b])),
+            Deinterleave => (0..2).for_each(|first| out.extend(operand(0).iter().skip(first).step_by(2))),
+            StepVector => {
+                out.extend((0..inst.ty.lanes()).map(|step| Scalar::partly(step.into(), 0, width_of(inst.ty))))
+            }
+            _ if intrinsic.name().contains(".fix") => {
+                for (&a, &b) in operand(0).iter().zip(operand(1)) {
+                    out.push(integer::fixed_point(
+                        intrinsic.name(),
+                        width_of(inst.ty),
+                        operand(2)[0].bits as u32,
+                        a,
+                        b,
+                    )?);
+                }
+            }
             IsConstant | ObjectSize | ReadCycleCounter | ReadSteadyCounter | ReturnAddress | FrameAddress => {
                 out.push(Scalar::unknown(width_of(inst.ty)))
             }

@@ -139,7 +139,8 @@ impl Rules {
         }
         if error.ulps > 0.0 || error.absolute > 0.0 {
             let overflowed = middle.is_infinite() && [a, b, c].iter().all(|operand| operand.middle.is_finite());
-            radius += error.ulps * result.ulp(middle.abs() + radius) + error.absolute;
+            // Half of a double's smallest step is itself no double.
+            radius += (error.ulps * result.ulp(middle.abs() + radius) + error.absolute).max(0f64.next_up());
             if overflowed || (middle.is_finite() && middle.abs() + radius > result.largest()) {
                 return unknown;
             }
@@ -195,8 +196,9 @@ impl Rules {
             BinaryOp::FMul => {
                 // A product that may be fused into a sum may escape being rounded.
                 let rounded = self.format.widen(self.format.nearest(x * y));
+                let error_can_show = rounded.abs() >= f64::MIN_POSITIVE / f64::EPSILON;
                 let is_exact = libm::fma(x, y, -rounded) == 0.0
-                    && (rounded != 0.0 || x == 0.0 || y == 0.0)
+                    && (error_can_show || x == 0.0 || y == 0.0)
                     && a.known().and(b.known()).is_some();
                 let escapes = self.has(Flags::CONTRACT) && !is_exact;
                 self.apply(self.format, operands, ulps(if escapes { 0.5 } else { 0.0 }), &|a, b, _| a * b)

@@ -98,25 +98,25 @@ pub fn wait_states_between(first: &Line, then: &Line, target: &Target) -> u8 {
 /// How many wait states must lie between two instructions.
 fn distance(first: &Facts, then: &Facts, target: &Target) -> u8 {
     let (generation, format, is_942) = (target.generation(), then.op.format(), target.has(Features::GFX942_INSTS));
-    let written =
-        |file: File| first.writes.iter().filter(|reg| reg.file == file).copied().collect::<SmallVec<[Reg; 2]>>();
+    let writes_any = |file: File, registers: &[Reg]| {
+        first.writes.iter().any(|written| written.file == file && overlap(&[*written], registers))
+    };
     let mut most = if target.has(Features::AGPRS) { matrix::distance(first, then, target) } else { 0 };
     let mut rule = |applies: bool, states: u8| most = most.max(if applies { states } else { 0 });
-    let (scalars, vectors) = (written(File::Sgpr), written(File::Vgpr));
-    let (reads_scalar, reads_vector) = (overlap(&scalars, &then.reads), overlap(&vectors, &then.reads));
+    let (reads_scalar, reads_vector) = (writes_any(File::Sgpr, &then.reads), writes_any(File::Vgpr, &then.reads));
     if first.is_valu() {
         let reads_lane = matches!(then.op, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32);
-        let writes_exec = overlap(&scalars, &[Reg::EXEC]);
+        let writes_exec = writes_any(File::Sgpr, &[Reg::EXEC]);
         rule(reads_scalar && (format.is_vmem() || then.is_opaque), 5);
         rule(reads_scalar && format == Format::Smem && generation == Generation::Gfx6, 4);
-        rule(then.is_valu() && then.passes == 0 && overlap(&scalars, then.special.as_slice()), 4);
-        rule(then.op.is(Traits::READS_VCC) && then.is_valu() && overlap(&scalars, &[Reg::VCC]), 4);
+        rule(then.is_valu() && then.passes == 0 && writes_any(File::Sgpr, then.special.as_slice()), 4);
+        rule(then.op.is(Traits::READS_VCC) && then.is_valu() && writes_any(File::Sgpr, &[Reg::VCC]), 4);
         rule(reads_vector && (then.is_dpp || then.is_opaque), 2);
         rule(writes_exec && then.is_dpp, 5);
         rule(first.op.format() == Format::Vintrp && reads_vector && reads_lane && generation == Generation::Gfx6, 1);
         if is_942 && then.is_valu() {
             rule(first.op.is(Traits::TRANS) && reads_vector && !then.op.is(Traits::TRANS), 1);
-            rule(first.writes_part && (reads_vector || overlap(&vectors, &then.writes)), 1);
+            rule(first.writes_part && (reads_vector || writes_any(File::Vgpr, &then.writes)), 1);
             rule(reads_scalar, 2);
             rule(reads_vector && reads_lane, 1);
             rule(writes_exec && (reads_lane || then.op == op::V_WRITELANE_B32), 4);
@@ -215,7 +215,12 @@ impl Scan for State<'_> {
         if matches!(line.role, Role::Label(_)) {
             return;
         }
-        let (facts, target) = (Facts::of(line, self.target), self.target);
+        let (target, format) = (self.target, line.inst.op.format());
+        // From gfx10 on only runs of scalar loads matter here.
+        if target.generation() >= Generation::Gfx10 && format != Format::Smem && self.clause.is_none() {
+            return;
+        }
+        let facts = Facts::of(line, target);
         let missing = self.recent.iter().map(|(first, age)| distance(first, &facts, target).saturating_sub(*age)).max();
         let mut missing = missing.unwrap_or(0);
         if missing > 0 {

@@ -137,7 +137,7 @@ impl Selector<'_> {
 
     fn buffer_load(&mut self, ty: Type, site: &Site) -> Result<Vec<Element>> {
         if ty.is_aggregate() {
-            return Err(self.refuse("a buffer load that also returns a status is supported only in its .format form"));
+            return self.buffer_load_with_status(ty, site.clone());
         }
         let mut reader = BitReader::default();
         for (start, size) in self.buffer_pieces(ty.bits().div_ceil(8)) {
@@ -147,6 +147,23 @@ impl Selector<'_> {
             reader.push_words(&result, 8 * size);
         }
         Ok((0..ty.lanes()).map(|_| reader.take(&mut self.b, ty.element_bits())).collect())
+    }
+
+    fn buffer_load_with_status(&mut self, ty: Type, mut site: Site) -> Result<Vec<Element>> {
+        let [data, Type::I32] = self.leaves(ty)[..] else {
+            return Err(self.refuse("a buffer load gives a value, or a value and an `i32` status"));
+        };
+        let [(_, size)] = self.buffer_pieces(data.bits().div_ceil(8))[..] else {
+            return Err(self.refuse("a buffer load that also returns a status must fit one instruction"));
+        };
+        site.mods.tfe = true;
+        let dwords = size.div_ceil(4) as usize;
+        let result = self.b.new_words(Bank::Vector, dwords + 1);
+        let cleared = Operand::from(Words::from_elem(Word::ZERO, result.len())).tied_to(0).hidden();
+        self.buffer_access(load_op(Family::Buffer, size, false), &site, 0, &[(&result).into()], &[], Some(cleared));
+        let mut elements = self.unpack_words(data, &result[..dwords]);
+        elements.push(result[dwords].into());
+        Ok(elements)
     }
 
     fn buffer_store(&mut self, value: Value, site: &Site) -> Vec<Element> {

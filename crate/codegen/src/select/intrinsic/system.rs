@@ -151,7 +151,11 @@ impl Selector<'_> {
             }
             // Hints for llc's scheduler, and markers that another place has acted on.
             "sched.group.barrier" | "iglp.opt" | "unreachable" | "init.exec" | "asyncmark" => {}
-            "init.exec.from.input" if matches!(self.body[inst.args[0]].op, gfxc_ir::Op::Param(_)) => {}
+            "init.exec.from.input" if self.is_scalar_parameter(inst.args[0]) => {}
+            // A function that returns would have to give its caller's inactive lanes back.
+            "init.whole.wave" if self.cx.function.conv.is_chain() || self.cx.function.conv.is_shader() => {
+                return Ok(self.exec.entry_lanes.map(one));
+            }
             "wait.asyncmark" => self.wait(Pending::LOADS),
             "s.wait.event.export.ready" => {
                 self.b.effect(op::S_WAIT_EVENT, &[if self.b.since(Generation::Gfx12) { 2 } else { 0 }.into()])

@@ -1,0 +1,84 @@
+//! For each register of a bank, a bit for each point at which it is taken.
+
+use super::liveness::Segment;
+
+const REGISTERS: usize = 256;
+
+pub struct Timetable {
+    /// A row is empty until its register is first taken.
+    rows: Vec<Vec<u64>>,
+    row_length: usize,
+    /// The point last asked about, and for each register a later one before which it is known to stay taken. Most
+    /// questions come in program order, and these answer them without a look at the rows.
+    now: u32,
+    busy_until: [u32; REGISTERS],
+}
+
+impl Timetable {
+    pub fn new(points: u32) -> Timetable {
+        let rows = vec![Vec::new(); REGISTERS];
+        Timetable { rows, row_length: points as usize / 64 + 1, now: 0, busy_until: [0; REGISTERS] }
+    }
+
+    pub fn is_free(&self, register: usize, range: &[Segment]) -> bool {
+        let row = &self.rows[register];
+        row.is_empty()
+            || range.iter().all(|segment| match &row[words(segment.start, segment.end)] {
+                [only] => only & from(segment.start) & before(segment.end) == 0,
+                [first, middle @ .., last] => {
+                    first & from(segment.start) == 0
+                        && last & before(segment.end) == 0
+                        && middle.iter().all(|&word| word == 0)
+                }
+                [] => true,
+            })
+    }
+
+    pub fn take(&mut self, register: usize, start: u32, end: u32) {
+        let row = &mut self.rows[register];
+        if row.is_empty() {
+            *row = vec![0; self.row_length];
+        }
+        match &mut row[words(start, end)] {
+            [only] => *only |= from(start) & before(end),
+            [first, middle @ .., last] => {
+                *first |= from(start);
+                middle.fill(u64::MAX);
+                *last |= before(end);
+            }
+            [] => {}
+        }
+        if start <= self.now {
+            self.busy_until[register] = self.busy_until[register].max(end);
+        }
+    }
+
+    /// The first register from `first` on that is free at a point.
+    pub fn first_free_at(&mut self, point: u32, mut first: usize) -> Option<usize> {
+        if point < std::mem::replace(&mut self.now, point) {
+            self.busy_until.fill(0);
+        }
+        loop {
+            first += self.busy_until.get(first..)?.iter().position(|&until| until <= point)?;
+            let word = self.rows[first].get(point as usize / 64).map_or(0, |word| word >> (point % 64));
+            if word & 1 == 0 {
+                return Some(first);
+            }
+            self.busy_until[first] = point + word.trailing_ones();
+        }
+    }
+}
+
+/// The words of a row that stand for `start..end`.
+fn words(start: u32, end: u32) -> std::ops::Range<usize> {
+    start as usize / 64..end.div_ceil(64) as usize
+}
+
+/// The bits of a point's word from that point on.
+fn from(start: u32) -> u64 {
+    u64::MAX << (start % 64)
+}
+
+fn before(end: u32) -> u64 {
+    u64::MAX >> (end.wrapping_neg() % 64)
+}

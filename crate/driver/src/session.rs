@@ -1,0 +1,56 @@
+//! Compiles one text again and again as it is edited, as the page does.
+
+use gfxc_codegen::Recall;
+use gfxc_ir::EditableModule;
+
+use crate::compile::{self, Compilation, Effort};
+use crate::{Report, Request, diagnostic, input, report};
+
+/// Gives the same reports as [`crate::compile`] but for code objects and encodings, which need the assembler. After
+/// an edit inside one function, it reads and compiles only what that can change.
+#[derive(Default)]
+pub struct Session {
+    /// The last text that was valid as it stood.
+    module: Option<EditableModule>,
+    recall: Recall,
+    /// What else `recall` depends on: the target's flags, the optimisation level and the code object version.
+    settings: ([String; 3], u8, u8),
+}
+
+impl Session {
+    pub fn report(&mut self, request: &Request) -> Report {
+        let (mut found, mut compilation) = (Vec::new(), Compilation::default());
+        let (module, recall) = match self.follow(request) {
+            Some((read, recall)) => {
+                found.clone_from(&read.diagnostics);
+                (Some(read.module.clone()), Some(recall))
+            }
+            None => (input::read(&request.source, &mut found), None),
+        };
+        if let Some(module) = module {
+            compile::run_stages(module, request, Effort::default(), recall, &mut compilation, &mut found);
+        }
+        compilation.diagnostics = diagnostic::locate(&request.source, found);
+        report::describe_text(request, compilation)
+    }
+
+    /// How many functions the last report did not have to compile.
+    pub fn reused(&self) -> usize {
+        self.recall.reused
+    }
+
+    fn follow(&mut self, request: &Request) -> Option<(&EditableModule, &mut Recall)> {
+        self.recall.reused = 0;
+        let shift = self.module.as_mut().and_then(|module| module.edit(&request.source));
+        if shift.is_none() {
+            // A text with an error is mostly one that is half typed, so the last good one is kept.
+            self.module = Some(EditableModule::read(Some(&request.source).filter(|text| !input::is_bundle(text))?)?);
+        }
+        let settings = (request.target_flags().map(String::from), request.opt_level, request.code_object_version);
+        match shift.filter(|_| settings == self.settings) {
+            Some(shift) => self.recall.shift(shift),
+            None => (self.recall, self.settings) = (Recall::default(), settings),
+        }
+        Some((self.module.as_ref()?, &mut self.recall))
+    }
+}
