@@ -182,12 +182,7 @@ fn inputs_move_only_after_exec_is_set() {
           call void (ptr, i32, i32, i32, i32, ...) @llvm.amdgcn.cs.chain(ptr %next, i32 %lanes, i32 inreg 0, i32 %passed, i32 0)
           unreachable
         }";
-    check(
-        "whole-wave",
-        "gfx1100/pal",
-        chain,
-        &["s_or_saveexec_b32", "-1 v_cndmask_b32_e64 v8, v8, v9, s", "s_setpc"],
-    );
+    check("whole-wave", "gfx1100/pal", chain, &["s_or_saveexec_b32", "-1 v_cndmask_b32_e64 v8, v8, v9, s", "s_setpc"]);
 }
 
 #[test]
@@ -198,4 +193,34 @@ fn a_plain_buffer_load_can_give_a_status() {
           ret {<2 x i32>, i32} %both
         }";
     check("status", "gfx1030", source, &["v_mov_b32_e32 v2, 0", "buffer_load_dwordx2 v[0:2], off,", "offset:8 tfe"]);
+}
+
+#[test]
+fn hints_mark_runs_of_loads_and_results_that_are_not_ready() {
+    let source = "
+        define float @f(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+          %a = load float, ptr addrspace(1) %p
+          %b = load float, ptr addrspace(1) %q
+          %sum = fadd float %a, %b
+          %root = call float @llvm.amdgcn.sqrt.f32(float %sum)
+          %result = fmul float %root, %sum
+          ret float %result
+        }";
+    let loads = "s_clause 0x1 global_load_b32";
+    let delay = "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(TRANS32_DEP_1) v_sqrt_f32";
+    check("hints", "gfx1201", source, &[loads, "global_load_b32", "v_add_f32", delay, "v_mul_f32"]);
+}
+
+#[test]
+fn an_update_that_changes_nothing_is_a_load_unless_it_releases() {
+    let source = |ordering| {
+        format!(
+            "define i32 @f(ptr addrspace(1) %p) {{
+               %old = atomicrmw add ptr addrspace(1) %p, i32 0 syncscope(\"agent\") {ordering}
+               ret i32 %old
+             }}"
+        )
+    };
+    check("only-read", "gfx900", &source("acquire"), &["global_load_dword v0, v[0:1], off glc", "buffer_wbinvl1_vol"]);
+    check("only-release", "gfx900", &source("release"), &["global_atomic_add"]);
 }

@@ -40,6 +40,9 @@ impl Builder {
     pub fn fdiv(&mut self, ty: Float, a: &Element, b: &Element, accuracy: Accuracy) -> Element {
         self.in_native(ty, &[a, b], &mut |this, ty, sources| {
             let (a, b) = (sources[0], sources[1]);
+            if let Some(inverse) = this.usable_reciprocal(ty, b, accuracy) {
+                return this.fmul(ty, a, &inverse);
+            }
             let is_unit = [1.0, -1.0].iter().position(|&unit| *a == ty.constant(unit));
             let flushes = this.float_mode.flushes_single();
             let bare_is_enough = match ty {
@@ -63,6 +66,23 @@ impl Builder {
                 _ => this.divide_exactly(ty, a, b),
             }
         })
+    }
+
+    /// The reciprocal of a constant, if a product with it is accurate enough. That of a power of two is exact, and
+    /// any other adds less than one unit in the last place to the product's own rounding.
+    fn usable_reciprocal(&mut self, ty: Float, divisor: &Element, accuracy: Accuracy) -> Option<Element> {
+        divisor.word().constant()?;
+        let value: f64 = match (ty, &self.words(divisor)[..]) {
+            (Float::Single, &[Word::Const(bits)]) => f32::from_bits(bits).into(),
+            (Float::Double, &[Word::Const(low), Word::Const(high)]) => {
+                f64::from_bits(u64::from(high) << 32 | u64::from(low))
+            }
+            _ => return None,
+        };
+        let is_normal = |value: f64| if ty == SINGLE { (value as f32).is_normal() } else { value.is_normal() };
+        let is_power_of_two = value.to_bits() << 12 == 0;
+        let is_accurate = is_power_of_two || accuracy >= Accuracy::Within(2.0);
+        (is_normal(value) && is_normal(1.0 / value) && is_accurate).then(|| ty.constant(1.0 / value))
     }
 
     /// One refinement in `float` leaves the quotient far closer than a `half` can tell.

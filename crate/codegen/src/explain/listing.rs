@@ -15,7 +15,7 @@ pub struct Listing<'a> {
 }
 
 fn is_padding(line: &Line) -> bool {
-    matches!(line.reason, Reason::Wait | Reason::Hazard)
+    matches!(line.reason, Reason::Wait | Reason::Hazard | Reason::Hint)
 }
 
 impl<'a> Listing<'a> {

@@ -49,6 +49,10 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
             return (waits::why(listing, at, &awaited, target), awaited);
         }
         Reason::Hazard => return hazards::why(listing, at, target),
+        Reason::Hint if line.inst.op == gfxc_isa::op::S_CLAUSE => {
+            "The loads after it go out together, so that they can share cache lines."
+        }
+        Reason::Hint => "A source is still being computed, and other waves can use the ALU meanwhile.",
         Reason::Spill | Reason::Reload => match inst.and_then(transfer) {
             Some((home, _)) => return spill_or_reload(study, transfers, home, line.reason == Reason::Spill),
             None => "It makes a constant again, which is cheaper than keeping it in a register.",

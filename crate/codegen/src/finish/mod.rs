@@ -3,6 +3,7 @@
 mod branches;
 mod dual_issue;
 mod hazards;
+mod hints;
 mod lower;
 mod peephole;
 mod scan;
@@ -190,4 +191,22 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     dump("insert-waits", code);
     hazards::cover(code, options);
     dump("cover-hazards", code);
+    if options.optimize {
+        hints::insert(code, options.target);
+        dump("add-hints", code);
+    }
+}
+
+/// Puts each new line before the old one whose index it gives. They must be in that order.
+fn insert_lines(lines: &mut Vec<Line>, insertions: Vec<(usize, Line)>) {
+    if insertions.is_empty() {
+        return;
+    }
+    let mut old = std::mem::replace(lines, Vec::with_capacity(lines.len() + insertions.len())).into_iter();
+    let mut done = 0;
+    for (at, inserted) in insertions {
+        lines.extend(old.by_ref().take(at - std::mem::replace(&mut done, at)));
+        lines.push(inserted);
+    }
+    lines.extend(old);
 }

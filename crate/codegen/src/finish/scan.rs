@@ -1,6 +1,6 @@
 //! Runs a state along every path of a function, to a fixed point, and inserts the lines that it asks for.
 
-use super::{Code, Line};
+use super::{Code, Line, insert_lines};
 
 pub trait Scan: Clone {
     /// Takes in what holds on another path, and says whether that was news.
@@ -40,13 +40,5 @@ pub fn run<S: Scan>(code: &mut Code, start: S) {
         }
         index = next;
     }
-    for (lines, insertions) in code.blocks.iter_mut().zip(insertions).filter(|(_, insertions)| !insertions.is_empty()) {
-        let mut old = std::mem::replace(lines, Vec::with_capacity(lines.len() + insertions.len())).into_iter();
-        let mut done = 0;
-        for (at, inserted) in insertions {
-            lines.extend(old.by_ref().take(at - std::mem::replace(&mut done, at)));
-            lines.push(inserted);
-        }
-        lines.extend(old);
-    }
+    code.blocks.iter_mut().zip(insertions).for_each(|(lines, insertions)| insert_lines(lines, insertions));
 }

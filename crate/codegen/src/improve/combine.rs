@@ -239,6 +239,12 @@ impl<'a> Combiner<'a> {
             op::V_MIN_U32 => (op::V_MAX_U32, op::V_MED3_U32),
             op::V_MAX_U32 => (op::V_MIN_U32, op::V_MED3_U32),
             op::V_MIN_F32 => (op::V_MAX_F32, op::V_MED3_F32),
+            op::V_MED3_F32 => {
+                let bounds = [self.outer.source(1).constant()?, self.outer.source(2).constant()?];
+                let is_unit_range = bounds.contains(&0) && bounds.contains(&1f32.to_bits());
+                let is_plain = self.outer.mods == Modifiers::default() && self.mode.dx10_clamp;
+                return (is_unit_range && is_plain).then(|| self.saturated(self.outer))?;
+            }
             _ => return None,
         };
         let (side, inner) = self.sides(inner_op).next().filter(|_| self.outer.mods == Modifiers::default())?;

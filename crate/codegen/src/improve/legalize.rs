@@ -46,13 +46,16 @@ pub fn legalize(func: &mut Function) -> Result<(), InstId> {
     missing.map_or(Ok(()), Err)
 }
 
+/// A word, the bank that it is wanted in, and how often it came earlier in its tuple.
+type Move = (Word, Bank, u8);
+
 struct Legalizer<'a> {
     func: &'a mut Function,
     /// What must come before the current instruction.
     moves: Vec<Inst>,
     emitted: usize,
     /// Copies made in this block, each with where it was last used.
-    moved: FxHashMap<(Word, Bank), (Word, usize)>,
+    moved: FxHashMap<Move, (Word, usize)>,
 }
 
 /// What a source is, as an encoding sees it.
@@ -250,7 +253,11 @@ impl Legalizer<'_> {
 
         // Sources with no choice take the bus first, then those that have no copy in a VGPR yet.
         let has_copy = |index: usize| {
-            self.moved.contains_key(&(inst.operands[index].words.first().copied().unwrap_or(Word::Undef), Bank::Vector))
+            self.moved.contains_key(&(
+                inst.operands[index].words.first().copied().unwrap_or(Word::Undef),
+                Bank::Vector,
+                0,
+            ))
         };
         sources.retain(|&mut (_, info, source)| {
             source != Source::Registers(Bank::Vector) || !info.accepts.contains(Accepts::VGPR)
@@ -299,7 +306,7 @@ impl Legalizer<'_> {
 
     /// An SGPR is the cheaper home for a constant, unless it is in a VGPR already.
     fn prefers_sgpr(&self, words: &[Word]) -> bool {
-        !words.iter().all(|&word| self.moved.contains_key(&(word, Bank::Vector)))
+        !words.iter().all(|&word| self.moved.contains_key(&(word, Bank::Vector, 0)))
     }
 
     /// The short encodings take anything but a VGPR only as their first source.
@@ -329,27 +336,33 @@ impl Legalizer<'_> {
         if !adding.exists(target) || inst.mods != Modifiers::default() || !is_vgpr(1) {
             return;
         }
+        // Of two literals one has to move anyway, and the addend's register can often be shared.
+        let has_two_literals = is_literal(0) && is_literal(2) && inst.source(0) != inst.source(2);
         if is_literal(2) && is_vgpr(0) {
             inst.opcode = Opcode::Real(adding);
-        } else if is_literal(0) && is_vgpr(2) {
+        } else if is_literal(0) && (is_vgpr(2) || has_two_literals) {
             inst.commute(multiplying);
         }
     }
 
     fn move_to(&mut self, inst: &mut Inst, index: usize, bank: Bank) {
         let is_tied = inst.operands[index].tie.is_some();
-        let mut words = std::mem::take(&mut inst.operands[index].words);
+        let words = std::mem::take(&mut inst.operands[index].words);
         let is_undefined = words.iter().all(|&word| word == Word::Undef);
-        for (at, word) in words.iter_mut().enumerate() {
-            let is_there = word.var().is_some() && self.func.bank(*word) == Some(bank);
-            if !is_there && (*word != Word::Undef || (is_undefined && at == 0)) {
-                *word = self.moved_word(inst, *word, bank, !is_tied);
+        let moved = |(at, &word): (usize, &Word)| {
+            let is_there = word.var().is_some() && self.func.bank(word) == Some(bank);
+            if is_there || (word == Word::Undef && !(is_undefined && at == 0)) {
+                return word;
             }
-        }
-        inst.operands[index].words = words;
+            // A word that a tuple holds twice needs two registers.
+            let repeats = words[..at].iter().filter(|&&earlier| earlier == word).count();
+            self.moved_word(inst, (word, bank, repeats as u8), !is_tied)
+        };
+        inst.operands[index].words = words.iter().enumerate().map(moved).collect();
     }
 
-    fn moved_word(&mut self, user: &Inst, word: Word, bank: Bank, may_share: bool) -> Word {
+    fn moved_word(&mut self, user: &Inst, key: Move, may_share: bool) -> Word {
+        let (word, bank, _) = key;
         let is_stable = match word {
             Word::Var(var) => !self.func.vars[var].merged,
             Word::Fixed(_) | Word::Undef => false,
@@ -357,7 +370,7 @@ impl Legalizer<'_> {
         };
         let now = self.emitted;
         if let Some((copy, last_use)) =
-            self.moved.get_mut(&(word, bank)).filter(|(_, last)| may_share && now - last < REUSE_DISTANCE)
+            self.moved.get_mut(&key).filter(|(_, last)| may_share && now - last < REUSE_DISTANCE)
         {
             *last_use = now;
             return *copy;
@@ -378,7 +391,7 @@ impl Legalizer<'_> {
         self.moves.push(inst);
         self.emitted += 1;
         if is_stable && may_share {
-            self.moved.insert((word, bank), (copy, now));
+            self.moved.insert(key, (copy, now));
         }
         copy
     }

@@ -229,6 +229,8 @@ pub enum Reason {
     Reload,
     Wait,
     Hazard,
+    /// It only makes other instructions run faster.
+    Hint,
     Exec,
     Frame,
 }

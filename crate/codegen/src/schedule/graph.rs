@@ -50,6 +50,8 @@ pub struct RegionValue {
     /// How many nodes read it, and one more if it outlives the region.
     pub readers: u32,
     last_reader: u32,
+    /// The value of the last phi that it was copied to.
+    phi: Option<u32>,
 }
 
 pub struct Graph {
@@ -180,9 +182,7 @@ impl Builder {
             let (mut has_effect, mut load) = (false, None);
             for inst in ids[start..end].iter().map(|&id| &func.insts[id]) {
                 self.add_values(func, inst, &mut graph);
-                if is_coalesced_copy(func, inst, outlives) {
-                    self.lists.defs.last().inspect(|&&value| graph.values[value as usize].class = UNCOUNTED);
-                }
+                self.discount_coalesced_copy(func, inst, &mut graph, outlives);
                 if self.has_resources || self.changes_mode || matches!(inst.opcode, Opcode::InlineAsm(_)) {
                     self.add_resources(func, inst, index);
                     has_effect |= inst.def_vars().any(|var| func.vars[var].pinned.is_some());
@@ -244,9 +244,22 @@ impl Builder {
         if is_new || definition.is_some() {
             *current = self.first_value + graph.values.len() as u32;
             let class = pressure_class(data.bank).unwrap_or(UNCOUNTED);
-            graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX });
+            graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX, phi: None });
         }
         Some(*current - self.first_value)
+    }
+
+    /// A value that goes to two phis, or goes round a loop and is also read after it, needs one register for all.
+    fn discount_coalesced_copy(&self, func: &Function, inst: &Inst, graph: &mut Graph, outlives: &dyn Fn(Var) -> bool) {
+        let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() else { return };
+        if !func.vars[to].merged || func.vars[to].bank != func.vars[from].bank {
+            return;
+        }
+        let [copy, source] = [to, from].map(|var| self.current[var] - self.first_value);
+        let earlier = graph.values[source as usize].phi.replace(copy);
+        if let Some(free) = if outlives(from) { Some(copy) } else { earlier } {
+            graph.values[free as usize].class = UNCOUNTED;
+        }
     }
 
     /// Orders the readers and writers of what is written more than once: named registers and merged variables.
@@ -274,12 +287,6 @@ impl Builder {
             predecessors.extend(resource.writer.replace(node).into_iter().chain(resource.readers.drain(..)));
         }
     }
-}
-
-/// A value that goes round a loop and is also read after it needs one register for both.
-fn is_coalesced_copy(func: &Function, inst: &Inst, outlives: &dyn Fn(Var) -> bool) -> bool {
-    let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() else { return false };
-    func.vars[to].merged && func.vars[to].bank == func.vars[from].bank && outlives(from)
 }
 
 /// From an instruction that sets SCC to the last that depends on it. Only moves lie between them.

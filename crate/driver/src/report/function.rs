@@ -97,6 +97,8 @@ pub enum Reason {
     Reload,
     Wait,
     Hazard,
+    /// `s_clause` or `s_delay_alu`.
+    Hint,
     Exec,
     Frame,
 }
@@ -176,6 +178,7 @@ fn instruction(info: &LineInfo, ir: &LineIndex) -> Instruction {
         gfxc_codegen::Reason::Reload => Reason::Reload,
         gfxc_codegen::Reason::Wait => Reason::Wait,
         gfxc_codegen::Reason::Hazard => Reason::Hazard,
+        gfxc_codegen::Reason::Hint => Reason::Hint,
         gfxc_codegen::Reason::Exec => Reason::Exec,
         gfxc_codegen::Reason::Frame => Reason::Frame,
     };

@@ -92,6 +92,12 @@ fn token_at(text: &str, kind: Kind, inner: std::ops::Range<usize>, span: Span) -
 }
 
 pub(super) fn lex(text: &str, from: usize) -> Token<'_> {
+    lex_in_place(text, from)
+}
+
+/// Inlined into [`Reader::seek`], so that the token is written where it belongs and is not copied there.
+#[inline(always)]
+fn lex_in_place(text: &str, from: usize) -> Token<'_> {
     let bytes = text.as_bytes();
     // Most tokens follow one space or none.
     let start = from + usize::from(bytes.get(from) == Some(&b' '));
@@ -170,9 +176,10 @@ impl<'a> Reader<'a> {
         token
     }
 
+    #[inline(never)]
     pub(super) fn seek(&mut self, at: u32) {
         self.last_end = at;
-        self.token = lex(self.text, at as usize);
+        self.token = lex_in_place(self.text, at as usize);
     }
 
     /// The token after the current one.

@@ -30,10 +30,25 @@ pub(crate) fn clean_cfg(body: &mut Body) -> bool {
     }
     let mut changed = false;
     for index in 0..body.layout.len() {
+        changed |= drop_unreachable_default(body, body.layout[index]);
         changed |= fold_branch(body, body.layout[index]);
     }
     changed |= prune_cfg(body);
     merge_blocks(body) || changed
+}
+
+/// A switch that covers all its values need not test for the last.
+fn drop_unreachable_default(body: &mut Body, block: Block) -> bool {
+    let terminator = body.terminator(block);
+    let (Op::Switch, &[default, .., last]) = (body[terminator].op, &body[terminator].blocks[..]) else { return false };
+    if body[body[default].insts[0]].op != Op::Unreachable {
+        return false;
+    }
+    let switch = &mut body[terminator];
+    switch.blocks[0] = last;
+    switch.blocks.pop();
+    switch.args.pop();
+    true
 }
 
 /// Makes the terminator a plain branch if it can only go one way.

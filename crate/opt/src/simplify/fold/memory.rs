@@ -1,6 +1,6 @@
-//! Addresses, and loads of constants.
+//! Addresses, their alignment, and loads of constants.
 
-use gfxc_ir::{Builder, CastOp, Const, Op, Symbol, Value, space};
+use gfxc_ir::{Body, Builder, CastOp, Const, Op, RmwOp, Symbol, Type, Value, space};
 
 use super::casts::constant_from_bytes;
 use crate::Context;
@@ -18,6 +18,14 @@ pub(super) fn pointer_sum(b: &mut Builder, value: Value) -> Option<Value> {
     Some(b.ptr_add_imm(base, first.wrapping_add(second), flags))
 }
 
+/// An update that changes nothing and releases nothing, which is how OpenCL 1.2 spells an atomic load.
+fn is_only_read(body: &Body, value: Value) -> bool {
+    let inst = &body[value];
+    let Op::AtomicRmw(RmwOp::Or | RmwOp::Xor | RmwOp::Add | RmwOp::Sub, access) = inst.op else { return false };
+    let is_whole = matches!(inst.ty, Type::Int(32 | 64)) && 8 * access.align.bytes() >= inst.ty.bits().into();
+    body.is_zero(inst.args[1]) && is_whole && !access.ordering.releases()
+}
+
 pub(super) fn access(cx: Context, b: &mut Builder, value: Value) -> Option<Value> {
     let inst = &b.body[value];
     let access = inst.op.access().filter(|access| !access.is_volatile())?;
@@ -30,10 +38,17 @@ pub(super) fn access(cx: Context, b: &mut Builder, value: Value) -> Option<Value
             pointer = narrow;
         }
     }
+    if is_only_read(b.body, value) {
+        b.body[value].op = Op::Load(access);
+        b.body[value].args.truncate(1);
+    }
+    let (base, offset) = constant_offset(b.body, pointer);
+    if let (Op::Alloca { align, .. }, Some(own)) = (b.body[base].op, b.body[value].op.access_mut()) {
+        own.align = own.align.max(align.at_offset(offset as u64));
+    }
     if !is_load || access.is_atomic() {
         return None;
     }
-    let (base, offset) = constant_offset(b.body, pointer);
     let Const::Symbol(Symbol::Variable(id)) = b.body.as_const(base)? else { return None };
     let variable = &cx.module.variables[id];
     let is_final =
