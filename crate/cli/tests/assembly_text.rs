@@ -182,7 +182,12 @@ fn inputs_move_only_after_exec_is_set() {
           call void (ptr, i32, i32, i32, i32, ...) @llvm.amdgcn.cs.chain(ptr %next, i32 %lanes, i32 inreg 0, i32 %passed, i32 0)
           unreachable
         }";
-    check("whole-wave", "gfx1100/pal", chain, &["s_or_saveexec_b32", "-1 v_cndmask_b32_e64 v8, v8, v9, s", "s_setpc"]);
+    check(
+        "whole-wave",
+        "gfx1100/pal",
+        chain,
+        &["s_or_saveexec_b32", ", -1", "v_cndmask_b32_e64 v8, v8, v9, s", "s_setpc"],
+    );
 }
 
 #[test]

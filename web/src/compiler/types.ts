@@ -160,7 +160,7 @@ export type Instruction = { line: number, irLine: number | null, reason: Reason,
  */
 encoding: Encoding | null, };
 
-export type Reason = "selected" | "copy" | "spill" | "reload" | "wait" | "hazard" | "exec" | "frame";
+export type Reason = "selected" | "copy" | "spill" | "reload" | "wait" | "hazard" | "hint" | "exec" | "frame";
 
 export type Encoding = { 
 /**
