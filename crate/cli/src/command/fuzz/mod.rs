@@ -1,54 +1,23 @@
 //! `gfxc fuzz`, for those who work on gfxc: checks random programs, and shrinks the ones that fail.
 
+mod judge;
+mod targets;
+
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use gfxc_driver::{FileType, Request, internal};
-use gfxc_object::Object;
-use gfxc_sim::{Abilities, Effort, EntryKind, Program, RandomProgram, Verdict};
+use gfxc_driver::{FileType, Request};
+use gfxc_sim::{Abilities, RandomProgram};
 
+use self::judge::{Outcome, judge, kind_of};
+use self::targets::{HSA, TARGETS};
 use crate::arguments::Arguments;
 use crate::{Failed, Result, fail, files};
 
 const USAGE: &str =
     "gfxc fuzz [--seed N] [--count N] [--seconds N] [--only TEXT] [--llc PROGRAM] [--out FOLDER] [--print]";
-
-const HSA: &str = "amdgcn-amd-amdhsa";
-const PAL: &str = "amdgcn-amd-amdpal";
-const MESA: &str = "amdgcn-mesa-mesa3d";
-const NO_OS: &str = "amdgcn--";
-const WAVE64: &str = "+wavefrontsize64";
-
-/// A program's seed picks its row.
-const TARGETS: [(&str, &str, &str, EntryKind); 23] = [
-    (HSA, "gfx700", "", EntryKind::Kernel),
-    (HSA, "gfx803", "", EntryKind::Kernel),
-    (HSA, "gfx900", "", EntryKind::Kernel),
-    (HSA, "gfx908", "", EntryKind::Kernel),
-    (HSA, "gfx90a", "", EntryKind::Kernel),
-    (HSA, "gfx942", "", EntryKind::Kernel),
-    (HSA, "gfx950", "", EntryKind::Kernel),
-    (HSA, "gfx1010", "", EntryKind::Kernel),
-    (HSA, "gfx1030", "", EntryKind::Kernel),
-    (HSA, "gfx1030", WAVE64, EntryKind::Kernel),
-    (HSA, "gfx1100", "", EntryKind::Kernel),
-    (HSA, "gfx1100", WAVE64, EntryKind::Kernel),
-    (HSA, "gfx1151", "", EntryKind::Kernel),
-    (HSA, "gfx1201", "", EntryKind::Kernel),
-    (HSA, "gfx1201", WAVE64, EntryKind::Kernel),
-    (NO_OS, "gfx600", "", EntryKind::Kernel),
-    (NO_OS, "gfx802", "", EntryKind::Kernel),
-    (MESA, "gfx900", "", EntryKind::Kernel),
-    (MESA, "gfx803", "", EntryKind::Shader),
-    (MESA, "gfx1010", WAVE64, EntryKind::Shader),
-    (PAL, "gfx1030", "", EntryKind::Shader),
-    (PAL, "gfx1100", "", EntryKind::Shader),
-    (PAL, "gfx1201", "", EntryKind::Shader),
-];
 
 /// After this many failures of one kind, more of them are counted but not shrunk.
 const SHRUNK_PER_KIND: usize = 2;
@@ -61,13 +30,6 @@ struct Fuzzer {
     folder: PathBuf,
     counts: BTreeMap<String, usize>,
     watchdog: Sender<(PathBuf, String)>,
-}
-
-enum Outcome {
-    Agrees,
-    Skipped(String),
-    /// A summary that stays the same while the program shrinks, and the whole message.
-    Fails(String, String),
 }
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
@@ -83,8 +45,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if arguments.finish()?.is_some() || targets.is_empty() {
         return Err(fail("`fuzz` takes no input, and `--only` must be part of a target".into(), Some(USAGE)));
     }
-    // A panic in the compiler is a finding like any other.
-    std::panic::set_hook(Box::new(|panic| PANIC.set(panic.to_string())));
+    judge::silence_panics();
 
     let (mut fuzzer, start) =
         (Fuzzer { llc, folder, counts: BTreeMap::new(), watchdog: start_watchdog() }, Instant::now());
@@ -118,10 +79,6 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if failures > 0 { Err(Failed) } else { Ok(()) }
 }
 
-thread_local! {
-    static PANIC: std::cell::Cell<String> = const { std::cell::Cell::new(String::new()) };
-}
-
 /// Is told of each program before it is judged. If the next one is long in coming, it saves this one and gives up.
 fn start_watchdog() -> Sender<(PathBuf, String)> {
     let (sender, receiver) = mpsc::channel::<(PathBuf, String)>();
@@ -146,18 +103,6 @@ fn with_run_line(request: &Request, text: &str) -> String {
     let Request { triple, cpu, mattr, opt_level, .. } = request;
     let features = if mattr.is_empty() { String::new() } else { format!(" -mattr={mattr}") };
     format!("; RUN: llc -mtriple={triple} -mcpu={cpu}{features} -O{opt_level}\n{text}")
-}
-
-/// A message without its places, names and numbers.
-fn kind_of(message: &str) -> String {
-    let line = message.lines().next().unwrap_or_default();
-    let last = if line.contains("the IR gives") {
-        "a wrong value"
-    } else {
-        line.rsplit(": ").find(|part| part.len() > 20).unwrap_or(line)
-    };
-    let words: Vec<_> = last.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit())).take(12).collect();
-    words.join(" ")
 }
 
 impl Fuzzer {
@@ -190,65 +135,6 @@ impl Fuzzer {
         let mut request = request.clone();
         request.source = text.into();
         _ = self.watchdog.send((self.folder.join(format!("fuzz-{seed}-endless.ll")), with_run_line(&request, text)));
-        let attempt = std::panic::catch_unwind(|| self.compile_and_check(seed, &request));
-        attempt.unwrap_or_else(|_| {
-            let message = PANIC.take().lines().take(2).collect::<Vec<_>>().join(" ");
-            Outcome::Fails(format!("{} {}", message.split(": ").next().unwrap_or_default(), kind_of(&message)), message)
-        })
-    }
-
-    fn compile_and_check(&self, seed: u64, request: &Request) -> Outcome {
-        let fails = |message: String| Outcome::Fails(kind_of(&message), message);
-        let mut found = Vec::new();
-        let Some(module) = internal::read(&request.source, &mut found) else {
-            return fails(format!("the program is not valid: {}", found.first().map_or("", |first| &first.message)));
-        };
-        let elf =
-            match (&self.llc, self.llc.as_ref().map_or_else(|| compile(request), |llc| compile_with(llc, request))) {
-                (_, Ok(elf)) => elf,
-                (Some(_), Err(why)) => return Outcome::Skipped(why),
-                (None, Err(why)) => return fails(why),
-            };
-        let program = match Object::from_bytes(&elf).and_then(|object| Program::load(&object, &request.mattr)) {
-            Ok(program) => program,
-            Err(error) => return fails(error.message),
-        };
-        let mut outcome = Outcome::Agrees;
-        for function in gfxc_sim::checkable(&module) {
-            let name = &module.functions[function].global.name;
-            let effort = Effort { seed, useful_runs: if name == "main" { 2 } else { 1 }, most_runs: 4 };
-            match gfxc_sim::check(&module, &program, function, effort) {
-                Verdict::Differ(what, _) => return fails(format!("@{name}: {what}")),
-                Verdict::Skipped(why) if name == "main" => outcome = Outcome::Skipped(why),
-                _ => {}
-            }
-        }
-        outcome
-    }
-}
-
-fn compile(request: &Request) -> std::result::Result<Vec<u8>, String> {
-    let mut request = request.clone();
-    request.file_type = gfxc_driver::FileType::Obj;
-    let compilation = internal::compile(&request, internal::Effort { verify: true, ..Default::default() });
-    let error = compilation.diagnostics.iter().find(|found| found.is_error()).map(|error| error.message.clone());
-    compilation.into_bytes().ok_or(error.unwrap_or_default())
-}
-
-fn compile_with(llc: &PathBuf, request: &Request) -> std::result::Result<Vec<u8>, String> {
-    let Request { triple, cpu, mattr, opt_level, .. } = request;
-    let flags =
-        [format!("-mtriple={triple}"), format!("-mcpu={cpu}"), format!("-mattr={mattr}"), format!("-O{opt_level}")];
-    let run = || {
-        let mut command = Command::new(llc);
-        command.args(flags).arg("-filetype=obj").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn()?;
-        child.stdin.take().map_or(Ok(()), |mut input| input.write_all(request.source.as_bytes()))?;
-        child.wait_with_output()
-    };
-    match run() {
-        Ok(output) if output.status.success() => Ok(output.stdout),
-        Ok(_) => Err("llc does not compile it".into()),
-        Err(error) => Err(format!("cannot run llc: {error}")),
+        judge(seed, &request, self.llc.as_deref())
     }
 }
