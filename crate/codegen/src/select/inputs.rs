@@ -1,6 +1,6 @@
 //! What a function starts with: its parameters, and the ids and pointers that the hardware or its caller supplies.
 
-use gfxc_ir::{Access, Align, AttrFlags, CallConv, Op, Type, space};
+use gfxc_ir::{Access, Align, AttrFlags, CallConv, Op, Type, Value, space};
 use gfxc_isa::Features;
 use smallvec::smallvec;
 
@@ -199,6 +199,19 @@ impl Selector<'_> {
         self.define(value, elements);
     }
 
+    /// A `byval` copy is on the stack, which a pointer of another address space can reach only if we see through it.
+    fn check_copy_is_reachable(&self, param: Value) -> Result<()> {
+        let escapes = |user: Value| {
+            let is_access = matches!(self.body[user].op, Op::Load(_) | Op::Store(_));
+            self.body[user].args[usize::from(is_access)..].contains(&param)
+        };
+        if self.body.ty(param) != Type::Ptr(space::PRIVATE) && self.body.insts().any(escapes) {
+            let error = self.refuse("a `byval` pointer that is not private can only be loaded from and stored to");
+            return Err(error.with_help("give it the type `ptr addrspace(5)`"));
+        }
+        Ok(())
+    }
+
     fn receive_arguments(&mut self) -> Result<()> {
         let (signature, needs) = (signature_of(self.cx), self.cx.plan.needs[self.cx.id]);
         if self.cx.function.conv == CallConv::GfxWholeWave {
@@ -237,6 +250,7 @@ impl Selector<'_> {
             self.b.origin = Some(value);
             match *argument {
                 Argument::Copied { offset, size, align } => {
+                    self.check_copy_is_reachable(value)?;
                     let object = self.b.func.frame.add_incoming(value, offset, size, align);
                     self.objects.insert(value, object);
                     let address = self.object_address(object);

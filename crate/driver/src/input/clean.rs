@@ -81,7 +81,7 @@ fn is_prompt(line: &str) -> bool {
 fn between_title_and_prompt(text: &str) -> Option<Range<usize>> {
     let first = lines(text).find(|line| starts_item(&text[line.clone()]))?.start;
     // A brace is no part of a title: the `define` is misspelt, or the paste began inside a function.
-    let is_title = !text_of_lines(&text[..first]).any(|line| line.trim_end().ends_with('{') || line.trim() == "}");
+    let is_title = !text_of_lines(&text[..first]).any(|line| line.trim_end().ends_with(['{', '}']));
     let is_ir = |line: &str| !line.trim().is_empty() && !is_prompt(line);
     let last = lines(text).filter(|line| line.start == first || is_ir(&text[line.clone()])).last()?;
     Some(if is_title { first } else { 0 }..last.end.max(first))

@@ -83,3 +83,27 @@ fn inline_assembly_cannot_use_a_register_that_the_processor_lacks() {
     let clobber = compile(&function(r#"call void asm sideeffect "", "~{s102}"()"#));
     assert!(!clobber.assembly.unwrap().contains("s102"));
 }
+
+#[test]
+fn a_misspelt_function_is_never_dropped() {
+    for neighbour in
+        ["declare void @llvm.trap()", "!0 = !{}", "%t = type { i8 }", "$c = comdat any", "@g = external global i8"]
+    {
+        for text in ["defin void @f() {\n  ret void\n}", "defin void @f() { ret void }", "  ret void\n}"] {
+            check_refused(&format!("{neighbour}\n{text}\n"), "error");
+            check_refused(&format!("{text}\n{neighbour}\n"), "error");
+        }
+    }
+}
+
+#[test]
+fn a_name_may_be_pasted_twice_but_not_with_two_meanings() {
+    assert_eq!(messages(&"%t = type { i8 }\n!0 = !{i32 1}\n".repeat(2)), [""; 0]);
+    check_refused("%t = type { i8 }\n%t = type { i64 }", "`%t` is defined twice");
+    check_refused("!0 = !{i32 1}\n!0 = !{i32 2}", "`!0` is defined twice");
+}
+
+#[test]
+fn a_stack_copy_cannot_escape_as_a_flat_pointer() {
+    check_refused("define ptr @f(ptr byval(i32) %p) { ret ptr %p }", "`ptr addrspace(5)`");
+}

@@ -14,8 +14,9 @@ pub(super) struct Nodes<'a> {
 }
 
 impl<'a> Nodes<'a> {
-    pub fn declare(&mut self, name: &'a str, start: u32) {
-        self.by_name.insert(name, (start, None));
+    /// Gives the start of an earlier definition of this name.
+    pub fn declare(&mut self, name: &'a str, start: u32) -> Option<u32> {
+        self.by_name.insert(name, (start, None)).map(|(earlier, _)| earlier)
     }
 }
 

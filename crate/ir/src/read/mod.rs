@@ -211,11 +211,13 @@ impl<'a> Reader<'a> {
         while self.token.kind != Kind::End {
             let first = self.next();
             let after_equals = self.token.span.end;
-            let (mut first_global, mut is_alias) = (None, false);
+            let (mut first_global, mut is_alias, mut stray) = (None, false, None);
             while !self.at_item() {
                 is_alias |= matches!(self.word(), "alias" | "ifunc");
-                if self.token.kind == Kind::Global && first_global.is_none() {
+                if self.token.kind == Kind::Global && first_global.is_none() && first.kind == Kind::Word {
                     first_global = Some(self.token);
+                } else if matches!(self.token.kind, Kind::Global | Kind::Punct(b'}')) {
+                    stray = stray.or(Some(self.token.span));
                 }
                 if matches!(self.token.kind, Kind::Punct(b'(' | b'[' | b'{')) {
                     self.skip_brackets();
@@ -224,29 +226,30 @@ impl<'a> Reader<'a> {
                 }
             }
             let item = match (first.kind, first.text) {
-                (Kind::Word, "declare") if first_global.is_some_and(|name| name.text.starts_with("llvm.")) => continue,
+                (Kind::Word, "declare") if first_global.is_some_and(|name| name.text.starts_with("llvm.")) => None,
                 (Kind::Word, "define" | "declare") => {
                     if let Some(name) = first_global {
                         self.function_extents.push(first.span.start..self.last_end);
                         self.define_symbol(name, Symbol::Function(FuncId::from_u32(post_increment(&mut functions))));
                     }
-                    Item::Function
+                    Some(Item::Function)
                 }
-                (Kind::Word, "attributes") => Item::AttributeGroup,
-                (Kind::Word, "target" | "module" | "source_filename") => Item::Directive,
+                (Kind::Word, "attributes") => Some(Item::AttributeGroup),
+                (Kind::Word, "target" | "module" | "source_filename") => Some(Item::Directive),
                 (Kind::Global, _) if is_alias => {
                     self.define_symbol(first, Symbol::Alias(AliasId::from_u32(post_increment(&mut aliases))));
-                    Item::Alias
+                    Some(Item::Alias)
                 }
                 (Kind::Global, _) => {
                     self.define_symbol(first, Symbol::Variable(VarId::from_u32(post_increment(&mut variables))));
-                    Item::Variable
+                    Some(Item::Variable)
                 }
                 (Kind::Meta, name) if name.starts_with(|c: char| c.is_ascii_digit()) => {
-                    self.nodes.declare(name, after_equals);
-                    continue;
+                    let earlier = self.nodes.declare(name, after_equals);
+                    self.check_repetition(first, earlier, after_equals);
+                    None
                 }
-                (Kind::Meta, _) => Item::NamedMetadata,
+                (Kind::Meta, _) => Some(Item::NamedMetadata),
                 (Kind::Local, _) if lexer::lex(self.text, after_equals as usize).text != "type" => {
                     if !std::mem::replace(&mut has_stray_code, true) {
                         let message = "this instruction is outside any function".into();
@@ -256,14 +259,35 @@ impl<'a> Reader<'a> {
                     continue;
                 }
                 (Kind::Local, name) => {
-                    self.named_types.declare(name, after_equals);
-                    continue;
+                    let earlier = self.named_types.declare(name, after_equals);
+                    self.check_repetition(first, earlier, after_equals);
+                    None
                 }
+                (Kind::Comdat, _) => None,
                 _ => continue,
             };
-            items.push((item, first.span.start));
+            match (item, stray) {
+                (Some(item), _) => items.push((item, first.span.start)),
+                // Nothing will read this item to its end, so a function that ran into it would be lost in silence.
+                (None, Some(span)) => {
+                    let help = "look for a `define` that is misspelt or missing";
+                    self.report(*error_with_help(span, "this is outside any function or global".into(), help));
+                }
+                (None, None) => {}
+            }
         }
         items
+    }
+
+    /// A type or a node may be pasted twice, but two modules run together give one name two meanings.
+    fn check_repetition(&mut self, name: Token<'a>, earlier: Option<u32>, start: u32) {
+        let Some(earlier) = earlier else { return };
+        let definition = self.text.get(start as usize..self.last_end as usize).unwrap_or_default();
+        if !self.text[earlier as usize..].starts_with(definition) {
+            let message =
+                format!("`{}` is defined twice", &self.text[name.span.start as usize..name.span.end as usize]);
+            self.report(*error_with_help(name.span, message, "if the text holds several modules, keep only one"));
+        }
     }
 
     fn define_symbol(&mut self, name: Token<'a>, symbol: Symbol) {

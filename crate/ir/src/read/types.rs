@@ -23,8 +23,10 @@ enum Named {
 }
 
 impl<'a> NamedTypes<'a> {
-    pub fn declare(&mut self, name: &'a str, start: u32) {
-        self.by_name.insert(name, Named::Unread(start));
+    /// Gives the start of an earlier definition of this name.
+    pub fn declare(&mut self, name: &'a str, start: u32) -> Option<u32> {
+        let Named::Unread(earlier) = self.by_name.insert(name, Named::Unread(start))? else { return None };
+        Some(earlier)
     }
 }
 
