@@ -19,12 +19,13 @@ const entryPoints = [
   { out: "page", in: "src/page/main.tsx" },
   { out: "page", in: "src/style/page.css" },
   { out: "embed", in: "src/embed/script.ts" },
+  { out: "mdbook", in: "src/embed/mdbook.ts" },
   { out: "embed-editor", in: "src/embed/editor.tsx" },
   { out: "iframe", in: "src/embed/iframe.tsx" },
   { out: "host", in: "src/embed/host.ts" },
 ];
 await build({ ...common, entryPoints, define, format: "iife" });
-await build({ ...common, entryPoints: { worker: "src/compiler/worker.ts" }, bundle: false });
+await build({ ...common, entryPoints: { worker: "src/compiler/worker.ts" }, format: "esm" });
 cpSync(join(web, "static"), outdir, { recursive: true });
 
 // The service worker's text changes with every release, which is what makes browsers install it again.

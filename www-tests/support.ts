@@ -22,20 +22,24 @@ export const built = (name: string) => readFileSync(join(ROOT, "dist", name), "u
 
 async function serve(host: string) {
   /** Served in place of, or beside, those in dist/. */
-  const files = new Map<string, string>();
+  const files = new Map<string, string | Buffer>();
   const requested: string[] = [];
+  /** The folder that is served, and the names in it that give an error for now. */
+  const settings = { folder: join(ROOT, "dist"), failing: new Set<string>() };
   const server = createServer((request, response) => {
     const path = new URL(request.url ?? "", "http://localhost").pathname;
-    const name = path.slice(SUB_PATH.length) || "index.html";
-    const file = join(ROOT, "dist", name);
+    const name = path.replace(SUB_PATH, "") + (path.endsWith("/") ? "index.html" : "");
+    const file = join(settings.folder, name);
     requested.push(name);
     const content = files.get(name) ?? (existsSync(file) ? readFileSync(file) : undefined);
-    if (content === undefined || !path.startsWith(SUB_PATH)) response.writeHead(404).end();
+    if (settings.failing.has(name)) response.writeHead(503).end();
+    else if (content === undefined || !path.startsWith(SUB_PATH)) response.writeHead(404).end();
     else response.writeHead(200, { "Content-Type": TYPES[extname(name)] ?? "text/html; charset=utf-8" }).end(content);
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   const stop = () => server.close().closeAllConnections();
-  return { url: `http://${host}:${(server.address() as AddressInfo).port}${SUB_PATH}`, files, requested, stop };
+  const url = `http://${host}:${(server.address() as AddressInfo).port}${SUB_PATH}`;
+  return Object.assign(settings, { url, files, requested, stop });
 }
 
 export type Site = Awaited<ReturnType<typeof serve>>;
@@ -81,6 +85,14 @@ export function example(topic: string) {
   const found = EXAMPLES.find(({ name }) => name.includes(topic));
   if (!found) throw new Error(`no example is about ${topic}`);
   return found.source;
+}
+
+/** The text of the first fenced block in a Markdown file that holds `words`. */
+export function shownIn(file: string, words: string) {
+  const blocks = readFileSync(join(ROOT, file), "utf8").matchAll(/^(`{3,})\w*\n(.*?)^\1$/gms);
+  const found = [...blocks].map((match) => match[2] ?? "").find((block) => block.includes(words));
+  if (!found) throw new Error(`${file} shows no block with ${words}`);
+  return found;
 }
 
 export const ADD = "define i32 @add(i32 %a, i32 %b) {\n  %sum = add i32 %a, %b\n  ret i32 %sum\n}\n";
