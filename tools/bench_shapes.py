@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -129,26 +129,41 @@ def measure(command: list[str], text: str) -> Cost:
         return Cost(min(times), int(peak.read_text()))
 
 
+def one_thread(gfxc: str) -> list[str]:
+    if not shutil.which("time"):
+        sys.exit("this needs GNU time: install your system's `time` package")
+    return [gfxc, "-threads", "1"]
+
+
+def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float]]:
+    """For each large input: how many times llc's speed gfxc has, net of start-up, and what share of its memory."""
+    ours, llc = one_thread(gfxc), [shutil.which("llc-22") or "llc"]
+    our_start, their_start = measure(ours, ""), measure(llc, "")
+    for name, text in LARGE.items():
+        our_cost, their_cost = measure(ours, text), measure(llc, text)
+        speed = (their_cost.seconds - their_start.seconds) / (our_cost.seconds - our_start.seconds)
+        yield name, speed, our_cost.kilobytes / their_cost.kilobytes
+
+
+def tenfold(gfxc: str) -> Iterator[tuple[str, float, float]]:
+    """For each shape: how many times the time, net of start-up, and the memory it takes at ten times the size."""
+    ours = one_thread(gfxc)
+    start = measure(ours, "")
+    for name, (make, size) in SHAPES.items():
+        small, large = measure(ours, make(size)), measure(ours, make(10 * size))
+        yield name, (large.seconds - start.seconds) / (small.seconds - start.seconds), large.kilobytes / small.kilobytes
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gfxc", default="target/release/gfxc")
-    gfxc = [parser.parse_args().gfxc, "-threads", "1"]
-    llc = [shutil.which("llc-22") or "llc"]
-    if not shutil.which("time"):
-        sys.exit("this needs GNU time: install your system's `time` package")
-
-    our_start, their_start = measure(gfxc, ""), measure(llc, "")
+    gfxc = parser.parse_args().gfxc
     print("Beside llc -O2, on one thread, net of start-up time:")
-    for name, text in LARGE.items():
-        ours, theirs = measure(gfxc, text), measure(llc, text)
-        speed = (theirs.seconds - their_start.seconds) / (ours.seconds - our_start.seconds)
-        print(f"  {name:40} {speed:6.1f} times the speed, {ours.kilobytes / theirs.kilobytes:.2f} of the memory")
+    for name, speed, memory in beside_llc(gfxc):
+        print(f"  {name:40} {speed:6.1f} times the speed, {memory:.2f} of the memory")
     print("At ten times the size:")
-    for name, (make, size) in SHAPES.items():
-        small, large = measure(gfxc, make(size)), measure(gfxc, make(10 * size))
-        growth = (large.seconds - our_start.seconds) / (small.seconds - our_start.seconds)
-        memory = large.kilobytes / small.kilobytes
-        print(f"  {name:40} {growth:6.1f} times the time, {memory:.1f} times the memory ({large.seconds:.2f} s)")
+    for name, time, memory in tenfold(gfxc):
+        print(f"  {name:40} {time:6.1f} times the time, {memory:.1f} times the memory")
 
 
 if __name__ == "__main__":

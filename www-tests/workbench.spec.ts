@@ -107,6 +107,11 @@ test("llc's listing agrees, and differs once a wait is removed", async ({ page, 
   await button(page, "Metadata").click();
   await expect(page.getByRole("tabpanel")).toContainText(".kernarg_segment_size");
 
+  await button(page, "Diff").click();
+  const differences = page.getByRole("table", { name: "Differences" });
+  await expect(differences.getByRole("deletion").first()).toBeVisible();
+  await expect(differences.getByRole("deletion").filter({ hasText: "s_endpgm" })).toHaveCount(0);
+
   await button(page, "Verdicts").click();
   await page.getByLabel("Their code").fill(listing.replace(/.*vmcnt\(0\).*\n/, ""));
   await expect(page.getByText("differs from the IR in 1 of 1 function")).toBeVisible();

@@ -4,6 +4,8 @@ import type { Compiler, Failure } from "./compiler/jobs";
 import type { Catalog, LinkState, Report, Request, View } from "./compiler/types";
 
 const TYPING_PAUSE_MS = 150;
+/** From this many characters on, making a link takes long enough to hold up a compilation. */
+const LARGE_SOURCE = 20_000;
 
 export const DEFAULT_REQUEST: Request = {
   source: "",
@@ -68,9 +70,11 @@ export class Session {
   readonly failure = signal<Failure | null>(null);
   readonly isBusy = signal(false);
   readonly catalog = signal<Catalog | null>(null);
-  /** The fragment of a link to the current state. It is null while one is being made. */
+  /** The fragment of a link to the current state. It is null while one is being made, and empty if none can be. */
   readonly fragment = signal<string | null>(null);
   readonly notice = signal<string | null>(null);
+  /** The link that is open, if another version made it and got different output. */
+  readonly olderLink = signal<{ version: string; fragment: string } | null>(null);
   readonly hovered = signal<Related | null>(null);
   readonly picked = signal<Related | null>(null);
   /** Lines that a view has given a style, by its class. */
@@ -96,14 +100,19 @@ export class Session {
   onEdit = () => {};
 
   private readonly id = sessionCount++;
-  private linkedFrom: LinkState | null = null;
-  private compileTimer = 0;
+  private linkedFrom: (LinkState & { fragment: string }) | null = null;
+  /** A link that waits for the compiler to load. */
+  private unopened: string | null = null;
+  private errorTimer = 0;
   private linkTimer = 0;
 
-  constructor(readonly compiler: Compiler) {}
+  /** `base` is the playground's folder, where links lead. */
+  constructor(
+    readonly compiler: Compiler,
+    readonly base = new URL(".", location.href),
+  ) {}
 
   open(request: Partial<Request>, view: Partial<View> = {}) {
-    this.linkedFrom = null;
     batch(() => {
       this.request.value = { ...DEFAULT_REQUEST, ...request, fileType: "asm" };
       this.view.value = { ...DEFAULT_VIEW, ...view };
@@ -118,15 +127,23 @@ export class Session {
     const outcome = await this.compiler.run("decodeLink", fragment, `open ${this.id}`);
     if (outcome.kind === "done") {
       this.open(outcome.value.request, outcome.value.view);
-      this.linkedFrom = outcome.value;
+      this.linkedFrom = { ...outcome.value, fragment };
+    } else if (outcome.kind === "unavailable") {
+      this.unopened = fragment;
+      this.failure.value = outcome;
     } else if (outcome.kind !== "superseded") {
       this.notice.value = `The link could not be opened, because ${outcome.message}.`;
     }
     return outcome.kind === "done";
   }
 
+  /** After a failure. */
+  retry() {
+    if (this.unopened === null) this.schedule(0);
+    else this.openLink(this.unopened);
+  }
+
   edit(change: Partial<Request>) {
-    this.linkedFrom = null;
     batch(() => {
       this.request.value = { ...this.request.value, ...change };
       this.schedule("source" in change || "mattr" in change ? TYPING_PAUSE_MS : 0);
@@ -139,8 +156,7 @@ export class Session {
     if (JSON.stringify(view) === JSON.stringify(this.view.value)) return;
     this.view.value = view;
     this.fragment.value = null;
-    clearTimeout(this.linkTimer);
-    this.linkTimer = setTimeout(() => this.makeLink(), TYPING_PAUSE_MS);
+    this.makeLinkSoon();
   }
 
   /** Returns the function that takes the style off again. */
@@ -175,28 +191,37 @@ export class Session {
     if (outcome.kind === "done") this.catalog.value = outcome.value;
   }
 
-  private schedule(delay: number) {
+  /** Compiles at once. Errors wait for `patience` milliseconds, since most text is wrong while it is being typed. */
+  private schedule(patience: number) {
+    this.linkedFrom = this.unopened = null;
     this.isBusy.value = true;
-    for (const each of [this.fragment, this.hovered, this.picked]) each.value = null;
-    clearTimeout(this.compileTimer);
-    this.compileTimer = setTimeout(() => this.compile(), delay);
+    for (const each of [this.fragment, this.hovered, this.picked, this.olderLink]) each.value = null;
+    for (const timer of [this.errorTimer, this.linkTimer]) clearTimeout(timer);
+    this.compile(this.request.value, performance.now() + patience);
   }
 
-  private async compile() {
-    const request = this.request.value;
-    // The link comes first, so that a long compilation does not leave the address bar behind.
-    await this.makeLink();
-    if (request !== this.request.value) return;
+  private async compile(request: Request, errorsFrom: number) {
+    // The link comes first where it can, so that a long compilation does not leave the address bar behind.
+    if (request.source.length < LARGE_SOURCE) {
+      await this.makeLink();
+      if (request !== this.request.value) return;
+    }
     const start = performance.now();
     const outcome = await this.compiler.run("compile", request, `compile ${this.id}`);
-    if (request !== this.request.value) return;
-    batch(() => {
-      this.isBusy.value = false;
-      this.failure.value = outcome.kind === "done" ? null : outcome;
-      if (outcome.kind === "done")
-        this.accept({ request, report: outcome.value, milliseconds: performance.now() - start });
-    });
-    if (outcome.kind === "done") await this.makeLink();
+    const end = performance.now();
+    if (request !== this.request.value || outcome.kind === "superseded") return;
+    const show = () => {
+      batch(() => {
+        this.isBusy.value = false;
+        this.failure.value = outcome.kind === "done" ? null : outcome;
+        if (outcome.kind === "done") this.accept({ request, report: outcome.value, milliseconds: end - start });
+      });
+      if (outcome.kind === "unavailable") return;
+      if (request.source.length < LARGE_SOURCE) this.makeLink();
+      else this.makeLinkSoon();
+    };
+    if (outcome.kind === "done" && outcome.value.assembly !== null) show();
+    else this.errorTimer = setTimeout(show, errorsFrom - end);
   }
 
   private accept(answer: Answer) {
@@ -207,7 +232,13 @@ export class Session {
     if (link?.outputHash != null && link.outputHash !== answer.report.outputHash) {
       const maker = link.version === answer.report.version ? "another build of gfxc" : `gfxc ${link.version}`;
       this.notice.value = `This link was made by ${maker}. Version ${answer.report.version} gives different output.`;
+      if (link.version !== answer.report.version) this.olderLink.value = link;
     }
+  }
+
+  private makeLinkSoon() {
+    clearTimeout(this.linkTimer);
+    this.linkTimer = setTimeout(() => this.makeLink(), TYPING_PAUSE_MS);
   }
 
   private async makeLink() {

@@ -51,9 +51,4 @@ pub mod internal {
     pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
     pub use crate::report::function::encoding;
     pub use crate::session::Session;
-
-    /// [`crate::compile`] without code objects and encodings, so that the page's compiler links no assembler.
-    pub fn report_as_text(request: &crate::Request) -> crate::Report {
-        crate::report::describe_text(request, crate::compile::generate(request, Effort::default()))
-    }
 }

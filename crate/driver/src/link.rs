@@ -117,10 +117,23 @@ pub(crate) fn hash(parts: &[&str]) -> u32 {
 
 /// The fragment of a link, with its `#`.
 pub fn encode(state: State) -> String {
-    const COMPRESSION_LEVEL: u8 = 7;
+    deflate(&pack(state))
+}
+
+/// Nothing, if [`decode`] would refuse the link as too large.
+#[doc(hidden)]
+pub fn encode_within_limit(state: State) -> Option<String> {
+    Some(pack(state)).filter(|packed| packed.len() < MAX_STATE_SIZE).map(|packed| deflate(&packed))
+}
+
+fn pack(state: State) -> Vec<u8> {
     let packed = rmp_serde::to_vec_named(&Stored { checksum: state.checksum(), state });
-    let packed = packed.expect("a state holds only what MessagePack can");
-    format!("#v1.{}", URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec(&packed, COMPRESSION_LEVEL)))
+    packed.expect("a state holds only what MessagePack can")
+}
+
+fn deflate(packed: &[u8]) -> String {
+    const COMPRESSION_LEVEL: u8 = 7;
+    format!("#v1.{}", URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec(packed, COMPRESSION_LEVEL)))
 }
 
 /// Takes a whole link or only its fragment, in the `#v1.` form or as `#ir=...&cpu=...&triple=...&mattr=...`.

@@ -4,11 +4,13 @@
 //! `web/src/compiler/jobs.ts` is the other side.
 #![cfg(target_arch = "wasm32")]
 
-use std::cell::Cell;
-use std::panic::PanicHookInfo;
+mod packed;
 
-use gfxc_driver::Diagnostic;
-use js_sys::Array;
+use std::cell::Cell;
+
+use gfxc_driver::{Diagnostic, Request};
+use js_sys::{Array, Object, Reflect};
+pub use packed::pack;
 use serde::Serialize;
 pub use serde_wasm_bindgen::{Error, from_value};
 use wasm_bindgen::prelude::*;
@@ -24,7 +26,10 @@ thread_local! {
 /// A module's `main` calls this.
 pub fn offer(jobs: Jobs) {
     JOBS.set(jobs);
-    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&describe(panic))));
+    std::panic::set_hook(Box::new(|panic| {
+        console_error_panic_hook::hook(panic);
+        wasm_bindgen::throw_str(&panic.to_string());
+    }));
 }
 
 /// Does one job, and gives `["done", value]` or `["refused", why]`. If it throws, the module must not be used again.
@@ -36,13 +41,9 @@ pub fn answer(job: &str, input: JsValue) -> Array {
     }
 }
 
-/// Makes this worker answer each message `[job, input]`.
+/// Makes this worker answer each message `[job, input]`. What a job throws becomes the worker's `error` event.
 #[wasm_bindgen]
 pub fn serve() {
-    std::panic::set_hook(Box::new(|panic| {
-        console_error_panic_hook::hook(panic);
-        post(&Array::of2(&"crashed".into(), &describe(panic).into()));
-    }));
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(|event: MessageEvent| {
         let message: Array = event.data().unchecked_into();
         post(&answer(&message.get(0).as_string().unwrap_or_default(), message.get(1)));
@@ -51,8 +52,10 @@ pub fn serve() {
     post(&Array::of1(&"ready".into()));
 }
 
-fn describe(panic: &PanicHookInfo) -> String {
-    format!("internal error: {panic}")
+/// After a job has thrown: the function that was being compiled, if any.
+#[wasm_bindgen]
+pub fn culprit() -> Option<String> {
+    gfxc_driver::internal::current_function()
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {
@@ -63,9 +66,29 @@ fn post(message: &Array) {
     scope().post_message(message).unwrap_throw();
 }
 
-/// As JSON would have it: objects rather than maps, and `null` rather than `undefined`.
+#[wasm_bindgen]
+extern "C" {
+    type TextEncoder;
+    #[wasm_bindgen(constructor)]
+    fn new() -> TextEncoder;
+    #[wasm_bindgen(method)]
+    fn encode(this: &TextEncoder, text: &JsValue) -> Vec<u8>;
+}
+
+/// wasm-bindgen would copy the source one character at a time, which takes 8 ms for a megabyte.
+pub fn read_request(input: JsValue) -> Result<Request, Error> {
+    let key = JsValue::from("source");
+    let Some(source) = Reflect::get(&input, &key).ok().filter(JsValue::is_string) else { return from_value(input) };
+    let rest = Object::assign(&Object::new(), input.unchecked_ref::<Object>());
+    Reflect::set(&rest, &key, &"".into())?;
+    let mut request: Request = from_value(rest.into())?;
+    request.source = String::from_utf8(TextEncoder::new().encode(&source)).map_err(Error::new)?;
+    Ok(request)
+}
+
+/// One call of `JSON.parse` is quicker than a call into JavaScript for each field.
 pub fn plain(value: &impl Serialize) -> Answer {
-    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())
+    Ok(js_sys::JSON::parse(&packed::json(value))?)
 }
 
 pub fn refusal(Diagnostic { message, help, location, .. }: Diagnostic) -> Error {

@@ -2,6 +2,7 @@
 import type { Subject } from "../workbench/types";
 import type { Ask, Jobs, Outcome } from "./jobs";
 import type { Report, Request } from "./types";
+import { unpack } from "./unpack";
 
 /** A report's code, for the target that the compiler settled on. */
 export function subjectOf(request: Request, { target, assembly }: Report): Subject {
@@ -11,8 +12,9 @@ export function subjectOf(request: Request, { target, assembly }: Report): Subje
 
 export async function compile(ask: Ask, request: Request): Promise<Outcome<Report>> {
   const compiled = await ask("compileToText", request);
-  if (compiled.kind !== "done" || !request.encodings || compiled.value.assembly === null) return compiled;
-  const report = compiled.value;
+  if (compiled.kind !== "done") return compiled;
+  const report = unpack(compiled.value);
+  if (!request.encodings || report.assembly === null) return { kind: "done", value: report };
   const encodings = await ask("encodings", subjectOf(request, report));
   if (encodings.kind === "superseded") return encodings;
   if (encodings.kind === "done") {
@@ -24,11 +26,11 @@ export async function compile(ask: Ask, request: Request): Promise<Outcome<Repor
     const message = `there are no encodings, because the assembler stopped: ${encodings.message}`;
     report.diagnostics.push({ severity: "warning", message, help: null, location: null });
   }
-  return compiled;
+  return { kind: "done", value: report };
 }
 
 export async function codeObject(ask: Ask, request: Request): Promise<Outcome<Jobs["codeObject"]["output"]>> {
-  const compiled = await ask("compileToText", request);
+  const compiled = await compile(ask, { ...request, encodings: false });
   if (compiled.kind !== "done") return compiled;
   const error = compiled.value.diagnostics.find(({ severity }) => severity === "error");
   return error ? { kind: "refused", message: error.message } : ask("assemble", subjectOf(request, compiled.value));

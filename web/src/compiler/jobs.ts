@@ -1,15 +1,17 @@
 // What the compiler can be asked. The programs in crate/wasm/src/bin are the other side.
 import type * as workbench from "../workbench/types";
 import type { Catalog, Comparison, DiffRow, Encoding, Explanation, LinkState, Report, Request, Stats } from "./types";
+import type { PackedReport } from "./unpack";
 
 interface CompilerJobs {
   /** With no encodings. */
-  compileToText: { input: Request; output: Report };
+  compileToText: { input: Request; output: PackedReport };
   explain: { input: Request; output: Explanation };
   stats: { input: Request; output: Stats };
   compare: { input: [baseline: Request, request: Request]; output: Comparison };
   diff: { input: [left: string, right: string]; output: DiffRow[] };
   decodeFile: { input: ArrayBuffer; output: string };
+  /** Empty if the state is too large for a link. */
   encodeLink: { input: LinkState; output: string };
   decodeLink: { input: string; output: LinkState };
   catalog: { input: null; output: Catalog };

@@ -85,7 +85,6 @@ export class WorkerQueue {
 
   private restart(outcome: Outcome<unknown>) {
     if (this.worker) {
-      // A panic is followed by its trap, which must not be blamed on the next job.
       this.worker.onmessage = null;
       this.worker.terminate();
     }

@@ -1,14 +1,18 @@
 // worker.js. The worker's name is its module's. The first message brings the module, which then answers the rest.
-const bindings = import(`./${self.name}.js`);
+import { type Bindings, describeCrash } from "./bindings";
+
+const loading: Promise<Bindings> = import(new URL(`${self.name}.js`, import.meta.url).href);
 
 self.onmessage = async ({ data }: MessageEvent<WebAssembly.Module>) => {
   try {
-    const { default: instantiate, serve } = await bindings;
-    await instantiate({ module_or_path: data });
-    serve();
+    const bindings = await loading;
+    await bindings.default({ module_or_path: data });
+    addEventListener("error", (event) => {
+      event.preventDefault();
+      postMessage(["crashed", describeCrash(event.error, bindings)]);
+    });
+    bindings.serve();
   } catch (error) {
     postMessage(["crashed", String(error)]);
   }
 };
-
-export {};

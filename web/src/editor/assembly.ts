@@ -2,12 +2,12 @@
 import { Compartment, EditorState } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
 import { computed, effect, untracked } from "@preact/signals";
-import type { Encoding, Instruction, Reason } from "../compiler/types";
+import type { CompiledFunction, Encoding, Instruction, Reason } from "../compiler/types";
 import type { Gauge, Session } from "../session";
 import { hex } from "../view/format";
 import { commonExtensions, followRelated, fromSession, type LineMap, numberGutter, selectLines } from "./editor";
 import { assemblyLanguage } from "./languages";
-import { difference, filterAssembly, firstAtLeast, type Listing } from "./listing";
+import { difference, filterAssembly, firstAtLeast, firstWhere, type Listing } from "./listing";
 
 /** The reasons that an instruction's own text does not give away. */
 const NOTED_REASONS: Partial<Record<Reason, string>> = {
@@ -43,9 +43,8 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
   const showListing = effect(() => {
     const [before, answer] = [listing.text, session.good.value];
     listing = filterAssembly(answer?.report.assembly ?? "", showDirectives.value, hideComments.value);
-    const byLine = new Map(session.instructions.value.map((each) => [each.line, each]));
     const instructionAt = (view: EditorView, position: number) =>
-      byLine.get(lines.toWhole(view.state.doc.lineAt(position).number));
+      findInstruction(answer?.report.functions ?? [], lines.toWhole(view.state.doc.lineAt(position).number));
     const encodings = answer?.request.encodings ? encodingGutter(instructionAt) : [];
     untracked(() => {
       view.dispatch({
@@ -66,6 +65,13 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
 }
 
 type InstructionAt = (view: EditorView, position: number) => Instruction | undefined;
+
+/** It reads the instructions of one function only, so that the others' are not decoded. */
+function findInstruction(functions: CompiledFunction[], line: number) {
+  const instructions = functions[firstWhere(functions, ({ lines }) => lines[1] >= line)]?.instructions ?? [];
+  const found = instructions[firstWhere(instructions, (each) => each.line >= line)];
+  return found?.line === line ? found : undefined;
+}
 
 function reasonNotes(instructionAt: InstructionAt) {
   return EditorView.decorations.of((view) => {

@@ -3,18 +3,10 @@ import { render } from "preact";
 import type { Compiler } from "../compiler/jobs";
 import { DEFAULT_REQUEST, Session } from "../session";
 import { Embed } from "./embed";
-import { EDITOR_LOADED, readOptions } from "./options";
+import { EDITOR_LOADED, type Editor, type OpenEditor } from "./handover";
+import { readOptions } from "./options";
 
 declare const EMBED_STYLES: string;
-
-export interface Editor {
-  /** Returns the element that holds it all. */
-  show(): HTMLElement;
-  /** Its text is kept. */
-  hide(): void;
-}
-
-export type OpenEditor = typeof openEditor;
 
 /** What a site's highlighter or copy button may add to a code block. Any other element was meant as IR. */
 const WRAPPERS = "pre, code, span, div, button, button *";
@@ -27,18 +19,20 @@ function openEditor(element: HTMLElement, compiler: Compiler, base: URL): Editor
   root.adoptedStyleSheets = [styles];
   // Documentation sites turn the page on arrow keys and search on `/`. They cannot see that the reader is typing.
   root.addEventListener("keydown", (event) => event.stopPropagation());
-  const [session, options] = [openSession(element, compiler), readOptions((name) => element.getAttribute(name))];
+  const [session, options] = [
+    openSession(element, new Session(compiler, base)),
+    readOptions((name) => element.getAttribute(name)),
+  ];
   return {
     show() {
-      render(<Embed session={session} options={options} base={base} />, root);
+      render(<Embed session={session} options={options} />, root);
       return root.firstElementChild as HTMLElement;
     },
     hide: () => render(null, root),
   };
 }
 
-function openSession(element: HTMLElement, compiler: Compiler) {
-  const session = new Session(compiler);
+function openSession(element: HTMLElement, session: Session) {
   const text = (name: string) => element.getAttribute(name) ?? "";
   const digit = (name: string) => (/^\d$/.test(text(name)) ? Number(text(name)) : undefined);
   const block = element.querySelector("pre") ?? element;
@@ -58,4 +52,4 @@ function openSession(element: HTMLElement, compiler: Compiler) {
   return session;
 }
 
-document.currentScript?.dispatchEvent(new CustomEvent(EDITOR_LOADED, { detail: openEditor }));
+document.currentScript?.dispatchEvent(new CustomEvent<OpenEditor>(EDITOR_LOADED, { detail: openEditor }));

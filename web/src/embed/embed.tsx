@@ -6,7 +6,7 @@ import type { SessionProps } from "../view/pane";
 import { Notice, Status } from "../view/status";
 import type { EmbedOptions } from "./options";
 
-export function Embed({ session, options, base }: SessionProps & { options: EmbedOptions; base: URL }) {
+export function Embed({ session, options }: SessionProps & { options: EmbedOptions }) {
   const { panes, isReadOnly } = options;
   const tabs = panes.flatMap((pane) => [FRAMES_TAB, METADATA_TAB].filter(({ name }) => name === pane));
   return (
@@ -18,18 +18,18 @@ export function Embed({ session, options, base }: SessionProps & { options: Embe
       </div>
       {!panes.includes("ir") && <Problems session={session} />}
       {tabs.length > 0 && <Details session={session} tabs={tabs} />}
-      <Credit session={session} base={base} />
+      <Credit session={session} />
     </div>
   );
 }
 
-function Credit({ session, base }: SessionProps & { base: URL }) {
+function Credit({ session }: SessionProps) {
   const target = session.target.value;
   return (
     <div class="credit">
       <Status session={session} />
       <span>By gfxc, not LLVM{target && `, for ${target.processor} on ${target.triple}`}</span>
-      <a href={base.href + (session.fragment.value ?? "")} target="_blank" rel="noopener">
+      <a href={session.base.href + (session.fragment.value ?? "")} target="_blank" rel="noopener">
         Open in the playground
       </a>
     </div>

@@ -8,7 +8,7 @@ import { type HeightMessage, readOptions, type ThemeMessage } from "./options";
 const query = new URLSearchParams(location.search);
 const session = new Session(new LocalCompiler());
 const options = readOptions((name) => query.get(name));
-render(<Embed session={session} options={options} base={new URL(".", location.href)} />, document.body);
+render(<Embed session={session} options={options} />, document.body);
 session.openLink(location.hash);
 addEventListener("hashchange", () => session.openLink(location.hash));
 

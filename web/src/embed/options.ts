@@ -26,6 +26,3 @@ export interface HeightMessage {
 export interface ThemeMessage {
   gfxcTheme: "light" | "dark";
 }
-
-/** The event by which embed-editor.js hands itself to embed.js. */
-export const EDITOR_LOADED = "gfxc-editor";

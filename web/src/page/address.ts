@@ -7,11 +7,14 @@ import { examples } from "./examples";
 const DRAFT_KEY = `gfxc draft ${new URL(".", location.href).pathname}`;
 /** Browsers refuse longer addresses. */
 const LONGEST_ADDRESS = 1_000_000;
+/** Browsers also refuse more than about three changes of address a second. */
+const ADDRESS_PAUSE_MS = 350;
 
 export class Address {
   private isOpeningLink = false;
   private unsaved: Request | null = null;
   private draftTimer = 0;
+  private isPaused = false;
 
   constructor(private readonly session: Session) {
     session.onEdit = () => {
@@ -32,6 +35,8 @@ export class Address {
 
   /** Opens something new, so that Back returns to what was there. */
   visit(request: Partial<Request>, view: Partial<View> = {}) {
+    this.isPaused = false;
+    this.write(this.session.fragment.peek());
     history.pushState(null, "", location.pathname + location.search);
     this.session.open(request, view);
   }
@@ -47,11 +52,17 @@ export class Address {
   }
 
   private write(fragment: string | null) {
-    if (fragment === null || this.isOpeningLink || fragment === location.hash) return;
-    const fits = fragment.length <= LONGEST_ADDRESS;
+    if (fragment === null || this.isOpeningLink || this.isPaused) return;
+    if (fragment !== "" && fragment === location.hash) return;
+    const fits = fragment !== "" && fragment.length <= LONGEST_ADDRESS;
     // With no fragment a reload opens the draft.
     if (!fits) saveDraft(this.session.request.peek());
     history.replaceState(null, "", location.pathname + location.search + (fits ? fragment : ""));
+    this.isPaused = true;
+    setTimeout(() => {
+      this.isPaused = false;
+      if (this.session.fragment.peek() !== fragment) this.write(this.session.fragment.peek());
+    }, ADDRESS_PAUSE_MS);
   }
 }
 

@@ -14,6 +14,7 @@ import { Notice, Status } from "../view/status";
 import { openMachineCode } from "../workbench/check";
 import type { Address } from "./address";
 import { type Example, Gallery } from "./examples";
+import { OlderRelease } from "./older-release";
 import { Splitter } from "./splitter";
 import { TABS } from "./tabs";
 import { TargetBar } from "./target-bar";
@@ -53,7 +54,9 @@ export function App({ session, address }: SessionProps & { address: Address }) {
           </button>
         </div>
       </header>
-      <Notice session={session} />
+      <Notice session={session}>
+        <OlderRelease session={session} />
+      </Notice>
       <Workspace session={session} />
       <Footer session={session} />
       {dialog.value === "examples" && <Gallery onPick={pickExample} onClose={closeDialog} />}

@@ -11,4 +11,12 @@ render(<App session={session} address={new Address(session)} />, document.body);
 // It stores every file, which must not delay the first assembly. Browsers offer service workers on HTTPS and localhost
 // only. Elsewhere the page works, but not offline.
 const hasAnswered = computed(() => session.latest.value !== null);
-effect(() => void (hasAnswered.value && navigator.serviceWorker?.register("offline.js").catch(() => {})));
+effect(() => void (hasAnswered.value && storeForOffline()));
+
+async function storeForOffline() {
+  try {
+    await navigator.serviceWorker.register("offline.js");
+  } catch {
+    // There are none here, or storage is turned off.
+  }
+}

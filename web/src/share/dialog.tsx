@@ -27,9 +27,8 @@ interface Props extends SessionProps {
 }
 
 export function ShareDialog({ session, onReplace, onClose }: Props) {
-  const base = new URL(".", location.href);
   const fragment = session.fragment.value;
-  const link = fragment === null ? "" : location.href.replace(/#.*/, "") + fragment;
+  const link = fragment ? location.href.replace(/#.*/, "") + fragment : "";
   const request = session.request.value;
   const report = () =>
     bugReport({
@@ -53,11 +52,11 @@ export function ShareDialog({ session, onReplace, onClose }: Props) {
       <LengthWarning
         source={request.source}
         onReplace={onReplace}
-        linkLength={link.length}
+        linkLength={fragment === "" ? Infinity : link.length}
         reportLength={isReady ? report().length : 0}
       />
       <h3>Embed</h3>
-      <EmbedSnippet session={session} base={base} fragment={fragment ?? ""} />
+      <EmbedSnippet session={session} base={session.base} fragment={fragment ?? ""} />
     </Dialog>
   );
 }
@@ -75,7 +74,9 @@ function LengthWarning({ source, onReplace, linkLength, reportLength }: WarningP
   return (
     <div class="notice" role="alert">
       <span>
-        {tooLongFor && `At ${count(linkLength)} characters, this link is too long for ${tooLongFor[1]}. `}
+        {linkLength === Infinity
+          ? "This is too large for a link. "
+          : tooLongFor && `At ${count(linkLength)} characters, this link is too long for ${tooLongFor[1]}. `}
         {isReportTooLong && "The bug report is too long for a GitHub issue."}
       </span>
       {hasDebugInformation(source) && (

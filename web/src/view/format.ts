@@ -2,7 +2,9 @@ import type { FunctionKind } from "../compiler/types";
 
 export const hex = (value: number, digits: number) => value.toString(16).padStart(digits, "0");
 
-export const count = (value: number) => value.toLocaleString("en-US");
+const THOUSANDS = new Intl.NumberFormat("en-US");
+
+export const count = (value: number) => THOUSANDS.format(value);
 
 /** A size that may be only a minimum. */
 export const size = (value: number, isMinimum: boolean) => `${isMinimum ? "≥ " : ""}${count(value)}`;

@@ -2,7 +2,7 @@ import { openSearchPanel } from "@codemirror/search";
 import type { Failure } from "../compiler/jobs";
 import type { Diagnostic, Position } from "../compiler/types";
 import { mountIrEditor, offsetOf } from "../editor/ir";
-import { CopyAndDownload, IconButton } from "./controls";
+import { CopyAndDownload, CopyButton, IconButton } from "./controls";
 import { type SessionProps, useEditor } from "./pane";
 
 export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadOnly?: boolean }) {
@@ -61,6 +61,27 @@ export function Problems({ session, goTo }: SessionProps & { goTo?(position: Pos
   return (
     <ul class="problems" aria-label="Diagnostics" aria-live="polite" tabIndex={problems.length > 0 ? 0 : undefined}>
       {problems.map(item)}
+      <Remedy session={session} />
     </ul>
+  );
+}
+
+function Remedy({ session }: SessionProps) {
+  const [kind, fragment] = [session.failure.value?.kind, session.fragment.value];
+  if (kind === "unavailable") {
+    return (
+      <li>
+        <button type="button" onClick={() => session.retry()}>
+          Try again
+        </button>
+      </li>
+    );
+  }
+  if (kind !== "crashed" && kind !== "timedOut") return null;
+  const link = () => session.base.href + fragment;
+  return (
+    <li>
+      <CopyButton label="Copy a link that repeats it" look="button" text={link} disabled={!fragment} />
+    </li>
   );
 }

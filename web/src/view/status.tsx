@@ -1,12 +1,14 @@
+import type { ComponentChildren } from "preact";
 import { IconButton } from "./controls";
 import type { SessionProps } from "./pane";
 
-export function Notice({ session }: SessionProps) {
+export function Notice({ session, children }: SessionProps & { children?: ComponentChildren }) {
   const notice = session.notice.value;
   if (!notice) return null;
   return (
     <div class="notice" role="alert">
       <span>{notice}</span>
+      {children}
       <IconButton icon="close" label="Dismiss" onClick={() => (session.notice.value = null)} />
     </div>
   );

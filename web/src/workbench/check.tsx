@@ -1,6 +1,7 @@
 // The Check tab: is another compiler's code for this IR a miscompile, and how does it differ from ours?
 import { useSignal } from "@preact/signals";
 import { useMemo, useRef } from "preact/hooks";
+import { Diff } from "../explain/diff";
 import type { Session } from "../session";
 import { llcCommand } from "../share/text";
 import { download, Toggle } from "../view/controls";
@@ -14,7 +15,7 @@ import type { Code, Examination, Examined, ExamineJob, Figures } from "./types";
 
 export const CHECK_TAB: Tab = { name: "check", title: "Check", View: CheckView, isWide: true };
 
-const PARTS = ["Verdicts", "Metadata"] as const;
+const PARTS = ["Verdicts", "Diff", "Metadata"] as const;
 const ELF_MAGIC = "\x7fELF";
 /** Links and the workbench hold a code object as text, which browsers can only make so long. */
 const LARGEST_FILE = 64 << 20;
@@ -70,6 +71,7 @@ function CheckView({ session }: SessionProps) {
           <Introduction session={session} />
         )}
         {work.done && part.value === "Verdicts" && <Verdicts session={session} {...work.done} />}
+        {work.done && part.value === "Diff" && <Difference session={session} {...work.done} />}
         {found && part.value === "Metadata" && <pre class="raw">{found.metadata || "It has none."}</pre>}
       </div>
     </div>
@@ -127,6 +129,15 @@ function TheirCode({ session, disassembly }: SessionProps & { disassembly: strin
       />
     </div>
   );
+}
+
+function Difference({ session, input, output }: SessionProps & { input: ExamineJob; output: Examination }) {
+  const ours = "assembly" in input.ours.code ? input.ours.code.assembly : "";
+  const texts = useMemo((): [string, string] => [output.text, ours], [output, ours]);
+  const work = useWork(session, "diff", texts);
+  if (!work.done) return <Progress work={work} doing="Comparing" />;
+  const [left, right] = work.done.input;
+  return <Diff left={left} right={right} titles={["Theirs", "gfxc's"]} rows={work.done.output} />;
 }
 
 function Summary({ found: { functions } }: { found: Examination }) {

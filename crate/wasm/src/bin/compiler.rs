@@ -1,5 +1,9 @@
 //! The compiler, which every visit downloads. It must not reach the assembler or the simulator.
 
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static HEAP: gfxc_heap::Heap = gfxc_heap::Heap;
+
 fn main() {
     #[cfg(target_arch = "wasm32")]
     gfxc_wasm::offer(answer);
@@ -8,24 +12,34 @@ fn main() {
 #[cfg(target_arch = "wasm32")]
 fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
     use gfxc_driver::{compare, internal, link, stats};
-    use gfxc_wasm::{Error, from_value, no_such_job, plain, refusal};
+    use gfxc_wasm::{Error, from_value, no_such_job, pack, plain, read_request, refusal};
     use wasm_bindgen::JsCast;
 
     let part = |index| input.unchecked_ref::<js_sys::Array>().get(index);
     let text = |index| part(index).as_string().unwrap_or_default();
     match job {
-        "compileToText" => plain(&internal::report_as_text(&from_value(input)?)),
-        "explain" => match internal::report_as_text(&from_value(input)?).explanation {
+        "compileToText" => Ok(pack(report(input)?)),
+        "explain" => match report(input)?.explanation {
             Some(explanation) => plain(&explanation),
             None => Err(Error::new("the function was not compiled")),
         },
-        "stats" => plain(&stats::stats(&from_value(input)?)),
+        "stats" => plain(&stats::stats(&read_request(input)?)),
         "compare" => plain(&compare::compare(&from_value(part(0))?, &from_value(part(1))?)),
         "diff" => plain(&compare::listings(&text(0), &text(1))),
         "decodeFile" => gfxc_driver::decode(js_sys::Uint8Array::new(&input).to_vec()).map(Into::into).map_err(refusal),
-        "encodeLink" => Ok(link::encode(from_value(input)?).into()),
+        "encodeLink" => Ok(link::encode_within_limit(from_value(input)?).unwrap_or_default().into()),
         "decodeLink" => plain(&link::decode(&input.as_string().unwrap_or_default()).map_err(refusal)?),
         "catalog" => plain(&internal::catalog()),
         _ => no_such_job(job, input),
     }
+}
+
+/// After an edit to one function, it compiles only what that can change.
+#[cfg(target_arch = "wasm32")]
+fn report(request: wasm_bindgen::JsValue) -> Result<gfxc_driver::Report, gfxc_wasm::Error> {
+    thread_local! {
+        static SESSION: std::cell::RefCell<gfxc_driver::internal::Session> = Default::default();
+    }
+    let request = gfxc_wasm::read_request(request)?;
+    Ok(SESSION.with_borrow_mut(|session| session.report(&request)))
 }

@@ -1,0 +1,4 @@
+import { defineConfig } from "@playwright/test";
+import tests from "./playwright.config";
+
+export default defineConfig(tests, { testMatch: "bench.ts", reporter: "dot", timeout: 600_000 });

@@ -1,0 +1,87 @@
+// The browser's part of tools/bench.py, which gives it inputs.json and reads figures.json.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import type { Request } from "../web/src/compiler/types";
+import type { PackedReport } from "../web/src/compiler/unpack";
+import { measureSizes } from "./sizes";
+import { assembly, expect, ir, test } from "./support";
+
+const folder = process.env.BENCH_FOLDER ?? "";
+const ROUNDS = 7;
+
+const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+/** The sum of each request's best time. They take turns, so that none finds its functions left from the last. */
+function timeCorpus(page: Page, requests: Partial<Request>[]) {
+  return page.evaluate(
+    async ([requests, rounds]) => {
+      const { default: instantiate, answer } = await import(new URL("compiler.js", location.href).href);
+      await instantiate();
+      const best = requests.map(() => Infinity);
+      for (let round = 0; round < rounds; round++) {
+        for (const [index, request] of requests.entries()) {
+          answer("compileToText", { source: "" });
+          const start = performance.now();
+          const [, [assembly]]: [string, PackedReport] = answer("compileToText", request);
+          best[index] = Math.min(best[index] ?? 0, performance.now() - start);
+          if (!assembly) throw new Error(`request ${index} did not compile`);
+        }
+        // The browser optimises hot functions in the background.
+        await new Promise((resolve) => setTimeout(resolve, 500));
+      }
+      return best.reduce((sum, time) => sum + time);
+    },
+    [requests, ROUNDS] as const,
+  );
+}
+
+/** From the input event that `act` causes until the frame that shows the new assembly has been painted. */
+async function timeUntilDrawn(page: Page, act: () => Promise<unknown>) {
+  // Lets the page finish the last link, and the editors their highlighting.
+  await page.waitForTimeout(1500);
+  const timer = await page.evaluateHandle(() => {
+    const status = document.querySelector("footer .status") as Element;
+    const time = new Promise<number>((resolve) => {
+      let start = 0;
+      for (const type of ["beforeinput", "input"]) {
+        addEventListener(type, ({ timeStamp }) => (start ||= timeStamp), { capture: true, once: true });
+      }
+      const observer = new MutationObserver(() => {
+        if (!status.classList.contains("compiled")) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+      });
+      observer.observe(status, { attributes: true });
+    });
+    return { time };
+  });
+  await act();
+  return timer.evaluate(({ time }) => time);
+}
+
+async function timeModule(page: Page, source: string) {
+  const [wholes, edits]: [number[], number[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    // With other names, no function is left from the last round.
+    const text = `; RUN: llc -mcpu=gfx1100\n${source.replaceAll("@k", `@round${round}_`)}`;
+    const file = { name: "module.ll", mimeType: "", buffer: Buffer.from(text) };
+    wholes.push(await timeUntilDrawn(page, () => page.locator("header input[type=file]").setInputFiles(file)));
+    await expect(assembly(page)).toContainText(`round${round}_0:`);
+    // A new instruction in the first kernel also moves all the assembly after it.
+    await ir(page).getByText("%x0").first().click();
+    await page.keyboard.press("End");
+    await page.keyboard.press("Enter");
+    const line = `store volatile i32 ${0x7000 + round}, ptr addrspace(1) %cell`;
+    edits.push(await timeUntilDrawn(page, () => page.keyboard.insertText(line)));
+    await expect(assembly(page)).toContainText(`0x700${round}`);
+  }
+  return { whole: median(wholes), edit: median(edits) };
+}
+
+test("measure", async ({ page, site }) => {
+  const { requests, module } = JSON.parse(readFileSync(join(folder, "inputs.json"), "utf8"));
+  const sizes = await measureSizes(page, site);
+  const corpus = await timeCorpus(page, requests);
+  writeFileSync(join(folder, "figures.json"), JSON.stringify({ sizes, corpus, ...(await timeModule(page, module)) }));
+});
