@@ -1,7 +1,7 @@
 //! The IR reader and the compiler behind it. An input's `; RUN:` line gives the target, so `gfxc FILE` repeats it.
 #![no_main]
 
-use gfxc_driver::{FileType, Request};
+use gfxc_driver::{FileType, Request, internal};
 use gfxc_fuzz::mutate::{Families, mutate};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 
@@ -35,10 +35,23 @@ fn compile(input: &[u8]) {
     request.file_type = FileType::Obj;
     let diagnostics = if has_huge_values(&request.source) {
         gfxc_driver::verify(&request)
+    } else if input.len().is_multiple_of(8) {
+        return compile_as_an_edit(&request);
     } else {
         gfxc_driver::compile(&request).diagnostics
     };
     diagnostics.iter().for_each(|diagnostic| _ = diagnostic.render("input", &request.source));
+}
+
+/// Typing one line into the rest of the text must give the report that the whole text does.
+fn compile_as_an_edit(request: &Request) {
+    let mut lines: Vec<&str> = request.source.split('\n').collect();
+    lines.remove(request.source.len() / 8 % lines.len());
+    let (mut session, mut before) = (internal::Session::default(), request.clone());
+    before.source = lines.join("\n");
+    session.report(&before);
+    let [edited, fresh] = [session.report(request), internal::report_as_text(request)].map(serde_json::to_value);
+    assert!(edited.unwrap() == fresh.unwrap(), "an edit gives another report than a fresh compilation");
 }
 
 /// Values near the limits take seconds to compile with all checks on, which would leave no time for anything else.
