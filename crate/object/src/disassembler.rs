@@ -140,7 +140,8 @@ impl Printer<'_> {
         let mut target = self.target;
         for (&start, end) in starts.iter().zip(starts.iter().copied().skip(1).chain([section.size()])) {
             let mut stretch = Stretch { index, section, relocations, start, end };
-            let mut is_code = section.is_code();
+            // A section of zeros may be gigabytes long, whatever its flags say.
+            let mut is_code = section.is_code() && section.kind != kind::NOBITS;
             for symbol in labels.get(&start).into_iter().flatten() {
                 if symbol.is_code() {
                     target.wave_size =

@@ -199,7 +199,7 @@ fn errors_point_at_the_fault() {
         (".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"", "\"amdgcn-amd-amdhsa--gfx900\"", "is for gfx900"),
         (".amdhsa_kernel k\n.amdhsa_tg_split 1\n.end_amdhsa_kernel", ".amdhsa_tg_split 1", "does not apply"),
         (".amdgpu_metadata\n", ".amdgpu_metadata", "no `.end_amdgpu_metadata`"),
-        (".zero 1 << 40", "1 << 40", "expected a number"),
+        (".zero 1 << 40", ".zero", "limit of 64 MiB"),
     ];
     for (text, place, message) in cases {
         let text = format!("s_nop 0\n{text}");
@@ -207,6 +207,13 @@ fn errors_point_at_the_fault() {
         assert!(error.message.contains(message), "{text}: {error}");
         assert_eq!(&text[error.span.unwrap()], place);
     }
+}
+
+#[test]
+fn an_executable_section_of_zeros_is_not_listed_dword_by_dword() {
+    let object = assemble(".section .big,\"ax\",@nobits\n.zero 100000", &options("gfx900")).unwrap().object;
+    let text = gfxc_object::disassemble(&object, None).unwrap();
+    assert!(text.contains(".zero\t100000") && text.len() < 1000, "{text}");
 }
 
 /// A small, repeatable stream of numbers below a bound.
