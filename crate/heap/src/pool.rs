@@ -1,19 +1,18 @@
 //! One thread's free blocks, by size class, and the rest of the chunk that it cuts new ones from.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::Layout;
 use std::cell::Cell;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
 pub const ALIGNMENT: usize = 16;
-/// Larger blocks are left to the system, which can move and merge them.
-pub const LARGEST: usize = if HAS_HUGE_PAGES { 1 << 20 } else { 16 << 10 };
+/// Larger blocks are worth merging when they are freed.
+pub const LARGEST: usize = 8 << 10;
 
-const HAS_HUGE_PAGES: bool = cfg!(target_os = "linux");
-const HUGE_PAGE: usize = 2 << 20;
-/// Clearing a huge page takes as long as a hundred faults, so a thread starts on small ones.
-const FIRST_CHUNK: usize = 192 << 10;
-const LATER_CHUNK: (usize, usize) = if HAS_HUGE_PAGES { (8 * HUGE_PAGE, HUGE_PAGE) } else { (FIRST_CHUNK, ALIGNMENT) };
+const CHUNK: Layout = match Layout::from_size_align(4 * LARGEST, ALIGNMENT) {
+    Ok(layout) => layout,
+    Err(_) => panic!("the alignment is a power of two"),
+};
 /// Sizes go up in steps of `ALIGNMENT` to here, and then by four steps to each doubling.
 const EVEN_STEPS_END: usize = 128;
 const EVEN_CLASSES: usize = EVEN_STEPS_END / ALIGNMENT;
@@ -74,17 +73,14 @@ impl Pool {
             self.rest.set((start.wrapping_add(size), length - size));
             return start;
         }
-        let is_new = start.is_null();
-        if is_new && self.adopt_orphan() {
+        if start.is_null() && self.adopt_orphan() {
             return self.take(class);
         }
-        let (length, alignment) = if is_new && size <= FIRST_CHUNK { (FIRST_CHUNK, ALIGNMENT) } else { LATER_CHUNK };
-        // SAFETY: the length is not zero, and the alignment is a power of two.
-        let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(length, alignment)) };
+        let chunk = crate::large::take(CHUNK);
         if !chunk.is_null() {
-            self.rest.set((chunk.wrapping_add(size), length - size));
+            self.rest.set((chunk.wrapping_add(size), CHUNK.size() - size));
         }
-        prefer_huge_pages(chunk, length)
+        chunk
     }
 
     fn adopt_orphan(&self) -> bool {
@@ -125,20 +121,6 @@ pub fn take(class: usize) -> *mut u8 {
 pub unsafe fn give(block: *mut u8, class: usize) {
     // SAFETY: the smallest class holds an aligned address.
     POOL.with(|pool| unsafe { block.cast::<*mut u8>().write(pool.free[class].replace(block)) });
-}
-
-/// Asks for huge pages for as much of a block as they fit, and returns it.
-pub fn prefer_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
-    #[cfg(target_os = "linux")]
-    if !block.is_null() && size >= HUGE_PAGE {
-        // Advice for the block's own pages keeps its mapping whole, so that the system can still move it.
-        const PAGE: usize = 4096;
-        let slack = block.addr() % PAGE;
-        // SAFETY: this advice changes no contents, and failing to take it does no harm.
-        unsafe { libc::madvise(block.wrapping_sub(slack).cast(), size + slack, libc::MADV_HUGEPAGE) };
-    }
-    _ = size;
-    block
 }
 
 #[cfg(test)]

@@ -33,6 +33,8 @@ pub struct Facts {
     pub uniform: bool,
     /// A lane mask that is the same in all lanes.
     pub full: bool,
+    /// It lies at an odd place in a wide result.
+    pub is_odd: bool,
 }
 
 impl Builder {
@@ -99,6 +101,11 @@ impl Builder {
     /// Whether a word was made as part of a wider result, and so cannot choose its register.
     pub fn is_in_tuple(&self, word: Word) -> bool {
         word.var().is_some() && self.definition(word).is_none_or(|inst| inst.operands[0].words.len() > 1)
+    }
+
+    /// Whether two words lie side by side, and the first is in an even register.
+    pub fn is_aligned_pair(&self, low: Word, high: Word) -> bool {
+        self.is_pair(&[low, high]) && low.var().is_none_or(|var| !self.facts[var].is_odd)
     }
 
     pub fn inherit_bits(&mut self, to: Word, from: Word) {

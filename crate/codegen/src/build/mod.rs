@@ -145,6 +145,9 @@ impl Builder {
     pub fn new_words(&mut self, bank: Bank, count: usize) -> Words {
         let mut words = Words::with_capacity(count);
         (0..count).for_each(|_| words.push(self.new_word(bank)));
+        if count > 2 {
+            words.iter().skip(1).step_by(2).filter_map(|word| word.var()).for_each(|var| self.facts[var].is_odd = true);
+        }
         words
     }
 

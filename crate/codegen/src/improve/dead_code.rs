@@ -6,30 +6,38 @@ use crate::mir::{Block, Flags, Function, Inst, InstId, Place, Word};
 
 const NONE: u32 = u32::MAX;
 
+/// One walk backwards decides all but what a loop carries, which is then followed from where it was passed over.
 pub fn remove_dead_code(func: &mut Function) {
     remove_unreachable_blocks(func);
-    // Each variable's definitions form a list: the latest, and for each the one before.
+    let mut is_read = vec![false; func.vars.len()];
+    // Each variable's definitions that were passed over form a list: the last one seen, and for each the one before.
     let mut latest = vec![NONE; func.vars.len()];
-    let mut definitions: Vec<(InstId, u32)> = Vec::with_capacity(func.vars.len());
+    let mut passed_over: Vec<(InstId, u32)> = Vec::new();
     let mut is_needed = vec![false; func.insts.len()];
     let mut work = Vec::new();
-    for &id in func.order.iter().flat_map(|&block| &func.blocks[block].insts) {
-        for var in func.insts[id].def_vars() {
-            definitions.push((id, std::mem::replace(&mut latest[var.index()], definitions.len() as u32)));
-        }
-        if has_effect(&func.insts[id]) {
-            is_needed[id.index()] = true;
-            work.push(id);
-        }
-    }
-    while let Some(id) = work.pop() {
-        for var in func.insts[id].use_vars() {
-            let mut next = std::mem::replace(&mut latest[var.index()], NONE);
-            while let Some(&(definition, earlier)) = definitions.get(next as usize) {
-                if !std::mem::replace(&mut is_needed[definition.index()], true) {
-                    work.push(definition);
+    for &block in func.order.iter().rev() {
+        for &id in func.blocks[block].insts.iter().rev() {
+            let inst = &func.insts[id];
+            if !inst.def_vars().any(|var| is_read[var.index()]) && !has_effect(inst) {
+                for var in inst.def_vars() {
+                    passed_over.push((id, std::mem::replace(&mut latest[var.index()], passed_over.len() as u32)));
                 }
-                next = earlier;
+                continue;
+            }
+            is_needed[id.index()] = true;
+            let mut needed = Some(id);
+            while let Some(id) = needed {
+                for var in func.insts[id].use_vars() {
+                    is_read[var.index()] = true;
+                    let mut next = std::mem::replace(&mut latest[var.index()], NONE);
+                    while let Some(&(definition, earlier)) = passed_over.get(next as usize) {
+                        if !std::mem::replace(&mut is_needed[definition.index()], true) {
+                            work.push(definition);
+                        }
+                        next = earlier;
+                    }
+                }
+                needed = work.pop();
             }
         }
     }

@@ -44,7 +44,7 @@ impl Selector<'_> {
         let is_constant = |pair: &[&Element; 2]| pair.iter().all(|element| element.word().var().is_none());
         let scattered = pairs.iter().filter(|[low, high]| {
             let (a, b) = (low.word(), high.word());
-            let is_together = a == b || (bits == 32 && (self.b.is_pair(&[a, b]) || self.b.is_pair(&[b, a])));
+            let is_together = a == b || (bits == 32 && (self.b.is_aligned_pair(a, b) || self.b.is_aligned_pair(b, a)));
             !is_together && !is_constant(&[low, high]) && (bits == 16 || self.b.is_in_tuple(a) || self.b.is_in_tuple(b))
         });
         let has_abs = pairs.as_flattened().iter().any(|element| element.abs);

@@ -8,7 +8,7 @@ use gfxc_ir::Type;
 use super::types::{constant, mangle, spell, splat};
 use crate::rng::Rng;
 
-const INTEGER: [&str; 21] = [
+const INTEGER: [&str; 26] = [
     "$ta = mul # $0, $1; $r = {add|sub} # $ta, $2",
     "$ta = and # $0, &; $tb = and # $1, &; $tc = mul # $ta, $tb; $r = add # $tc, $2",
     "$ta = ashr # $0, ^; $tb = {ashr|lshr} # $1, ^; $tc = mul # $ta, $tb; $r = {add|xor} # $tc, $2",
@@ -30,6 +30,11 @@ const INTEGER: [&str; 21] = [
     "$ta = call # @{ctlz|cttz}(# $0, i1 true); $tb = icmp eq # $0, 0; $r = select ? $tb, # {-1|0}, # $ta",
     "$ta = lshr # $0, 1; $tb = and # $1, 1; $r = add {nuw|} # $ta, $tb",
     "$r = mul # $0, ~",
+    "$r = call # @{sshl.sat|ushl.sat}(# $0, # ^)",
+    "$r = call # @{scmp|ucmp}(# $0, # $1)",
+    "$ta = and # $1, {7|85|127}; $r = call # @clmul(# $0, # $ta)",
+    "$ta = sub # $0, $1; $r = call # @abs(# $ta, i1 false)",
+    "$ta = call # @{fshl|fshr}(# $0, # {$0|$1}, # ^); $r = {add|xor} # $ta, $2",
 ];
 
 const DIVISION: [&str; 3] = [
@@ -38,7 +43,7 @@ const DIVISION: [&str; 3] = [
     "$ta = ashr # $0, ^; $tb = and # $1, 126; $tc = or # $tb, 2; $r = {sdiv|srem} # $ta, $tc",
 ];
 
-const FLOAT: [&str; 12] = [
+const FLOAT: [&str; 14] = [
     "$ta = fmul # $0, $1; $r = {fadd|fsub} # $ta, $2",
     "$ta = fmul # $0, $1; $r = fsub # $2, $ta",
     "$ta = fneg # $0; $tb = call # @fabs(# $1); $r = {fadd|fsub|fmul} # $ta, $tb",
@@ -49,16 +54,20 @@ const FLOAT: [&str; 12] = [
     "$ta = call # @{minnum|maxnum}(# $0, # $1); $r = call # @{minnum|maxnum}(# $ta, # $2)",
     "$ta = fcmp {olt|ole|ugt|uge} # $0, $1; $r = select ? $ta, # $0, # $1",
     "$ta = fneg # $1; $tb = fcmp {olt|une} # $0, ~; $r = select ? $tb, # $ta, # $2",
+    "$r = fdiv # $0, {2.0|-0.25|3.0|1.0}",
+    "$r = call # @{minimumnum|maximumnum}(# $0, # $1)",
     "$ta = call # @floor(# $0); $r = fsub # $0, $ta",
     "$r = call # @{canonicalize|nearbyint|roundeven}(# $0)",
 ];
 
 /// These allow several results, so they are used only on values that go straight to memory.
-const INEXACT: [&str; 6] = [
+const INEXACT: [&str; 8] = [
     "$ta = fmul contract # $0, $1; $r = {fadd|fsub} contract # $ta, $2",
     "$ta = fmul contract # $0, $1; $r = fsub contract # $2, $ta",
     "$r = call # @fmuladd(# $0, # $1, # $2)",
     "$r = fdiv {afn|arcp|fast} # $0, $1",
+    "$r = fdiv afn # $0, ~",
+    "$r = frem # $0, $1",
     "$r = call {afn|} # @sqrt(# $0)",
     "$r = call # @copysign(# $0, # $1)",
 ];

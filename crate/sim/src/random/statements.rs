@@ -187,7 +187,25 @@ impl Generator<'_> {
 
     fn vector_expression(&mut self, ty: Type, uniform: bool) -> Variable {
         let (name, lanes) = (spell(ty), ty.lanes());
-        match self.rng.below(3) {
+        match self.rng.below(if self.menu.intrinsics { 5 } else { 3 }) {
+            3 => {
+                let (side, offset) = (self.rng.pick(&["left", "right"]), self.rng.below(lanes as usize));
+                let (operands, template) = match self.rng.percent(30) {
+                    true => intrinsic(ty, "vector.reverse", 1, ""),
+                    false => intrinsic(ty, &format!("vector.splice.{side}"), 2, &format!(", i32 {offset}")),
+                };
+                self.compute(ty, &operands, uniform, template)
+            }
+            4 if ty.element().is_int() => {
+                let operation = self.rng.pick(&["add", "mul", "and", "or", "xor", "smax", "umin"]);
+                let template = format!(
+                    "$t = call {0} @llvm.vector.reduce.{operation}.{1}({name} $0)\n\
+                     $r = insertelement {name} $1, {0} $t, i32 0",
+                    spell(ty.element()),
+                    mangle(ty)
+                );
+                self.compute(ty, &[ty, ty], uniform, template)
+            }
             0 => {
                 let mask: Vec<_> = (0..lanes).map(|_| format!("i32 {}", self.rng.below(2 * lanes as usize))).collect();
                 let template =
