@@ -3,9 +3,11 @@
 
 import argparse
 import json
+import math
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -31,11 +33,12 @@ def ratio(gfxc: str, source: Path, processor: str) -> float | None:
             return None
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", type=Path, help="a folder of folders, each with NAME.ll and launch.json")
     parser.add_argument("--gfxc", default="target/release/gfxc")
     parser.add_argument("--cpu", action="append", help="a processor; six generations by default")
+    parser.add_argument("--at-most", type=float, default=math.inf, help="exit with 1 if the mean is higher")
     options = parser.parse_args()
 
     folders = sorted(launch.parent for launch in options.kernels.glob("*/launch.json"))
@@ -49,7 +52,8 @@ def main() -> None:
         print(f"{ratios[name]:.2f} {name}")
     mean = statistics.geometric_mean(ratios.values())
     print(f"runs={len(ratios)} set_aside={len(results) - len(ratios)} executed={mean:.3f}")
+    return int(mean > options.at_most)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -132,7 +132,11 @@ mod tests {
 
     #[test]
     fn threads_that_end_leave_their_memory_to_the_next() {
-        let address = || std::thread::spawn(|| std::hint::black_box(vec![1u8; 3000]).as_ptr() as usize).join().unwrap();
+        let allocate = || {
+            let block = std::hint::black_box(vec![1u8; 3000]);
+            block.as_ptr().addr()
+        };
+        let address = || std::thread::spawn(allocate).join().unwrap();
         let addresses: std::collections::BTreeSet<usize> = (0..200).map(|_| address()).collect();
         assert!(addresses.len() < 50, "{}", addresses.len());
     }
