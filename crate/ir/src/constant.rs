@@ -215,9 +215,10 @@ impl Body {
 
     fn intern(&mut self, ty: Type, constant: Const, members: &[Value]) -> Value {
         let values = &mut self.values;
-        *self
-            .constants
-            .entry((ty, constant, Args::from_slice(members)))
-            .or_insert_with(|| values.push(Inst::new(Op::Const(constant), ty, members)))
+        let add = || values.push(Inst::new(Op::Const(constant), ty, members));
+        match constant {
+            Const::Aggregate => *self.aggregates.entry((ty, Args::from_slice(members))).or_insert_with(add),
+            _ => *self.constants.entry((ty, constant)).or_insert_with(add),
+        }
     }
 }

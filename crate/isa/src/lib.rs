@@ -34,7 +34,9 @@ pub use opcode::{Accepts, Format, Op, OperandInfo, Role, Traits, Type};
 pub use operand::{File, Operand, Reg, Reloc, Symbol};
 pub use shape::{ImageAddress, Matrix, offset_range, operand_dwords, operand_type};
 pub use target::{Features, Generation, InstructionSet, PROCESSORS, Processor, Setting, Target, llvm_feature_names};
-pub use text::{Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, parse, print, print_register};
+pub use text::{
+    Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, decimal, parse, print, print_register,
+};
 pub use validate::{constant_bus_limit, validate};
 
 /// Why an instruction is not valid, or bytes are no instruction.

@@ -247,7 +247,7 @@ impl Op {
     }
 
     pub fn exists(self, target: &Target) -> bool {
-        self.variant(target).is_some()
+        table::has(self, target.processor.instruction_set)
     }
 
     pub fn format(self) -> Format {

@@ -9,7 +9,9 @@ pub(crate) struct Row {
     pub signature: u16,
     pub traits: Traits,
     first_variant: u16,
-    variant_count: u8,
+    /// A bit for each instruction set at which a variant starts, and for each that has the opcode.
+    variant_sets: u32,
+    sets: u32,
 }
 
 /// An opcode from one instruction set up to the next variant's.
@@ -37,8 +39,23 @@ bitflags::bitflags! {
     }
 }
 
-const fn row(name: u16, format: Format, signature: u16, traits: Traits, first_variant: u16, variant_count: u8) -> Row {
-    Row { name, format, signature, traits, first_variant, variant_count }
+const fn row(
+    name: u16,
+    format: Format,
+    signature: u16,
+    traits: Traits,
+    first_variant: u16,
+    variant_count: usize,
+) -> Row {
+    let (mut variant_sets, mut sets, mut index) = (0, 0, 0);
+    while index < variant_count {
+        let variant = &VARIANTS[first_variant as usize + index];
+        let from_here = u32::MAX << variant.first_set as u32;
+        sets = if variant.forms.contains(Forms::PRESENT) { sets | from_here } else { sets & !from_here };
+        variant_sets |= 1 << variant.first_set as u32;
+        index += 1;
+    }
+    Row { name, format, signature, traits, first_variant, variant_sets, sets }
 }
 
 const fn present(first_set: InstructionSet, encoding: Encoding, opcode: u16, name: u16, forms: Forms) -> Variant {
@@ -81,6 +98,10 @@ pub(crate) fn reversed(op: Op) -> Option<Op> {
 
 pub(crate) fn variant(op: Op, set: InstructionSet) -> Option<&'static Variant> {
     let row = &OPS[op.index()];
-    let variants = &VARIANTS[row.first_variant.into()..][..row.variant_count.into()];
-    variants.iter().rfind(|variant| variant.first_set <= set).filter(|variant| variant.forms.contains(Forms::PRESENT))
+    let reached = (row.variant_sets << (31 - set as u32)).count_ones() as usize;
+    has(op, set).then(|| &VARIANTS[usize::from(row.first_variant) + reached - 1])
+}
+
+pub(crate) fn has(op: Op, set: InstructionSet) -> bool {
+    OPS[op.index()].sets >> set as u32 & 1 != 0
 }

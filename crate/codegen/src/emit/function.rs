@@ -15,7 +15,7 @@ use crate::mir::{Bank, Place, Reason, RegisterSet};
 use crate::module::{Compiled, Context};
 use crate::output::{CompiledFunction, LineInfo};
 use crate::pipeline::span_of;
-use crate::select::Interface;
+use crate::select::{Interface, SCALAR_LOADS};
 
 /// With kernel arguments preloaded, firmware enters this far after the label; older firmware enters at the label.
 const PRELOAD_ENTRY_ALIGNMENT: u32 = 8;
@@ -119,16 +119,19 @@ impl Writer<'_> {
         else {
             return;
         };
-        let (source, mut done) = (format!("s[{}:{}]", segment.index, segment.index + 1), 0);
+        let (target, mut done) = (&self.cx.settings.target, 0);
         while done < dwords {
-            let (start, offset) = (u32::from(first) + done, 4 * done);
-            let fits = |width: &u32| *width <= dwords - done && start.is_multiple_of(4.min(*width));
-            let width = [8, 4, 2].into_iter().find(fits).unwrap_or(1);
-            let load = match width {
-                1 => format!("s_load_dword s{start}"),
-                _ => format!("s_load_dwordx{width} s[{start}:{}]", start + width - 1),
+            let start = u32::from(first) + done;
+            let fits = |&(width, [op, _]): &(u32, [gfxc_isa::Op; 2])| {
+                width <= dwords - done && start.is_multiple_of(width.next_power_of_two().min(4)) && op.exists(target)
             };
-            self.plain_line(format_args!("\t{load}, {source}, {offset:#x}"));
+            let Some((width, [op, _])) = SCALAR_LOADS.into_iter().find(fits) else { break };
+            let result = Reg::sgpr(start as u16, width as u8);
+            let mut load = Inst::new(op, &[result.into(), segment.register(2).into(), Operand::Off]);
+            load.mods.offset = 4 * done as i32;
+            let mut text = String::new();
+            print(&load, target, &|_, _| {}, &mut text);
+            self.plain_line(format_args!("\t{text}"));
             done += width;
         }
         self.plain_line(format_args!("\ts_waitcnt lgkmcnt(0)"));
@@ -186,7 +189,12 @@ impl Writer<'_> {
         }
         let place = attachment.and_then(|id| self.cx.plan.source_files.place(self.cx.module, id));
         if let Some([file, line, column]) = place.filter(|_| place != self.source_place) {
-            self.plain_line(format_args!("\t.loc\t{file} {line} {column}"));
+            self.text.push_str("\t.loc\t");
+            for (number, after) in [(file, ' '), (line, ' '), (column, '\n')] {
+                gfxc_isa::decimal(number.into(), &mut self.text);
+                self.text.push(after);
+            }
+            self.line += 1;
             self.source_place = place;
         }
     }

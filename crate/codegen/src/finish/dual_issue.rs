@@ -58,8 +58,8 @@ fn find_partner(lines: &[Line], is_taken: &[bool], target: &Target) -> Option<(u
         if is_barrier || line.writes().any(|result| result.overlaps(Reg::EXEC)) {
             return None;
         }
-        written.extend(line.writes());
-        read.extend(reads);
+        line.writes().for_each(|result| written.push(result));
+        reads.iter().for_each(|&source| read.push(source));
     }
     None
 }

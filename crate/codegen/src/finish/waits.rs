@@ -134,8 +134,10 @@ impl Scan for State<'_> {
         let events = if line.is_instruction() { events_of(line, self.target) } else { [None; 2] };
         if !self.in_flight.is_empty() {
             let wait = self.needed(line, events[0]);
-            self.write(wait, line.origin, before);
-            self.retire(wait);
+            if wait.iter().any(Option::is_some) {
+                self.write(wait, line.origin, before);
+                self.retire(wait);
+            }
         }
         if line.role == Role::Call {
             self.in_flight.clear();
@@ -246,8 +248,11 @@ impl State<'_> {
 
     fn needed(&self, line: &Line, own_event: Option<Event>) -> Wait {
         let (drained, reads) = (self.drained_by(line), line.reads());
-        let writes: smallvec::SmallVec<[Reg; 3]> =
-            line.writes().chain(line.implicit.iter().copied().filter(|_| !line.is_instruction())).collect();
+        let mut writes: smallvec::SmallVec<[Reg; 3]> = smallvec::SmallVec::new();
+        line.writes().for_each(|reg| writes.push(reg));
+        if !line.is_instruction() {
+            writes.extend_from_slice(&line.implicit);
+        }
         let touches_lds =
             matches!(own_event, Some(Event::Lds | Event::FlatLoad | Event::FlatStore)) || line.role == Role::Call;
         // Before gfx12, loads of one kind write their registers in order.

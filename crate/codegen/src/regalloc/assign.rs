@@ -42,10 +42,14 @@ impl<'a> Assigner<'a> {
                 is_mask[groups.seats[var.index()].group as usize] = true;
             }
         }
-        hints.sort_by_key(|(var, _)| groups.seats[var.index()].group);
-        let mut hint_starts = vec![0; groups.groups.len() + 1];
-        hints.iter().for_each(|(var, _)| hint_starts[groups.seats[var.index()].group as usize + 1] += 1);
+        let group_of = |(var, _): (Var, Var)| groups.seats[var.index()].group as usize;
+        let mut hint_starts = vec![0u32; groups.groups.len() + 1];
+        hints.iter().for_each(|&hint| hint_starts[group_of(hint)] += 1);
         (1..hint_starts.len()).for_each(|group| hint_starts[group] += hint_starts[group - 1]);
+        for hint in hints.clone().into_iter().rev() {
+            hint_starts[group_of(hint)] -= 1;
+            hints[hint_starts[group_of(hint)] as usize] = hint;
+        }
         let bases = vec![None; groups.groups.len()];
         let (queues, used) = Default::default();
         let mut assigner = Assigner { func, live, groups, bases, hints, hint_starts, is_mask, queues, used, lanes: 0 };
@@ -208,7 +212,6 @@ fn same_register_wish(inst: &Inst) -> Option<(Var, Var)> {
 
 /// The lane mask that a vector instruction yields.
 fn lane_mask_result(func: &Function, inst: &Inst) -> Option<Var> {
-    let op = inst.op().filter(|&op| op != op::V_READFIRSTLANE_B32 && op != op::V_READLANE_B32)?;
-    let mask = inst.def_vars().find(|&var| func.vars[var].bank == Bank::Scalar)?;
-    op.format().is_valu().then_some(mask)
+    inst.op().filter(|&op| op.format().is_valu() && op != op::V_READFIRSTLANE_B32 && op != op::V_READLANE_B32)?;
+    inst.def_vars().find(|&var| func.vars[var].bank == Bank::Scalar)
 }

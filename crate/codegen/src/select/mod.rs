@@ -28,7 +28,7 @@ use gfxc_ir::{Body, Diagnostic, FuncId, Module, Op, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 pub use inputs::scalar_params;
-pub use memory::is_native_atomic;
+pub use memory::{SCALAR_LOADS, is_native_atomic};
 
 use crate::abi::{Entry, KernargLayout};
 use crate::build::{Builder, Element};

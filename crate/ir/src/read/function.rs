@@ -1,40 +1,12 @@
 //! Function bodies: blocks, and the names of local values.
 
-use std::collections::hash_map::Entry;
-
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Token, unescape_text};
+use super::locals::{Key, Local, Locals, Target};
 use super::{Reader, Result, error, error_with_help};
-use crate::{Block, BlockData, Body, Builder, FuncId, Inst, Name, Op, Replacements, Span, Type, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key<'a> {
-    Number(u32),
-    Name(&'a str),
-}
-
-impl Key<'_> {
-    fn of(text: &str) -> Key<'_> {
-        let number = text.as_bytes().first().filter(|first| first.is_ascii_digit()).and_then(|_| text.parse().ok());
-        number.map_or(Key::Name(text), Key::Number)
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Target {
-    Value(Value),
-    Block(Block),
-}
-
-#[derive(Clone, Copy)]
-struct Local {
-    target: Target,
-    /// Where it was first used, for as long as it has not been defined.
-    wanted_at: Option<Span>,
-}
+use crate::{Block, BlockData, Body, Builder, FuncId, Inst, Name, Op, Replacements, Type, Value};
 
 #[derive(Default)]
 pub(super) struct State<'a> {
@@ -44,7 +16,7 @@ pub(super) struct State<'a> {
     block: PackedOption<Block>,
     /// Holds the constant expressions in phis, which end up at the top of the entry block.
     preamble: PackedOption<Block>,
-    locals: FxHashMap<Key<'a>, Local>,
+    locals: Locals<'a>,
     undefined: usize,
     next_number: u32,
     forward: Replacements,
@@ -75,7 +47,7 @@ impl<'a> Reader<'a> {
         self.function = State { is_real: true, ..State::default() };
         let expected = self.function_extents[id.as_u32() as usize].len() / BYTES_PER_VALUE;
         self.function.body.values.reserve(expected.min(1 << 16));
-        self.function.locals.reserve(expected.min(1 << 16) * 2 / 3);
+        self.function.locals = Locals::expecting(expected.min(1 << 16));
         for (param, token) in self.params()?.0 {
             let value = self.function.body.add_param(param.ty);
             let inst = &mut self.function.body[value];
@@ -112,7 +84,7 @@ impl<'a> Reader<'a> {
     fn finish_body(&mut self) -> Result<Body> {
         let mut state = std::mem::take(&mut self.function);
         if state.undefined > 0 {
-            let wanted = state.locals.values().filter_map(|local| Some((local.wanted_at?, local.target)));
+            let wanted = state.locals.all().filter_map(|local| Some((local.wanted_at?, local.target)));
             let (span, target) = wanted.min_by_key(|&(span, _)| span).expect("the count is right");
             let what = if matches!(target, Target::Block(_)) { "block" } else { "value" };
             let name = &self.text[span.start as usize..span.end as usize];
@@ -131,15 +103,15 @@ impl<'a> Reader<'a> {
         let label = (self.token.kind == Kind::Label).then(|| self.next());
         let key = self.key_for(label);
         let state = &mut self.function;
-        let block = match state.locals.get(&key) {
+        let block = match *state.locals.slot(key) {
             None => state.body.blocks.push(BlockData::default()),
-            Some(&Local { target: Target::Block(block), wanted_at: Some(_) }) => {
+            Some(Local { target: Target::Block(block), wanted_at: Some(_) }) => {
                 state.undefined -= 1;
                 block
             }
             Some(_) => return Err(error(span, "this block's name is already in use")),
         };
-        state.locals.insert(key, Local { target: Target::Block(block), wanted_at: None });
+        *state.locals.slot(key) = Some(Local { target: Target::Block(block), wanted_at: None });
         state.body.layout.push(block);
         state.block = block.into();
         let name = self.local_name(label);
@@ -227,7 +199,7 @@ impl<'a> Reader<'a> {
             self.function.body[value].name = self.local_name(token);
         }
         let state = &mut self.function;
-        match state.locals.insert(key, Local { target: Target::Value(value), wanted_at: None }) {
+        match state.locals.slot(key).replace(Local { target: Target::Value(value), wanted_at: None }) {
             None => Ok(()),
             Some(Local { target: Target::Value(placeholder), wanted_at: Some(used_at) }) => {
                 state.undefined -= 1;
@@ -245,7 +217,7 @@ impl<'a> Reader<'a> {
         if !state.is_real {
             return Err(error(name.span, "a local value cannot be used outside its function"));
         }
-        let local = *state.locals.entry(Key::of(name.text)).or_insert_with(|| {
+        let local = *state.locals.slot(Key::of(name.text)).get_or_insert_with(|| {
             state.undefined += 1;
             let placeholder = state.body.values.push(Inst::new(Op::Freeze, ty, &[]));
             Local { target: Target::Value(placeholder), wanted_at: Some(name.span) }
@@ -260,17 +232,13 @@ impl<'a> Reader<'a> {
     pub(super) fn block_reference(&mut self) -> Result<Block> {
         let name = self.take(Kind::Local, "a block such as `%exit`")?;
         let state = &mut self.function;
-        match state.locals.entry(Key::of(name.text)) {
-            Entry::Occupied(entry) => match entry.get().target {
-                Target::Block(block) => Ok(block),
-                Target::Value(_) => Err(error(name.span, "this is a value, not a block")),
-            },
-            Entry::Vacant(entry) => {
-                state.undefined += 1;
-                let block = state.body.blocks.push(BlockData::default());
-                entry.insert(Local { target: Target::Block(block), wanted_at: Some(name.span) });
-                Ok(block)
-            }
+        let local = state.locals.slot(Key::of(name.text)).get_or_insert_with(|| {
+            state.undefined += 1;
+            Local { target: Target::Block(state.body.blocks.push(BlockData::default())), wanted_at: Some(name.span) }
+        });
+        match local.target {
+            Target::Block(block) => Ok(block),
+            Target::Value(_) => Err(error(name.span, "this is a value, not a block")),
         }
     }
 

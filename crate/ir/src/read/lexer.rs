@@ -88,7 +88,7 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
 
 #[inline(always)]
 fn token_at(text: &str, kind: Kind, inner: std::ops::Range<usize>, span: Span) -> Token<'_> {
-    Token { kind, text: text.get(inner).unwrap_or_default(), span }
+    Token { kind, text: &text[inner], span }
 }
 
 pub(super) fn lex(text: &str, from: usize) -> Token<'_> {

@@ -15,6 +15,7 @@ mod instruction;
 mod intrinsic;
 mod lexer;
 mod literal;
+mod locals;
 mod memory;
 mod metadata;
 mod recover;

@@ -14,7 +14,7 @@ mod print_modifiers;
 pub use cursor::{Cursor, Parsed, SyntaxError};
 pub use expression::{Expression, Operator, Symbols, Term};
 pub use parse::parse;
-pub use print::{Names, print, print_register};
+pub use print::{Names, decimal, print, print_register};
 
 use crate::form::op_sel_bits;
 use crate::{Format, Inst, Role, Traits};

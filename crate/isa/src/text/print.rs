@@ -229,7 +229,8 @@ fn digits<const BASE: u64>(mut value: u64, out: &mut String) {
     buffer[..count].iter().rev().for_each(|&digit| out.push(char::from(digit & 0x7f)));
 }
 
-pub(super) fn decimal(value: i64, out: &mut String) {
+/// Appends a number, several times as fast as `write!`.
+pub fn decimal(value: i64, out: &mut String) {
     if value < 0 {
         out.push('-');
     }
