@@ -1,7 +1,18 @@
 // Sub-paths, the security policy and requests to other origins are checked in every test, by support.ts.
-import type { Page } from "@playwright/test";
-import axe from "axe-core";
-import { ADD, assembly, built, button, compiled, example, expect, ir, open, replaceIr, test } from "./support";
+import {
+  ADD,
+  assembly,
+  built,
+  button,
+  compiled,
+  example,
+  expect,
+  expectAccessible,
+  ir,
+  open,
+  replaceIr,
+  test,
+} from "./support";
 
 test("one visit makes it work offline, and a new release replaces the stored one", async ({ page, site }) => {
   const storedReleases = () => page.evaluate(() => caches.keys());
@@ -67,15 +78,6 @@ test("the keyboard reaches everything, and is never trapped", async ({ page, sit
   await page.keyboard.press("ArrowRight");
   await expect(page.getByRole("tabpanel", { name: "Metadata" })).toContainText("amdhsa.kernels");
 });
-
-async function expectAccessible(page: Page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => (window as unknown as { axe: typeof axe }).axe.run());
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
-    [],
-  );
-}
 
 for (const [colorScheme, width] of [
   ["light", 1440],

@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import axe from "axe-core";
 
 export { expect };
 
@@ -136,4 +137,16 @@ export async function currentLink(page: Page) {
   await expect.poll(async () => (await link.inputValue()) === page.url()).toBe(true);
   await button(page, "Close").click();
   return page.url();
+}
+
+export async function expectAccessible(page: Page, selector = "html") {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(
+    (within) => (window as unknown as { axe: typeof axe }).axe.run(within),
+    selector,
+  );
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
+    [],
+  );
 }

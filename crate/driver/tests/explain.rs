@@ -261,6 +261,15 @@ fn each_resource_can_be_the_limit() {
 }
 
 #[test]
+fn padding_never_gives_fewer_waves_than_were_asked_for() {
+    for (cpu, asked, waves) in [("gfx1010", 19, 20), ("gfx1010", 18, 18), ("gfx1010", 17, 18), ("gfx1030", 13, 16)] {
+        let attributes = format!(r#""amdgpu-waves-per-eu"="{asked},{asked}" "target-features"="+wavefrontsize64""#);
+        let source = format!("define amdgpu_kernel void @k() {attributes} {{ ret void }}");
+        assert_eq!(explained(&on(cpu, &source), "k").found.occupancy.unwrap().waves, waves, "{asked} on {cpu}");
+    }
+}
+
+#[test]
 fn the_peak_lists_what_is_live() {
     let mut request = example("15-spills");
     request.source = request.source.replace(r#""amdgpu-num-vgpr"="24""#, "");
@@ -271,6 +280,7 @@ fn the_peak_lists_what_is_live() {
     let values = vgprs.live_at_peak.iter().find(|value| value.name == "%values").unwrap();
     assert!(values.count == 16 && all.ir(values.ir_line).starts_with("%values = load"));
     assert!(all.asm(vgprs.peak_line).starts_with("global_load"));
+    assert!(all.found.pressure[1].live_at_peak.iter().any(|value| value.name == "%data" && value.count == 2));
     assert_eq!(vgprs.live.last(), Some(&0));
     assert!(all.found.spills.is_empty() && vgprs.spilled.iter().all(|&count| count == 0));
 }
@@ -438,4 +448,42 @@ fn a_link_holds_a_comparison() {
     state.view.baseline = Some(on("gfx900", TWO_LOADS));
     state.view.tab = "compare".into();
     assert_eq!(link::decode(&link::encode(state.clone())).unwrap(), state);
+}
+
+/// The links of one section of the walkthroughs.
+fn links_under(heading: &str) -> Vec<link::State> {
+    let text = std::fs::read_to_string(format!("{ROOT}/docs/walkthroughs.md")).unwrap();
+    let section = text.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+    section.lines().filter(|line| line.contains("/#v1.")).map(|line| link::decode(line).unwrap()).collect()
+}
+
+#[test]
+fn the_walkthrough_of_a_spill_holds() {
+    let [scratch, pressure, mended, occupancy] = &links_under("Why does this kernel spill")[..] else { panic!() };
+    assert_eq!(
+        [scratch, pressure, mended, occupancy].map(|state| state.view.tab.as_str()),
+        ["scratch", "pressure", "compare", "occupancy"]
+    );
+    let before = explained(&scratch.request, "column_sums").found;
+    assert!(
+        before.spills.iter().all(|spill| spill.wanted > 64) && before.spills.iter().any(|spill| spill.name == "%sums")
+    );
+    assert!(before.pressure[0].limit == 64 && before.pressure[0].why_limit.contains("the default"));
+    assert_eq!(pressure.request, scratch.request);
+
+    let [old, new] =
+        compare(mended.view.baseline.as_ref().unwrap(), &mended.request).stats.map(|stats| stats.functions[0].clone());
+    assert!(old.scratch_bytes > 0 && new.scratch_bytes == 0 && new.occupancy < old.occupancy);
+    assert!(explained(&occupancy.request, "column_sums").limit(Resource::Vgprs).is_limiting);
+}
+
+#[test]
+fn the_walkthrough_of_a_recursive_pipeline_holds() {
+    let [open, _, sized] = &links_under("How much scratch")[..] else { panic!() };
+    assert_eq!(compile(&open.request).stacks[0].unbounded.len(), 1);
+    let report = compile(&sized.request);
+    let frames: Vec<_> = report.functions.iter().map(|function| function.frame.size).collect();
+    let stack = &report.stacks[0];
+    assert_eq!((frames, stack.bytes_per_lane, stack.bytes_per_wave), (vec![0, 16, 48], 384, 12288));
+    assert!(stack.unbounded.is_empty());
 }

@@ -49,7 +49,7 @@ pub struct Note {
 /// An IR value, as the user knows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Named {
-    /// With its `%`. It is empty for a value that the compiler made.
+    /// With its `%`. It is empty for a value that the compiler made, and a phrase for an input that IR has no name for.
     pub name: String,
     pub span: Span,
 }

@@ -113,6 +113,17 @@ impl Registers<'_> {
         (bank != Bank::Scalar || place.index < Place::VCC.index).then_some(place.index.into())
     }
 
+    fn name_of(&self, var: Var) -> Named {
+        let data = &self.study.func.vars[var];
+        let mut value = named(self.study.body, data.origin);
+        if let (None, Some(place)) = (data.origin, data.pinned) {
+            let is_callable = !self.study.cx.function.conv.is_entry();
+            let is_return_address = is_callable && Place::RETURN_ADDRESS.run(2).any(|half| half == place);
+            value.name = if is_return_address { "the return address" } else { "implicit inputs" }.into();
+        }
+        value
+    }
+
     fn instruction_at(&self, half: usize) -> usize {
         let last = self.listing.instructions[self.listing.lines.len()].saturating_sub(1);
         self.listing.instructions[self.listing.line_of[half / 2]].min(last)
@@ -171,10 +182,10 @@ impl Registers<'_> {
         RegisterFile {
             limit: self.study.budget.limits[bank as usize].into(),
             why_limit: why_limit(self.study, bank),
+            peak: self.instruction_at(peak),
+            live_at_peak: if live.is_empty() { Vec::new() } else { self.values_at(bank, peak) },
             live,
             spilled,
-            peak: self.instruction_at(peak),
-            live_at_peak: self.values_at(bank, peak),
         }
     }
 
@@ -188,7 +199,7 @@ impl Registers<'_> {
                 // A copy has the origin of its user, and a reload that of whichever part of its web it stands for.
                 let original = live.value_at(var, point);
                 let original = self.home_of[original.index()].unwrap_or(original);
-                holds[register].get_or_insert_with(|| named(study.body, study.func.vars[original].origin));
+                holds[register].get_or_insert_with(|| self.name_of(original));
             }
         }
         let (mut values, mut first): (Vec<Live>, _) = (Vec::new(), 0);
@@ -233,7 +244,7 @@ impl Registers<'_> {
             let index = *indices.entry((data.origin, data.bank)).or_insert(spills.len());
             if index == spills.len() {
                 spills.push(Spill {
-                    value: named(study.body, data.origin),
+                    value: self.name_of(var),
                     file: bank as usize,
                     home: match data.bank {
                         Bank::Lane => Home::VgprLane,

@@ -78,6 +78,7 @@ pub fn why(listing: &Listing, wait: usize, awaited: &[usize], target: &Target) -
     let is_on_entry = listing.lines[..=wait].iter().all(|line| line.reason == Reason::Wait);
     match next.role {
         _ if is_on_entry => "A function starts by waiting for whatever its caller left in flight.",
+        _ if awaited().next().is_none() => "Stores that a caller or a callee left in flight must be over first.",
         Role::Return | Role::ReturnToEpilog => "What is in flight must be over before the function returns.",
         _ if next.inst.op == op::S_BARRIER => "What is in flight must be over before the barrier.",
         _ if awaited().any(|line| line.inst.op.is(Traits::LOAD) && line.writes().next().is_none()) => {

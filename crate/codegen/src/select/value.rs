@@ -40,6 +40,12 @@ impl Selector<'_> {
         {
             element.words[0] = self.b.with_unsigned_bits(element.word(), 64 - most.leading_zeros());
         }
+        if self.cx.options.explain.is_some() {
+            // Kernel arguments and IDs arrive before any value stands for them.
+            for var in elements.iter().flat_map(|element| &element.words).filter_map(|word| word.var()) {
+                self.b.func.vars[var].origin.get_or_insert(value);
+            }
+        }
         self.values[value] = Some(elements.into());
         self.carry_out_of_loop(value);
     }

@@ -44,7 +44,7 @@ pub struct Pressure {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct LiveValue {
-    /// With its `%`. It is empty for a value that the compiler made.
+    /// With its `%`. It is empty for a value that the compiler made, and a phrase for an input that IR has no name for.
     pub name: String,
     pub ir_line: Option<u32>,
     /// Such as `v[0:3], v7`.

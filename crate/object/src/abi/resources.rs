@@ -37,14 +37,20 @@ impl Function {
         self.target.combined_vgprs(self.vgprs, self.agprs)
     }
 
-    /// The occupancy that `max_waves` rules out, if the processor could reach it.
-    fn too_many_waves(&self) -> Option<u32> {
-        self.max_waves.filter(|&waves| waves < self.target.max_waves()).map(|waves| waves + 1)
+    /// The fewest VGPRs that keep the occupancy down to `waves`. Where no count gives just that many, it errs high.
+    fn vgprs_to_stay_at(&self, waves: u32) -> u32 {
+        let target = &self.target;
+        let (own, next) = (target.max_vgprs(waves), target.max_vgprs(waves + 1));
+        match () {
+            _ if own == target.max_vgprs(target.max_waves()) => 1,
+            _ if own == next && own < target.addressable_vgprs() => own - target.vgpr_granule() + 1,
+            _ => next + 1,
+        }
     }
 
     /// With those that are asked for only to keep the occupancy down.
     pub fn allocated_vgprs(&self) -> u32 {
-        let padded = self.too_many_waves().map_or(1, |waves| self.target.max_vgprs(waves) + 1);
+        let padded = self.max_waves.map_or(1, |waves| self.vgprs_to_stay_at(waves));
         self.total_vgprs().max(padded.min(self.target.addressable_vgprs()))
     }
 
