@@ -160,7 +160,7 @@ fn family(text: &str) -> &str {
     mnemonic.match_indices('_').nth(1).map_or(mnemonic, |(end, _)| &mnemonic[..end])
 }
 
-/// Lines up equal lines, and then, in the stretches between them, lines of the same family.
+/// Lines up equal lines, and then, in the stretches between them, lines of the same family, and then the rest.
 fn rows(sides: [&[CodeLine]; 2]) -> Vec<DiffRow> {
     let align_by = |sides: [&[CodeLine]; 2], key: fn(&str) -> &str| {
         let mut numbering = Numbering::default();
@@ -181,9 +181,16 @@ fn rows(sides: [&[CodeLine]; 2]) -> Vec<DiffRow> {
             rows.extend(stretch.iter().map(|&pair| row(sides, pair)));
         } else {
             let parts = [0, 1].map(|side| &sides[side][start[side]..end[side]]);
-            rows.extend(align_by(parts, family).into_iter().map(|pair| row(parts, pair)));
+            for run in align_by(parts, family).chunk_by(|a, b| !is_match(a) && !is_match(b)) {
+                rows.extend(side_by_side(run).map(|pair| row(parts, pair)));
+            }
         }
         start = end;
     }
     rows
+}
+
+fn side_by_side(run: &[Pair]) -> impl Iterator<Item = Pair> {
+    let [mut left, mut right] = [0, 1].map(|side| run.iter().filter_map(move |pair| pair[side]));
+    std::iter::from_fn(move || Some([left.next(), right.next()]).filter(|pair| *pair != [None, None]))
 }

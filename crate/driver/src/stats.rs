@@ -43,6 +43,7 @@ pub struct Figures {
     /// Waves per SIMD, with the request's dynamic LDS and group size; 0 if it cannot be launched with those. Only entry
     /// points have one.
     pub occupancy: Option<u32>,
+    pub max_occupancy: u32,
     pub code_bytes: u32,
     /// The sum of the mix.
     pub instructions: u32,
@@ -148,6 +149,7 @@ fn figures(function: &report::Function, lines: &[&str], occupancy: Option<u32>, 
         scratch_bytes: resources.scratch_bytes,
         scratch_is_bounded: !resources.stack_is_dynamic,
         occupancy,
+        max_occupancy: resources.max_occupancy,
         code_bytes: resources.code_bytes,
         instructions,
         mix,

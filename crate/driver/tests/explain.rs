@@ -226,7 +226,8 @@ fn occupancy_names_its_limit_and_the_next_step() {
     // Two groups of four waves share four SIMDs. A third of 64 KB makes room for three.
     assert_eq!((lds.used, lds.waves, lds.is_limiting, lds.next), (32768, 2, true, Some([21844, 3])));
     assert_eq!(lds.steps.last(), Some(&[65536, 1]));
-    assert!(!all.limit(Resource::Vgprs).is_limiting && !all.limit(Resource::Sgprs).is_limiting);
+    assert!([Resource::Vgprs, Resource::Sgprs, Resource::GroupSize].iter().all(|&other| !all.limit(other).is_limiting));
+    assert_eq!(all.limit(Resource::GroupSize).next, Some([320, 3]));
 
     request.dynamic_lds_bytes = 4;
     let occupancy = explained(&request, "reverse").found.occupancy.unwrap();

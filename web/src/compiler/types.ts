@@ -416,7 +416,7 @@ export type RegisterFile = "sgpr" | "vgpr" | "agpr";
 
 export type LiveValue = { 
 /**
- * With its `%`. It is empty for a value that the compiler made.
+ * With its `%`. It is empty for a value that the compiler made, and a phrase for an input that IR has no name for.
  */
 name: string, irLine: number | null, 
 /**
@@ -514,7 +514,7 @@ scratchIsBounded: boolean,
  * Waves per SIMD, with the request's dynamic LDS and group size; 0 if it cannot be launched with those. Only entry
  * points have one.
  */
-occupancy: number | null, codeBytes: number, 
+occupancy: number | null, maxOccupancy: number, codeBytes: number, 
 /**
  * The sum of the mix.
  */

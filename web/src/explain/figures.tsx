@@ -38,11 +38,14 @@ const figuresOf = (rows: Figures[]) => FIGURES.filter(([title, value]) => title 
 
 function shown([title, value]: Figure, row: Figures) {
   const number = value(row);
+  if (title === "Occupancy") return number === null ? "" : `${number} of ${row.maxOccupancy}`;
   return number === null ? "" : size(number, title === "Scratch" && !row.scratchIsBounded);
 }
 
-function Change({ figure: [, value, better], from, to }: { figure: Figure; from: Figures; to: Figures }) {
+function Change({ figure: [title, value, usuallyBetter], from, to }: { figure: Figure; from: Figures; to: Figures }) {
   const change = (value(to) ?? 0) - (value(from) ?? 0);
+  // Waves on SIMDs of different sizes say little about which is better.
+  const better = title === "Occupancy" && from.maxOccupancy !== to.maxOccupancy ? 0 : usuallyBetter;
   const verdict = change * better > 0 ? "better" : change * better < 0 ? "worse" : "";
   return change === 0 ? null : (
     <span class={`change ${verdict}`}>{`${change > 0 ? "+" : "−"}${count(Math.abs(change))}`}</span>
@@ -160,7 +163,7 @@ export function AllProcessors({ session, onPick }: SessionProps & { onPick(proce
       <p class="muted">
         {results.length < processors.length
           ? `Compiled for ${results.length} of ${processors.length}…`
-          : `Changes are from ${own}.`}
+          : `Small figures are changes from ${own}.`}
       </p>
       <SortableTable
         label="All processors"

@@ -1,5 +1,5 @@
 // The control-flow graph as a picture.
-import { useId, useMemo } from "preact/hooks";
+import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Block } from "../compiler/types";
 import { BOX_HEIGHT, layOut } from "./layout";
 import { plural } from "./parts";
@@ -19,6 +19,15 @@ export function Graph({ blocks, onPick }: { blocks: Block[]; onPick(block: Block
     const widths = blocks.map(({ name }) => Math.max(92, CHARACTER_WIDTH * shorten(name).length + 16));
     return blocks.length > 0 ? layOut(widths, edges) : null;
   }, [blocks]);
+  const picture = useRef<HTMLDivElement>(null);
+  const shownFirst = Math.max(
+    blocks.findIndex((block) => block.isChanged),
+    0,
+  );
+  useLayoutEffect(() => {
+    const [frame, box] = [picture.current?.parentElement, layout?.boxes[shownFirst]];
+    if (frame && box) frame.scrollTo(box.x - frame.clientWidth / 2, box.y - frame.clientHeight / 3);
+  }, [layout]);
   if (!layout) return <p class="empty">{blocks.length > 0 ? "The graph is too large to draw." : "It has no code."}</p>;
 
   const box = (block: Block, index: number) => {
@@ -30,7 +39,7 @@ export function Graph({ blocks, onPick }: { blocks: Block[]; onPick(block: Block
         class={block.isChanged ? "block changed" : "block"}
         style={{ left: `${x - width / 2}px`, top: `${y}px`, width: `${width}px`, height: `${BOX_HEIGHT}px` }}
         title={`${block.name}${next && `, then ${next}`}`}
-        tabIndex={index === 0 ? 0 : -1}
+        tabIndex={index === shownFirst ? 0 : -1}
         onClick={() => onPick(block)}
         onKeyDown={stepThroughBlocks}
       >
@@ -40,7 +49,7 @@ export function Graph({ blocks, onPick }: { blocks: Block[]; onPick(block: Block
     );
   };
   return (
-    <div class="graph" style={{ width: `${layout.width}px` }}>
+    <div class="graph" ref={picture} style={{ width: `${layout.width}px` }}>
       <svg width={layout.width} height={layout.height} aria-hidden="true">
         <marker
           id={arrow}

@@ -71,6 +71,7 @@ function Launch({ session, occupancy }: SessionProps & { occupancy: Occupancy })
 
 function Card({ limit, occupancy }: { limit: Limit; occupancy: Occupancy }) {
   const { title, unit } = RESOURCES[limit.resource];
+  const hasLds = occupancy.limits.some(({ resource, used }) => resource === "lds" && used > 0);
   const advice = ([amount, waves]: [number, number]) => {
     const change = `${count(Math.abs(amount - limit.used))} ${amount < limit.used ? "fewer" : "more"}`;
     return `${plural(amount, unit)} (${change}) would allow ${waves}.`;
@@ -81,7 +82,10 @@ function Card({ limit, occupancy }: { limit: Limit; occupancy: Occupancy }) {
         {title} {limit.isLimiting && <span class="badge">Limit</span>}
       </h3>
       <p>
-        {plural(limit.used, unit)} {limit.used === 1 ? "allows" : "allow"} <strong>{limit.waves}</strong>.
+        {plural(limit.used, unit)} {limit.used === 1 ? "allows" : "allow"} <strong>{limit.waves}</strong>
+        {limit.resource === "groupSize" && limit.waves < occupancy.maxWaves && !limit.isLimiting && hasLds
+          ? " with this LDS."
+          : "."}
       </p>
       <Staircase limit={limit} maxWaves={occupancy.maxWaves} />
       {limit.next && <p class={limit.isLimiting ? undefined : "muted"}>{advice(limit.next)}</p>}

@@ -97,7 +97,15 @@ function Forced({ session, spill }: SessionProps & { spill: Spill }) {
 }
 
 const COLUMNS: Column<Row>[] = [
-  { title: "Offsets", value: (row) => row.start, cell: (row) => <span class="offsets">{row.offsets}</span> },
+  {
+    title: "Offsets",
+    value: (row) => row.start,
+    cell: (row) => (
+      <span class="offsets" title={row.offsets}>
+        {row.offsets}
+      </span>
+    ),
+  },
   { title: "Bytes", isNumeric: true, value: (row) => row.bytes },
   {
     title: "What",

@@ -26,7 +26,15 @@ function View({ session, found }: ViewProps) {
   const own = all.filter(
     ({ name, irLine, isBranch }) => irLine !== null && (name || isBranch || !namedLines.has(irLine)),
   );
-  const values = own.sort((a, b) => (a.irLine ?? 0) - (b.irLine ?? 0));
+  // A switch, say, has become several branches. One row stands for them, and is divergent if any is.
+  const byLine = new Map<string, Uniformity>();
+  for (const value of own) {
+    const key = `${value.irLine} ${value.name}`;
+    const weight = (value: Uniformity) => 2 * Number(value.isBranch) + Number(value.isDivergent);
+    const known = byLine.get(key);
+    if (!known || weight(value) > weight(known)) byLine.set(key, value);
+  }
+  const values = [...byLine.values()].sort((a, b) => (a.irLine ?? 0) - (b.irLine ?? 0));
   useEffect(() => {
     const lines = values.flatMap(({ irLine, isDivergent }) => (isDivergent && irLine) || []);
     return session.markLines("ir", "divergent", lines);
@@ -108,12 +116,15 @@ function Chain({ session, found, start }: ViewProps & { start: Uniformity }) {
   };
   return (
     <>
-      <h3>Why it is {start.isDivergent ? "divergent" : "uniform"}</h3>
+      <h3>
+        Why it is {start.isDivergent ? "divergent" : "uniform"}{" "}
+        {chain.length > 2 && <span class="muted">It starts on line {chain.at(-1)?.irLine}.</span>}
+      </h3>
       <ol class="chain">
-        {chain.map(({ irLine, name, why }) => (
+        {chain.map(({ irLine, name, why }, index) => (
           <li>
             <IrLink session={session} found={found} line={irLine} name={name} onClick={mark(irLine)} />
-            <p>{why}</p>
+            {why !== chain[index - 1]?.why && <p>{why}</p>}
           </li>
         ))}
       </ol>

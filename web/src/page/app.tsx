@@ -66,7 +66,8 @@ export function App({ session, address }: SessionProps & { address: Address }) {
 }
 
 function Workspace({ session }: SessionProps) {
-  const [left, top] = [useSignal(56), useSignal(48)];
+  const [left, usualTop, topOverWideTab] = [useSignal(56), useSignal(48), useSignal(32)];
+  const top = TABS.find(({ name }) => name === session.view.value.tab)?.isWide ? topOverWideTab : usualTop;
   return (
     <main style={{ "--left": `${left.value}%`, "--top": `${top.value}%` }}>
       <IrPane session={session} />

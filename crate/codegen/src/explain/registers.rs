@@ -173,7 +173,8 @@ impl Registers<'_> {
             *best = best.filter(|&best| levels.live[best] >= level).or(Some(half));
             peak = if level > levels.live[peak] { half } else { peak };
         }
-        let (mut live, mut spilled, mut half) = (Vec::new(), Vec::new(), 0);
+        // The prologue shows the inputs, which are live once the first instruction has defined them.
+        let (mut live, mut spilled, mut half) = (Vec::new(), Vec::new(), levels.live.len().saturating_sub(1).min(2));
         for (at, line) in listing.lines.iter().enumerate() {
             half = fullest[at].or(self.study.number_of(line).map(|number| 2 * number)).unwrap_or(half);
             live.resize(listing.instructions[at + 1], levels.live[half] as u16);
@@ -191,7 +192,7 @@ impl Registers<'_> {
 
     /// In the order of their registers.
     fn values_at(&self, bank: Bank, half: usize) -> Vec<Live> {
-        let (study, live) = (self.study, &self.study.tags.live);
+        let live = &self.study.tags.live;
         let point = half as u32 * (POINTS / 2) + u32::from(half.is_multiple_of(2));
         let mut holds: Vec<Option<Named>> = vec![None; 257];
         for var in self.vars().filter(|&var| live.is_live_at(var, point)) {

@@ -118,6 +118,10 @@ pub fn describe(compiled: &Function, request: &Request) -> Option<Occupancy> {
         let waves_for = |asked| target.waves_for_vgprs(padded(asked).allocated_vgprs());
         add(Resource::WavesPerEu, asked, (1, target.max_waves()), &waves_for);
     }
+    // Larger groups share their LDS among more waves, but it is the LDS that limits them.
+    if let Some(by_size) = limits.iter_mut().find(|limit| limit.resource == Resource::GroupSize) {
+        by_size.is_limiting &= target.waves_for_lds(0, least..=most) <= waves;
+    }
     Some(Occupancy {
         waves,
         max_waves: target.max_waves(),
