@@ -103,14 +103,16 @@ struct CodeLine {
     text: String,
 }
 
-/// Leaves out comments, directives, and the blocks of metadata between directives.
+/// Leaves out comments, hints, directives, and the blocks of metadata between directives.
 fn code_in(lines: &[&str], range: Range<usize>) -> Vec<CodeLine> {
     let (mut code, mut is_in_block) = (Vec::new(), false);
     for (line, number) in lines[range.clone()].iter().zip(range.start as u32 + 1..) {
         let text = line.split(';').next().unwrap_or_default().split("//").next().unwrap_or_default().trim();
         is_in_block |= matches!(text, ".amdgpu_metadata" | ".amdgpu_pal_metadata" | ".amd_kernel_code_t");
         let is_directive = text.starts_with('.') && (!text.ends_with(':') || text.starts_with(".Lfunc_"));
-        if !text.is_empty() && !is_in_block && !is_directive {
+        // Hints follow from the instructions around them, so they would only repeat each change.
+        let is_hint = text.starts_with("s_delay_alu") || text.starts_with("s_clause");
+        if !text.is_empty() && !is_in_block && !is_directive && !is_hint {
             code.push(CodeLine { number, text: without_numbers(text) });
         }
         is_in_block &= !text.starts_with(".end_");

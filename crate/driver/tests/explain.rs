@@ -393,6 +393,7 @@ fn the_diff_ignores_numbering_and_nothing_else() {
         ("v_add_f32_e32 v1, s2, v3 ; a", "  v_add_f32_e32 v10,s4,v7", true),
         ("s_load_dwordx2 s[0:1], s[4:5], 0x0", "s_load_dwordx2 s[8:9], s[2:3], 0x0", true),
         (".LBB0_1:", ".LBB3_12:", true),
+        ("s_clause 0x1\ns_endpgm", "s_delay_alu instid0(VALU_DEP_1)\ns_endpgm", true),
         ("s_branch .LBB0_1", "s_branch .LBB3_12", true),
         ("v_mov_b32 v1, s1", "v_mov_b32 v1, v1", false),
         ("v_mov_b32 v1, 1", "v_mov_b32 v1, 2", false),

@@ -106,7 +106,7 @@ const COLUMNS: Column<Row>[] = [
       </span>
     ),
   },
-  { title: "Bytes", isNumeric: true, value: (row) => row.bytes },
+  { title: "Size", isNumeric: true, value: (row) => row.bytes, cell: (row) => plural(row.bytes, "byte") },
   {
     title: "What",
     value: (row) => SLOT_KINDS[row.kind],
@@ -128,7 +128,7 @@ function View({ session, found }: ViewProps) {
   const spilledFiles = found.pressure.filter(({ file }) => found.spills.some((spill) => spill.file === file));
   const inRegisters = found.spills.filter(({ home }) => home !== "scratch");
   const columns: Column<Spill>[] = [
-    { title: "Dwords", isNumeric: true, value: (spill) => spill.dwords },
+    { title: "Size", isNumeric: true, value: (spill) => spill.dwords, cell: (spill) => plural(spill.dwords, "dword") },
     { title: "Kept in", value: ({ home }) => (home === "agpr" ? "AGPRs" : "VGPR lanes") },
     {
       title: "What",

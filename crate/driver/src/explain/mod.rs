@@ -80,7 +80,7 @@ pub struct Uniformity {
 }
 
 pub(crate) fn describe(request: &Request, output: &Output, ir: &LineIndex) -> Option<Explanation> {
-    let index = output.functions.iter().position(|function| function.explanation.is_some())?;
+    let index = output.abi.functions.iter().position(|function| function.name == request.explain)?;
     let compiled = &output.functions[index];
     let found = compiled.explanation.as_ref()?;
     let uniformity = |value: &gfxc_codegen::Uniformity| Uniformity {
