@@ -489,3 +489,13 @@ fn the_walkthrough_of_a_recursive_pipeline_holds() {
     assert_eq!((frames, stack.bytes_per_lane, stack.bytes_per_wave), (vec![0, 16, 48], 384, 12288));
     assert!(stack.unbounded.is_empty());
 }
+
+#[test]
+fn a_session_explains_the_function_that_it_is_asked_about() {
+    let (mut session, mut request) = (gfxc_driver::internal::Session::default(), example("04-recursion"));
+    for name in ["ray_generation", "bounce", "miss", "bounce"] {
+        request.explain = name.into();
+        let (reused, fresh) = (session.report(&request).explanation.unwrap(), explained(&request, name).found);
+        assert_eq!(format!("{reused:?}"), format!("{fresh:?}"));
+    }
+}

@@ -47,7 +47,8 @@ pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, re
     }
     add_spill_slots(func, allocation, &mut layout);
     let saves_nothing = func.frame.is_bottom && budget.preserved == RegisterSet::default();
-    let (written, mut whole_wave) = if saves_nothing { Default::default() } else { written_registers(func, allocation) };
+    let (written, mut whole_wave) =
+        if saves_nothing { Default::default() } else { written_registers(func, allocation) };
     let to_save = written
         .union(allocation.clobbered)
         .intersection(budget.preserved)
