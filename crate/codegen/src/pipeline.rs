@@ -56,6 +56,10 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     let mut code = finish::lower(cx, &func, &frame, &interface.entry).map_err(|origin| {
         Diagnostic::error(span_of(cx, &body, origin), "this inline assembly names an operand that it does not have")
     })?;
+    if !is_explained {
+        // It is the largest table, and the passes that follow can use its memory.
+        func.insts = Default::default();
+    }
     let label_prefix = format!(".LBB{}_", cx.id.as_u32());
     let (is_entry, optimize) = (cx.function.conv.is_entry(), cx.options.optimize);
     finish::finish(

@@ -233,7 +233,9 @@ impl Descriptor {
                 Place::ReserveVcc => self.reserve_vcc.into(),
                 Place::ReserveFlatScratch => self.reserve_flat_scratch.into(),
             };
-            _ = writeln!(out, "\t\t.amdhsa_{name} {value}");
+            out.extend(["\t\t.amdhsa_", name, " "]);
+            gfxc_isa::decimal(value as i64, out);
+            out.push('\n');
         }
         out.push_str("\t.end_amdhsa_kernel\n");
     }

@@ -7,7 +7,11 @@ use std::fmt::Write;
 pub(super) fn write(function: &Function, out: &mut String) {
     let target = &function.target;
     let lines = |lines: &[(&str, u32)], applies: bool, out: &mut String| {
-        lines.iter().filter(|_| applies).for_each(|(name, value)| _ = writeln!(out, "; {name}: {value}"));
+        for &(name, value) in lines.iter().filter(|_| applies) {
+            out.extend(["; ", name, ": "]);
+            gfxc_isa::decimal(value.into(), out);
+            out.push('\n');
+        }
     };
     let kind = if function.is_entry() { "Kernel" } else { "Function" };
     _ = writeln!(

@@ -63,12 +63,17 @@ impl Writer {
     }
 
     fn pad(&mut self, count: usize) {
-        self.out.extend(std::iter::repeat_n(' ', count));
+        const SPACES: &str = "                ";
+        (0..count / SPACES.len()).for_each(|_| self.out.push_str(SPACES));
+        self.out.push_str(&SPACES[..count % SPACES.len()]);
     }
 
     fn scalar(&mut self, value: &Value, may_tag: bool) {
         _ = match value {
             Value::UInt(number @ 1..) if self.style == Style::Pal => write!(self.out, "{number:#x}"),
+            Value::UInt(number) if *number <= u32::MAX.into() => {
+                return gfxc_isa::decimal(*number as i64, &mut self.out);
+            }
             Value::UInt(number) => write!(self.out, "{number}"),
             Value::Int(number) => write!(self.out, "{number}"),
             Value::Bool(flag) => write!(self.out, "{flag}"),
@@ -81,6 +86,11 @@ impl Writer {
     }
 
     fn string(&mut self, text: &str, may_tag: bool) {
+        // Nearly all strings are the metadata's own words, which nothing can misread.
+        let is_word = text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'.'));
+        if is_word && (text.as_bytes().contains(&b'_') || (text.starts_with('.') && text.len() > ".nan".len())) {
+            return self.out.push_str(text);
+        }
         // LLVM guesses a type even from a quoted scalar, so a name such as `true` or `1e5` needs a tag as well.
         let misleads = yaml_in::guess(text).as_str().is_none() || text.is_empty() || text.eq_ignore_ascii_case("null");
         if misleads && may_tag {
