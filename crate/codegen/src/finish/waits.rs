@@ -189,6 +189,10 @@ pub fn counts_awaited_by(line: &Line, target: &Target) -> Wait {
     wait
 }
 
+fn is_write_back(op: Op) -> bool {
+    matches!(op, op::BUFFER_WBL2 | op::GLOBAL_WB)
+}
+
 fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
     let inst = &line.inst;
     let (op, format) = (inst.op, inst.op.format());
@@ -209,7 +213,7 @@ fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
         {
             [Some(Event::Message), None]
         }
-        _ if matches!(op, op::BUFFER_WBL2 | op::GLOBAL_WB) => [Some(Event::Store), None],
+        _ if is_write_back(op) => [Some(Event::Store), None],
         _ if !format.is_vmem() || !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => [None; 2],
         _ if op.is(Traits::LOAD) && line.writes().next().is_none() => [Some(Event::LoadToLds), None],
         _ if op.is(Traits::BVH) => [Some(Event::Bvh), None],
@@ -310,7 +314,9 @@ impl State<'_> {
 
     fn issue(&mut self, event: Event, line: &Line) {
         let counter = event.counter(self.target);
-        for pending in self.in_flight.iter_mut().filter(|pending| pending.counter == counter) {
+        // A write-back may finish before earlier loads, so it is no proof of them.
+        let keeps_order = !is_write_back(line.inst.op);
+        for pending in self.in_flight.iter_mut().filter(|pending| pending.counter == counter && keeps_order) {
             pending.younger = (pending.younger + 1).min(63);
         }
         let inst = &line.inst;
