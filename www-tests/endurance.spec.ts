@@ -103,6 +103,21 @@ test("the compiler works on while the workbench cannot be fetched", async ({ pag
   await expect(page.getByRole("table", { name: "Returned" })).toBeVisible();
 });
 
+test("a large module follows an edit to one function, with its metadata once that is shown", async ({ page, site }) => {
+  const kernel = (name: string) => `define amdgpu_kernel void @${name}(ptr addrspace(1) %out) {
+  store i32 1234, ptr addrspace(1) %out
+  ret void
+}\n`;
+  const source = Array.from({ length: 250 }, (_, index) => kernel(`k${index}`)).join("");
+  await open(page, site, source);
+  await ir(page).getByText("1234").first().dblclick();
+  await page.keyboard.insertText("4096");
+  await expect(assembly(page)).toContainText("0x1000");
+  expect(await copied(page, "Copy the assembly")).toBe(gfxc(["-"], source.replace("1234", "4096")));
+  await page.getByRole("tab", { name: "Metadata" }).click();
+  await expect(page.getByRole("table", { name: "Kernel arguments" })).toContainText("global_buffer");
+});
+
 test("input that no link could hold is offered as a file", async ({ page, site }) => {
   await open(page, site, ADD);
   const buffer = Buffer.from(XOR + `; ${"-".repeat(1000)}\n`.repeat(8500));

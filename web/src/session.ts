@@ -4,8 +4,8 @@ import type { Compiler, Failure } from "./compiler/jobs";
 import type { Catalog, LinkState, Report, Request, View } from "./compiler/types";
 
 const TYPING_PAUSE_MS = 150;
-/** From this many characters on, making a link takes long enough to hold up a compilation. */
-const LARGE_SOURCE = 20_000;
+/** For more text than this, the link and the metadata take long enough to hold up the assembly. */
+const isSmall = (text: string) => text.length < 20_000;
 
 export const DEFAULT_REQUEST: Request = {
   source: "",
@@ -103,6 +103,7 @@ export class Session {
   private linkedFrom: (LinkState & { fragment: string }) | null = null;
   /** A link that waits for the compiler to load. */
   private unopened: string | null = null;
+  private showsMetadata = false;
   private errorTimer = 0;
   private linkTimer = 0;
 
@@ -135,6 +136,23 @@ export class Session {
       this.notice.value = `The link could not be opened, because ${outcome.message}.`;
     }
     return outcome.kind === "done";
+  }
+
+  /** The reports of a large module have metadata only while it is shown. Returns the function that ends that. */
+  showMetadata() {
+    this.showsMetadata = true;
+    const good = this.good.peek();
+    if (good && !good.report.metadata) this.addMetadata(good);
+    return () => void (this.showsMetadata = false);
+  }
+
+  private async addMetadata(answer: Answer) {
+    const outcome = await this.compiler.run("compile", answer.request, `metadata ${this.id}`);
+    if (outcome.kind !== "done") return;
+    const whole = { ...answer, report: outcome.value };
+    batch(() => {
+      for (const each of [this.latest, this.good]) if (each.value === answer) each.value = whole;
+    });
   }
 
   /** After a failure. */
@@ -202,12 +220,15 @@ export class Session {
 
   private async compile(request: Request, errorsFrom: number) {
     // The link comes first where it can, so that a long compilation does not leave the address bar behind.
-    if (request.source.length < LARGE_SOURCE) {
+    const { listing, codeObject, baseline } = this.view.value;
+    const linkIsQuick = [request.source, listing, codeObject, baseline?.source ?? ""].every(isSmall);
+    if (linkIsQuick) {
       await this.makeLink();
       if (request !== this.request.value) return;
     }
     const start = performance.now();
-    const outcome = await this.compiler.run("compile", request, `compile ${this.id}`);
+    const omitsMetadata = !isSmall(request.source) && !this.showsMetadata;
+    const outcome = await this.compiler.run("compile", { ...request, omitsMetadata }, `compile ${this.id}`);
     const end = performance.now();
     if (request !== this.request.value || outcome.kind === "superseded") return;
     const show = () => {
@@ -217,7 +238,7 @@ export class Session {
         if (outcome.kind === "done") this.accept({ request, report: outcome.value, milliseconds: end - start });
       });
       if (outcome.kind === "unavailable") return;
-      if (request.source.length < LARGE_SOURCE) this.makeLink();
+      if (linkIsQuick) this.makeLink();
       else this.makeLinkSoon();
     };
     if (outcome.kind === "done" && outcome.value.assembly !== null) show();

@@ -10,6 +10,8 @@ use crate::{Report, Request, diagnostic, input, report};
 /// an edit inside one function, it reads and compiles only what that can change.
 #[derive(Default)]
 pub struct Session {
+    /// Leaves out the metadata, arguments and registers, which take a quarter of the time of an edit to a large module.
+    pub omits_metadata: bool,
     /// The last text that was valid as it stood.
     module: Option<EditableModule>,
     recall: Recall,
@@ -31,7 +33,7 @@ impl Session {
             compile::run_stages(module, request, Effort::default(), recall, &mut compilation, &mut found);
         }
         compilation.diagnostics = diagnostic::locate(&request.source, found);
-        report::describe_text(request, compilation)
+        report::describe_parts(request, compilation, !self.omits_metadata)
     }
 
     /// How many functions the last report did not have to compile.

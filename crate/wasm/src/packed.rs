@@ -1,17 +1,17 @@
 //! A report in a form that is cheap to send. `web/src/compiler/unpack.ts` undoes it.
 //!
 //! As JavaScript objects, the report of a large module would take longer to make and to copy between threads than an
-//! edit takes to compile. So its bulk goes as arrays, which the page decodes if it shows them.
+//! edit takes to compile. So the instructions go as one array, of which the page decodes what it shows.
 
 use std::mem::take;
 
 use gfxc_driver::Report;
 use gfxc_driver::report::Reason;
-use js_sys::{Array, Uint8Array, Uint32Array};
+use js_sys::{Array, Uint32Array};
 use serde::Serialize;
 use wasm_bindgen::JsValue;
 
-/// The assembly; the instructions; the metadata, arguments and registers as JSON; and all the rest as JSON.
+/// The assembly, the instructions, and all the rest as JSON.
 pub fn pack(mut report: Report) -> JsValue {
     let assembly = JsValue::from(report.assembly.take());
 
@@ -28,19 +28,7 @@ pub fn pack(mut report: Report) -> JsValue {
         }
     }
 
-    let of_functions: Vec<_> = report
-        .functions
-        .iter_mut()
-        .map(|function| (take(&mut function.arguments), take(&mut function.registers)))
-        .collect();
-    let for_the_driver = json(&(report.metadata.take(), of_functions));
-    Array::of4(
-        &assembly,
-        &Uint32Array::from(&*numbers),
-        &Uint8Array::from(for_the_driver.as_bytes()),
-        &json(&(report, reasons)).into(),
-    )
-    .into()
+    Array::of3(&assembly, &Uint32Array::from(&*numbers), &json(&(report, reasons)).into()).into()
 }
 
 pub(crate) fn json(value: &impl Serialize) -> String {

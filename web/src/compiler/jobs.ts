@@ -3,10 +3,13 @@ import type * as workbench from "../workbench/types";
 import type { Catalog, Comparison, DiffRow, Encoding, Explanation, LinkState, Report, Request, Stats } from "./types";
 import type { PackedReport } from "./unpack";
 
+/** With `omitsMetadata`, the report has no metadata, and its functions no arguments and registers. */
+type Wanted = Request & { omitsMetadata?: boolean };
+
 interface CompilerJobs {
   /** With no encodings. */
-  compileToText: { input: Request; output: PackedReport };
-  explain: { input: Request; output: Explanation };
+  compileToText: { input: Wanted; output: PackedReport };
+  explain: { input: Wanted; output: Explanation };
   stats: { input: Request; output: Stats };
   compare: { input: [baseline: Request, request: Request]; output: Comparison };
   diff: { input: [left: string, right: string]; output: DiffRow[] };
@@ -29,7 +32,7 @@ interface WorkbenchJobs {
 
 export interface Jobs extends CompilerJobs, WorkbenchJobs {
   /** These two take both modules. */
-  compile: { input: Request; output: Report };
+  compile: { input: Wanted; output: Report };
   codeObject: { input: Request; output: Uint8Array<ArrayBuffer> };
   /** Ends the job on its channel at once. */
   stop: { input: null; output: null };

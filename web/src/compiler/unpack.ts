@@ -1,20 +1,16 @@
-// Undoes crate/wasm/src/packed.rs. The bulky fields of a report are decoded when they are first read.
-import type { Argument, Instruction, Metadata, Reason, Register, Report } from "./types";
+// Undoes crate/wasm/src/packed.rs. A function's instructions are decoded when they are first read.
+import type { Instruction, Reason, Report } from "./types";
 
-export type PackedReport = [assembly: string | undefined, Uint32Array, forTheDriver: Uint8Array, rest: string];
+export type PackedReport = [assembly: string | undefined, Uint32Array, rest: string];
 
 const NUMBERS_PER_INSTRUCTION = 3;
 
-export function unpack([assembly, numbers, forTheDriver, rest]: PackedReport): Report {
+export function unpack([assembly, numbers, rest]: PackedReport): Report {
   const [report, reasons]: [Report, Reason[]] = JSON.parse(rest);
   report.assembly = assembly ?? null;
 
-  let decoded: [Metadata | null, [Argument[], Register[]][]] | undefined;
-  const decode = () => (decoded ??= JSON.parse(new TextDecoder().decode(forTheDriver)) as NonNullable<typeof decoded>);
-  defer(report, "metadata", () => decode()[0]);
-
   let end = 0;
-  for (const [index, each] of report.functions.entries()) {
+  for (const each of report.functions) {
     const [start, length] = [end + 1, numbers[end] ?? 0];
     end = start + length * NUMBERS_PER_INSTRUCTION;
     const instruction = (_: unknown, index: number): Instruction => {
@@ -23,8 +19,6 @@ export function unpack([assembly, numbers, forTheDriver, rest]: PackedReport): R
       return { line: numbers[at] ?? 0, irLine: numbers[at + 1] || null, reason, encoding: null };
     };
     defer(each, "instructions", () => Array.from({ length }, instruction));
-    defer(each, "arguments", () => decode()[1][index]?.[0] ?? []);
-    defer(each, "registers", () => decode()[1][index]?.[1] ?? []);
   }
   return report;
 }

@@ -51,7 +51,7 @@ function explain(session: Session, answer: Answer, compiled: CompiledFunction, c
   const key = `${explainPasses} ${compiled.name}`;
   const known = asked.get(answer) ?? new Map<string, Promise<Outcome<Explained>>>();
   const ask = async (): Promise<Outcome<Explained>> => {
-    const request = { ...answer.request, encodings: false, explain: compiled.name, explainPasses };
+    const request = { ...answer.request, encodings: false, explain: compiled.name, explainPasses, omitsMetadata: true };
     const outcome = await session.compiler.run("explain", request, channel);
     if (outcome.kind === "superseded") known.delete(key);
     if (outcome.kind !== "done") return outcome;

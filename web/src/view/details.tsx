@@ -1,6 +1,6 @@
 // The tabs under the IR. Only the open one is rendered, so the others ask nothing of the compiler.
 import type { FunctionComponent } from "preact";
-import { useId } from "preact/hooks";
+import { useEffect, useId } from "preact/hooks";
 import type { Session } from "../session";
 import { CopyAndDownload } from "./controls";
 import { Frames, framesAsCsv } from "./frames";
@@ -35,6 +35,7 @@ export const METADATA_TAB: Tab = {
   title: "Metadata",
   View: ({ session }) => {
     const metadata = metadataOf(session);
+    useEffect(() => session.showMetadata(), [session.good.value]);
     return metadata ? <MetadataView session={session} metadata={metadata} /> : null;
   },
   Tools: ({ session }) => (

@@ -113,8 +113,9 @@ pub struct Encoding {
     pub dwords: Vec<u32>,
 }
 
-pub(super) fn describe_all(output: &Output, tree: &Value, ir: &LineIndex) -> Vec<Function> {
-    let mut hsa_kernels = tree.get("amdhsa.kernels").map_or(&[][..], Value::items).iter();
+/// Without the metadata's tree, they get no arguments and registers.
+pub(super) fn describe_all(output: &Output, tree: Option<&Value>, ir: &LineIndex) -> Vec<Function> {
+    let mut hsa_kernels = tree.and_then(|tree| tree.get("amdhsa.kernels")).map_or(&[][..], Value::items).iter();
     let describe = |(compiled, function): (&CompiledFunction, &abi::Function)| Function {
         name: function.name.clone(),
         kind: kind(&function.kind),
@@ -125,10 +126,10 @@ pub(super) fn describe_all(output: &Output, tree: &Value, ir: &LineIndex) -> Vec
         may_be_called_indirectly: compiled.may_be_called_indirectly,
         calls_indirectly: compiled.calls_indirectly,
         arguments: match &function.kind {
-            Kind::Kernel(kernel) => metadata::arguments(kernel, hsa_kernels.next()),
+            Kind::Kernel(kernel) if tree.is_some() => metadata::arguments(kernel, hsa_kernels.next()),
             _ => Vec::new(),
         },
-        registers: metadata::registers(&output.abi, function),
+        registers: tree.map_or(Vec::new(), |_| metadata::registers(&output.abi, function)),
         instructions: compiled.instructions.iter().map(|info| instruction(info, ir)).collect(),
         second_ir_lines: compiled
             .instructions

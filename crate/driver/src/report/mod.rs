@@ -62,6 +62,11 @@ pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
 
 /// All but the encodings, which need the assembler.
 pub(crate) fn describe_text(request: &Request, compilation: Compilation) -> Report {
+    describe_parts(request, compilation, true)
+}
+
+/// The metadata includes each function's arguments and registers.
+pub(crate) fn describe_parts(request: &Request, compilation: Compilation, with_metadata: bool) -> Report {
     let mut report = Report {
         version: VERSION,
         target: compilation.target.as_ref().map(|choice| target::describe(request, choice)),
@@ -74,9 +79,9 @@ pub(crate) fn describe_text(request: &Request, compilation: Compilation) -> Repo
     if let Some(target) = &mut report.target {
         target.follow_functions(&output.abi.functions);
     }
-    let tree = gfxc_object::abi::metadata(&output.abi);
+    let tree = with_metadata.then(|| gfxc_object::abi::metadata(&output.abi));
     let ir = LineIndex::new(&request.source);
-    report.functions = function::describe_all(&output, &tree, &ir);
+    report.functions = function::describe_all(&output, tree.as_ref(), &ir);
     if !request.explain.is_empty() {
         report.explanation = explain::describe(request, &output, &ir);
         if report.explanation.is_none() {
@@ -87,7 +92,7 @@ pub(crate) fn describe_text(request: &Request, compilation: Compilation) -> Repo
     }
     report.stacks = stack::worst_cases(&stack::call_graph(&output, request), request.recursion_depth);
     report.diagnostics.extend(stack::check_assumptions(&output, request));
-    report.metadata = Some(metadata::describe(&output.abi, &tree));
+    report.metadata = tree.map(|tree| metadata::describe(&output.abi, &tree));
     report.output_hash = Some(link::hash(&[&output.assembly]));
     report.assembly = Some(output.assembly);
     report.code_object = compilation.object;

@@ -40,6 +40,10 @@ fn report(request: wasm_bindgen::JsValue) -> Result<gfxc_driver::Report, gfxc_wa
     thread_local! {
         static SESSION: std::cell::RefCell<gfxc_driver::internal::Session> = Default::default();
     }
+    let omits_metadata = js_sys::Reflect::get(&request, &"omitsMetadata".into())?.is_truthy();
     let request = gfxc_wasm::read_request(request)?;
-    Ok(SESSION.with_borrow_mut(|session| session.report(&request)))
+    SESSION.with_borrow_mut(|session| {
+        session.omits_metadata = omits_metadata;
+        Ok(session.report(&request))
+    })
 }
