@@ -60,5 +60,6 @@ fn has_huge_values(source: &str) -> bool {
         let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok();
         source.split(mark).any(|rest| number(rest.trim_start()) > Some(most))
     };
-    is_followed_by_more('<', 128) || is_followed_by_more('i', 512)
+    let is_array_in_value = source.contains("load [") && is_followed_by_more('[', 1024);
+    is_array_in_value || is_followed_by_more('<', 128) || is_followed_by_more('i', 512)
 }

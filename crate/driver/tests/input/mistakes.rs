@@ -74,6 +74,10 @@ fn invalid_ir_gives_no_code() {
     check_refused(&function("br label %x\nx: %a = phi i32 [ 1, %x ]"), "this phi has no value");
     check_refused(&function("%a = call i64 @llvm.amdgcn.workitem.id.x()"), "wrong signature");
     check_refused(&function("call void @g(i32 byval(i64) %i)"), "`byval` needs a pointer");
+    check_refused(
+        &format!("@lds = external addrspace(3) global i8\n{}", function("call void @lds()")),
+        "64-bit pointer",
+    );
     check_refused("define amdgpu_kernel void @k(i8 byref(i64) %x) { ret void }", "`byref` needs a pointer");
 }
 

@@ -187,7 +187,8 @@ impl Verifier<'_> {
                 require(callee.accepts(ty, &mut fixed, site), "this call does not have its function's type")
             }
             Callee::Indirect => {
-                require(args.last().is_some_and(|callee| callee.is_ptr()), "the callee must be a pointer")
+                let callee = args.last().copied().unwrap_or(Type::Void);
+                self.needs(callee.is_ptr() && callee.bits() == 64, "a function or a 64-bit pointer to call", callee)
             }
             Callee::Asm(_) => Ok(()),
         }
