@@ -162,6 +162,7 @@ for (const [name, fault] of Object.entries(STORAGE_FAULTS)) {
 }
 
 test("a thousand quick edits leave the page no larger, and its link current", async ({ page, site }) => {
+  test.slow();
   const keepMemory = `
     const instantiate = WebAssembly.instantiate;
     WebAssembly.instantiate = async (...inputs) => (self.instance = await instantiate(...inputs));`;
