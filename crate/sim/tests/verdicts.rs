@@ -53,6 +53,16 @@ fn fusing_needs_permission() {
 }
 
 #[test]
+fn the_first_of_two_choices_quiets_a_signalling_nan() {
+    let signalling = "%low = and i32 %a, 65535; %bits = or i32 %low, 2139095041; %nan = bitcast i32 %bits to float";
+    let result = "%r = bitcast float %m to i32; ret i32 %r";
+    let meant = format!("{signalling}; %m = call float @llvm.maximumnum.f32(float %nan, float 1.0); {result}");
+    let machine = |text| format!(r#"{signalling}; %m = call float asm "{text}", "=v,v"(float %nan); {result}"#);
+    expect(INTEGERS, &meant, &machine("v_max3_f32 $0, $1, $1, 1.0"), "agree");
+    expect(INTEGERS, &meant, &machine("v_max_f32 $0, 1.0, $1"), "differ");
+}
+
+#[test]
 fn a_fused_product_that_underflows_keeps_its_sign() {
     let tiny = "%x = uitofp i1 %a to double; %y = fadd double %x, 1.0; %z = fmul double %y, 1.0e-200";
     let fused =

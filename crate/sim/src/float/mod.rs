@@ -249,6 +249,10 @@ pub(crate) fn is_signalling(value: f64) -> bool {
     value.is_nan() && value.to_bits() & F64_QUIET_BIT == 0
 }
 
+pub(crate) fn quieted(value: f64) -> f64 {
+    if value.is_nan() { f64::from_bits(value.to_bits() | F64_QUIET_BIT) } else { value }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

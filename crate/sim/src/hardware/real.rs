@@ -9,7 +9,7 @@ use super::alu::Kind::{Float, Signed, Unsigned};
 use super::alu::{Context, Denormals, Function, Kind, Mode, Operation};
 use super::integer;
 use crate::float::{
-    BF8, BF8_FNUZ, BF16, F16, F32, F64, FP8, FP8_FNUZ, Format, Rounding, fused_multiply_add, is_signalling,
+    BF8, BF8_FNUZ, BF16, F16, F32, F64, FP8, FP8_FNUZ, Format, Rounding, fused_multiply_add, is_signalling, quieted,
     scaled_multiply_add,
 };
 
@@ -262,7 +262,7 @@ fn min(context: &Context, a: f64, b: f64) -> f64 {
     match (a.is_nan(), b.is_nan()) {
         (true, _) if !signals => b,
         (_, true) if !signals => a,
-        _ => minimum(a, b),
+        _ => quieted(minimum(a, b)),
     }
 }
 

@@ -45,6 +45,9 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if arguments.finish()?.is_some() || targets.is_empty() {
         return Err(fail("`fuzz` takes no input, and `--only` must be part of a target".into(), Some(USAGE)));
     }
+    // Found out now, and not after hours of searching.
+    std::fs::create_dir_all(&folder)
+        .map_err(|error| fail(format!("cannot make the folder `{}`: {error}", folder.display()), None))?;
     judge::silence_panics();
 
     let (mut fuzzer, start) =
