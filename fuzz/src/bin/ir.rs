@@ -32,12 +32,12 @@ fn compile(input: &[u8]) {
     let Ok(source) = gfxc_driver::decode(input.to_vec()) else { return };
     let mut request = Request::new(source);
     request.opt_level = if request.source.contains("-O0") { 0 } else { 2 };
-    request.file_type = FileType::Obj;
     let diagnostics = if has_huge_values(&request.source) {
         gfxc_driver::verify(&request)
     } else if input.len().is_multiple_of(8) {
         return compile_as_an_edit(&request);
     } else {
+        request.file_type = FileType::Obj;
         gfxc_driver::compile(&request).diagnostics
     };
     diagnostics.iter().for_each(|diagnostic| _ = diagnostic.render("input", &request.source));
@@ -50,7 +50,7 @@ fn compile_as_an_edit(request: &Request) {
     let (mut session, mut before) = (internal::Session::default(), request.clone());
     before.source = lines.join("\n");
     session.report(&before);
-    let [edited, fresh] = [session.report(request), internal::report_as_text(request)].map(serde_json::to_value);
+    let [edited, fresh] = [session.report(request), gfxc_driver::compile(request)].map(serde_json::to_value);
     assert!(edited.unwrap() == fresh.unwrap(), "an edit gives another report than a fresh compilation");
 }
 
