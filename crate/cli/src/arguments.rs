@@ -56,12 +56,31 @@ impl Arguments {
         is_there
     }
 
-    /// Takes a flag that has no value.
+    /// Takes a flag that is on or off. As in llc, it may end in `=1`, `=true`, `=0` or `=false`, and the last use wins.
     pub fn switch(&mut self, name: &'static str) -> bool {
         self.known.push(name);
-        let count = self.words.len();
-        self.words.retain(|word| split_flag(word) != Some((name, None)));
-        self.words.len() < count
+        let mut is_on = false;
+        self.words.retain(|word| {
+            match split_flag(word).filter(|&(flag, _)| flag == name) {
+                Some((_, None | Some("1" | "true"))) => is_on = true,
+                Some((_, Some("0" | "false"))) => is_on = false,
+                _ => return true,
+            }
+            false
+        });
+        is_on
+    }
+
+    /// Takes `-O2`, `-O=2` and `-O 2`, and gives the last level.
+    pub fn level(&mut self) -> Result<Option<String>> {
+        for word in &mut self.words {
+            if let Some((name, None)) = split_flag(word)
+                && let Some(level) = name.strip_prefix('O').filter(|level| level.len() == 1)
+            {
+                *word = format!("-O={level}").into();
+            }
+        }
+        self.text("O")
     }
 
     /// Takes every use of a flag that has a value.
@@ -118,6 +137,9 @@ impl Arguments {
     }
 
     fn other_flag(&self, name: &str) -> Result<()> {
+        if self.known.contains(&name) {
+            return Err(fail(format!("`-{name}` is either on or off"), Some("give it alone, or with `=0` or `=1`")));
+        }
         if HARMLESS.split(' ').any(|harmless| harmless == name) {
             return Ok(());
         }

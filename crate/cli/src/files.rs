@@ -20,11 +20,10 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Fails if writing to `output` would destroy the input.
 pub fn check_distinct(input: &Path, output: &Path) -> Result<()> {
-    // Comparing the names first spares nearly every run the system calls.
-    let is_same = input.file_name() == output.file_name()
-        && !is_standard(input)
-        && fs::canonicalize(input)
-            .is_ok_and(|input| input.is_file() && fs::canonicalize(output).is_ok_and(|to| to == input));
+    let is_same = !is_standard(input)
+        && !is_standard(output)
+        && output.is_file()
+        && fs::canonicalize(input).is_ok_and(|from| fs::canonicalize(output).is_ok_and(|to| to == from));
     if is_same {
         return Err(fail(
             format!("the output would replace the input, `{}`", input.display()),

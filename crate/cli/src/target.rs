@@ -19,12 +19,7 @@ pub fn request_from_flags(arguments: &mut Arguments) -> Result<Request> {
         let unknown = |_| fail(format!("there is no code object version `{version}`"), Some("use 4, 5 or 6"));
         request.code_object_version = version.parse().map_err(unknown)?;
     }
-    for (level, flag) in (0..).zip(["O0", "O1", "O2", "O3"]) {
-        if arguments.switch(flag) {
-            request.opt_level = level;
-        }
-    }
-    if let Some(level) = arguments.text("O")? {
+    if let Some(level) = arguments.level()? {
         let parsed = level.parse().ok().filter(|&level| level <= 3);
         request.opt_level =
             parsed.ok_or_else(|| fail(format!("there is no level `{level}`"), Some("use -O0 to -O3")))?;

@@ -1,19 +1,16 @@
 //! Flags and exit codes.
 
+mod support;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-const VALID: &str = "define void @f() {\n  ret void\n}\n";
+use support::{VALID, command, feed};
 
 /// The exit code and standard error.
 fn gfxc(args: &[&str], input: &str) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
-    let mut child =
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    // A bad flag ends the program before it reads.
-    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+    let (code, _, stderr) = feed(command().args(args), input);
+    (code, stderr)
 }
 
 #[test]
@@ -21,6 +18,27 @@ fn flags_are_taken_in_all_of_llcs_spellings() {
     let flags =
         ["--verify", "-", "--mcpu", "gfx900", "-mtriple=amdgcn", "-march=amdgcn", "-O=1", "-verify-machineinstrs"];
     assert_eq!(gfxc(&flags, VALID), (0, String::new()));
+}
+
+#[test]
+fn the_last_level_wins() {
+    let source = "define i32 @f(i32 %x) { %p = alloca i32, addrspace(5)
+        store i32 %x, ptr addrspace(5) %p
+        %y = load i32, ptr addrspace(5) %p
+        ret i32 %y }";
+    let assembly = |flags: &[&str]| feed(command().args(flags), source).1;
+    let [plain, optimised] = ["-O0", "-O2"].map(|flag| assembly(&[flag]));
+    assert_ne!(plain, optimised);
+    assert_eq!(assembly(&["-O2", "-O0"]), plain);
+    assert_eq!(assembly(&["-O", "0", "--O3"]), optimised);
+    assert!(gfxc(&["-Os"], VALID).1.starts_with("error: there is no level `s`"));
+}
+
+#[test]
+fn a_switch_may_say_whether_it_is_on() {
+    assert_eq!(gfxc(&["-verify-machineinstrs=1", "-print-after-all", "-print-after-all=0"], VALID), (0, String::new()));
+    assert!(gfxc(&["-print-after-all=true"], VALID).1.contains("*** After"));
+    assert!(gfxc(&["--report=out.json"], VALID).1.starts_with("error: `-report` is either on or off"));
 }
 
 #[test]
@@ -70,13 +88,25 @@ fn the_output_never_replaces_the_input() {
 }
 
 #[test]
+#[cfg(unix)]
+fn nor_does_it_through_a_symbolic_link() {
+    let path = support::file("linked-input.ll", VALID);
+    let link = path.replace("linked-input.ll", "link-to-input.ll");
+    _ = std::fs::remove_file(&link);
+    std::os::unix::fs::symlink(&path, &link).unwrap();
+    for [input, output] in [[&path, &link], [&link, &path]] {
+        assert!(gfxc(&[input, "-o", output], "").1.contains("would replace the input"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), VALID);
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
     let (code, stderr) = gfxc(&["-o", "/dev/full"], VALID);
     assert!(code == 1 && stderr.starts_with("error: cannot write `/dev/full`"), "{stderr}");
 
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop((child.stdout.take(), child.stderr.take()));
     child.stdin.take().unwrap().write_all(VALID.replace("() {", "() #0 {").as_bytes()).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(0));
@@ -85,8 +115,7 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
 #[test]
 fn colour_follows_the_usual_variables() {
     let said = |no_colour| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
-        command.arg("-mcpu").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_colour).output().unwrap().stderr
+        command().arg("-mcpu").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_colour).output().unwrap().stderr
     };
     assert_eq!(said(""), b"\x1b[1;31merror\x1b[0m: \x1b[1m`-mcpu` needs a value\x1b[0m\n");
     assert_eq!(said("1"), b"error: `-mcpu` needs a value\n");

@@ -2,19 +2,12 @@
 
 mod support;
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-const VALID: &str = "define void @f() {\n  ret void\n}\n";
+use support::{VALID, command, feed};
 
 /// The exit code and standard output.
 fn gfxc(args: &[&str], base: &str, input: &str) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
-    command.args(args).env("GFXC_BASE_URL", base).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    let (code, stdout, _) = feed(command().args(args).env("GFXC_BASE_URL", base), input);
+    (code, stdout)
 }
 
 #[test]

@@ -2,8 +2,11 @@
 
 #![allow(dead_code)]
 
+use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+
+pub const VALID: &str = "define void @f() {\n  ret void\n}\n";
 
 /// The flags for a target such as `gfx900`, `gfx1100/wave64` or `gfx1030/pal/O0`.
 pub fn flags(target: &str) -> Vec<String> {
@@ -36,9 +39,21 @@ fn outcome(output: Output) -> Result<Vec<u8>, String> {
     if output.status.success() { Ok(output.stdout) } else { Err(said()) }
 }
 
+pub fn command() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_gfxc"))
+}
+
+/// The exit code, the standard output and the standard error.
+pub fn feed(command: &mut Command, input: &str) -> (i32, String, String) {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A bad flag ends the program before it reads.
+    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let Output { status, stdout, stderr } = child.wait_with_output().unwrap();
+    (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+}
+
 pub fn gfxc(arguments: &[&str], target: &str) -> Result<Vec<u8>, String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxc"));
-    outcome(command.args(arguments).args(flags(target)).env("TMPDIR", env!("CARGO_TARGET_TMPDIR")).output().unwrap())
+    outcome(command().args(arguments).args(flags(target)).env("TMPDIR", env!("CARGO_TARGET_TMPDIR")).output().unwrap())
 }
 
 pub fn gfxc_json(arguments: &[&str], target: &str) -> Result<serde_json::Value, String> {
