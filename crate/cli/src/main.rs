@@ -1,4 +1,4 @@
-//! The `gfxc` program: flags, files and exit codes around `gfxc_driver`. It knows nothing about compiling.
+//! The `gfxc` program: flags, files and exit codes around `gfxc_driver`. It must not know how code is made.
 //!
 //! It exits with 0 on success, 1 after an error in the input or the flags, and 70 after a bug of ours.
 

@@ -8,7 +8,6 @@ use gfxc_object::Object;
 use gfxc_sim::{Launch, Program};
 
 use crate::command::compile::compile;
-pub use crate::machine_code::is_machine_code;
 use crate::{Failed, Result, fail, files, machine_code};
 
 /// Reads the IR at `path` into `request`, and parses it.

@@ -22,7 +22,9 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         ("baseline-mattr", &mut baseline.mattr),
     ];
     for (flag, setting) in settings {
-        arguments.text(flag)?.into_iter().for_each(|value| *setting = value);
+        if let Some(value) = arguments.text(flag)? {
+            *setting = value;
+        }
     }
     let wants_json = arguments.switch("json");
     let input = arguments.finish()?.unwrap_or_else(|| "-".into());
@@ -86,10 +88,15 @@ fn write_diff(rows: &[DiffRow], listings: &[Vec<&str>; 2], text: &mut String) {
     for (at, row) in rows.iter().enumerate() {
         let is_shown =
             rows[at.saturating_sub(CONTEXT)..rows.len().min(at + CONTEXT + 1)].iter().any(|row| !row.is_same);
-        text.push_str(if is_shown && !is_in_hunk { "@@\n" } else { "" });
-        is_in_hunk = is_shown;
+        let was_in_hunk = std::mem::replace(&mut is_in_hunk, is_shown);
+        if !is_shown {
+            continue;
+        }
+        if !was_in_hunk {
+            text.push_str("@@\n");
+        }
         let marks = if row.is_same { [None, Some(' ')] } else { [Some('-'), Some('+')] };
-        for side in (0..2).filter(|_| is_shown) {
+        for side in 0..2 {
             if let Some((mark, line)) = marks[side].zip(row.lines[side]) {
                 _ = writeln!(text, "{mark}{}", table::printable(listings[side][line as usize - 1]));
             }

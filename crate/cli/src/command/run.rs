@@ -3,7 +3,7 @@
 use gfxc_sim::Stop;
 
 use crate::arguments::Arguments;
-use crate::{Result, fail, files, program, target};
+use crate::{Result, fail, files, machine_code, program, target};
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut request = target::request_from_flags(&mut arguments)?;
@@ -12,7 +12,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         return Err(fail("`run` needs a program and a launch file".into(), Some("gfxc run FILE --launch LAUNCH.json")));
     };
     let launch = program::read_launch(&launch)?;
-    let (module, program) = if program::is_machine_code(&input) {
+    let (module, program) = if machine_code::is_machine_code(&input) {
         (None, program::read_program(&input, &request)?)
     } else {
         (Some(program::read_module(&input, &mut request)?), program::compile_program(&input, &request)?)

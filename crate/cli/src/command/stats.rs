@@ -44,9 +44,10 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
 
     let mut outcome = if is_survey { report_survey(&all) } else { report_all(&all, &input, &request.source) };
     for stats in &all {
-        for (row, (budget, bound)) in stats.functions.iter().flat_map(|row| budgets.iter().map(move |each| (row, each)))
-        {
-            outcome = outcome.and(hold(row, stats.processor, budget, *bound));
+        for row in &stats.functions {
+            for (budget, bound) in &budgets {
+                outcome = outcome.and(hold(row, stats.processor, budget, *bound));
+            }
         }
     }
     outcome
@@ -105,7 +106,8 @@ fn as_table(all: &[Stats], wants_mix: bool) -> String {
 fn hold(row: &Figures, processor: &str, (flag, unit, figure): &Budget, bound: u32) -> Result<()> {
     let Some(figure) = figure(row) else { return Ok(()) };
     let name = &row.name;
-    if if flag.starts_with("min") { figure < bound } else { figure > bound } {
+    let is_past = if flag.starts_with("min") { figure < bound } else { figure > bound };
+    if is_past {
         let help = "`gfxc link` opens the input in the playground, whose tabs say why";
         return Err(fail(format!("@{name} has {figure} {unit} on {processor}, against --{flag}={bound}"), Some(help)));
     }
