@@ -79,7 +79,9 @@ fn options<'a>(request: &'a Request, text: &'a str) -> Result<Options<'a>, gfxc_
 
     let features = request.mattr.as_str();
     for (name, mode) in [("xnack", &mut target.xnack), ("sramecc", &mut target.sramecc)] {
-        setting(features, name).into_iter().for_each(|on| mode.set(on));
+        if let Some(on) = setting(features, name) {
+            mode.set(on);
+        }
     }
     target.cumode = setting(features, "cumode") == Some(true);
     match wave_size(features) {

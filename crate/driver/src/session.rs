@@ -33,7 +33,7 @@ impl Session {
             compile::run_stages(module, request, Effort::default(), recall, &mut compilation, &mut found);
         }
         compilation.diagnostics = diagnostic::locate(&request.source, found);
-        report::describe_parts(request, compilation, !self.omits_metadata)
+        report::describe_text(request, compilation, !self.omits_metadata)
     }
 
     /// How many functions the last report did not have to compile.

@@ -71,20 +71,28 @@ pub struct Mix {
     pub other: u32,
 }
 
+/// How mnemonics start, and the count that they go to.
+type Kind = (&'static str, fn(&mut Mix) -> &mut u32);
+
+/// The first row that fits wins.
+const KINDS: [Kind; 9] = [
+    ("s_wait s_nop v_nop s_delay s_clause", |mix| &mut mix.waits),
+    ("v_mfma v_smfmac v_wmma v_swmmac", |mix| &mut mix.matrix),
+    ("v_", |mix| &mut mix.vector_alu),
+    ("ds_ lds_", |mix| &mut mix.lds),
+    ("global_ flat_ scratch_ buffer_ tbuffer_ image_", |mix| &mut mix.vector_memory),
+    ("s_load s_store s_buffer s_scratch s_atomic s_dcache s_prefetch s_mem", |mix| &mut mix.scalar_memory),
+    ("s_branch s_cbranch s_setpc s_swappc s_call s_endpgm", |mix| &mut mix.branches),
+    ("s_barrier s_sendmsg s_sleep s_trap s_setprio s_sethalt", |mix| &mut mix.other),
+    ("s_", |mix| &mut mix.scalar_alu),
+];
+
 impl Mix {
     fn count(&mut self, mnemonic: &str) {
-        let is = |prefixes: &str| prefixes.split(' ').any(|prefix| mnemonic.starts_with(prefix));
-        *match () {
-            _ if is("s_wait s_nop v_nop s_delay s_clause") => &mut self.waits,
-            _ if is("v_mfma v_smfmac v_wmma v_swmmac") => &mut self.matrix,
-            _ if is("v_") => &mut self.vector_alu,
-            _ if is("ds_ lds_") => &mut self.lds,
-            _ if is("global_ flat_ scratch_ buffer_ tbuffer_ image_") => &mut self.vector_memory,
-            _ if is("s_load s_store s_buffer s_scratch s_atomic s_dcache s_prefetch s_mem") => &mut self.scalar_memory,
-            _ if is("s_branch s_cbranch s_setpc s_swappc s_call s_endpgm") => &mut self.branches,
-            _ if is("s_barrier s_sendmsg s_sleep s_trap s_setprio s_sethalt") || !is("s_") => &mut self.other,
-            _ => &mut self.scalar_alu,
-        } += 1;
+        match KINDS.iter().find(|(starts, _)| starts.split(' ').any(|start| mnemonic.starts_with(start))) {
+            Some((_, count)) => *count(self) += 1,
+            None => self.other += 1,
+        }
     }
 }
 
@@ -101,20 +109,17 @@ pub(crate) fn compile_with_stats(request: &Request) -> (Report, Stats) {
         let problem = occupancy::problem(function, request).filter(|_| function.is_entry());
         let waves = if problem.is_some() { 0 } else { occupancy::launched(function, request).occupancy() };
         occupancies.push(function.is_entry().then_some(waves));
-        let message = format!("@{} cannot be launched like this", function.name);
-        problems.extend(problem.map(|help| Diagnostic::new(Severity::Warning, message, Some(help))));
+        if problem.is_some() {
+            let message = format!("@{} cannot be launched like this", function.name);
+            problems.push(Diagnostic::new(Severity::Warning, message, problem));
+        }
     }
     let stacks = compilation.output.as_ref().map_or(Vec::new(), |output| report::worst_case_of_each(output, request));
-    let report = report::describe_text(request, compilation);
+    let report = report::describe_text(request, compilation, true);
     let lines: Vec<&str> = report.assembly.as_deref().unwrap_or_default().lines().collect();
     let mut functions = Vec::new();
-    for (function, occupancy) in report.functions.iter().zip(occupancies) {
-        let dynamic_lds = if occupancy.is_some() { request.dynamic_lds_bytes } else { 0 };
-        functions.push(figures(function, &lines, occupancy, dynamic_lds));
-    }
-    for (figures, (bytes, is_bounded)) in functions.iter_mut().zip(stacks) {
-        figures.scratch_bytes = bytes.try_into().unwrap_or(u32::MAX);
-        figures.scratch_is_bounded = is_bounded;
+    for ((function, occupancy), stack) in report.functions.iter().zip(occupancies).zip(stacks) {
+        functions.push(figures(function, &lines, occupancy, stack, request));
     }
     let stats = Stats {
         processor: report.target.as_ref().map_or("", |target| target.processor),
@@ -124,7 +129,13 @@ pub(crate) fn compile_with_stats(request: &Request) -> (Report, Stats) {
     (report, stats)
 }
 
-fn figures(function: &report::Function, lines: &[&str], occupancy: Option<u32>, dynamic_lds: u32) -> Figures {
+fn figures(
+    function: &report::Function,
+    lines: &[&str],
+    occupancy: Option<u32>,
+    (stack_bytes, stack_is_bounded): (u64, bool),
+    request: &Request,
+) -> Figures {
     let (mut mix, mut instructions) = (Mix::default(), 0);
     for instruction in &function.instructions {
         let word = lines[instruction.line as usize - 1].split_ascii_whitespace().next().unwrap_or_default();
@@ -135,6 +146,7 @@ fn figures(function: &report::Function, lines: &[&str], occupancy: Option<u32>, 
         }
     }
     let resources = &function.resources;
+    let dynamic_lds = if occupancy.is_some() { request.dynamic_lds_bytes } else { 0 };
     Figures {
         name: function.name.clone(),
         kind: function.kind,
@@ -146,8 +158,8 @@ fn figures(function: &report::Function, lines: &[&str], occupancy: Option<u32>, 
         spilled_sgprs: resources.spilled_sgprs,
         lds_bytes: resources.lds_bytes.saturating_add(dynamic_lds),
         frame_bytes: function.frame.size,
-        scratch_bytes: resources.scratch_bytes,
-        scratch_is_bounded: !resources.stack_is_dynamic,
+        scratch_bytes: stack_bytes.try_into().unwrap_or(u32::MAX),
+        scratch_is_bounded: stack_is_bounded,
         occupancy,
         max_occupancy: resources.max_occupancy,
         code_bytes: resources.code_bytes,

@@ -48,7 +48,7 @@ pub struct Report {
 
 pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
     let assembled = compilation.output.as_ref().filter(|_| request.encodings).map(crate::compile::assemble_output);
-    let mut report = describe_text(request, compilation);
+    let mut report = describe_text(request, compilation, true);
     match assembled {
         Some(Ok(assembly)) => function::add_encodings(&assembly, &mut report.functions),
         Some(Err(error)) => {
@@ -60,13 +60,8 @@ pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
     report
 }
 
-/// All but the encodings, which need the assembler.
-pub(crate) fn describe_text(request: &Request, compilation: Compilation) -> Report {
-    describe_parts(request, compilation, true)
-}
-
-/// The metadata includes each function's arguments and registers.
-pub(crate) fn describe_parts(request: &Request, compilation: Compilation, with_metadata: bool) -> Report {
+/// All but the encodings, which need the assembler. The metadata includes each function's arguments and registers.
+pub(crate) fn describe_text(request: &Request, compilation: Compilation, with_metadata: bool) -> Report {
     let mut report = Report {
         version: VERSION,
         target: compilation.target.as_ref().map(|choice| target::describe(request, choice)),

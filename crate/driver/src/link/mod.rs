@@ -1,84 +1,19 @@
 //! Links that hold a whole state of the page in their fragment.
 //!
-//! `#v1.` is followed by unpadded base64url of raw DEFLATE of a MessagePack map. Every link ever made must still
-//! open: add fields with defaults, and never rename one or change its meaning.
+//! `#v1.` is followed by unpadded base64url of raw DEFLATE of a MessagePack map.
+
+mod state;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use miniz_oxide::inflate::TINFLStatus;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
+pub use state::{LaunchArgument, LaunchForm, State, View};
 
-use crate::{Diagnostic, Request, Severity, VERSION};
+use crate::{Diagnostic, Request, Severity};
 
 /// The most bytes that a link may inflate to. That much IR makes a link of about a million characters.
 pub const MAX_STATE_SIZE: usize = 8 << 20;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LinkState"))]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct State {
-    pub request: Request,
-    #[serde(default)]
-    pub view: View,
-    /// The version of gfxc that made the link; empty if a script did.
-    #[serde(default)]
-    pub version: String,
-    /// The hash in that version's report, if it compiled the input.
-    #[serde(default)]
-    pub output_hash: Option<u32>,
-}
-
-/// What the page shows of a report.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(default, rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct View {
-    /// Such as `frames` or `metadata`. A name that the page does not know opens the first tab.
-    pub tab: String,
-    /// The first and last selected line.
-    pub ir_lines: Option<[u32; 2]>,
-    pub assembly_lines: Option<[u32; 2]>,
-    pub show_directives: bool,
-    pub hide_comments: bool,
-    /// The function that the tabs are about. If the module has none of this name, the page chooses.
-    pub function: String,
-    /// The open step of the pipeline, counting from 0.
-    pub pass: u32,
-    /// What the request is compared with. An empty source, triple or processor is the request's own.
-    pub baseline: Option<Request>,
-    /// What the Run tab's form holds, once it has been edited.
-    pub launch: Option<LaunchForm>,
-    /// Assembly from elsewhere, to check against the IR.
-    pub listing: String,
-    /// Or a code object, in base64.
-    pub code_object: String,
-}
-
-/// A launch as it is typed. Numbers are separated by commas or spaces; `0..64` counts up, and `1.5*64` repeats.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(default, rename_all = "camelCase")]
-pub struct LaunchForm {
-    pub function: String,
-    /// Up to three numbers, as is the next.
-    pub groups: String,
-    pub group_size: String,
-    pub dynamic_lds: String,
-    pub arguments: Vec<LaunchArgument>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(default)]
-pub struct LaunchArgument {
-    /// `value`, `lanes` or `buffer`, as in a launch file.
-    pub kind: String,
-    /// The type of its numbers, such as `f32`.
-    pub element: String,
-    pub numbers: String,
-}
 
 /// Raw DEFLATE has no checksum, so a changed character could otherwise give other IR in silence.
 #[derive(Serialize, Deserialize)]
@@ -88,11 +23,6 @@ struct Stored {
 }
 
 impl State {
-    /// A state made by this version.
-    pub fn new(request: Request) -> State {
-        State { request, view: View::default(), version: VERSION.into(), output_hash: None }
-    }
-
     fn checksum(&self) -> u32 {
         let (request, view) = (&self.request, &self.view);
         let mut parts: Vec<&str> = vec![&request.source, &request.triple, &request.cpu, &request.mattr];
@@ -187,22 +117,21 @@ fn decode_packed(payload: &str) -> Result<State, Diagnostic> {
     let whole_groups = &digits[..digits.len() / 4 * 4];
     let deflated = URL_SAFE_NO_PAD.decode(&digits).or_else(|_| URL_SAFE_NO_PAD.decode(whole_groups));
     let deflated = deflated.map_err(|_| damaged("garbled"))?;
-    let packed =
-        miniz_oxide::inflate::decompress_to_vec_with_limit(&deflated, MAX_STATE_SIZE).map_err(
-            |failure| match failure.status {
-                TINFLStatus::FailedCannotMakeProgress | TINFLStatus::NeedsMoreInput => damaged("cut off"),
-                TINFLStatus::HasMoreOutput => error(
-                    &format!("this link inflates beyond the limit of {} MiB", MAX_STATE_SIZE >> 20),
-                    "ask for the IR as a file",
-                ),
-                _ => damaged("garbled"),
-            },
-        )?;
+    let packed = inflate(&deflated)?;
     const MAX_DEPTH: usize = 16;
     let mut reader = rmp_serde::Deserializer::from_read_ref(&packed);
     reader.set_max_depth(MAX_DEPTH);
     let stored = Stored::deserialize(&mut reader).ok().filter(|stored| stored.checksum == stored.state.checksum());
     stored.map(|stored| stored.state).ok_or_else(|| damaged("garbled"))
+}
+
+fn inflate(deflated: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+    let too_large = format!("this link inflates beyond the limit of {} MiB", MAX_STATE_SIZE >> 20);
+    decompress_to_vec_with_limit(deflated, MAX_STATE_SIZE).map_err(|failure| match failure.status {
+        TINFLStatus::FailedCannotMakeProgress | TINFLStatus::NeedsMoreInput => damaged("cut off"),
+        TINFLStatus::HasMoreOutput => error(&too_large, "ask for the IR as a file"),
+        _ => damaged("garbled"),
+    })
 }
 
 fn decode_plain(fragment: &str) -> Result<State, Diagnostic> {

@@ -1,10 +1,11 @@
-//! The content of explanations, stats and comparisons. Lines are found by their text, so better code keeps them true.
+//! The content of explanations. Lines are found by their text, so better code keeps them true.
 
-use gfxc_driver::compare::{compare, listings};
+mod compare;
+mod walkthroughs;
+
 use gfxc_driver::explain::{Explanation, Limit, Note, RegisterFile, Resource, SpillHome, Uniformity};
 use gfxc_driver::report::{Reason, SlotKind};
-use gfxc_driver::stats::stats;
-use gfxc_driver::{Report, Request, compile, link};
+use gfxc_driver::{Report, Request, compile};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -385,109 +386,6 @@ done:
         assert!(pass.blocks.iter().enumerate().any(is_back_edge), "{}", pass.name);
         assert!(pass.blocks.iter().all(|block| nth_line(&pass.text, block.line).contains(&format!("{}:", block.name))));
     }
-}
-
-#[test]
-fn the_diff_ignores_numbering_and_nothing_else() {
-    let pairs = [
-        ("v_add_f32_e32 v1, s2, v3 ; a", "  v_add_f32_e32 v10,s4,v7", true),
-        ("s_load_dwordx2 s[0:1], s[4:5], 0x0", "s_load_dwordx2 s[8:9], s[2:3], 0x0", true),
-        (".LBB0_1:", ".LBB3_12:", true),
-        ("s_clause 0x1\ns_endpgm", "s_delay_alu instid0(VALU_DEP_1)\ns_endpgm", true),
-        ("s_branch .LBB0_1", "s_branch .LBB3_12", true),
-        ("v_mov_b32 v1, s1", "v_mov_b32 v1, v1", false),
-        ("v_mov_b32 v1, 1", "v_mov_b32 v1, 2", false),
-        ("v_mov_b16 v1.l, v2.l", "v_mov_b16 v1.l, v2.h", false),
-        ("image_load v[0:1], v0, s[0:7]", "image_load v[0:2], v0, s[0:7]", false),
-        ("s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(1)", false),
-    ];
-    for (left, right, is_same) in pairs {
-        assert_eq!(listings(left, right).iter().all(|row| row.is_same), is_same, "{left} against {right}");
-    }
-    let left =
-        "\t.text\nf:\n s_load_dword s0, s[0:1], 0\n s_nop 0\n s_endpgm\n.amdgpu_metadata\nkey: 1\n.end_amdgpu_metadata";
-    let rows = listings(left, "f:\n s_load_b32 s0, s[0:1], 0\n s_endpgm");
-    let expected =
-        [([Some(2), Some(1)], true), ([Some(3), Some(2)], false), ([Some(4), None], false), ([Some(5), Some(3)], true)];
-    assert_eq!(rows.iter().map(|row| (row.lines, row.is_same)).collect::<Vec<_>>(), expected);
-}
-
-#[test]
-fn comparisons_pair_functions_across_targets_and_versions() {
-    let request = on("gfx1200", TWO_LOADS);
-    let targets = compare(&on("gfx900", ""), &request);
-    assert_eq!(
-        targets.stats.each_ref().map(|stats| (stats.processor, stats.functions[0].wave_size)),
-        [("gfx900", 64), ("gfx1200", 32)]
-    );
-    let facing = |row: &gfxc_driver::compare::DiffRow| {
-        [0, 1].map(|side| row.lines[side].map_or("", |line| nth_line(&targets.assemblies[side], line)))
-    };
-    let mut facing = targets.functions[0].rows.iter().map(facing);
-    assert!(facing.any(|[old, new]| old.starts_with("global_load_dword") && new.starts_with("global_load_b32")));
-
-    let renamed = compare(&on("", &TWO_LOADS.replace("@f(", "@g(")), &request);
-    assert!(renamed.functions.len() == 1 && renamed.functions[0].rows.iter().all(|row| row.is_same));
-    let grown = compare(&on("", &format!("define void @gone() {{ ret void }}{TWO_LOADS}")), &request);
-    let pairs: Vec<_> = grown.functions.iter().map(|pair| pair.functions).collect();
-    assert_eq!(pairs, [[Some(1), Some(0)], [Some(0), None]]);
-    let broken = compare(&on("", "oops"), &request);
-    assert!(broken.functions.is_empty() && broken.stats[0].diagnostics[0].is_error());
-}
-
-#[test]
-fn stats_count_the_mix() {
-    let row = &stats(&on("gfx900", TWO_LOADS)).functions[0];
-    assert_eq!((row.mix.vector_memory, row.mix.lds, row.mix.branches), (2, 2, 1));
-    assert!(row.mix.waits >= 3);
-    assert_eq!((row.instructions, row.occupancy), (5 + row.mix.waits, None));
-    assert!(stats(&example("16-matrix")).functions[0].mix.matrix > 0);
-}
-
-#[test]
-fn a_link_holds_a_comparison() {
-    let mut state = link::State::new(example("02-saxpy"));
-    state.view.baseline = Some(on("gfx900", TWO_LOADS));
-    state.view.tab = "compare".into();
-    assert_eq!(link::decode(&link::encode(state.clone())).unwrap(), state);
-}
-
-/// The links of one section of the walkthroughs.
-fn links_under(heading: &str) -> Vec<link::State> {
-    let text = std::fs::read_to_string(format!("{ROOT}/docs/walkthroughs.md")).unwrap();
-    let section = text.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
-    section.lines().filter(|line| line.contains("/#v1.")).map(|line| link::decode(line).unwrap()).collect()
-}
-
-#[test]
-fn the_walkthrough_of_a_spill_holds() {
-    let [scratch, pressure, mended, occupancy] = &links_under("Why does this kernel spill")[..] else { panic!() };
-    assert_eq!(
-        [scratch, pressure, mended, occupancy].map(|state| state.view.tab.as_str()),
-        ["scratch", "pressure", "compare", "occupancy"]
-    );
-    let before = explained(&scratch.request, "column_sums").found;
-    assert!(
-        before.spills.iter().all(|spill| spill.wanted > 64) && before.spills.iter().any(|spill| spill.name == "%sums")
-    );
-    assert!(before.pressure[0].limit == 64 && before.pressure[0].why_limit.contains("the default"));
-    assert_eq!(pressure.request, scratch.request);
-
-    let [old, new] =
-        compare(mended.view.baseline.as_ref().unwrap(), &mended.request).stats.map(|stats| stats.functions[0].clone());
-    assert!(old.scratch_bytes > 0 && new.scratch_bytes == 0 && new.occupancy < old.occupancy);
-    assert!(explained(&occupancy.request, "column_sums").limit(Resource::Vgprs).is_limiting);
-}
-
-#[test]
-fn the_walkthrough_of_a_recursive_pipeline_holds() {
-    let [open, _, sized] = &links_under("How much scratch")[..] else { panic!() };
-    assert_eq!(compile(&open.request).stacks[0].unbounded.len(), 1);
-    let report = compile(&sized.request);
-    let frames: Vec<_> = report.functions.iter().map(|function| function.frame.size).collect();
-    let stack = &report.stacks[0];
-    assert_eq!((frames, stack.bytes_per_lane, stack.bytes_per_wave), (vec![0, 16, 48], 384, 12288));
-    assert!(stack.unbounded.is_empty());
 }
 
 #[test]

@@ -1,0 +1,85 @@
+//! Two compilations side by side: their figures, and a diff of each pair of functions.
+
+mod diff;
+
+pub use diff::{DiffRow, listings};
+use diff::{code_in, rows};
+use serde::Serialize;
+
+use crate::align::{Numbering, Pair};
+use crate::stats::{Stats, compile_with_stats};
+use crate::{Report, Request};
+
+/// In each pair the baseline comes first.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Comparison {
+    pub stats: [Stats; 2],
+    /// Empty for a side that did not compile.
+    pub assemblies: [String; 2],
+    /// Empty unless both compiled.
+    pub functions: Vec<FunctionPair>,
+}
+
+/// Functions face each other by name. If that leaves just one on each side, it was renamed.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct FunctionPair {
+    /// An index into each side's functions.
+    pub functions: [Option<usize>; 2],
+    pub rows: Vec<DiffRow>,
+}
+
+/// Where the baseline's source, triple or processor is empty, it is the request's.
+pub fn compare(baseline: &Request, request: &Request) -> Comparison {
+    let mut baseline = baseline.clone();
+    let fields = [
+        (&mut baseline.source, &request.source),
+        (&mut baseline.triple, &request.triple),
+        (&mut baseline.cpu, &request.cpu),
+    ];
+    for (own, other) in fields.into_iter().filter(|(own, _)| own.is_empty()) {
+        own.push_str(other);
+    }
+    let [(old, old_stats), (new, new_stats)] = [&baseline, request].map(compile_with_stats);
+    let functions =
+        if old.assembly.is_some() && new.assembly.is_some() { pair_functions([&old, &new]) } else { Vec::new() };
+    Comparison {
+        stats: [old_stats, new_stats],
+        assemblies: [old.assembly.unwrap_or_default(), new.assembly.unwrap_or_default()],
+        functions,
+    }
+}
+
+fn pair_functions(reports: [&Report; 2]) -> Vec<FunctionPair> {
+    let [old, new] = reports.map(|report| &report.functions);
+    // Names are unique, so each of the baseline's functions gets its own index as its number.
+    let mut numbering = Numbering::default();
+    old.iter().for_each(|function| _ = numbering.number(&function.name));
+    let (mut pairs, mut is_paired): (Vec<Pair>, _) = (Vec::new(), vec![false; old.len()]);
+    for (index, function) in new.iter().enumerate() {
+        let same = Some(numbering.number(&function.name) as usize).filter(|&same| same < old.len());
+        if let Some(same) = same {
+            is_paired[same] = true;
+        }
+        pairs.push([same, Some(index)]);
+    }
+    let lost: Vec<usize> = (0..old.len()).filter(|&index| !is_paired[index]).collect();
+    match pairs.iter_mut().find(|pair| pair[0].is_none()).filter(|_| lost.len() == 1 && old.len() == new.len()) {
+        Some(renamed) => renamed[0] = Some(lost[0]),
+        None => pairs.extend(lost.into_iter().map(|index| [Some(index), None])),
+    }
+    let lines: [Vec<&str>; 2] = reports.map(|report| report.assembly.as_deref().unwrap_or_default().lines().collect());
+    let code = |side: usize, pair: Pair| {
+        let [label, last] = pair[side].map_or([0, 0], |index| reports[side].functions[index].lines);
+        code_in(&lines[side], label as usize..last as usize)
+    };
+    pairs
+        .into_iter()
+        .map(|pair| FunctionPair { functions: pair, rows: rows([&code(0, pair), &code(1, pair)]) })
+        .collect()
+}
