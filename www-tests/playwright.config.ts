@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { findProgram } from "./programs";
+import { findProgram } from "./support/programs";
 
 export default defineConfig({
   outputDir: "../target/www-tests",

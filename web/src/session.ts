@@ -203,6 +203,12 @@ export class Session {
     return found.length > 0 ? { ir, assembly, pickedIn: pane } : null;
   }
 
+  /** Marks a line, and what belongs to it in the other pane. Both panes scroll to them. */
+  pickLine(pane: Pane, line: number) {
+    const { ir = [], assembly = [] } = this.relate(pane, [line, line]) ?? {};
+    this.picked.value = { ir, assembly, [pane]: [line] };
+  }
+
   async loadCatalog() {
     if (this.catalog.value) return;
     const outcome = await this.compiler.run("catalog", null);
@@ -222,11 +228,13 @@ export class Session {
     // The link comes first where it can, so that a long compilation does not leave the address bar behind.
     const { listing, codeObject, baseline } = this.view.value;
     const linkIsQuick = [request.source, listing, codeObject, baseline?.source ?? ""].every(isSmall);
+    let start = performance.now();
     if (linkIsQuick) {
-      await this.makeLink();
+      await this.loadCatalog();
       if (request !== this.request.value) return;
+      // It is not awaited: it may queue behind a compilation that hangs, which only the next one supersedes.
+      this.encodeLink().then(() => (start = performance.now()));
     }
-    const start = performance.now();
     const omitsMetadata = !isSmall(request.source) && !this.showsMetadata;
     const outcome = await this.compiler.run("compile", { ...request, omitsMetadata }, `compile ${this.id}`);
     const end = performance.now();
@@ -264,6 +272,10 @@ export class Session {
 
   private async makeLink() {
     await this.loadCatalog();
+    await this.encodeLink();
+  }
+
+  private async encodeLink() {
     const [request, view, answer] = [this.request.value, this.view.value, this.latest.value];
     const outputHash = answer?.request === request ? answer.report.outputHash : null;
     const state = { request, view, version: this.catalog.value?.version ?? "", outputHash };

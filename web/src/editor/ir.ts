@@ -38,12 +38,8 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
     }),
     effect(() => {
       const found = session.failure.value ? [] : (session.latest.value?.report.diagnostics ?? []);
-      view.dispatch(
-        setDiagnostics(
-          view.state,
-          found.flatMap((each) => inPlace(view, each)),
-        ),
-      );
+      const placed = found.flatMap((each) => inPlace(view, each));
+      view.dispatch(setDiagnostics(view.state, placed));
     }),
     followRelated(session, "ir", view, ALL_LINES),
   ];

@@ -19,10 +19,8 @@ function openEditor(element: HTMLElement, compiler: Compiler, base: URL): Editor
   root.adoptedStyleSheets = [styles];
   // Documentation sites turn the page on arrow keys and search on `/`. They cannot see that the reader is typing.
   root.addEventListener("keydown", (event) => event.stopPropagation());
-  const [session, options] = [
-    openSession(element, new Session(compiler, base)),
-    readOptions((name) => element.getAttribute(name)),
-  ];
+  const session = openSession(element, new Session(compiler, base));
+  const options = readOptions((name) => element.getAttribute(name));
   return {
     show() {
       render(<Embed session={session} options={options} />, root);

@@ -55,7 +55,7 @@ function explain(session: Session, answer: Answer, compiled: CompiledFunction, c
     const outcome = await session.compiler.run("explain", request, channel);
     if (outcome.kind === "superseded") known.delete(key);
     if (outcome.kind !== "done") return outcome;
-    return { kind: "done", value: { ...outcome.value, answer, compiled, irLines: request.source.split("\n") } };
+    return { kind: "done", value: { ...outcome.value, answer, compiled, irLines: request.source.split(/\r\n?|\n/) } };
   };
   const promise = known.get(key) ?? ask();
   asked.set(answer, known.set(key, promise));

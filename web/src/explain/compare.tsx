@@ -5,11 +5,12 @@ import type { Comparison, FunctionPair, Request } from "../compiler/types";
 import { ProcessorPicker } from "../page/processor-picker";
 import type { Session } from "../session";
 import { Toggle } from "../view/controls";
+import { plural } from "../view/format";
 import { FunctionSelect, goToFunction, type SessionProps } from "../view/pane";
 import { useOutcome } from "./answers";
 import { Diff } from "./diff";
 import { AllProcessors, Changes, firstError } from "./figures";
-import { plural, Waiting } from "./parts";
+import { Waiting } from "./parts";
 
 /** As the baseline's processor, it asks for the table over all of them. */
 const ALL = "all";
@@ -26,13 +27,11 @@ export function CompareTab({ session }: SessionProps) {
   const baseline = session.view.value.baseline;
   const request = session.good.value?.request;
   const isSurvey = baseline?.cpu === ALL;
-  const ask =
-    (request: Request, { source, triple, cpu, mattr, optLevel }: Request) =>
-    () => {
-      const own = { ...request, encodings: false };
-      return session.compiler.run("compare", [{ ...own, source, triple, cpu, mattr, optLevel }, own], "compare");
-    };
-  const question = baseline && request && !isSurvey ? ask(request, baseline) : null;
+  const compare = (request: Request, { source, triple, cpu, mattr, optLevel }: Request) => {
+    const own = { ...request, encodings: false };
+    return session.compiler.run("compare", [{ ...own, source, triple, cpu, mattr, optLevel }, own], "compare");
+  };
+  const question = baseline && request && !isSurvey ? () => compare(request, baseline) : null;
   const loaded = useOutcome(question, [request, baseline], TYPING_PAUSE_MS);
   return (
     <div class="explained" aria-busy={loaded.isPending}>

@@ -1,8 +1,8 @@
 // The control-flow graph as a picture.
 import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Block } from "../compiler/types";
+import { plural } from "../view/format";
 import { BOX_HEIGHT, layOut } from "./layout";
-import { plural } from "./parts";
 
 const LONGEST_NAME = 22;
 const CHARACTER_WIDTH = 7;

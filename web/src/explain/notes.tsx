@@ -3,9 +3,10 @@ import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Note, SourceLine } from "../compiler/types";
 import { firstAtLeast } from "../editor/listing";
 import type { Answer, Related } from "../session";
+import { plural } from "../view/format";
 import type { SessionProps } from "../view/pane";
 import { useExplanation } from "./answers";
-import { AssemblyLink, IrLink, plural, type ViewProps } from "./parts";
+import { AssemblyLink, IrLink, type ViewProps } from "./parts";
 
 const MOST_LINKS = 12;
 

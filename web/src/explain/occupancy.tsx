@@ -1,8 +1,8 @@
 // Waves per SIMD: what limits them, and a staircase for each resource.
 import type { Limit, Occupancy, Resource } from "../compiler/types";
-import { count } from "../view/format";
+import { count, plural } from "../view/format";
 import type { SessionProps } from "../view/pane";
-import { AboutFunction, plural, type ViewProps } from "./parts";
+import { AboutFunction, type ViewProps } from "./parts";
 
 const RESOURCES: Record<Resource, { title: string; inSentence?: string; unit: string }> = {
   vgprs: { title: "VGPRs", unit: "VGPR" },

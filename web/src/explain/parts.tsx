@@ -1,14 +1,10 @@
 // What the explaining tabs share.
 import type { ComponentChildren } from "preact";
 import type { CompiledFunction, RegisterFile } from "../compiler/types";
-import type { Session } from "../session";
-import { count } from "../view/format";
 import { FunctionSelect, type SessionProps } from "../view/pane";
 import { type Explained, type Loaded, useExplanation } from "./answers";
 
 export const FILES: Record<RegisterFile, string> = { vgpr: "VGPR", agpr: "AGPR", sgpr: "SGPR" };
-
-export const plural = (number: number, noun: string) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 export interface ViewProps extends SessionProps {
   found: Explained;
@@ -41,22 +37,18 @@ export function AboutFunction({ session, View, functions = session.functions.val
   );
 }
 
-/** Marks a line of the assembly, with the IR that it comes from. */
-export function pickAssembly(session: Session, line: number) {
-  session.picked.value = { ir: session.relate("assembly", [line, line])?.ir ?? [], assembly: [line] };
-}
-
-export function pickIr(session: Session, line: number) {
-  session.picked.value = { ir: [line], assembly: session.relate("ir", [line, line])?.assembly ?? [] };
-}
-
 export function AssemblyLink({
   session,
   line,
   children,
 }: SessionProps & { line: number; children?: ComponentChildren }) {
   return (
-    <button type="button" class="link" title="Mark it in the assembly" onClick={() => pickAssembly(session, line)}>
+    <button
+      type="button"
+      class="link"
+      title="Mark it in the assembly"
+      onClick={() => session.pickLine("assembly", line)}
+    >
       {children ?? `line ${line}`}
     </button>
   );
@@ -78,7 +70,7 @@ export function IrLink({ session, found, line, name, onClick }: IrLinkProps) {
   const text = irText(found, line);
   const isElsewhere = name && !text.startsWith(name) && !text.startsWith(`%"${name.slice(1)}"`);
   return (
-    <button type="button" class="link ir-link" title={text} onClick={onClick ?? (() => pickIr(session, line))}>
+    <button type="button" class="link ir-link" title={text} onClick={onClick ?? (() => session.pickLine("ir", line))}>
       <span class="muted">{line}</span>
       <code>{isElsewhere ? (text.startsWith("define") ? `${name} (argument)` : `${name} in ${text}`) : text}</code>
     </button>

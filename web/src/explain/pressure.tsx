@@ -3,9 +3,10 @@ import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import type { LiveValue, Pressure, RegisterFile } from "../compiler/types";
 import { firstAtLeast } from "../editor/listing";
+import { plural } from "../view/format";
 import type { SessionProps } from "../view/pane";
 import { type Column, SortableTable } from "../view/table";
-import { AboutFunction, AssemblyLink, Choice, FILES, IrLink, pickAssembly, plural, type ViewProps } from "./parts";
+import { AboutFunction, AssemblyLink, Choice, FILES, IrLink, type ViewProps } from "./parts";
 
 /** A longer function is drawn as the maxima of so many stretches. */
 const MOST_BARS = 1000;
@@ -97,7 +98,7 @@ function Plot({ session, pressure, lines }: SessionProps & { pressure: Pressure;
   };
   const pick = (index: number) => {
     session.hovered.value = null;
-    pickAssembly(session, lines[index] ?? 0);
+    session.pickLine("assembly", lines[index] ?? 0);
   };
   return (
     <figure class="pressure">

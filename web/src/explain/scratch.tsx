@@ -1,11 +1,11 @@
 // Why each byte of a frame is there, and what would remove it.
 import type { ComponentChildren } from "preact";
 import type { KeptReason, Slot, SlotKind, Spill } from "../compiler/types";
-import { count, size } from "../view/format";
+import { count, plural, size } from "../view/format";
 import { SLOT_KINDS } from "../view/frames";
 import { goToFunction, type SessionProps } from "../view/pane";
 import { type Column, SortableTable } from "../view/table";
-import { AboutFunction, AssemblyLink, FILES, IrLink, plural, type ViewProps } from "./parts";
+import { AboutFunction, AssemblyLink, FILES, IrLink, type ViewProps } from "./parts";
 
 const KEPT: Record<KeptReason, string> = {
   dynamic: "It is allocated at run time. Give it a constant size, in the entry block.",

@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import type { Uniformity } from "../compiler/types";
 import type { SessionProps } from "../view/pane";
 import { type Column, SortableTable } from "../view/table";
-import { AboutFunction, Choice, IrLink, pickIr, type ViewProps } from "./parts";
+import { AboutFunction, Choice, IrLink, type ViewProps } from "./parts";
 
 const FILTERS = {
   All: () => true,
@@ -45,7 +45,7 @@ function View({ session, found }: ViewProps) {
   const selected = isStillPicked ? clicked.value : values.findLast(({ irLine }) => irLine === line);
   const select = (value: Uniformity) => {
     clicked.value = value;
-    pickIr(session, value.irLine ?? 0);
+    session.pickLine("ir", value.irLine ?? 0);
   };
   const columns: Column<Uniformity>[] = [
     {

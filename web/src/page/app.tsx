@@ -1,19 +1,18 @@
 // The whole page.
 import { useSignal } from "@preact/signals";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { LineNotes } from "../explain/notes";
-import type { Session } from "../session";
 import { ShareDialog } from "../share/dialog";
 import { llcCommand } from "../share/text";
 import { AssemblyPane } from "../view/assembly-pane";
-import { CopyButton } from "../view/controls";
+import { CopyButton, OpenButton } from "../view/controls";
 import { Details } from "../view/details";
 import { IrPane } from "../view/ir-pane";
 import type { SessionProps } from "../view/pane";
 import { Notice, Status } from "../view/status";
-import { openMachineCode } from "../workbench/check";
 import type { Address } from "./address";
 import { type Example, Gallery } from "./examples";
+import { acceptDrops, openFile } from "./files";
 import { OlderRelease } from "./older-release";
 import { Splitter } from "./splitter";
 import { TABS } from "./tabs";
@@ -22,18 +21,14 @@ import { TargetBar } from "./target-bar";
 export function App({ session, address }: SessionProps & { address: Address }) {
   const dialog = useSignal<"examples" | "share" | null>(null);
   const closeDialog = () => (dialog.value = null);
-  const fileInput = useRef<HTMLInputElement>(null);
-  useEffect(() => acceptDrops((file) => openFile(session, address, file)), []);
+  const open = (file: File) => openFile(session, address, file);
+  useEffect(() => acceptDrops(open), []);
   const pickExample = ({ source, tab }: Example) => {
     address.visit({ source }, { tab });
     document.querySelector("dialog")?.close();
   };
   const replaceSource = (source: string) =>
-    address.visit({ ...session.request.value, source }, { tab: session.view.value.tab });
-  const pickFile = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
-    if (input.files?.[0]) openFile(session, address, input.files[0]);
-    input.value = "";
-  };
+    address.visit({ ...session.request.value, source }, { ...session.view.value, irLines: null, assemblyLines: null });
   return (
     <div class="gfxc page">
       <header>
@@ -45,10 +40,7 @@ export function App({ session, address }: SessionProps & { address: Address }) {
           <button type="button" onClick={() => (dialog.value = "examples")}>
             Examples
           </button>
-          <button type="button" onClick={() => fileInput.current?.click()}>
-            Open
-          </button>
-          <input type="file" ref={fileInput} hidden onChange={pickFile} />
+          <OpenButton label="Open" onFile={open} />
           <button type="button" class="primary" onClick={() => (dialog.value = "share")}>
             Share
           </button>
@@ -95,27 +87,4 @@ function Footer({ session }: SessionProps) {
       </span>
     </footer>
   );
-}
-
-async function openFile(session: Session, address: Address, file: File) {
-  if (await openMachineCode(session, file)) return;
-  const bytes = await file.arrayBuffer().catch(() => null);
-  const outcome = bytes && (await session.compiler.run("decodeFile", bytes));
-  if (outcome?.kind === "done") address.visit({ source: outcome.value });
-  else session.notice.value = `${file.name} could not be opened: ${outcome?.message ?? "it is not a readable file"}.`;
-}
-
-/** Takes a file dropped anywhere, before the editor can insert it as text. */
-function acceptDrops(onFile: (file: File) => void) {
-  addEventListener("dragover", (event) => {
-    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
-  });
-  const onDrop = (event: DragEvent) => {
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
-    event.preventDefault();
-    event.stopPropagation();
-    onFile(file);
-  };
-  addEventListener("drop", onDrop, true);
 }

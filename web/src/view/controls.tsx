@@ -92,6 +92,23 @@ export function CopyAndDownload({ what, file, text }: { what: string; file: stri
   );
 }
 
+export function OpenButton({ label, look, onFile }: { label: string; look?: "quiet"; onFile(file: File): void }) {
+  const chooser = useRef<HTMLInputElement>(null);
+  const onChange = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    if (input.files?.[0]) onFile(input.files[0]);
+    // Or choosing the same file again would be no change.
+    input.value = "";
+  };
+  return (
+    <>
+      <button type="button" class={look} onClick={() => chooser.current?.click()}>
+        {label}
+      </button>
+      <input type="file" ref={chooser} hidden onChange={onChange} />
+    </>
+  );
+}
+
 export function Toggle({ label, isOn, onChange }: { label: string; isOn: boolean; onChange(isOn: boolean): void }) {
   return (
     <button type="button" class="quiet" aria-pressed={isOn} onClick={() => onChange(!isOn)}>

@@ -1,47 +1,21 @@
 // The Check tab: is another compiler's code for this IR a miscompile, and how does it differ from ours?
 import { useSignal } from "@preact/signals";
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { Diff } from "../explain/diff";
-import type { Session } from "../session";
 import { llcCommand } from "../share/text";
-import { download, Toggle } from "../view/controls";
+import { download, OpenButton, Toggle } from "../view/controls";
 import type { Tab } from "../view/details";
-import { count } from "../view/format";
+import { count, plural } from "../view/format";
 import type { SessionProps } from "../view/pane";
 import { type Column, SortableTable } from "../view/table";
 import { Progress, useOurCode, useWork } from "./job";
+import { CHECK_TAB_NAME, openMachineCode } from "./open";
 import { Quoted, Stepper, StopMessage } from "./stepper";
 import type { Code, Examination, Examined, ExamineJob, Figures } from "./types";
 
-export const CHECK_TAB: Tab = { name: "check", title: "Check", View: CheckView, isWide: true };
+export const CHECK_TAB: Tab = { name: CHECK_TAB_NAME, title: "Check", View: CheckView, isWide: true };
 
 const PARTS = ["Verdicts", "Diff", "Metadata"] as const;
-const ELF_MAGIC = "\x7fELF";
-/** Links and the workbench hold a code object as text, which browsers can only make so long. */
-const LARGEST_FILE = 64 << 20;
-
-/** Takes a file that is machine code, and opens the tab on it. Returns whether it is. */
-export async function openMachineCode(session: Session, file: File, mustBe = false) {
-  const isObject = (await file.slice(0, 4).text().catch(String)) === ELF_MAGIC;
-  if (!isObject && !mustBe && !/\.(s|asm|amdgcn)$/i.test(file.name)) return false;
-  const bytes = file.size <= LARGEST_FILE && (await file.arrayBuffer().catch(() => null));
-  const refuse = (why: string) => (session.notice.value = `${file.name} could not be opened: ${why}.`);
-  if (!bytes) refuse("it is not a readable file of at most 64 MiB");
-  else if (isObject) session.show({ tab: CHECK_TAB.name, listing: "", codeObject: base64(new Uint8Array(bytes)) });
-  else {
-    const text = await session.compiler.run("decodeFile", bytes);
-    if (text.kind === "done") session.show({ tab: CHECK_TAB.name, listing: text.value, codeObject: "" });
-    else refuse(text.message);
-  }
-  return true;
-}
-
-function base64(bytes: Uint8Array) {
-  const CHUNK = 1 << 14;
-  let binary = "";
-  for (let at = 0; at < bytes.length; at += CHUNK) binary += String.fromCharCode(...bytes.subarray(at, at + CHUNK));
-  return btoa(binary);
-}
 
 function CheckView({ session }: SessionProps) {
   const ours = useOurCode(session);
@@ -95,21 +69,13 @@ function Introduction({ session }: SessionProps) {
 
 function TheirCode({ session, disassembly }: SessionProps & { disassembly: string }) {
   const { listing, codeObject } = session.view.value;
-  const fileInput = useRef<HTMLInputElement>(null);
   const use = (listing: string) => session.show({ listing, codeObject: "" });
-  const pickFile = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
-    if (input.files?.[0]) openMachineCode(session, input.files[0], true);
-    input.value = "";
-  };
   return (
     <div class="theirs">
       <div class="row outcome-head">
         <h3>{codeObject ? "Their code object, disassembled" : "Their assembly"}</h3>
         <div class="tools">
-          <button type="button" class="quiet" onClick={() => fileInput.current?.click()}>
-            Open theirs
-          </button>
-          <input type="file" ref={fileInput} hidden onChange={pickFile} />
+          <OpenButton label="Open theirs" look="quiet" onFile={(file) => openMachineCode(session, file, true)} />
           <button type="button" class="quiet" onClick={() => use(session.good.value?.report.assembly ?? "")}>
             Start from gfxc's
           </button>
@@ -144,7 +110,7 @@ function Summary({ found: { functions } }: { found: Examination }) {
   const [agree, differ, skipped] = ["agree", "differ", "skipped"].map(
     (verdict) => functions.filter(({ finding }) => finding.verdict === verdict).length,
   );
-  const total = `of ${count(functions.length)} ${functions.length === 1 ? "function" : "functions"}`;
+  const total = `of ${plural(functions.length, "function")}`;
   if (differ) return <span class="status failed">The code differs from the IR in {`${differ} ${total}`}</span>;
   if (!agree) return <span class="status">Nothing could be compared</span>;
   return (

@@ -46,7 +46,7 @@ export function Stepper({ session, subject, text, launch, stop, isOurs = false }
 
   useEffect(() => {
     if (!isOurs || line === null) return;
-    session.picked.value = { ir: session.relate("assembly", [line, line])?.ir ?? [], assembly: [line] };
+    session.pickLine("assembly", line);
     return () => void (session.picked.value = null);
   }, [line, subject]);
 

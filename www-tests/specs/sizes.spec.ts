@@ -1,5 +1,5 @@
-import { measureSizes } from "./sizes";
-import { expect, test } from "./support";
+import { expect, test } from "../support";
+import { measureSizes } from "../support/sizes";
 
 test("a release build stays within its download sizes", async ({ page, site }) => {
   for (const { name, bytes, limit } of await measureSizes(page, site)) expect.soft(bytes, name).toBeLessThan(limit);

@@ -12,10 +12,10 @@ import {
   PLANNED_FAULT,
   replaceIr,
   test,
-} from "./support";
+  XOR,
+} from "../support";
 
 const LOADER = "worker.js";
-const XOR = ADD.replace("= add", "= xor");
 
 test.beforeEach(({ site }) => {
   const misbehave = `
@@ -46,6 +46,17 @@ test("a compilation that hangs blocks no typing, and gives way to the next", asy
   await replaceIr(page, XOR);
   await expect(assembly(page)).toContainText("v_xor_b32");
   await compiled(page);
+});
+
+test("it also gives way to one key that moves no selection", async ({ page, site }) => {
+  await open(page, site, ADD);
+  await ir(page).press("ControlOrMeta+End");
+  await Promise.all([
+    page.waitForEvent("console", (message) => message.text() === "hanging"),
+    page.keyboard.insertText("; hang"),
+  ]);
+  await page.keyboard.press("Backspace");
+  await expect(page.getByText(/^Compiled in/)).toBeVisible({ timeout: 15_000 });
 });
 
 test("a time-out restarts the worker and says so", async ({ page, site }) => {

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import type { Explanation, Stats } from "../web/src/compiler/types";
+import type { Explanation, Stats } from "../../web/src/compiler/types";
 import {
   assembly,
   button,
@@ -17,7 +17,7 @@ import {
   ROOT,
   replaceIr,
   test,
-} from "./support";
+} from "../support";
 
 const LOOP = `define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) !dbg !2 {
 entry:

@@ -15,7 +15,8 @@ import {
   open,
   replaceIr,
   test,
-} from "./support";
+  XOR,
+} from "../support";
 
 const diagnostics = (page: Page) => page.getByRole("list", { name: "Diagnostics", includeHidden: true });
 const table = (page: Page, name: string) => page.getByRole("table", { name });
@@ -44,7 +45,7 @@ test("an error shows in place, and the last good output stays, marked stale", as
   await expect(page.locator(".cm-lintRange-error")).toHaveText("%missing");
   await expect(page.getByText("Stale")).toHaveCount(2);
   await expect(assembly(page)).toContainText("v_add_u32");
-  await replaceIr(page, ADD.replace("= add", "= xor"));
+  await replaceIr(page, XOR);
   await expect(assembly(page)).toContainText("v_xor_b32");
   await expect(page.getByText("Stale")).toHaveCount(0);
 });
@@ -70,14 +71,11 @@ test("a file can be opened or dropped, and bitcode is explained", async ({ page,
   };
   await choose("add.ll", Buffer.from(ADD));
   await expect(assembly(page)).toContainText("v_add_u32");
-  const dataTransfer = await page.evaluateHandle(
-    (text) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], "xor.ll"));
-      return transfer;
-    },
-    ADD.replace("= add", "= xor"),
-  );
+  const dataTransfer = await page.evaluateHandle((text) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], "xor.ll"));
+    return transfer;
+  }, XOR);
   await ir(page).dispatchEvent("drop", { dataTransfer });
   await expect(assembly(page)).toContainText("v_xor_b32");
   await choose("add.bc", Buffer.from([0x42, 0x43, 0xc0, 0xde, 0x35, 0x14, 0, 0]));

@@ -1,7 +1,7 @@
 // Playwright drives only its own build of Firefox. Puppeteer drives a stock one, by WebDriver BiDi.
 import puppeteer from "puppeteer-core";
-import { findProgram } from "./programs";
-import { ADD, expect, gfxc, test } from "./support";
+import { ADD, expect, gfxc, test } from "../support";
+import { findProgram } from "../support/programs";
 
 test("Firefox opens a link, compiles an edit, and runs an embed", async ({ site, otherSite }) => {
   const executablePath = findProgram("FIREFOX", ["firefox-esr", "firefox"]);

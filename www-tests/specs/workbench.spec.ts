@@ -1,8 +1,8 @@
 // The Run and Check tabs, and the second module that they load.
 import { execFileSync } from "node:child_process";
 import type { Page } from "@playwright/test";
-import { findProgram } from "./programs";
-import { assembly, button, compiled, currentLink, downloaded, example, expect, gfxc, open, test } from "./support";
+import { assembly, button, compiled, currentLink, downloaded, example, expect, gfxc, open, test } from "../support";
+import { findProgram } from "../support/programs";
 
 const SAXPY = example("saxpy");
 const ENDLESS = `define amdgpu_kernel void @spin(ptr addrspace(1) %out) {

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writ
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Page } from "@playwright/test";
-import { ADD, assembly, test as base, compiled, expect, gfxc, ir, open, ROOT, shownIn } from "./support";
+import { ADD, assembly, test as base, compiled, expect, gfxc, ir, open, ROOT, shownIn } from "../support";
 
 interface Folder {
   path: string;

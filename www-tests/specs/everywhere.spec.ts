@@ -1,4 +1,4 @@
-// Sub-paths, the security policy and requests to other origins are checked in every test, by support.ts.
+// Sub-paths, the security policy and requests to other origins are checked in every test, by support/site.ts.
 import {
   ADD,
   assembly,
@@ -12,7 +12,8 @@ import {
   open,
   replaceIr,
   test,
-} from "./support";
+  XOR,
+} from "../support";
 
 test("one visit makes it work offline, and a new release replaces the stored one", async ({ page, site }) => {
   const storedReleases = () => page.evaluate(() => caches.keys());
@@ -30,7 +31,7 @@ test("one visit makes it work offline, and a new release replaces the stored one
   await page.reload();
   await expect(page).toHaveTitle("next release");
   await compiled(page);
-  await replaceIr(page, ADD.replace("= add", "= xor"));
+  await replaceIr(page, XOR);
   await expect(assembly(page)).toContainText("v_xor_b32");
 });
 

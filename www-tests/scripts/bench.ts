@@ -2,10 +2,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import type { Request } from "../web/src/compiler/types";
-import type { PackedReport } from "../web/src/compiler/unpack";
-import { measureSizes } from "./sizes";
-import { assembly, expect, ir, test } from "./support";
+import type { Request } from "../../web/src/compiler/types";
+import type { PackedReport } from "../../web/src/compiler/unpack";
+import { assembly, expect, ir, test } from "../support";
+import { measureSizes } from "../support/sizes";
 
 const folder = process.env.BENCH_FOLDER ?? "";
 const ROUNDS = 7;

@@ -1,6 +1,6 @@
 // Makes the README's picture. `./dev screenshot` runs it.
 import { join } from "node:path";
-import { compiled, expect, ROOT, test } from "./support";
+import { compiled, expect, ROOT, test } from "../support";
 
 test.use({ deviceScaleFactor: 1.5 });
 

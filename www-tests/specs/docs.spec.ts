@@ -1,7 +1,7 @@
 // The links and snippets that the docs show.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assembly, button, compiled, expect, ROOT, shownIn, test } from "./support";
+import { assembly, button, compiled, expect, ROOT, shownIn, test } from "../support";
 
 const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
 const WHOLE_LINK = /(?:http:\/\/127\.0\.0\.1:8080|https:\/\/example\.org\/gfxc)\/(#(?:v1\.[\w-]{20,}|ir=[^\s'…]+))/g;

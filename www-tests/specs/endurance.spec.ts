@@ -17,9 +17,9 @@ import {
   ROOT,
   replaceIr,
   test,
-} from "./support";
+  XOR,
+} from "../support";
 
-const XOR = ADD.replace("= add", "= xor");
 const WASM = "compiler_bg.wasm";
 const wasm = () => readFileSync(join(ROOT, "dist", WASM));
 const problems = (page: Page) => page.getByRole("list", { name: "Diagnostics" });

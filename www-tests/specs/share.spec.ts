@@ -19,7 +19,7 @@ import {
   ROOT,
   replaceIr,
   test,
-} from "./support";
+} from "../support";
 
 const lineNumber = (page: Page, pane: string, line: number) =>
   page.locator(`.${pane} .cm-lineNumbers`).getByText(String(line), { exact: true }).last();
@@ -148,12 +148,15 @@ done:
 !8 = !{!5}
 `;
   await open(page, site, source);
+  await page.getByRole("tab", { name: "Compare" }).click();
+  await page.getByLabel("Baseline's -mattr").fill("+xnack");
   await button(page, "Share").click();
   await expect(page.getByRole("alert")).toContainText("too long for some chat messages");
   expect(readFileSync(await downloaded(page, "Save as a file"), "utf8")).toBe(source);
   await button(page, "Strip debug information").click();
   await expect(button(page, "Copy as bug report")).toBeEnabled();
   await expect(page.getByRole("alert")).toHaveCount(0);
+  await expect(page.getByLabel("Baseline's -mattr")).toHaveValue("+xnack");
   const stripped = gfxc(["unlink", await copied(page, "Copy link")]);
   expect(stripped).toContain("!6 = distinct !{!6, !7}");
   expect(stripped).not.toMatch(/!DI|!8/);

@@ -14,7 +14,7 @@ import {
   replaceIr,
   type Site,
   test,
-} from "./support";
+} from "../support";
 
 async function host(page: Page, otherSite: Site, body: string) {
   otherSite.files.set("docs.html", `<!doctype html><html lang="en"><title>Docs</title><body>${body}`);

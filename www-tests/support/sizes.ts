@@ -3,7 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Page } from "@playwright/test";
-import { compiled, ROOT, type Site } from "./support";
+import { compiled } from "./page";
+import { ROOT } from "./project";
+import type { Site } from "./site";
 
 const gzipped = (name: string) => gzipSync(readFileSync(join(ROOT, "dist", name)), { level: 9 }).length;
 

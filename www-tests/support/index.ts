@@ -1,0 +1,4 @@
+export { expect } from "@playwright/test";
+export * from "./page";
+export * from "./project";
+export * from "./site";

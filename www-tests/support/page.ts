@@ -1,0 +1,57 @@
+// Ways to find the page's parts and to drive it.
+import { expect, type Locator, type Page } from "@playwright/test";
+import axe from "axe-core";
+import type { Site } from "./site";
+
+type Scope = Pick<Locator, "getByRole" | "getByText">;
+
+export const ir = (scope: Scope) => scope.getByRole("textbox", { name: "LLVM IR" });
+export const assembly = (scope: Scope) => scope.getByRole("textbox", { name: "Assembly" });
+export const button = (scope: Scope, name: string) => scope.getByRole("button", { name, exact: true });
+export const compiled = (scope: Scope) => expect(scope.getByText(/^Compiled in/)).toBeVisible();
+
+export async function open(page: Page, site: Site, source: string, settings = "") {
+  await page.goto(`${site.url}#ir=${encodeURIComponent(source)}${settings}`);
+  await compiled(page);
+}
+
+export async function replaceIr(page: Page, source: string, scope: Scope = page) {
+  await ir(scope).focus();
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.insertText(source);
+}
+
+export async function copied(page: Page, name: string) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await button(page, name).click();
+  const read = () => page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(read).not.toBe("");
+  return read();
+}
+
+export async function downloaded(page: Page, name: string) {
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return download.path();
+}
+
+/** Waits until the address bar holds the current state. */
+export async function currentLink(page: Page) {
+  await button(page, "Share").click();
+  await expect(button(page, "Copy as bug report")).toBeEnabled();
+  const link = page.getByRole("textbox", { name: "Link", exact: true });
+  await expect.poll(async () => (await link.inputValue()) === page.url()).toBe(true);
+  await button(page, "Close").click();
+  return page.url();
+}
+
+export async function expectAccessible(page: Page, selector = "html") {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(
+    (within) => (window as unknown as { axe: typeof axe }).axe.run(within),
+    selector,
+  );
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
+    [],
+  );
+}
