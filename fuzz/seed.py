@@ -37,7 +37,11 @@ def small_modules(text: str) -> list[str]:
 
 def launches() -> list[bytes]:
     memory = [{"address": 4096, "bytes": "00ff"}, {"lds_of_group": 0, "address": 0, "bytes": "01"}]
-    pointers = [{"type": "f32", "buffer": [1.5, "nan", "0x1"]}, {"type": "i8", "zeros": 8}, {"type": "u64", "value": 4096}]
+    pointers = [
+        {"type": "f32", "buffer": [1.5, "nan", "0x1"]},
+        {"type": "i8", "zeros": 8},
+        {"type": "u64", "value": 4096},
+    ]
     rest = {"groups": [1, 1, 1], "group_size": [4, 1, 1], "exec": 3, "dynamic_lds": 4, "stack": 16, "memory": memory}
     return [
         json.dumps({"kernel": name, "args": [pointer, number], **rest}).encode()

@@ -8,102 +8,20 @@
 An input is a .s file with a target directive, or a .ll file, which llc compiles for each of its
 `; TARGET: triple cpu [mattr]` lines, or else for each --cpu on HSA.
 """
+
 from __future__ import annotations
 
 import argparse
 import re
 import shutil
-import struct
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
-SYMTAB, RELA, NOBITS, REL, DYNSYM = 2, 4, 8, 9, 11
-ALLOC, MERGE, SECTION_SYMBOL, FILE_SYMBOL = 2, 16, 3, 4
-
-
-@dataclass(frozen=True)
-class Section:
-    name: str
-    kind: int
-    flags: int
-    address: int
-    size: int
-    link: int
-    info: int
-    alignment: int
-    data: bytes
-
-
-@dataclass(frozen=True)
-class Symbol:
-    name: str
-    info: int
-    visibility: int
-    section: str
-    value: int
-    size: int
-
-
-def string_at(table: bytes, offset: int) -> str:
-    return table[offset : table.index(0, offset)].decode(errors="replace")
-
-
-class Elf:
-    def __init__(self, path: Path) -> None:
-        self.bytes = elf = path.read_bytes()
-        self.identity = elf[:20] + elf[48:52]
-        table, (count, names) = struct.unpack_from("<Q", elf, 40)[0], struct.unpack_from("<HH", elf, 60)
-        rows = [struct.unpack_from("<IIQQQQIIQ", elf, table + 64 * index) for index in range(count)]
-        data = [b"" if row[1] == NOBITS else elf[row[4] : row[4] + row[5]] for row in rows]
-        self.sections = [
-            Section(string_at(data[names], name), kind, flags, address, size, link, info, alignment, contents)
-            for (name, kind, flags, address, _, size, link, info, alignment), contents in zip(rows, data)
-        ]
-
-    def symbols(self, kind: int) -> list[Symbol]:
-        return [
-            Symbol(string_at(self.sections[table.link].data, name), info, other, self.section_name(index), value, size)
-            for table in self.sections if table.kind == kind
-            for name, info, other, index, value, size in struct.iter_unpack("<IBBHQQ", table.data)
-        ]
-
-    def section_name(self, index: int) -> str:
-        return self.sections[index].name if index < len(self.sections) else hex(index)
-
-    def contents(self) -> dict[str, object]:
-        """What is loaded, and what a driver reads. Debug information is left out, as gfxc drops it."""
-        kept = (s for s in self.sections if (s.flags & ALLOC or s.name in (".note", ".AMDGPU.config")) and s.size)
-        return {s.name: (s.kind, s.flags, s.size, s.alignment, s.data) for s in kept if s.name != ".eh_frame"}
-
-    def named_symbols(self) -> dict[str, object]:
-        return {s.name: s for s in self.symbols(SYMTAB) if s.info & 15 not in (SECTION_SYMBOL, FILE_SYMBOL) and not s.section.startswith(".debug")}
-
-    def relocations(self) -> dict[str, object]:
-        symbols, found = self.symbols(SYMTAB), dict[str, object]()
-        for table in self.sections:
-            if table.kind in (RELA, REL) and (name := self.sections[table.info].name) in self.contents():
-                for offset, kind, index, *addend in struct.iter_unpack("<QIIq" if table.kind == RELA else "<QII", table.data):
-                    found[f"{name}+{offset:#x}"] = (kind, symbols[index].name or symbols[index].section, addend)
-        return found
-
-    def image(self) -> dict[str, object]:
-        """The segments, and all that they load bar the file's headers and the order of symbol names."""
-        table, count = struct.unpack_from("<Q", self.bytes, 32)[0], struct.unpack_from("<H", self.bytes, 56)[0]
-        segments = [struct.unpack_from("<IIQQQQQQ", self.bytes, table + 56 * index) for index in range(count)]
-        found: dict[str, object] = {"segments": segments, "symbols": set(self.symbols(DYNSYM))}
-        for section in self.sections:
-            if section.flags & ALLOC and section.size:
-                is_table = section.name in (".dynsym", ".dynstr", ".hash", ".gnu.hash", ".rela.dyn")
-                found[section.name] = (section.address, section.size, b"" if is_table else section.data)
-            if section.name == ".rela.dyn":
-                names = [symbol.name for symbol in self.symbols(DYNSYM)]
-                found["relocations"] = {(at, kind, names[index], addend) for at, kind, index, addend in struct.iter_unpack("<QIIq", section.data)}
-        return found
+from elf import ALLOC, MERGE, Elf
 
 
 def run(*command: object) -> str:
@@ -119,7 +37,10 @@ def difference(ours: dict[str, object], theirs: dict[str, object]) -> str:
 
 
 def reference_object(assembly: Path, output: Path) -> bool:
-    declared = re.search(r'\.(?:amdgcn_target|amd_amdgpu_isa) "(\w+-\w+-\w+)-\w*-([\w-]+?)((?::\w+[+-])*)"', assembly.read_text(errors="replace"))
+    declared = re.search(
+        r'\.(?:amdgcn_target|amd_amdgpu_isa) "(\w+-\w+-\w+)-\w*-([\w-]+?)((?::\w+[+-])*)"',
+        assembly.read_text(errors="replace"),
+    )
     if not declared:
         return False
     modes = [mode[-1] + mode[:-1] for mode in declared[3].split(":") if mode]
@@ -138,7 +59,9 @@ def check_object(gfxc: str, assembly: Path, theirs: Elf, folder: Path) -> str:
 
 def check_link(gfxc: str, assembly: Path, theirs: Elf, folder: Path) -> str | None:
     # lld reorders mergeable constants by their hashes, and keeps call frame information; gfxc does neither.
-    if any(section.name == ".eh_frame" or section.flags & MERGE and section.flags & ALLOC for section in theirs.sections):
+    if any(
+        section.name == ".eh_frame" or section.flags & MERGE and section.flags & ALLOC for section in theirs.sections
+    ):
         return None
     if run("ld.lld", "-shared", folder / "theirs.o", "-o", folder / "theirs.hsaco"):
         return None
@@ -147,7 +70,9 @@ def check_link(gfxc: str, assembly: Path, theirs: Elf, folder: Path) -> str | No
 
 
 def check_round_trip(gfxc: str, assembly: Path, theirs: Elf, folder: Path) -> str:
-    if error := run(gfxc, folder / "theirs.o", "-o", folder / "back.s") or run(gfxc, folder / "back.s", "-filetype=obj", "-o", folder / "back.o"):
+    if error := run(gfxc, folder / "theirs.o", "-o", folder / "back.s") or run(
+        gfxc, folder / "back.s", "-filetype=obj", "-o", folder / "back.o"
+    ):
         return error
     code = "".join(part for part in (folder / "back.s").read_text().split("\t.section\t") if re.match(r'\S+,"ax', part))
     if ".long" in code:
@@ -163,7 +88,11 @@ def check(gfxc: str, path: Path, flags: list[str]) -> dict[str, str | None]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         assembly = path if path.suffix == ".s" else folder / "llc.s"
-        if assembly != path and run("llc", path, *flags, "-o", assembly) or not reference_object(assembly, folder / "theirs.o"):
+        if (
+            assembly != path
+            and run("llc", path, *flags, "-o", assembly)
+            or not reference_object(assembly, folder / "theirs.o")
+        ):
             return dict.fromkeys(CHECKS)
         return {name: function(gfxc, assembly, Elf(folder / "theirs.o"), folder) for name, function in CHECKS.items()}
 
@@ -171,8 +100,13 @@ def check(gfxc: str, path: Path, flags: list[str]) -> dict[str, str | None]:
 def cases(folder: Path, cpus: list[str]) -> list[tuple[Path, list[str]]]:
     found: list[tuple[Path, list[str]]] = [(path, []) for path in sorted(folder.rglob("*.s"))]
     for path in sorted(folder.rglob("*.ll")):
-        targets = re.findall(r"^; TARGET: (.*)", path.read_text(errors="replace"), re.M) or [f"amdgcn-amd-amdhsa {cpu}" for cpu in cpus]
-        found += [(path, [f"-{flag}={value}" for flag, value in zip(("mtriple", "mcpu", "mattr"), target.split())]) for target in targets]
+        targets = re.findall(r"^; TARGET: (.*)", path.read_text(errors="replace"), re.M) or [
+            f"amdgcn-amd-amdhsa {cpu}" for cpu in cpus
+        ]
+        found += [
+            (path, [f"-{flag}={value}" for flag, value in zip(("mtriple", "mcpu", "mattr"), target.split())])
+            for target in targets
+        ]
     return found
 
 
@@ -192,7 +126,9 @@ def main() -> int:
                 if fault:
                     print(f"{name}: {fault}   in {path.name} {' '.join(flags)}")
     for name in CHECKS:
-        print(f"{name}: " + ", ".join(f"{counts[name, outcome]} {outcome}" for outcome in ("passed", "failed", "skipped")))
+        print(
+            f"{name}: " + ", ".join(f"{counts[name, outcome]} {outcome}" for outcome in ("passed", "failed", "skipped"))
+        )
     return int(not chosen or any(counts[name, "failed"] for name in CHECKS))
 
 

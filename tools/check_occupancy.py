@@ -5,6 +5,7 @@ llc compiles each .ll file for each of its `; TARGET: triple cpu [mattr]` lines,
 gfxc takes the wave size, group size and attributes from the same file. The least of the limits that the page shows
 must be the same figure too. Build the helper first: cargo build -p gfxc-driver --example occupancy
 """
+
 from __future__ import annotations
 
 import argparse
@@ -18,15 +19,32 @@ from pathlib import Path
 
 from check_objects import cases
 
-CPUS = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1201"]
+CPUS = [
+    "gfx600",
+    "gfx700",
+    "gfx803",
+    "gfx900",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1010",
+    "gfx1030",
+    "gfx1100",
+    "gfx1201",
+]
 COUNTS = ("NumVgprs", "NumAgprs", "TotalNumSgprs", "LDSByteSize")
-ENTRY_POINT = re.compile(r"^\t\.size\t\"?([^\n]+?)\"?, \.Lfunc_end(?:(?!^\t\.size\t).)*?^; Kernel info:\n((?:;[^\n]*\n)+)", re.M | re.S)
+ENTRY_POINT = re.compile(
+    r"^\t\.size\t\"?([^\n]+?)\"?, \.Lfunc_end(?:(?!^\t\.size\t).)*?^; Kernel info:\n((?:;[^\n]*\n)+)", re.M | re.S
+)
 
 
 def llc_assembly(path: Path, flags: list[str]) -> str:
     """Empty if llc fails."""
     llc = shutil.which("llc-22") or "llc"
-    done = subprocess.run([llc, "-O2", "-disable-promote-alloca-to-lds", *flags, str(path), "-o", "-"], capture_output=True, check=False)
+    done = subprocess.run(
+        [llc, "-O2", "-disable-promote-alloca-to-lds", *flags, str(path), "-o", "-"], capture_output=True, check=False
+    )
     return done.stdout.decode(errors="replace") if done.returncode == 0 else ""
 
 
@@ -43,7 +61,9 @@ def check(helper: str, path: Path, flags: list[str]) -> list[tuple[str, str]]:
     if not questions:
         return outcomes
     target = [*(flag.split("=", 1)[1] for flag in flags), ""][:3]
-    answers = subprocess.run([helper, str(path), *target], input="\n".join(questions), capture_output=True, text=True, check=True)
+    answers = subprocess.run(
+        [helper, str(path), *target], input="\n".join(questions), capture_output=True, text=True, check=True
+    )
     for question, theirs, ours in zip(questions, expected, answers.stdout.splitlines(), strict=True):
         outcome = "refused by gfxc" if ours == "-" else "equal" if ours.split() == [theirs, theirs] else "different"
         outcomes.append((outcome, f"{question}: llc {theirs}, gfxc {ours}"))
@@ -60,12 +80,17 @@ def main() -> int:
     chosen = [case for case in cases(options.folder, options.cpu) if case[1] and re.search(options.only, str(case[0]))]
     counts: Counter[str] = Counter()
     with ThreadPoolExecutor() as pool:
-        for (path, flags), outcomes in zip(chosen, pool.map(lambda case: check(options.helper, *case), chosen), strict=True):
+        for (path, flags), outcomes in zip(
+            chosen, pool.map(lambda case: check(options.helper, *case), chosen), strict=True
+        ):
             for outcome, description in outcomes:
                 counts[outcome] += 1
                 if outcome == "different":
                     print(f"{description}   in {path.name} {' '.join(flags)}")
-    print(f"entry points in {len(chosen)} cases: " + ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
+    print(
+        f"entry points in {len(chosen)} cases: "
+        + ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+    )
     return int(counts["different"] > 0 or counts["equal"] == 0)
 
 

@@ -1,4 +1,5 @@
 """Finds the opcodes of each instruction set, and which of them mean the same."""
+
 from __future__ import annotations
 
 import re
@@ -30,7 +31,12 @@ class Found:
 
 def sweep(cpu: str) -> dict[str, Found]:
     """Disassembles every opcode of every encoding. Where there are two forms, the 32-bit one is kept."""
-    probes = [(layout, opcode, filling) for layout in layouts(cpu) for opcode in layout.opcodes() for filling in layout.fillings]
+    probes = [
+        (layout, opcode, filling)
+        for layout in layouts(cpu)
+        for opcode in layout.opcodes()
+        for filling in layout.fillings
+    ]
     texts = mc.disassemble(cpu, [layout.instruction(opcode, filling) for layout, opcode, filling in probes])
     found: dict[str, Found] = {}
     for (layout, opcode, _), text in zip(probes, texts):
@@ -58,7 +64,17 @@ GFX6_ONLY = [
     "image_atomic_cmpswap v[0:1], v0, s[0:7] dmask:0x3",
     "image_atomic_fcmpswap v[0:1], v0, s[0:7] dmask:0x3",
 ]
-FIRST_FIXED_BIT = {"sop1": 23, "sopc": 23, "sopp": 23, "sop2": 30, "sopk": 28, "smem": 27, "vop1": 25, "vopc": 25, "vop2": 31}
+FIRST_FIXED_BIT = {
+    "sop1": 23,
+    "sopc": 23,
+    "sopp": 23,
+    "sop2": 30,
+    "sopk": 28,
+    "smem": 27,
+    "vop1": 25,
+    "vopc": 25,
+    "vop2": 31,
+}
 
 
 def by_assembling(cpu: str, later: list[Found]) -> dict[str, Found]:

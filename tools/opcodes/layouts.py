@@ -1,4 +1,5 @@
 """Where each encoding keeps its opcode, and what to put in its other fields so that llvm-mc decodes it."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -67,7 +68,17 @@ def layouts(cpu: str) -> list[Layout]:
         found += [Layout("vop3", 0xD0000000, 17, 9, 2), Layout("smem", 0xC0000000, 22, 5)]
     else:
         exec_result = tuple(filling | 0x7E for filling in sources)
-        found += [Layout("vop3", 0xD0000000 if gcn3 else 0xD4000000, 16, 10, 2, sources + exec_result, 0x380 if gen == 9 else 0x400)]
+        found += [
+            Layout(
+                "vop3",
+                0xD0000000 if gcn3 else 0xD4000000,
+                16,
+                10,
+                2,
+                sources + exec_result,
+                0x380 if gen == 9 else 0x400,
+            )
+        ]
         found += [Layout("smem", 0xC0000000 if gcn3 else 0xF4000000, 13 if gen == 12 else 18, 6 if gen == 12 else 8, 2)]
     if gen >= 9:
         plain = 1 << 14 | 3 << 59

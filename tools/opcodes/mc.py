@@ -1,4 +1,5 @@
 """Runs LLVM 22's llvm-mc on many instructions at once."""
+
 from __future__ import annotations
 
 import re

@@ -1,4 +1,5 @@
 """Describes each opcode's operands, from its name and from what llvm-mc printed for it."""
+
 from __future__ import annotations
 
 import re
@@ -21,12 +22,14 @@ class Operand:
 
     def spell(self, usual_accepts: str) -> str:
         usual_dwords = 0 if self.type == "mask" else 2 if self.type in ("b64", "i64", "f64", "v2f32") else 1
-        return "".join([
-            f"{self.role}:" if self.role else "",
-            "~" * self.negates + self.type + ".h" * self.half,
-            "" if self.dwords == usual_dwords else f"*{self.dwords or '?'}",
-            "" if self.accepts == usual_accepts or self.type in ("imm16", "label") else f"/{self.accepts}",
-        ])
+        return "".join(
+            [
+                f"{self.role}:" if self.role else "",
+                "~" * self.negates + self.type + ".h" * self.half,
+                "" if self.dwords == usual_dwords else f"*{self.dwords or '?'}",
+                "" if self.accepts == usual_accepts or self.type in ("imm16", "label") else f"/{self.accepts}",
+            ]
+        )
 
 
 Signature = tuple[list[Operand], list[Operand]]
@@ -34,7 +37,11 @@ Signature = tuple[list[Operand], list[Operand]]
 
 def widths(entry: Found) -> list[int]:
     """The width of each operand that llvm-mc printed; 0 for what is no register."""
-    operands = re.split(r", (?![^(]*\))", re.sub(r"\[v0[^\]]*\]|\[v\[.*\]\]", "v0", entry.arguments)) if entry.arguments else []
+    operands = (
+        re.split(r", (?![^(]*\))", re.sub(r"\[v0[^\]]*\]|\[v\[.*\]\]", "v0", entry.arguments))
+        if entry.arguments
+        else []
+    )
     tuples = (re.match(r"[vsa](?:\d|\[0:(\d+)\])|vcc|exec", operand) for operand in operands)
     return [int(found[1] or 0) + 1 if found else 0 for found in tuples]
 
@@ -115,7 +122,10 @@ def typed_operands(name: str, dwords: list[int], has_result: bool, accepts: tupl
     result, *rest = types(name)
     rest = rest or [result]
     results = [typed(result, dwords[0], accepts[0])] if has_result else []
-    sources = [typed(rest[min(index, len(rest) - 1)], width or 1, accepts[1]) for index, width in enumerate(dwords[has_result:])]
+    sources = [
+        typed(rest[min(index, len(rest) - 1)], width or 1, accepts[1])
+        for index, width in enumerate(dwords[has_result:])
+    ]
     if re.search("(mad|fma)[am]k", name):
         constant = sources[1 if "mk_" in name else 2]
         constant.role, constant.accepts = "literal", "l"
@@ -153,7 +163,10 @@ def scalar_alu(name: str, entry: Found) -> Signature:
         return [], [immediate] * bool(dwords)
     if entry.encoding == "sopk":
         if name.startswith("s_setreg"):
-            return [], [immediate, Operand(accepts="l", role="literal") if "imm32" in name else Operand(accepts="s", role="dst")]
+            return [], [
+                immediate,
+                Operand(accepts="l", role="literal") if "imm32" in name else Operand(accepts="s", role="dst"),
+            ]
         if name == "s_version":
             return [], [immediate]
         register = typed("b32", dwords[0], "s")
@@ -161,7 +174,9 @@ def scalar_alu(name: str, entry: Found) -> Signature:
             register.role = "dst"
             return [], [register, immediate]
         return [register], [immediate]
-    has_result = entry.encoding != "sopc" and (len(dwords) > (1 if entry.encoding == "sop1" else 2) or name == "s_getpc_b64")
+    has_result = entry.encoding != "sopc" and (
+        len(dwords) > (1 if entry.encoding == "sop1" else 2) or name == "s_getpc_b64"
+    )
     results, sources = typed_operands(name, dwords, has_result, ("s", "sil"))
     if re.match("s_sendmsg_rtn|s_set_gpr_idx_on", name):
         sources[-1] = Operand("imm16")

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Prints crate/isa/tables/opcodes.txt, from what LLVM 22's llvm-mc accepts."""
+
 from __future__ import annotations
 
 import re
@@ -22,10 +23,15 @@ HEADER = """\
 # `*?` is a width that varies. It accepts a (v)gpr, (s)gpr, (a)gpr, (i)nline constant, (l)iteral or (o)ff.
 # A change is an opcode, `@encoding`, `:mnemonic`, `+form`, `-form`, or `none` where the instruction ends.
 """
-SET_NAMES = dict(zip(CPUS, (
-    "gfx6 gfx7 gfx8 gfx810 gfx9-generic gfx900 gfx904 gfx906 gfx908 gfx90a gfx94-generic gfx942 gfx950 "
-    "gfx1010 gfx1013 gfx1011 gfx1030 gfx11 gfx1150 gfx12"
-).split()))
+SET_NAMES = dict(
+    zip(
+        CPUS,
+        (
+            "gfx6 gfx7 gfx8 gfx810 gfx9-generic gfx900 gfx904 gfx906 gfx908 gfx90a gfx94-generic gfx942 gfx950 "
+            "gfx1010 gfx1013 gfx1011 gfx1030 gfx11 gfx1150 gfx12"
+        ).split(),
+    )
+)
 FORMATS = "sop1 sop2 sopk sopc sopp smem vop1 vop2 vopc vop3 vop3p vintrp vinterp ldsdir ds flat global scratch mubuf mtbuf mimg exp".split()
 WHOLE_REGISTERS = ["-mattr=-real-true16"]
 
@@ -41,7 +47,9 @@ class Row:
 
     @property
     def format(self) -> str:
-        encodings = [{"vsample": "mimg", "vop3px": "vop3p"}.get(entry.encoding, entry.encoding) for entry in self.found.values()]
+        encodings = [
+            {"vsample": "mimg", "vop3px": "vop3p"}.get(entry.encoding, entry.encoding) for entry in self.found.values()
+        ]
         return next((encoding for encoding in encodings if encoding in E32), encodings[0])
 
     @property
@@ -50,7 +58,9 @@ class Row:
 
     def richest_cpu(self) -> str:
         """The last processor with the widest form."""
-        return max(reversed(self.found), key=lambda cpu: "e64" in self.forms[cpu] or self.found[cpu].encoding not in E32)
+        return max(
+            reversed(self.found), key=lambda cpu: "e64" in self.forms[cpu] or self.found[cpu].encoding not in E32
+        )
 
     def sample(self, cpu: str, suffix: str, tail: str = "", changed: tuple[int, str] = (-1, "")) -> str:
         """The instruction in one of its forms. `changed` is an operand's index, and a pattern or file for it."""
@@ -84,7 +94,9 @@ def probe_operands(cpu: str, rows: list[Row]) -> None:
             if operand.type not in ("mask", "imm16") and operand.role != "literal":
                 changes = ["v", "s", "a"] + ["1", "-{}"] * (index >= len(row.results))
                 questions += [(row, index, change, row.sample(cpu, suffix, "", (index, change))) for change in changes]
-        questions += [(row, -1, trait, row.sample(cpu, suffix, tail)) for trait, tail in (("clamp", "clamp"), ("omod", "mul:2"))]
+        questions += [
+            (row, -1, trait, row.sample(cpu, suffix, tail)) for trait, tail in (("clamp", "clamp"), ("omod", "mul:2"))
+        ]
         if row.format == "vop3p" and "mfma" not in row.traits:
             for index in range(len(row.sources)):
                 bits = ",".join(str(int(source == index)) for source in range(len(row.sources)))
@@ -178,7 +190,9 @@ def changes(row: Row) -> list[str]:
         if entry:
             now = row.forms.get(cpu, set())
             items = [f"{entry.opcode:#04x}"] * (entry.opcode != opcode or not present)
-            items += [f"@{entry.encoding}"] * (entry.encoding != encoding) + [f":{entry.mnemonic}"] * (entry.mnemonic != mnemonic)
+            items += [f"@{entry.encoding}"] * (entry.encoding != encoding) + [f":{entry.mnemonic}"] * (
+                entry.mnemonic != mnemonic
+            )
             items += [f"+{form}" for form in sorted(now - forms)] + [f"-{form}" for form in sorted(forms - now)]
             encoding, opcode, mnemonic, forms = entry.encoding, entry.opcode, entry.mnemonic, now
         present = entry is not None
@@ -199,7 +213,10 @@ def main() -> None:
     rows = []
     for name, found in discover().items():
         # The first generation with packed 16-bit data and a disassembler shows widths best.
-        model = next((entry for cpu, entry in found.items() if CPUS.index(cpu) >= CPUS.index("gfx810")), next(iter(found.values())))
+        model = next(
+            (entry for cpu, entry in found.items() if CPUS.index(cpu) >= CPUS.index("gfx810")),
+            next(iter(found.values())),
+        )
         rows.append(Row(name, found, *signature(name, model), traits(name)))
     valu = [row for row in rows if row.format in VALU]
     for cpu in CPUS:

@@ -1,4 +1,5 @@
 """What each opcode does, as far as a code generator must know. llvm-mc cannot tell, so it goes by name."""
+
 from __future__ import annotations
 
 import re
