@@ -11,14 +11,15 @@ mod numbers;
 mod run;
 mod step;
 mod subject;
+mod suggest;
 #[cfg(test)]
 mod tests;
 
 pub use examine::examine;
-pub use form::signatures;
 pub use run::run;
 pub use step::{step, trace};
 pub use subject::{code_object, encodings};
+pub use suggest::signatures;
 
 use gfxc_driver::{Diagnostic, Severity};
 

@@ -10,10 +10,10 @@ use ts_rs::TS;
 
 use crate::examine::{Examination, ExamineJob, Examined, Finding};
 use crate::figures::Figures;
-use crate::form::{Parameter, Signature};
 use crate::run::{Buffer, Moment, RunJob, RunResult, Stopped};
 use crate::step::{Activation, RegisterState, Snapshot, StepJob, Trace};
 use crate::subject::{Code, Subject};
+use crate::suggest::{Parameter, Signature};
 use crate::*;
 
 const HSA: &str = "amdgcn-amd-amdhsa";
@@ -101,6 +101,36 @@ fn the_suggested_form_follows_what_the_kernel_does_with_each_argument() {
     assert_eq!(result.buffers[1].numbers, (0..64).map(|index| (2 * index).to_string()).collect::<Vec<_>>());
     assert_eq!(result.buffers[1].changed[..3], [false, true, true]);
     assert!(!result.buffers[0].changed.contains(&true));
+}
+
+#[test]
+fn a_kernel_that_works_on_tiles_gets_rows_whole_matrices_and_dynamic_lds() {
+    let source = "
+        @tile = external addrspace(3) global [0 x float]
+        define amdgpu_kernel void @transpose(ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %side) {
+          %x = call i32 @llvm.amdgcn.workitem.id.x()
+          %y = call i32 @llvm.amdgcn.workitem.id.y()
+          %row = mul i32 %y, %side
+          %at = add i32 %row, %x
+          %from = getelementptr float, ptr addrspace(1) %in, i32 %at
+          %cell = getelementptr float, ptr addrspace(3) @tile, i32 %at
+          %value = load float, ptr addrspace(1) %from
+          store volatile float %value, ptr addrspace(3) %cell
+          %column = mul i32 %x, %side
+          %mirrored = add i32 %column, %y
+          %to = getelementptr float, ptr addrspace(1) %out, i32 %mirrored
+          store float %value, ptr addrspace(1) %to
+          ret void
+        }";
+    for (triple, cpu) in [("amdgcn--", "gfx600"), (HSA, "gfx1100")] {
+        let subject = ours(source, triple, cpu);
+        let form = suggested(&subject, 0);
+        assert_eq!(form.group_size, "16, 16");
+        let result = run_form(&subject, form).unwrap();
+        assert_eq!(result.stop.map(|stop| stop.message), None);
+        let written = result.buffers[1].changed.iter().enumerate().filter(|(_, is_changed)| **is_changed);
+        assert!(written.map(|(at, _)| at).eq((0..16).flat_map(|row| 64 * row..64 * row + 16)), "{cpu}");
+    }
 }
 
 #[test]
