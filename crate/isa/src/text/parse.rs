@@ -176,7 +176,10 @@ impl Parser<'_, '_> {
             Inst { op, form: Form::Plain, operands: infos.iter().map(|info| unnamed(info.ty)).collect(), mods };
         self.spans = infos.iter().map(|_| whole.clone()).collect();
 
-        for (given, index) in given.into_iter().zip(places) {
+        for (mut given, index) in given.into_iter().zip(places) {
+            if (op.format(), infos[index].role) != (Format::Mimg, Role::Address) {
+                given.join_list()?;
+            }
             let bit = op_sel_bit(&inst, index);
             if index < op.destination_count() && (given.neg || given.abs || given.sext) {
                 return fail(given.span, "a destination takes no modifiers");

@@ -135,16 +135,23 @@ impl Parser<'_, '_> {
             }
             "BITMASK_PERM" => self.lane_bit_pattern()?,
             "BROADCAST" => {
-                let group = self.argument(2, 32)?;
+                let group = self.group_size(2, 32)?;
                 (32 - group) | self.argument(0, i64::from(group) - 1)? << 5
             }
-            "SWAP" => KEEP | self.argument(1, 16)? << 10,
-            "REVERSE" => KEEP | (self.argument(2, 32)? - 1) << 10,
+            "SWAP" => KEEP | self.group_size(1, 16)? << 10,
+            "REVERSE" => KEEP | (self.group_size(2, 32)? - 1) << 10,
             "FFT" => 0xe000 | self.argument(0, 31)?,
             _ => 0xc000 | self.argument(0, 1)? << 10 | self.argument(0, 31)? << 5,
         };
         self.cursor.expect(")")?;
         Ok(bits)
+    }
+
+    fn group_size(&mut self, least: i64, most: i64) -> Parsed<u16> {
+        self.cursor.expect(",")?;
+        let before = *self.cursor;
+        let size = self.number(least..=most)? as u16;
+        if size.is_power_of_two() { Ok(size) } else { before.expected("a power of two") }
     }
 
     /// For each bit of the lane number: clear it, set it, preserve it or invert it.

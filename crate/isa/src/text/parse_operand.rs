@@ -5,14 +5,14 @@ use super::expression::{Expression, Operator, Term};
 use super::names;
 use super::parse::Parser;
 use crate::binary::fields::Field;
-use crate::{File, Format, Op, Operand, Reg, Reloc, Symbol, Target, Type, constant, export};
+use crate::{File, Op, Operand, Reg, Reloc, Symbol, Target, Type, constant, export};
 use std::ops::Range;
 
 /// An operand as the text gives it, before its type is known.
 pub(super) enum Value {
     Off,
     Register(Reg),
-    /// The addresses of an image instruction; never empty.
+    /// Registers in brackets: an image's addresses, or the parts of one tuple. Never empty.
     List(Vec<Reg>),
     Integer(i64),
     /// `lit(...)`.
@@ -34,6 +34,17 @@ pub(super) struct Given {
 impl Given {
     pub fn plain(value: Value, span: Range<usize>) -> Given {
         Given { value, span, neg: false, abs: false, sext: false, high: false }
+    }
+
+    /// Turns a list into the tuple that it spells.
+    pub fn join_list(&mut self) -> Parsed<()> {
+        let Value::List(registers) = &self.value else { return Ok(()) };
+        let tuple = Reg { count: registers.len() as u8, ..registers[0] };
+        if !registers.iter().zip(0..).all(|(&reg, index)| reg == tuple.part(index, 1)) {
+            return fail(self.span.clone(), "these registers are not consecutive");
+        }
+        self.value = Value::Register(tuple);
+        Ok(())
     }
 
     pub fn to_operand(&self, ty: Type, target: &Target) -> Parsed<Operand> {
@@ -84,7 +95,7 @@ impl Parser<'_, '_> {
         given.value = if let Some(reg) = self.register(&mut given.high)? {
             Value::Register(reg)
         } else if self.cursor.eat("[") {
-            self.register_list(op)?
+            Value::List(self.register_list()?)
         } else if !op.format().is_salu() && self.cursor.eat_word("off") {
             Value::Off
         } else if let Some(value) = self.cursor.float() {
@@ -164,25 +175,15 @@ impl Parser<'_, '_> {
         Ok(Some(Reg { file: bank.file, index: bank.first + first as u16, count: (last - first + 1) as u8 }))
     }
 
-    /// After `[`: an image's addresses, or elsewhere the consecutive registers of one tuple.
-    fn register_list(&mut self, op: Op) -> Parsed<Value> {
-        let start = self.cursor.position();
+    /// After `[`.
+    fn register_list(&mut self) -> Parsed<Vec<Reg>> {
         let mut registers: Vec<Reg> = Vec::new();
         while registers.is_empty() || registers.len() < 32 && self.cursor.eat(",") {
             let Some(reg) = self.register(&mut false)? else { return self.cursor.expected("a register") };
             registers.push(reg);
         }
         self.cursor.expect("]")?;
-        if op.format() == Format::Mimg && registers[0].file == File::Vgpr {
-            return Ok(Value::List(registers));
-        }
-        let tuple = Reg { count: registers.len() as u8, ..registers[0] };
-        let is_consecutive = registers.iter().zip(0..).all(|(&reg, index)| reg == tuple.part(index, 1));
-        if is_consecutive {
-            Ok(Value::Register(tuple))
-        } else {
-            fail(self.cursor.since(start), "these registers are not consecutive")
-        }
+        Ok(registers)
     }
 
     /// `attr3.x`.
