@@ -4,7 +4,8 @@ use crate::Error;
 use crate::abi::{self, Os, PalMetadata};
 use crate::descriptor::{self, Descriptor};
 use crate::elf::{
-    Binding, Object, Place, Relocation, Section, Symbol, SymbolKind, Visibility, flag, kind, note, relocation,
+    Binding, MAX_STORED_BYTES, Object, Place, Relocation, Section, Symbol, SymbolKind, Visibility, flag, kind, note,
+    relocation, too_large,
 };
 use crate::kernel_code::{self, KernelCode};
 use crate::symbol_name::symbol_name;
@@ -16,6 +17,7 @@ use std::fmt::Write;
 /// A kernel's own descriptor gives its wave size. `wave_size` is for other code; without it, that of the first kernel,
 /// or else the processor's default.
 pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Error> {
+    check_length(object)?;
     let descriptors = object
         .symbols
         .iter()
@@ -53,6 +55,18 @@ pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Err
     }
     printer.notes()?;
     Ok(printer.out)
+}
+
+/// A file holds a name once, but the text spells it out at each use.
+fn check_length(object: &Object) -> Result<(), Error> {
+    let uses = object
+        .sections
+        .iter()
+        .flat_map(|section| section.relocations.iter().filter_map(|relocation| relocation.symbol).chain(section.group));
+    if uses.map(|symbol| object.symbols[symbol].name.len() as u64).sum::<u64>() > MAX_STORED_BYTES {
+        return Err(Error::new(too_large(MAX_STORED_BYTES)));
+    }
+    Ok(())
 }
 
 /// The kernel that this symbol is the descriptor of.

@@ -1,7 +1,7 @@
 //! Places an object in memory, as a driver would.
 
 use crate::Error;
-use crate::elf::{MAX_STORED_BYTES, Object, Place, Symbol, relocation, too_large};
+use crate::elf::{MAX_STORED_BYTES, Object, Place, Section, Symbol, relocation, too_large};
 use rustc_hash::FxHashMap;
 
 /// A relocated object. Its target, OS, metadata and `.AMDGPU.config` are those of the [`Object`].
@@ -41,7 +41,9 @@ pub fn load(object: &Object, base: u64, resolve: &mut dyn FnMut(&Symbol) -> Opti
         starts.push(section.is_loaded().then_some(start));
         end = end.max(if section.is_loaded() { start + section.size() } else { end });
     }
-    if end - base > MAX_STORED_BYTES {
+    // The sections of a damaged file may overlap, and each gets bytes of its own.
+    let total: u64 = object.sections.iter().filter(|section| section.is_loaded()).map(Section::size).sum();
+    if total.max(end - base) > MAX_STORED_BYTES {
         return Err(Error::new(too_large(MAX_STORED_BYTES)));
     }
     let address = |symbol: &Symbol| match symbol.place {

@@ -117,6 +117,7 @@ fn hand_written_text_assembles_as_with_llvm_mc() {
             s_waitcnt vmcnt(1) & lgkmcnt(0)
             ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM, "01pip")
             exp mrt0 v0, off, v1, off done compr
+    image_load [v0,v1], v2, [s0,s1,s2,s3,s4,s5,s6,s7] dmask:3
             s_cbranch_scc1 1b
             s_cbranch_execz 1f
             s_mov_b32 s0, (later - start) >> 2 | 1 << 8
@@ -200,6 +201,15 @@ fn errors_point_at_the_fault() {
         (".amdhsa_kernel k\n.amdhsa_tg_split 1\n.end_amdhsa_kernel", ".amdhsa_tg_split 1", "does not apply"),
         (".amdgpu_metadata\n", ".amdgpu_metadata", "no `.end_amdgpu_metadata`"),
         (".zero 1 << 40", ".zero", "limit of 64 MiB"),
+        (".amdhsa_kernel k extra\n.end_amdhsa_kernel", "extra", "end of the line"),
+        (".amdgpu_metadata extra\n.end_amdgpu_metadata", "extra", "end of the line"),
+        (".amd_kernel_code_t extra\n.end_amd_kernel_code_t", "extra", "end of the line"),
+        (".set a, a + 1\n.long a", "a", "in terms of itself"),
+        (".bss\ns_nop 0", "s_nop 0", "cannot hold instructions"),
+        (".section .bss,\"awx\",@progbits\n.lcomm a,8", "a,8", "`@nobits`"),
+        ("image_load [v0,v1], v2, s[0:7] dmask:1 dim:2D", "[v0,v1]", "wrong width"),
+        ("image_load [v0,v2], v2, s[0:7] dmask:3 dim:1D", "[v0,v2]", "not consecutive"),
+        ("ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,3)", "3", "power of two"),
     ];
     for (text, place, message) in cases {
         let text = format!("s_nop 0\n{text}");
@@ -214,6 +224,28 @@ fn an_executable_section_of_zeros_is_not_listed_dword_by_dword() {
     let object = assemble(".section .big,\"ax\",@nobits\n.zero 100000", &options("gfx900")).unwrap().object;
     let text = gfxc_object::disassemble(&object, None).unwrap();
     assert!(text.contains(".zero\t100000") && text.len() < 1000, "{text}");
+}
+
+#[test]
+fn an_object_with_more_sections_than_elf_can_number_is_refused() {
+    let text: String =
+        (0..22_000).map(|index| format!(".section .s{index},\"aG\",@progbits,g{index},comdat\n.long x\n")).collect();
+    assert!(assemble(&text, &options("gfx900")).unwrap_err().message.contains("65000 sections"));
+}
+
+#[test]
+fn a_small_input_cannot_ask_for_endless_work() {
+    let sum = |name: &str| vec![name; 200_000].join("+");
+    let object = llvm::our_object(&format!(".quad {}\n.set a, {}\n.set b, 1", sum("a"), sum("b")), HSA, "gfx900");
+    assert_eq!(object.sections[0].bytes, 40_000_000_000u64.to_le_bytes());
+
+    let text = format!(".set short, {}\n{}", "x".repeat(100_000), ".long short\n".repeat(1000));
+    assert!(disassemble(&llvm::our_object(&text, HSA, "gfx900"), None).unwrap_err().message.contains("64 MiB"));
+
+    let mut object = llvm::our_object(".bss\n.zero 40 << 20", HSA, "gfx900");
+    object.is_linked = true;
+    object.sections.push(object.sections[1].clone());
+    assert!(load(&object, 0, &mut |_| None).is_err_and(|error| error.message.contains("64 MiB")));
 }
 
 /// A small, repeatable stream of numbers below a bound.

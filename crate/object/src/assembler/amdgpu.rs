@@ -35,11 +35,15 @@ impl Assembler<'_> {
             }
             ".amdhsa_kernel" => self.descriptor(span, cursor)?,
             ".amd_kernel_code_t" => {
+                cursor.expect_end()?;
                 let settings = self.settings("", "=", ".end_amd_kernel_code_t")?;
                 self.postpone(Use::KernelCode(settings), self.here(), Expression::default(), 0..0);
                 self.emit(&[0], kernel_code::SIZE as u64, 0..0)?;
             }
-            ".amdgpu_metadata" | ".amdgpu_pal_metadata" => self.metadata(name, span)?,
+            ".amdgpu_metadata" | ".amdgpu_pal_metadata" => {
+                cursor.expect_end()?;
+                self.metadata(name, span)?;
+            }
             ".amd_amdgpu_pal_metadata" => {
                 let mut words = Vec::new();
                 while words.is_empty() || cursor.eat(",") {
@@ -136,6 +140,7 @@ impl Assembler<'_> {
     fn descriptor(&mut self, span: Range<usize>, cursor: &mut Cursor) -> Parsed<()> {
         let name = cursor.name()?;
         let span = cursor.since(span.start);
+        cursor.expect_end()?;
         let kernel = self.symbols.id(&name);
         let label = self
             .symbols

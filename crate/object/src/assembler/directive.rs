@@ -194,6 +194,9 @@ impl Assembler<'_> {
         if !is_lds && symbol.binding == Binding::Local {
             let index = self.section_index(usual_section(".bss"));
             let (bss, symbol) = (&mut self.object.sections[index], &mut self.symbols[id].symbol);
+            if bss.kind != kind::NOBITS {
+                return fail(cursor.since(start), format!("`{name}` needs a `.bss` of type `@nobits`"));
+            }
             (symbol.place, symbol.value) = (Place::Section(index), bss.zero_bytes.next_multiple_of(alignment));
             (bss.alignment, bss.zero_bytes) = (bss.alignment.max(alignment), symbol.value + size);
         }

@@ -187,6 +187,10 @@ impl<'a> Assembler<'a> {
         let span = cursor.since(start);
         let mut encoded =
             gfxc_isa::encode(&inst, &self.instruction_target).or_else(|error| fail(span.clone(), error.reason))?;
+        let section = &self.object.sections[self.section];
+        if section.kind == kind::NOBITS {
+            return fail(span, format!("`{}` cannot hold instructions", section.name));
+        }
         let (number, offset) = (self.lines.number(), self.here());
         let used = encoded.fixup.map(|fixup| match fixup {
             Fixup::Branch(symbol) => (symbol, Use::Branch { line: number }, offset),

@@ -180,13 +180,12 @@ impl SymbolTable {
         // Definitions may chain as deep as a call graph does, so they are settled from a stack of our own.
         let mut stack = self.unsettled(expression);
         while let Some(&id) = stack.last() {
-            let definition = self[id].definition.clone().unwrap_or_default();
-            match self[id].state {
-                State::Known(_) => _ = stack.pop(),
-                State::InProgress => self[id].state = State::Known(self.compute(&definition)?),
-                State::Unknown => {
+            match (self[id].state, &self.entries[id as usize].definition) {
+                (State::Known(_), _) | (_, None) => _ = stack.pop(),
+                (State::InProgress, Some(definition)) => self[id].state = State::Known(self.compute(definition)?),
+                (State::Unknown, Some(definition)) => {
+                    stack.extend(self.unsettled(definition));
                     self[id].state = State::InProgress;
-                    stack.extend(self.unsettled(&definition));
                 }
             }
         }
@@ -195,13 +194,8 @@ impl SymbolTable {
 
     fn unsettled(&self, expression: &Expression) -> Vec<u32> {
         let is_unsettled = |id: u32| self[id].definition.is_some() && matches!(self[id].state, State::Unknown);
-        expression
-            .0
-            .iter()
-            .filter_map(
-                |term| if let Term::Symbol(id, _) = *term { Some(id).filter(|&id| is_unsettled(id)) } else { None },
-            )
-            .collect()
+        let symbol = |term: &Term| if let Term::Symbol(id, _) = *term { Some(id) } else { None };
+        expression.0.iter().filter_map(symbol).filter(|&id| is_unsettled(id)).collect()
     }
 
     fn compute(&self, expression: &Expression) -> Result<Value, &'static str> {

@@ -5,6 +5,7 @@ mod read;
 pub(crate) mod relocation;
 pub(crate) mod write;
 
+use crate::Error;
 use crate::abi::Os;
 use gfxc_isa::Target;
 
@@ -71,6 +72,8 @@ pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
 /// The most bytes that an object may hold, with the padding between its sections. `.bss` holds none.
 pub(crate) const MAX_STORED_BYTES: u64 = 64 << 20;
 pub(crate) const MAX_ALIGNMENT: u64 = 1 << 24;
+/// With those for groups and relocations. Indices from `INDEX_LDS` on mean no section, and the linker adds a few.
+const MAX_SECTIONS: usize = 65_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
@@ -193,10 +196,19 @@ pub(crate) fn too_large(limit: u64) -> String {
 }
 
 impl Object {
-    /// An alignment takes a few bytes to ask for, and megabytes to write.
-    pub(crate) fn check_size(&self) -> Result<(), crate::Error> {
+    /// Refuses an object that no file of ours can hold.
+    pub(crate) fn check_size(&self) -> Result<(), Error> {
+        // An alignment takes a few bytes to ask for, and megabytes to write.
         let stored: u64 = self.sections.iter().map(|section| section.bytes.len() as u64 + section.alignment).sum();
-        if stored > MAX_STORED_BYTES { Err(crate::Error::new(too_large(MAX_STORED_BYTES))) } else { Ok(()) }
+        if stored > MAX_STORED_BYTES {
+            return Err(Error::new(too_large(MAX_STORED_BYTES)));
+        }
+        let headers =
+            |section: &Section| 1 + usize::from(section.group.is_some()) + usize::from(!section.relocations.is_empty());
+        if self.sections.iter().map(headers).sum::<usize>() > MAX_SECTIONS {
+            return Err(Error::new(format!("the object passes the limit of {MAX_SECTIONS} sections")));
+        }
+        Ok(())
     }
 
     pub fn section(&self, name: &str) -> Option<&Section> {

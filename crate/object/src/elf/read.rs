@@ -3,7 +3,8 @@
 use super::*;
 use crate::Error;
 use gfxc_isa::{Processor, Setting};
-use std::cell::Cell;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, OnceCell};
 
 const CUT_SHORT: &str = "the ELF file is cut short or damaged";
 
@@ -71,7 +72,7 @@ impl Object {
                 object.sections.push(Section { name, bytes, ..header.section.clone() });
             }
         }
-        Reader { object: &mut object, headers: &headers, kept, name_budget }.read_tables()?;
+        Reader { object: &mut object, headers: &headers, kept, name_budget, indices: OnceCell::new() }.read_tables()?;
         object.check_size()?;
         Ok(object)
     }
@@ -125,6 +126,7 @@ struct Reader<'a> {
     /// For each header, its place in `object.sections`.
     kept: Vec<Option<usize>>,
     name_budget: Cell<u64>,
+    indices: OnceCell<FxHashMap<String, usize>>,
 }
 
 impl<'a> Reader<'a> {
@@ -182,12 +184,16 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// A linked object's relocations name symbols of the dynamic table, which the main one has too.
+    fn index_by_name(&self, name: &str) -> Read<usize> {
+        let symbols = self.object.symbols.iter().enumerate();
+        let indices =
+            self.indices.get_or_init(|| symbols.map(|(index, symbol)| (symbol.name.clone(), index)).collect());
+        indices.get(name).copied().ok_or(CUT_SHORT)
+    }
+
     fn relocations(&mut self, header: &Header, table: &Header, is_main_table: bool) -> Read<()> {
         let has_addends = header.section.kind == kind::RELA;
-        let mut by_name = rustc_hash::FxHashMap::default();
-        if !is_main_table {
-            by_name.extend(self.object.symbols.iter().enumerate().map(|(index, symbol)| (symbol.name.clone(), index)));
-        }
         for entry in header.contents.chunks_exact(if has_addends { 24 } else { 16 }) {
             let [at, kind, index] = numbers(entry, 0, [8, 4, 4])?;
             let symbol = match index {
@@ -195,7 +201,7 @@ impl<'a> Reader<'a> {
                 _ if is_main_table => {
                     Some(Some(index as usize - 1).filter(|&index| index < self.object.symbols.len()).ok_or(CUT_SHORT)?)
                 }
-                _ => Some(*by_name.get(&self.symbol(table, index)?.name).ok_or(CUT_SHORT)?),
+                _ => Some(self.index_by_name(&self.symbol(table, index)?.name)?),
             };
             let section = if self.object.is_linked {
                 let holds = |section: &Section| {
