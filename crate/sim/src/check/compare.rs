@@ -2,7 +2,6 @@
 
 use gfxc_ir::Type;
 use gfxc_isa::Features;
-use rustc_hash::FxHashMap;
 
 use super::inputs::place_of;
 use crate::float::Format;
@@ -230,13 +229,11 @@ fn results(subject: &Subject, outcome: &Outcome, run: &Run) -> Comparison {
 }
 
 fn exports(outcome: &Outcome, run: &Run) -> Comparison {
-    let actual: FxHashMap<_, _> =
-        run.exports.iter().map(|export| ((export.target, export.channel, export.lane), export.bits)).collect();
     let mut expected: Vec<_> = outcome.exports.iter().collect();
     expected.sort_unstable_by_key(|&(key, _)| *key);
     let mut compared = 0;
     for (key @ (target, channel, lane), &(scalar, width)) in expected {
-        let bits = actual.get(key).copied().unwrap_or(Bits::UNDEFINED);
+        let bits = run.exports.get(key).copied().unwrap_or(Bits::UNDEFINED);
         let (parts, bytes) =
             (encode(&[scalar], Type::Int(width)), [0, 8, 16, 24].map(|shift| Byte::from_bits(bits >> shift)));
         compared += compare_bytes(&parts, &bytes).map_err(|index| {
@@ -245,10 +242,8 @@ fn exports(outcome: &Outcome, run: &Run) -> Comparison {
     }
     let exported_by =
         |target: u8, lane: usize| (0..4).any(|channel| outcome.exports.contains_key(&(target, channel, lane)));
-    match run.exports.iter().find(|export| !exported_by(export.target, export.lane)) {
-        Some(export) => {
-            Err(format!("lane {} exports to target {}, which it does not in the IR", export.lane, export.target))
-        }
+    match run.exports.keys().filter(|&&(target, _, lane)| !exported_by(target, lane)).min() {
+        Some((target, _, lane)) => Err(format!("lane {lane} exports to target {target}, which it does not in the IR")),
         None => Ok(compared),
     }
 }

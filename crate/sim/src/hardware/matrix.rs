@@ -79,11 +79,21 @@ impl Matrix {
         }
     }
 
+    /// Whether `accumulator` has room for all of D.
+    pub fn fits(&self, accumulator: &Fragments) -> bool {
+        accumulator[0].len() * 32 / self.pitch() * accumulator.len() >= self.size.pow(2)
+    }
+
+    /// How many bits an element of D takes in its register.
+    fn pitch(&self) -> usize {
+        if self.layout == Layout::Wmma11 { 32 } else { self.result.width() as usize }
+    }
+
     /// Turns `accumulator` from C into D.
     pub fn multiply_add(&self, a: &Fragments, b: &Fragments, accumulator: &mut Fragments) {
         let lanes = accumulator.len();
         let width = self.result.width() as usize;
-        let pitch = if self.layout == Layout::Wmma11 { 32 } else { width };
+        let pitch = self.pitch();
         let blocks = (accumulator[0].len() * 32 / pitch * lanes / self.size.pow(2)).max(1);
         for block in 0..blocks {
             let a_block =

@@ -157,8 +157,8 @@ impl Interpreter<'_> {
         let number = |index: usize| frame.scalar(inst.args[index], lane).decide("an offset").map(|bits| bits as u32);
         let (size, last) = (u64::from(number(2)?), inst.args.len() - 1);
         let (constant, base) = (number(last - 1)?, frame.scalar(inst.args[1], lane));
-        if size < 4 || Lanes(frame.active).any(|other| frame.scalar(inst.args[1], other) != base) {
-            return Err(not_modelled("a load into LDS of less than a dword, or to an address that is not uniform"));
+        if !(4..=16).contains(&size) || Lanes(frame.active).any(|other| frame.scalar(inst.args[1], other) != base) {
+            return Err(not_modelled("a load into LDS of this size, or to an address that is not uniform"));
         }
         let moved = |pointer: Scalar, distance: u64| Scalar { bits: pointer.bits + u128::from(distance), ..pointer };
         let own = u64::from(constant) + size.next_power_of_two() * lane as u64;

@@ -193,6 +193,9 @@ impl Interpreter<'_> {
             (0..lanes).map(|lane| to_pieces(frame.get(value, lane), body.ty(value), 32)).collect()
         };
         let (a, b, mut accumulator) = (fragments(operands[0]), fragments(operands[1]), fragments(operands[2]));
+        if !matrix.fits(&accumulator) {
+            return Err(not_modelled(&format!("llvm.amdgcn.{name} on these types in wave{lanes}")));
+        }
         matrix.multiply_add(&a, &b, &mut accumulator);
 
         let (offset, width) = matrix.written_field();

@@ -166,7 +166,7 @@ impl Interpreter<'_> {
             "init.exec" | "init.exec.from.input" => {
                 let first = wave.frame().uniform(inst.args[0])?;
                 let mask = match inst.args.get(1) {
-                    Some(&offset) => ones((first >> wave.frame().uniform(offset)?) as u32 & 127),
+                    Some(&offset) => ones(first.unbounded_shr(wave.frame().uniform(offset)? as u32) as u32 & 127),
                     None => first,
                 };
                 if active != ones(lane_count) as u64 || (inst.args.len() == 2 && mask > ones(lane_count)) {

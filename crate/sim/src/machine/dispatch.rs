@@ -10,7 +10,7 @@ use super::rules::spell;
 use super::step::Code;
 use super::watch::Watcher;
 use super::wave::{Wave, leftover};
-use super::{Export, Machine};
+use super::{Exports, Machine};
 use crate::Stop;
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::buffer::Descriptor;
@@ -37,7 +37,7 @@ pub(crate) struct Run {
     pub results: Vec<Vec<Byte>>,
     /// The result's bytes that arrive in SGPRs, and so are the same for all lanes.
     pub uniform_result_bytes: Vec<bool>,
-    pub exports: Vec<Export>,
+    pub exports: Exports,
     /// In bytes for each lane. For a function it counts from its stack pointer.
     pub deepest_stack: u32,
     /// Executed by all waves, without waits, no-ops and hints.
@@ -81,7 +81,7 @@ pub(crate) fn simulate_watched(
         unaligned_access: program.os == Os::Hsa || entry.has_feature("unaligned-access-mode"),
         memory: &mut memory,
         lds: Vec::new(),
-        exports: Vec::new(),
+        exports: Exports::default(),
         exit: if entry.conv.is_shader() { entry.end } else { layout::CALLER },
         touched_lds: false,
         has_several_waves: launch.threads_per_group(&entry.target) as usize > lanes,

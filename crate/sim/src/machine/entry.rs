@@ -70,7 +70,7 @@ impl<'a> Entry<'a> {
             source,
             conv: source.map_or(CallConv::Kernel, |source| source.function.conv),
             address: symbol.address,
-            end: symbol.address + symbol.size,
+            end: symbol.address.saturating_add(symbol.size),
             target: program.target,
             features: format!("{},{}", program.features, own_features.unwrap_or("")),
             mode: source.map_or(Mode(0), |source| mode_of(source.function)),
@@ -118,7 +118,7 @@ impl<'a> Entry<'a> {
     fn read_descriptor(&mut self, program: &Program, name: &str) -> Result<(), Stop> {
         let missing = |what: &str| Stop::Fault(format!("kernel `{name}` has no {what}"));
         let descriptor = program.symbol(&format!("{name}.kd")).ok_or_else(|| missing("descriptor"))?.address;
-        let field = |offset: u64, size: u64| program.number_at(descriptor + offset, size);
+        let field = |offset: u64, size: u64| program.number_at(descriptor.wrapping_add(offset), size);
         let (properties, rsrc1) = (field(56, 2) as u32, field(48, 4) as u32);
         self.address = descriptor.wrapping_add(field(16, 8));
         self.target.wave_size = if properties >> 10 & 1 == 1 { 32 } else { 64 };
@@ -130,7 +130,7 @@ impl<'a> Entry<'a> {
             self.limits.registers[1..].copy_from_slice(&[vgprs.min(all), all.saturating_sub(vgprs)]);
         }
         // With preloaded arguments, the first 256 bytes are for firmware that cannot preload.
-        self.address += if self.preloaded.1 > 0 { 256 } else { 0 };
+        self.address = self.address.wrapping_add(if self.preloaded.1 > 0 { 256 } else { 0 });
         self.limits.lds = field(0, 4) as u32;
         self.limits.scratch =
             (field(4, 4) as u32).saturating_add(if properties >> 11 & 1 == 1 { OPEN_STACK } else { 0 });
@@ -218,7 +218,8 @@ impl<'a> Entry<'a> {
         }
         self.pixel_inputs = register(SPI_PS_INPUT_ADDR);
         if stage.get(".vgpr_count").is_some() {
-            let vgprs = number(at(stage, ".vgpr_count")).max(1).next_multiple_of(self.target.vgpr_granule()) as u16;
+            let vgprs =
+                number(at(stage, ".vgpr_count")).clamp(1, 512).next_multiple_of(self.target.vgpr_granule()) as u16;
             self.limits.registers = [106, vgprs, vgprs];
             self.limits.scratch = number(at(stage, ".scratch_memory_size"))
                 .saturating_add(if may_need_more_stack(source) { OPEN_STACK } else { 0 });

@@ -36,14 +36,8 @@ pub(crate) struct Limits {
     pub scratch: u32,
 }
 
-/// One component that one lane exported.
-#[derive(Clone, Copy)]
-pub(crate) struct Export {
-    pub target: u8,
-    pub channel: u8,
-    pub lane: usize,
-    pub bits: Bits,
-}
+/// What was last exported, by target, channel and lane.
+pub(crate) type Exports = FxHashMap<(u8, u8, usize), Bits>;
 
 pub(crate) struct Machine<'a> {
     pub program: &'a Program,
@@ -53,7 +47,7 @@ pub(crate) struct Machine<'a> {
     pub unaligned_access: bool,
     pub memory: &'a mut GlobalMemory,
     pub lds: Vec<Byte>,
-    pub exports: Vec<Export>,
+    pub exports: Exports,
     /// A wave that reaches this address has returned.
     pub exit: u64,
     /// Whether the current instruction has reached LDS.

@@ -52,7 +52,13 @@ impl Access {
         let (name, mods) = (inst.op.name(), &inst.mods);
         let is_special = ["addtid", "block", "_tr_", "src2", "s_scratch", "format_d16", "store_lds", "wrxchg2"];
         let is_scalar_write = inst.op.format() == Format::Smem && !inst.op.is(Traits::LOAD);
-        if mods.gds || mods.tfe || is_scalar_write || is_special.iter().any(|word| name.contains(word)) {
+        let (formatted, to_lds) = (name.contains("_format_"), mods.lds || name.contains("_lds_"));
+        if mods.gds
+            || mods.tfe
+            || is_scalar_write
+            || (formatted && to_lds)
+            || is_special.iter().any(|word| name.contains(word))
+        {
             return None;
         }
         let role = |role| {
@@ -85,8 +91,8 @@ impl Access {
                 .op
                 .is(Traits::TWO_OFFSETS)
                 .then_some(size as u32 * if name.contains("st64") { 64 } else { 1 }),
-            formatted: name.contains("_format_"),
-            to_lds: mods.lds || name.contains("_lds_"),
+            formatted,
+            to_lds,
             address: role(Role::Address),
             base: role(Role::Base),
             offset: role(Role::Offset),
@@ -198,7 +204,9 @@ impl Machine<'_> {
                 _ if dword > 0 && !self.memory.is_mapped(place) && place >> 12 == address >> 12 => Bits::UNDEFINED,
                 _ => self.load(wave, 0, Place::Global(place), piece)?.extend(8 * piece as u32, access.signed),
             };
-            wave.set_scalar(destination(inst).part(dword as u8, 1), bits);
+            if destination(inst) != Reg::NULL {
+                wave.set_scalar(destination(inst).part(dword as u8, 1), bits);
+            }
         }
         Ok(())
     }

@@ -5,9 +5,9 @@ use gfxc_isa::{Features, Format, Inst, Operand, Reg, op};
 use super::{destination, not_modelled};
 use crate::Stop;
 use crate::hardware::bits::{Bits, ones};
+use crate::machine::Machine;
 use crate::machine::step::Step;
 use crate::machine::wave::{State, Wave};
-use crate::machine::{Export, Machine};
 use crate::memory::layout;
 
 #[derive(Clone, Copy)]
@@ -172,12 +172,7 @@ impl Machine<'_> {
         for (channel, &source) in channels.filter(|_| target != NULL_EXPORT) {
             let half = if inst.mods.compr { 16 * (channel as u32 % 2) } else { 0 };
             let read = |lane| wave.read(source, lane).field(half, if inst.mods.compr { 16 } else { 32 });
-            self.exports.extend(wave.active().map(|lane| Export {
-                target,
-                channel: channel as u8,
-                lane,
-                bits: read(lane),
-            }));
+            self.exports.extend(wave.active().map(|lane| ((target, channel as u8, lane), read(lane))));
         }
     }
 }

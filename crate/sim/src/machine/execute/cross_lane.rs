@@ -1,6 +1,6 @@
 //! Instructions that move data between lanes, or that depend on a lane's number.
 
-use gfxc_isa::{Features, Inst, OP_SEL_DST, Operand, Reg, Target, op};
+use gfxc_isa::{Features, Inst, OP_SEL_DST, Operand, Target, op};
 
 use super::{destination, not_modelled};
 use crate::Stop;
@@ -62,7 +62,7 @@ impl CrossLane {
                 let lane = chosen(wave).defined().ok_or_else(|| Stop::Fault("the lane is undefined".into()))?;
                 wave.set_vector(to, lane as usize, wave.read(sources[0], 0));
             }
-            Self::Swap | Self::SwapGroups(_) => self.swap(wave, inst),
+            Self::Swap | Self::SwapGroups(_) => self.swap(wave, inst).ok_or_else(not_modelled)?,
             _ => {
                 let results: Option<Vec<_>> = wave.active().map(|lane| self.result(wave, inst, lane)).collect();
                 for (lane, result) in wave.active().zip(results.ok_or_else(not_modelled)?) {
@@ -112,8 +112,9 @@ impl CrossLane {
         })
     }
 
-    fn swap(self, wave: &mut Wave, inst: &Inst) {
-        let (first, second) = (destination(inst), inst.sources()[0].reg().unwrap_or(Reg::NULL));
+    /// `None` if the source is no VGPR.
+    fn swap(self, wave: &mut Wave, inst: &Inst) -> Option<()> {
+        let (first, second) = (destination(inst), inst.sources()[0].reg().filter(|source| source.is_vector())?);
         let distance = if let Self::SwapGroups(size) = self { size } else { 0 };
         let width = if inst.op == op::V_SWAP_B16 { 16 } else { 32 };
         let [first_offset, second_offset] = [OP_SEL_DST, 1].map(|bit| if inst.mods.op_sel & bit == 0 { 0 } else { 16 });
@@ -131,6 +132,7 @@ impl CrossLane {
                 wave.set_vector(second, lane, new);
             }
         }
+        Some(())
     }
 }
 
