@@ -19,7 +19,7 @@
 //! | `v_interp_p1_f32` and kin | `vdst` | as in assembly, without the attribute (`mods.attr`) |
 //! | `exp` | | four, each a VGPR or `Off` |
 
-use crate::{Modifiers, Op, Operand, Traits};
+use crate::{Modifiers, Op, Operand, Role, Traits};
 use smallvec::SmallVec;
 
 /// Which of an opcode's encodings an instruction uses.
@@ -42,8 +42,6 @@ pub enum Form {
 }
 
 impl Form {
-    pub const E64: Form = Form::Plain;
-
     pub fn is_dpp(self) -> bool {
         matches!(self, Form::Dpp | Form::Dpp8 | Form::E64Dpp | Form::E64Dpp8)
     }
@@ -78,6 +76,11 @@ impl Inst {
 
     pub fn sources(&self) -> &[Operand] {
         &self.operands[self.destination_count().min(self.operands.len())..]
+    }
+
+    /// The operand in this role, if the opcode has one.
+    pub fn operand(&self, role: Role) -> Option<Operand> {
+        self.operands.get(self.op.operands().iter().position(|info| info.role == role)?).copied()
     }
 
     /// Whether this is an atomic that returns the old value.

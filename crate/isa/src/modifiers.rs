@@ -194,7 +194,6 @@ impl Cache {
     pub const TH_NT: Cache = Cache(1);
     pub const TH_LU: Cache = Cache(3);
     pub const TH_ATOMIC_NT: Cache = Cache(2);
-    pub const SCOPE_CU: Cache = Cache(0);
     pub const SCOPE_SE: Cache = Cache(1 << 3);
     pub const SCOPE_DEV: Cache = Cache(2 << 3);
     pub const SCOPE_SYS: Cache = Cache(3 << 3);
@@ -203,7 +202,7 @@ impl Cache {
         self.0 & bits.0 == bits.0
     }
 
-    pub fn temporal_hint(self) -> u8 {
+    pub(crate) fn temporal_hint(self) -> u8 {
         self.0 & 7
     }
 

@@ -52,7 +52,7 @@ impl Format {
     }
 
     /// Flat, global or scratch.
-    pub fn is_flat_family(self) -> bool {
+    pub(crate) fn is_flat_family(self) -> bool {
         matches!(self, Format::Flat | Format::Global | Format::Scratch)
     }
 
@@ -286,7 +286,7 @@ impl Op {
         self.has_form(table::Forms::E32, target)
     }
 
-    pub fn has_e64(self, target: &Target) -> bool {
+    pub(crate) fn has_e64(self, target: &Target) -> bool {
         self.has_form(table::Forms::E64, target)
     }
 
@@ -299,7 +299,7 @@ impl Op {
         self.has_form(table::Forms::DPP, target)
     }
 
-    pub fn has_e64_dpp(self, target: &Target) -> bool {
+    pub(crate) fn has_e64_dpp(self, target: &Target) -> bool {
         self.has_form(table::Forms::E64_DPP, target)
     }
 

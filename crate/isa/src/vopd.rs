@@ -1,7 +1,7 @@
 //! Dual issue: two VALU instructions in one, on gfx11 and gfx12 in wave32.
 
 use crate::validate::scalar_reads;
-use crate::{Error, Features, Form, Generation, Inst, Modifiers, Op, Operand, Role, Target, Traits, op};
+use crate::{Error, Features, Form, Generation, Inst, Modifiers, Op, Role, Target, Traits, op};
 
 /// By VOPD opcode. Those from 16 on can only be Y.
 pub(crate) const COMPONENTS: [(u32, Op); 17] = [
@@ -37,7 +37,7 @@ pub(crate) fn name(op: Op, target: &Target) -> &'static str {
     }
 }
 
-pub fn can_be_x(op: Op) -> bool {
+fn can_be_x(op: Op) -> bool {
     opcode(op).is_some_and(|opcode| opcode < 16)
 }
 
@@ -98,8 +98,5 @@ fn vgpr_at(inst: &Inst, port: Role) -> Option<u16> {
         Role::Src1 if inst.op == op::V_FMAMK_F32 => return None,
         role => role,
     };
-    match inst.operands.get(inst.op.operands().iter().position(|info| info.role == role)?)? {
-        Operand::Reg(reg) if reg.is_vector() => Some(reg.index),
-        _ => None,
-    }
+    inst.operand(role)?.reg().filter(|reg| reg.is_vector()).map(|reg| reg.index)
 }

@@ -261,8 +261,7 @@ impl Encoder<'_> {
 
     fn memory(&mut self, inst: &Inst) -> Result<(), Error> {
         let (op, target) = (inst.op, self.target);
-        let given =
-            |role| op.operands().iter().position(|info| info.role == role).and_then(|index| inst.operands[index].reg());
+        let given = |role| inst.operand(role).and_then(Operand::reg);
         self.fields[Acc] = inst.operands.iter().any(|operand| operand.is_in(File::Agpr)).into();
         if op.is(Traits::ATOMIC) && op.format() != Format::Ds {
             if self.fields[CacheBits] & 1 != 0 {

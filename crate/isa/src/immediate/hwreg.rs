@@ -4,9 +4,7 @@ use crate::InstructionSet::{self, *};
 use crate::Target;
 
 pub const MODE: u8 = 1;
-pub const STATUS: u8 = 2;
 pub const TRAPSTS: u8 = 3;
-pub const SH_MEM_BASES: u8 = 15;
 pub const FLAT_SCR_LO: u8 = 20;
 pub const FLAT_SCR_HI: u8 = 21;
 pub const SHADER_CYCLES: u8 = 29;

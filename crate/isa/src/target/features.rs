@@ -12,14 +12,10 @@ bitflags::bitflags! {
         const VOP3P = 1 << 1;
         /// `v_pk_add_f32` and its kin.
         const PACKED_F32 = 1 << 2;
-        const MAD_MIX = 1 << 3;
-        const FMA_MIX = 1 << 4;
         /// `v_mad_f32` and `v_mac_f32`.
         const MAD_MAC_F32 = 1 << 5;
         /// `v_fma_f32` runs at full rate.
         const FAST_FMA_F32 = 1 << 6;
-        /// `f32` denormals cost nothing.
-        const FAST_DENORMAL_F32 = 1 << 7;
         /// Vector add and subtract without a carry out.
         const ADD_NO_CARRY = 1 << 8;
         /// `clamp` saturates integer arithmetic.
@@ -40,14 +36,8 @@ bitflags::bitflags! {
         const DPP8 = 1 << 18;
         /// DPP on 64-bit operands, with `row_newbcast` only.
         const DPP_64_BIT = 1 << 19;
-        /// DPP on VOP3, VOP3P and VOPC.
-        const DPP_VOP3 = 1 << 20;
         const VOPD = 1 << 21;
         const WAVE32 = 1 << 22;
-        /// `v_movrel*`.
-        const MOVREL = 1 << 23;
-        /// `s_set_gpr_idx_on`.
-        const VGPR_INDEX_MODE = 1 << 24;
         /// Sine and cosine need their argument reduced with `v_fract`.
         const TRIG_REDUCED_RANGE = 1 << 25;
         /// `v_cmpx` writes only exec.
@@ -62,7 +52,6 @@ bitflags::bitflags! {
         const LARGE_VGPR_FILE = 1 << 30;
 
         const FLAT = 1 << 32;
-        const FLAT_OFFSETS = 1 << 33;
         /// `global_*` and `scratch_*`.
         const GLOBAL_SCRATCH = 1 << 34;
         /// `scratch_*` with neither an SGPR nor a VGPR address.
@@ -88,7 +77,6 @@ bitflags::bitflags! {
         /// DS accesses are bounded by m0.
         const DS_NEEDS_M0 = 1 << 47;
         const GDS = 1 << 48;
-        const GWS = 1 << 49;
         /// Buffer and global loads can write LDS.
         const LOAD_TO_LDS = 1 << 50;
         const LDS_16_BANKS = 1 << 51;
@@ -98,7 +86,6 @@ bitflags::bitflags! {
         const BACK_OFF_BARRIER = 1 << 53;
         const XNACK = 1 << 54;
         const SRAMECC = 1 << 55;
-        const IMAGES = 1 << 56;
         /// Gathers, and samples with derivatives, offsets or comparisons.
         const EXTENDED_IMAGES = 1 << 57;
         /// Each 16-bit component of a `d16` access takes a whole VGPR.
@@ -109,8 +96,6 @@ bitflags::bitflags! {
         const NSA = 1 << 61;
         /// The last NSA address may be a tuple.
         const PARTIAL_NSA = 1 << 62;
-        /// Exports and interpolation.
-        const GRAPHICS = 1 << 63;
         /// The gfx90a additions, which gfx942 and gfx950 keep.
         const GFX90A_INSTS = 1 << 64;
         const GFX942_INSTS = 1 << 65;
@@ -187,12 +172,9 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::INSTS_16_BIT, Gfx8, Gfx12),
     (Features::VOP3P, Gfx9Generic, Gfx12),
     (Features::PACKED_F32, Gfx90a, Gfx950),
-    (Features::MAD_MIX, Gfx900, Gfx900),
-    (Features::FMA_MIX, Gfx904, Gfx12),
     (Features::MAD_MAC_F32, Gfx6, Gfx90a),
     (Features::MAD_MAC_F32, Gfx1010, Gfx1011),
     (Features::FAST_FMA_F32, Gfx9Generic, Gfx12),
-    (Features::FAST_DENORMAL_F32, Gfx8, Gfx12),
     (Features::ADD_NO_CARRY, Gfx9Generic, Gfx12),
     (Features::INT_CLAMP, Gfx8, Gfx12),
     (Features::INLINE_INV_2PI, Gfx8, Gfx12),
@@ -205,12 +187,8 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::DPP, Gfx8, Gfx12),
     (Features::DPP8, Gfx1010, Gfx12),
     (Features::DPP_64_BIT, Gfx90a, Gfx950),
-    (Features::DPP_VOP3, Gfx11, Gfx12),
     (Features::VOPD, Gfx11, Gfx12),
     (Features::WAVE32, Gfx1010, Gfx12),
-    (Features::MOVREL, Gfx6, Gfx810),
-    (Features::MOVREL, Gfx1010, Gfx12),
-    (Features::VGPR_INDEX_MODE, Gfx8, Gfx950),
     (Features::TRIG_REDUCED_RANGE, Gfx6, Gfx810),
     (Features::CMPX_WRITES_ONLY_EXEC, Gfx1010, Gfx12),
     (Features::AGPRS, Gfx908, Gfx950),
@@ -218,7 +196,6 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::ALIGNED_VGPR_TUPLES, Gfx90a, Gfx950),
     (Features::LARGE_VGPR_FILE, Gfx12, Gfx12),
     (Features::FLAT, Gfx7, Gfx12),
-    (Features::FLAT_OFFSETS, Gfx9Generic, Gfx12),
     (Features::GLOBAL_SCRATCH, Gfx9Generic, Gfx12),
     (Features::SCRATCH_OFFSET_ONLY, Gfx94Generic, Gfx950),
     (Features::SCRATCH_OFFSET_ONLY, Gfx1030, Gfx12),
@@ -239,15 +216,12 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::DS_NEEDS_M0, Gfx6, Gfx810),
     (Features::GDS, Gfx6, Gfx908),
     (Features::GDS, Gfx1010, Gfx1150),
-    (Features::GWS, Gfx6, Gfx1150),
     (Features::LOAD_TO_LDS, Gfx9Generic, Gfx1030),
     (Features::LDS_16_BANKS, Gfx810, Gfx810),
     (Features::STORE_COUNTER, Gfx1010, Gfx12),
     (Features::BACK_OFF_BARRIER, Gfx90a, Gfx12),
     (Features::XNACK, Gfx810, Gfx1011),
     (Features::SRAMECC, Gfx906, Gfx950),
-    (Features::IMAGES, Gfx6, Gfx90a),
-    (Features::IMAGES, Gfx1010, Gfx12),
     (Features::EXTENDED_IMAGES, Gfx6, Gfx908),
     (Features::EXTENDED_IMAGES, Gfx1010, Gfx12),
     (Features::UNPACKED_D16, Gfx8, Gfx8),
@@ -255,8 +229,6 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::G16, Gfx1010, Gfx12),
     (Features::NSA, Gfx1010, Gfx12),
     (Features::PARTIAL_NSA, Gfx11, Gfx12),
-    (Features::GRAPHICS, Gfx6, Gfx908),
-    (Features::GRAPHICS, Gfx1010, Gfx12),
     (Features::GFX90A_INSTS, Gfx90a, Gfx950),
     (Features::GFX942_INSTS, Gfx94Generic, Gfx950),
     (Features::GFX950_INSTS, Gfx950, Gfx950),

@@ -152,7 +152,7 @@ impl Target {
     }
 
     /// How many SIMDs a work-group spreads over.
-    pub fn simds_per_group(&self) -> u32 {
+    fn simds_per_group(&self) -> u32 {
         if self.generation() >= Generation::Gfx10 && self.cumode { 2 } else { 4 }
     }
 

@@ -97,7 +97,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads `name(`, if both come next.
-    pub fn eat_call(&mut self, name: &str) -> bool {
+    pub(crate) fn eat_call(&mut self, name: &str) -> bool {
         let mut ahead = *self;
         let found = ahead.eat_word(name) && ahead.eat("(");
         if found {

@@ -4,19 +4,13 @@ mod cursor;
 mod expression;
 mod names;
 mod parse;
-mod parse_immediate;
-mod parse_modifiers;
-mod parse_operand;
 mod print;
-mod print_immediate;
-mod print_modifiers;
 
 pub use cursor::{Cursor, Parsed, SyntaxError};
 pub use expression::{Expression, Operator, Symbols, Term};
 pub use parse::parse;
 pub use print::{Names, decimal, print, print_register};
 
-use crate::form::op_sel_bits;
 use crate::{Format, Inst, Role, Traits};
 
 /// The indices of the operands that assembly text shows, in its order. An image's address list counts as one.

@@ -7,12 +7,11 @@ use smallvec::SmallVec;
 
 pub(super) fn check(inst: &Inst, target: &Target) -> Check {
     let (op, mods) = (inst.op, &inst.mods);
-    let operand = |role| op.operands().iter().position(|info| info.role == role).map(|index| inst.operands[index]);
-    let register = |role| operand(role).and_then(Operand::reg);
+    let register = |role| inst.operand(role).and_then(Operand::reg);
 
     check_modifiers(inst, target)?;
     if op.is(Traits::LOAD) && op.destination_count() > 0 {
-        require((operand(Role::Dst) == Some(Operand::Off)) == mods.lds, "a load needs a destination, or `lds`")?;
+        require((inst.operand(Role::Dst) == Some(Operand::Off)) == mods.lds, "a load needs a destination, or `lds`")?;
     }
     let mut files = [Role::Dst, Role::Data, Role::Data1].into_iter().filter_map(register).map(|reg| reg.file);
     let first_file = files.next();
@@ -39,7 +38,7 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
                 register(Role::Address).is_some() == needs_address,
                 "a VGPR address goes with offen, idxen or addr64",
             )?;
-            let constant_offset = matches!(operand(Role::Offset), Some(Operand::Imm(_)));
+            let constant_offset = matches!(inst.operand(Role::Offset), Some(Operand::Imm(_)));
             require(
                 !constant_offset || !target.has(Features::RESTRICTED_SOFFSET),
                 "soffset must be a register, such as null",

@@ -1,10 +1,11 @@
 //! Reads what follows the operands, in any order.
 
-use super::cursor::{Parsed, fail};
-use super::parse::Parser;
-use super::{names, op_sel_bits};
+use super::Parser;
 use crate::binary::fields::Field::{self, *};
 use crate::binary::fields::WHOLE;
+use crate::form::op_sel_bits;
+use crate::text::cursor::{Parsed, fail};
+use crate::text::names;
 use crate::{Form, Format, Generation, Op, buffer_format, dpp};
 
 const FLAGS: &[(&str, Field)] = &[

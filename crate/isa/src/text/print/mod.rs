@@ -1,6 +1,9 @@
 //! Prints mnemonics and operands. This is on the compiler's hot path, so it stays clear of `core::fmt`.
 
-use super::{names, print_immediate, print_modifiers, text_order};
+mod immediate;
+mod modifiers;
+
+use super::{names, text_order};
 use crate::binary::reads_attribute;
 use crate::constant::{self, FLOAT_NAMES, Inline};
 use crate::form::op_sel_bit;
@@ -30,7 +33,7 @@ pub fn print(inst: &Inst, target: &Target, names: Names, out: &mut String) {
     out.push_str(inst.op.mnemonic(target));
     out.push_str(suffix(inst, target));
     operands(inst, target, names, out);
-    print_modifiers::print(inst, target, out);
+    modifiers::print(inst, target, out);
 }
 
 fn suffix(inst: &Inst, target: &Target) -> &'static str {
@@ -135,7 +138,7 @@ fn operand(inst: &Inst, index: usize, target: &Target, names: Names, out: &mut S
             }
         }
         Operand::Imm(bits) if info.ty == Type::Label => decimal((bits as u16).into(), out),
-        Operand::Imm(bits) if info.ty == Type::Imm16 => print_immediate::print(op, bits as u16, target, out),
+        Operand::Imm(bits) if info.ty == Type::Imm16 => immediate::print(op, bits as u16, target, out),
         Operand::Imm(bits) if op == op::S_SETREG_IMM32_B32 && (-16..=64).contains(&(bits as i32)) => {
             decimal((bits as i32).into(), out)
         }
@@ -237,7 +240,7 @@ pub fn decimal(value: i64, out: &mut String) {
     digits::<10>(value.unsigned_abs(), out);
 }
 
-pub(super) fn hex(value: u64, out: &mut String) {
+fn hex(value: u64, out: &mut String) {
     out.push_str("0x");
     digits::<16>(value, out);
 }

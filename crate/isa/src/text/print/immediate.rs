@@ -1,9 +1,9 @@
 //! Prints the 16-bit immediates, many of which have a syntax of their own.
 
-use super::names;
-use super::print::{decimal, hex};
+use super::{decimal, hex};
 use crate::hwreg::{self, Hwreg};
 use crate::op::*;
+use crate::text::names;
 use crate::waitcnt::Waitcnt;
 use crate::{Format, Generation, Op, Target, delay_alu, depctr, sendmsg};
 

@@ -1,10 +1,10 @@
 //! Reads one operand.
 
-use super::cursor::{Parsed, fail};
-use super::expression::{Expression, Operator, Term};
-use super::names;
-use super::parse::Parser;
+use super::Parser;
 use crate::binary::fields::Field;
+use crate::text::cursor::{Parsed, fail};
+use crate::text::expression::{Expression, Operator, Term};
+use crate::text::names;
 use crate::{File, Op, Operand, Reg, Reloc, Symbol, Target, Type, constant, export};
 use std::ops::Range;
 

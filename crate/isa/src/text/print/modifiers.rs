@@ -1,8 +1,9 @@
 //! Prints what follows the operands, in the order that assemblers insist on.
 
-use super::print::{decimal, hex};
-use super::{names, op_sel_bits, print_immediate};
+use super::{decimal, hex, immediate};
 use crate::binary::has_dst_sel;
+use crate::form::op_sel_bits;
+use crate::text::names;
 use crate::{Cache, Features, Form, Format, Generation, Inst, Target, Traits, buffer_format, dpp, op};
 
 pub(super) fn print(inst: &Inst, target: &Target, out: &mut String) {
@@ -176,7 +177,7 @@ impl Printer<'_> {
         let Inst { op, ref mods, .. } = *self.inst;
         if op == op::DS_SWIZZLE_B32 && mods.offset != 0 {
             self.out.push_str(" offset:");
-            print_immediate::swizzle(mods.offset as u16, self.target, self.out);
+            immediate::swizzle(mods.offset as u16, self.target, self.out);
         } else {
             self.nonzero(if op.is(Traits::TWO_OFFSETS) { " offset0:" } else { " offset:" }, mods.offset);
             self.nonzero(" offset1:", mods.offset1.into());

@@ -1,10 +1,10 @@
 //! Reads the immediates that have a syntax of their own.
 
-use super::cursor::Parsed;
-use super::names;
-use super::parse::Parser;
+use super::Parser;
 use crate::hwreg::{self, Hwreg};
 use crate::op::*;
+use crate::text::cursor::Parsed;
+use crate::text::names;
 use crate::waitcnt::Waitcnt;
 use crate::{Op, delay_alu, depctr, sendmsg};
 
@@ -87,7 +87,10 @@ impl Parser<'_, '_> {
             None => self.number(0..=63)? as u8,
             Some(name) => {
                 match hwreg::names(self.target).find(|row| row.1 == name || row.1.strip_prefix("WAVE_") == Some(name)) {
-                    Some((id, _)) => (self.cursor.word(), id).1,
+                    Some((id, _)) => {
+                        self.cursor.word();
+                        id
+                    }
                     None => return self.cursor.expected("a hardware register of this processor"),
                 }
             }

@@ -1,13 +1,18 @@
 //! Text to instruction: the mnemonic, and which operand goes where.
 
+mod immediate;
+mod modifiers;
+mod operand;
+
 use super::cursor::{Cursor, Parsed, fail};
 use super::expression::{Expression, Symbols};
-use super::parse_operand::{Given, Value};
+
 use crate::binary::fields::{Field, Fields};
 use crate::binary::reads_attribute;
 use crate::form::op_sel_bit;
 use crate::{Accepts, Features, Form, Format, Generation, Inst, Op, Operand, Reg, Role, Target, Traits, Type, Unused};
 use crate::{buffer_format, narrowest, op, operand_dwords, operand_type, table, validate, vopd};
+use operand::{Given, Value};
 use smallvec::SmallVec;
 use std::ops::{Range, RangeInclusive};
 
@@ -25,12 +30,12 @@ pub fn parse(cursor: &mut Cursor, target: &Target, symbols: &mut dyn Symbols) ->
     Ok(inst)
 }
 
-pub(super) struct Parser<'a, 'b> {
-    pub cursor: &'a mut Cursor<'b>,
-    pub target: &'a Target,
-    pub symbols: &'a mut dyn Symbols,
+struct Parser<'a, 'b> {
+    cursor: &'a mut Cursor<'b>,
+    target: &'a Target,
+    symbols: &'a mut dyn Symbols,
     /// The modifiers read so far.
-    pub fields: Fields,
+    fields: Fields,
     /// Where each operand stands in the text.
     spans: SmallVec<[Range<usize>; 6]>,
 }
@@ -50,7 +55,7 @@ type Operands = SmallVec<[Given; 6]>;
 
 impl Parser<'_, '_> {
     /// A number that is known here, and lies in `range`.
-    pub fn number(&mut self, range: RangeInclusive<i64>) -> Parsed<i64> {
+    fn number(&mut self, range: RangeInclusive<i64>) -> Parsed<i64> {
         let start = self.cursor.position();
         let value = Expression::parse_number(self.cursor, self.symbols, self.target)?;
         if range.contains(&value) {
