@@ -257,7 +257,7 @@ impl Kernel {
         self.explicit_bytes.next_multiple_of(if os == Os::Hsa { 8 } else { 4 })
     }
 
-    pub fn segment_bytes(&self, os: Os) -> u32 {
+    pub(super) fn segment_bytes(&self, os: Os) -> u32 {
         let end = if self.hidden_bytes == 0 { self.explicit_bytes } else { self.hidden_offset(os) + self.hidden_bytes };
         end.next_multiple_of(4)
     }

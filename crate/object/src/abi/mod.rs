@@ -29,6 +29,8 @@ use crate::symbol_name::symbol_name;
 use gfxc_isa::{Features, Generation, Target};
 use std::fmt::Write;
 
+pub(crate) const S_NOP: u32 = 0xbf80_0000;
+
 /// The triple, with all four parts, and the target ID: `amdgcn-amd-amdhsa--gfx90a:xnack+`.
 pub(crate) fn target_id(triple: &str, target: &Target) -> String {
     let mut parts = triple.split('-').skip(1);
@@ -79,7 +81,6 @@ pub fn write_after_function(module: &Module, function: &Function, out: &mut Stri
 
 /// Keeps instruction prefetch, which runs past the last function, inside the section. Mesa adds its own padding.
 pub fn write_text_padding(module: &Module, out: &mut String) {
-    const S_NOP: u32 = 0xbf80_0000;
     const S_CODE_END: u32 = 0xbf9f_0000;
     let (alignment, count, filler) = match module.target.generation() {
         _ if !matches!(module.os, Os::Hsa | Os::Pal) => return,

@@ -1,7 +1,7 @@
 //! AMDGPU's own directives: targets, kernel descriptors and metadata.
 
 use super::directive::usual_section;
-use super::finish::{Setting, Use};
+use super::resolve::{Setting, Use};
 use super::{Assembler, fail};
 use crate::abi::Os;
 use crate::elf::note::{self, NoteKind};

@@ -1,6 +1,6 @@
 //! Directives for data and alignment.
 
-use super::finish::Use;
+use super::resolve::Use;
 use super::{Assembler, S_NOP, fail};
 use crate::elf::MAX_ALIGNMENT;
 use gfxc_isa::{Cursor, Expression, Parsed};

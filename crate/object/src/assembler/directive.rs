@@ -1,7 +1,9 @@
 //! Directives for sections and symbols.
 
 use super::{Assembler, fail};
-use crate::elf::{Binding, MAX_ALIGNMENT, MAX_SECTION_BYTES, Place, Section, SymbolKind, Visibility, flag, kind};
+use crate::elf::{
+    Binding, MAX_ALIGNMENT, MAX_SECTION_BYTES, Place, Section, SymbolKind, Visibility, flag, is_in_family, kind,
+};
 use gfxc_isa::{Cursor, Parsed, Symbols};
 use std::ops::Range;
 
@@ -21,10 +23,9 @@ const IGNORED: [&str; 6] = [".file", ".loc", ".cfi_", ".addrsig", ".lto_discard"
 const MACROS: [&str; 7] = [".macro", ".rept", ".irp", ".irpc", ".if", ".ifdef", ".ifndef"];
 
 pub(super) fn usual_section(name: &str) -> Section {
-    let is_member =
-        |family: &str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let (_, kind, flags) = USUAL_SECTIONS.into_iter().find(|row| is_member(row.0)).unwrap_or(("", kind::PROGBITS, 0));
-    Section { name: name.to_string(), kind, flags, alignment: 1, ..Section::default() }
+    let (_, kind, flags) =
+        USUAL_SECTIONS.into_iter().find(|row| is_in_family(name, row.0)).unwrap_or(("", kind::PROGBITS, 0));
+    Section::new(name, kind, flags, 1)
 }
 
 impl Assembler<'_> {
@@ -70,9 +71,7 @@ impl Assembler<'_> {
                 let index = self.section_index(comments);
                 self.object.sections[index].bytes.extend(cursor.string()?.into_iter().chain([0]));
             }
-            _ if name != ".local" && IGNORED.iter().any(|prefix| name.starts_with(prefix)) => {
-                _ = cursor.advance(cursor.rest().len())
-            }
+            _ if IGNORED.iter().any(|prefix| name.starts_with(prefix)) => _ = cursor.advance(cursor.rest().len()),
             _ if MACROS.contains(&name) => {
                 return fail(span, "gfxc does not expand macros or conditionals; `llvm-mc` prints the expansion");
             }

@@ -6,21 +6,20 @@
 mod amdgpu;
 mod data;
 mod directive;
-mod finish;
+mod export;
 mod lines;
+mod resolve;
 mod symbols;
 
 use crate::Error;
-use crate::abi::Os;
+use crate::abi::{Os, S_NOP};
 use crate::elf::{MAX_SECTION_BYTES, MAX_STORED_BYTES, Object, Section, kind, too_large};
-use finish::{Pending, Use};
 use gfxc_isa::{Cursor, Expression, Features, Fixup, Inst, Operator, Parsed, SyntaxError, Target, Term};
 use lines::Lines;
+use resolve::{Pending, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use symbols::SymbolTable;
-
-const S_NOP: u32 = 0xbf80_0000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -98,7 +97,8 @@ struct Assembler<'a> {
     section_stack: Vec<usize>,
     section_indices: FxHashMap<(String, Option<usize>), usize>,
     /// The bytes of all sections together: those that the file holds, and those that are only zeros in memory.
-    total_bytes: [u64; 2],
+    stored_bytes: u64,
+    zero_bytes: u64,
     pending: Vec<Pending>,
     listing: Vec<Line>,
     /// The lines whose branch gets a no-op after it.
@@ -126,7 +126,8 @@ impl<'a> Assembler<'a> {
             previous_section: 0,
             section_stack: Vec::new(),
             section_indices: FxHashMap::default(),
-            total_bytes: [0; 2],
+            stored_bytes: 0,
+            zero_bytes: 0,
             pending: Vec::new(),
             listing: Vec::new(),
             padded,
@@ -220,9 +221,9 @@ impl<'a> Assembler<'a> {
     fn emit(&mut self, bytes: &[u8], count: u64, span: Range<usize>) -> Parsed<()> {
         let section = &mut self.object.sections[self.section];
         let size = count.saturating_mul(bytes.len() as u64);
-        let (total, limit) = match &mut self.total_bytes {
-            [_, zeros] if section.kind == kind::NOBITS => (zeros, MAX_SECTION_BYTES),
-            [stored, _] => (stored, MAX_STORED_BYTES),
+        let (total, limit) = match section.kind {
+            kind::NOBITS => (&mut self.zero_bytes, MAX_SECTION_BYTES),
+            _ => (&mut self.stored_bytes, MAX_STORED_BYTES),
         };
         *total = total.saturating_add(size);
         if *total > limit {

@@ -105,6 +105,11 @@ pub struct Section {
 }
 
 impl Section {
+    /// An empty section.
+    pub(crate) fn new(name: &str, kind: u32, flags: u64, alignment: u64) -> Section {
+        Section { name: name.to_string(), kind, flags, alignment, ..Section::default() }
+    }
+
     pub fn size(&self) -> u64 {
         self.bytes.len() as u64 + self.zero_bytes
     }
@@ -189,6 +194,11 @@ impl Symbol {
     pub fn is_code(&self) -> bool {
         matches!(self.kind, SymbolKind::Function | SymbolKind::Kernel)
     }
+}
+
+/// Whether a section's name is `family`, alone or before a dot.
+pub(crate) fn is_in_family(name: &str, family: &str) -> bool {
+    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 pub(crate) fn too_large(limit: u64) -> String {

@@ -29,7 +29,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn table(name: &str, kind: u32, alignment: u64, entry_size: u64, bytes: Vec<u8>) -> Entry {
-        Section { name: name.to_string(), kind, alignment, entry_size, bytes, ..Section::default() }.into()
+        Section { entry_size, bytes, ..Section::new(name, kind, 0, alignment) }.into()
     }
 }
 
@@ -120,25 +120,8 @@ impl Object {
         for (section, index) in self.sections.iter().zip(groups.len() + 1..) {
             let mut members = vec![(index as u64, 4)];
             if !section.relocations.is_empty() {
-                let mut table = Vec::new();
-                for relocation in &section.relocations {
-                    let symbol = relocation.symbol.map_or(0, |symbol| indices[symbol]);
-                    put_relocation(&mut table, relocation.offset, relocation.kind, symbol, relocation.addend);
-                    if self.os != Os::Hsa {
-                        // Outside HSA the addend is kept in the place itself.
-                        let (addend, width) = (table.split_off(table.len() - 8), relocation::width(relocation.kind));
-                        let place = entries[index - 1].section.bytes.iter_mut().skip(relocation.offset as usize);
-                        place
-                            .zip(addend)
-                            .take(if width > 2 { width } else { 0 })
-                            .for_each(|(byte, value)| *byte = value);
-                    }
-                }
-                let (prefix, kind, size) =
-                    if self.os == Os::Hsa { (".rela", kind::RELA, 24) } else { (".rel", kind::REL, 16) };
-                let mut entry = Entry::table(&format!("{prefix}{}", section.name), kind, 8, size, table);
-                (entry.link, entry.info, entry.section.flags) =
-                    (symbol_table, index, flag::INFO_LINK | section.flags & flag::GROUP);
+                let mut entry = self.relocation_table(&mut entries[index - 1].section, &indices);
+                (entry.link, entry.info) = (symbol_table, index);
                 entries.push(entry);
                 members.push((entries.len() as u64, 4));
             }
@@ -148,6 +131,24 @@ impl Object {
             }
         }
         self.write_file(entries, &[])
+    }
+
+    /// Outside HSA the table has no addends: they are written into `section` itself.
+    fn relocation_table(&self, section: &mut Section, symbol_indices: &[usize]) -> Entry {
+        let mut table = Vec::new();
+        for &Relocation { offset, kind, symbol, addend } in &section.relocations {
+            put_relocation(&mut table, offset, kind, symbol.map_or(0, |symbol| symbol_indices[symbol]), addend);
+            if self.os != Os::Hsa {
+                let addend = table.split_off(table.len() - 8);
+                let width = if kind == relocation::REL16 { 0 } else { relocation::width(kind) };
+                let place = section.bytes.iter_mut().skip(offset as usize).take(width);
+                place.zip(addend).for_each(|(byte, value)| *byte = value);
+            }
+        }
+        let (prefix, kind, size) = if self.os == Os::Hsa { (".rela", kind::RELA, 24) } else { (".rel", kind::REL, 16) };
+        let mut entry = Entry::table(&format!("{prefix}{}", section.name), kind, 8, size, table);
+        entry.section.flags = flag::INFO_LINK | section.flags & flag::GROUP;
+        entry
     }
 
     /// The whole file. With segment headers it is a linked one.

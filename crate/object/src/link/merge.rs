@@ -1,7 +1,7 @@
 //! Gathers input sections into output sections.
 
 use crate::Error;
-use crate::elf::{MAX_ALIGNMENT, MAX_SECTION_BYTES, Object, Place, Section, flag, kind};
+use crate::elf::{MAX_ALIGNMENT, MAX_SECTION_BYTES, Object, Place, Section, flag, is_in_family, kind};
 
 /// A section whose name is one of these, a dot and more, joins that one.
 const FAMILIES: [&str; 7] = [".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".init_array", ".fini_array"];
@@ -12,13 +12,7 @@ const COMMON: &str = ".bss.COMMON";
 /// The object, with room in `.bss` for its common symbols.
 pub(crate) fn place_common_symbols(object: &Object) -> Result<Object, Error> {
     let mut object = object.clone();
-    let mut bss = Section {
-        name: COMMON.into(),
-        kind: kind::NOBITS,
-        flags: flag::ALLOC | flag::WRITE,
-        alignment: 1,
-        ..Section::default()
-    };
+    let mut bss = Section::new(COMMON, kind::NOBITS, flag::ALLOC | flag::WRITE, 1);
     for symbol in object.symbols.iter_mut().filter(|symbol| symbol.place == Place::Common) {
         if symbol.value > MAX_ALIGNMENT || symbol.size > MAX_SECTION_BYTES {
             return Err(Error::new(format!("the symbol `{}` is larger than gfxc can hold", symbol.name)));
@@ -39,12 +33,9 @@ pub(super) fn merge_sections(mut object: Object) -> Object {
     let mut inputs: Vec<_> = object.sections.iter().zip(&mut places).collect();
     inputs.sort_by_key(|(input, _)| input.name != COMMON);
     for (input, place) in inputs {
-        let is_member = |family: &&str| {
-            input.name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let name = FAMILIES.into_iter().find(is_member).unwrap_or(&input.name);
+        let name = FAMILIES.into_iter().find(|family| is_in_family(&input.name, family)).unwrap_or(&input.name);
         let index = *by_name.entry((name, input.kind)).or_insert_with(|| {
-            merged.push(Section { name: name.to_string(), kind: input.kind, alignment: 1, ..Section::default() });
+            merged.push(Section::new(name, input.kind, 0, 1));
             merged.len() - 1
         });
         let output = &mut merged[index];

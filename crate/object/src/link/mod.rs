@@ -54,13 +54,7 @@ fn is_preemptible(symbol: &Symbol) -> bool {
 
 /// Gives each symbol that is reached through the table a slot, and points those relocations at the slot.
 fn add_global_offset_table(object: &mut Object) {
-    let mut got = Section {
-        name: ".got".into(),
-        kind: kind::PROGBITS,
-        flags: flag::ALLOC | flag::WRITE,
-        alignment: 8,
-        ..Section::default()
-    };
+    let mut got = Section::new(".got", kind::PROGBITS, flag::ALLOC | flag::WRITE, 8);
     let through_got = object
         .sections
         .iter_mut()

@@ -41,13 +41,7 @@ fn class(section: &Section) -> Class {
 
 /// Takes the object's sections, in their final order, and its symbols.
 pub(super) fn arrange(object: &mut Object) -> (Vec<Entry>, Vec<Symbol>) {
-    let padding = Section {
-        name: PADDING.into(),
-        kind: kind::NOBITS,
-        flags: flag::ALLOC | flag::WRITE,
-        alignment: 1,
-        ..Section::default()
-    };
+    let padding = Section::new(PADDING, kind::NOBITS, flag::ALLOC | flag::WRITE, 1);
     let mut sections: Vec<(usize, Section)> = object.sections.drain(..).chain([padding]).enumerate().collect();
     sections.sort_by_key(|(_, section)| {
         let within = match section.kind {
@@ -99,7 +93,8 @@ pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<u8> {
     let (mut at, mut previous) = (HEADER_BYTES + table_bytes, Class::ReadOnly);
     for Entry { section, .. } in entries.iter_mut().filter(|entry| entry.section.is_loaded()) {
         // A segment starts on a new page, at the same offset in it, so that the file needs no padding.
-        if std::mem::replace(&mut previous, class(section)) != previous {
+        if class(section) != previous {
+            previous = class(section);
             at = at.next_multiple_of(PAGE) + at % PAGE;
         }
         section.address = at.next_multiple_of(section.alignment);

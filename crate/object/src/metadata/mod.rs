@@ -5,7 +5,6 @@ pub mod registers;
 mod yaml_in;
 mod yaml_out;
 
-pub use yaml_in::YamlError;
 pub use yaml_out::Style;
 
 /// The deepest nesting that the readers take.

@@ -3,7 +3,7 @@
 use super::{MAX_DEPTH, Value};
 
 impl Value {
-    pub fn to_msgpack(&self) -> Vec<u8> {
+    pub(crate) fn to_msgpack(&self) -> Vec<u8> {
         let mut out = Vec::new();
         write(self, &mut out);
         out

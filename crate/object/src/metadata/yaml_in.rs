@@ -3,14 +3,14 @@
 use super::{MAX_DEPTH, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct YamlError {
+pub(crate) struct YamlError {
     /// A byte offset into the text.
     pub offset: usize,
     pub reason: &'static str,
 }
 
 impl Value {
-    pub fn from_yaml(text: &str) -> Result<Value, YamlError> {
+    pub(crate) fn from_yaml(text: &str) -> Result<Value, YamlError> {
         let mut reader = Reader { text, at: 0, line_start: 0 };
         reader.document().map_err(|reason| YamlError { offset: reader.at, reason })
     }
