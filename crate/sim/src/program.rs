@@ -9,8 +9,7 @@ use gfxc_object::metadata::Value;
 use gfxc_object::{Error, Object, Segment};
 
 use crate::hardware::buffer::Descriptor;
-use crate::interpreter::invent::FIRST_EXTERNAL_BUFFER;
-use crate::memory::layout;
+use crate::layout;
 
 /// The pair that ends each function's part of `.AMDGPU.config`.
 const SPILLED_VGPRS: u32 = 8;
@@ -42,7 +41,7 @@ impl Program {
     /// `features` is the `-mattr` that the code was compiled with, which a code object does not record.
     pub fn load(object: &Object, features: &str) -> Result<Self, Error> {
         let scratch = Descriptor::scratch(layout::SCRATCH, 64, object.target.generation() as u32).words;
-        let (mut externals, mut lds_end) = (FIRST_EXTERNAL_BUFFER.., 0u64);
+        let (mut externals, mut lds_end) = (layout::FIRST_EXTERNAL_BUFFER.., 0u64);
         let mut resolve = |symbol: &ObjectSymbol| match symbol.name.as_str() {
             "SCRATCH_RSRC_DWORD0" => Some(scratch[0].into()),
             "SCRATCH_RSRC_DWORD1" => Some(scratch[1].into()),

@@ -7,12 +7,12 @@ use crate::Stop;
 use crate::hardware::bits::ones;
 use crate::hardware::lanes::Lanes;
 use crate::launch::{Element, Launch};
+use crate::layout;
+use crate::machine::dispatch::entry::{Entry, Source};
 use crate::machine::dispatch::simulate_watched;
-use crate::machine::entry::{Entry, Source};
 use crate::machine::memory::{Byte, join};
 use crate::machine::step::Code;
 use crate::machine::watch::Watcher;
-use crate::memory::layout;
 use crate::program::Program;
 
 /// A run that takes more instructions than this is taken to be endless.

@@ -4,7 +4,7 @@ use gfxc_ir::{Align, CallConv, Function, Module};
 
 use crate::hardware::alu::Mode;
 use crate::launch::Launch;
-use crate::memory::layout;
+use crate::layout;
 use crate::program::Os;
 
 /// Memory in which a byte that nothing sets is `None`.

@@ -6,16 +6,17 @@ use gfxc_isa::Features;
 use super::inputs::place_of;
 use crate::float::Format;
 use crate::hardware::bits::Bits;
-use crate::interpreter::access::encode;
-use crate::interpreter::memory::{Cell, ObjectKind, Part};
-use crate::interpreter::real::is_near;
+use crate::interpreter::arithmetic::real::is_near;
+use crate::interpreter::memory::part::{Part, encode};
+use crate::interpreter::memory::{Cell, ObjectKind};
 use crate::interpreter::symbols::is_observable;
 use crate::interpreter::value::{Note, Scalar};
 use crate::interpreter::{Outcome, Subject};
 use crate::launch::{Launch, Space};
+use crate::layout;
 use crate::machine::dispatch::Run;
 use crate::machine::memory::{Byte, join, swizzle};
-use crate::memory::{PAGE, layout};
+use crate::pages::PAGE;
 
 /// How many bytes were compared, or what differs.
 type Comparison = Result<usize, String>;

@@ -4,13 +4,12 @@ use gfxc_ir::{AttrFlags, CallConv, Function, Op, Param, Type};
 
 use crate::hardware::bits::ones;
 use crate::hardware::lanes::whole_quads;
-use crate::interpreter::access::{LDS_KEYS, PRIVATE_KEYS};
 use crate::interpreter::invent::{Inventor, Style};
-use crate::interpreter::memory::{Content as Initial, ObjectKind};
+use crate::interpreter::memory::{Content as Initial, LDS_KEYS, ObjectKind, PRIVATE_KEYS};
 use crate::interpreter::{Outcome, Subject};
 use crate::launch::{Argument, Content, Element, Launch, Segment, Space};
-use crate::machine::entry::Entry;
-use crate::memory::layout;
+use crate::layout;
+use crate::machine::dispatch::entry::Entry;
 use crate::program::Os;
 
 /// The distance between the pointers that neighbouring lanes pass to a function.
@@ -110,13 +109,8 @@ impl Shapes {
             _ if is_alone => 1,
             // A front end that lowers the limit usually means to launch exactly that many.
             _ if most <= 512 && inventor.style == Style::Round => most,
-            _ if self.needs_full_waves => {
-                if most <= 512 {
-                    most
-                } else {
-                    lanes
-                }
-            }
+            _ if self.needs_full_waves && most <= 512 => most,
+            _ if self.needs_full_waves => lanes,
             0 => inventor.rng.between(2, 20) as u32,
             1 => lanes,
             _ => lanes + 6,

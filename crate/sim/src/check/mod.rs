@@ -12,8 +12,8 @@ use crate::Stop;
 use crate::interpreter::invent::{Inventor, Style, compared_constants};
 use crate::interpreter::{Interpreter, Outcome, Subject};
 use crate::launch::Launch;
+use crate::machine::dispatch::entry::{Entry, Source};
 use crate::machine::dispatch::simulate;
-use crate::machine::entry::{Entry, Source};
 use crate::machine::step::Code;
 use crate::program::Program;
 

@@ -2,9 +2,11 @@
 //!
 //! Each element of D is summed in `f64` and rounded once; the hardware's order of summation is not documented.
 
+use gfxc_isa::{Generation, Target};
+
 use super::alu::Kind;
 use super::bits::Bits;
-use super::real::eight_bit_format;
+use super::real::{eight_bit_format, float8_generation};
 use crate::float::{BF16, F16, F32, F64};
 
 /// An operand: for each lane, its dwords.
@@ -34,12 +36,11 @@ pub(crate) struct Matrix {
 
 impl Matrix {
     /// Reads an instruction's or intrinsic's name from `mfma` or `wmma` on, with `_` between its words.
-    /// `float8_generation` is as for [`eight_bit_format`].
-    pub fn named(name: &str, generation: u32, float8_generation: u32) -> Option<Self> {
+    pub fn named(name: &str, target: &Target) -> Option<Self> {
         let mut words = name.split('_');
         let layout = match words.next()? {
             "mfma" => Layout::Mfma,
-            "wmma" if generation == 11 => Layout::Wmma11,
+            "wmma" if target.generation() == Generation::Gfx11 => Layout::Wmma11,
             "wmma" => Layout::Wmma12,
             _ => return None,
         };
@@ -48,7 +49,7 @@ impl Matrix {
         let rest = rest.split_once('x')?.1;
         let (depth, joined_type) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
         let mut types = std::iter::once(joined_type).chain(words).filter_map(|word| match word {
-            "fp8" | "bf8" => Some(Kind::Float(eight_bit_format(word, float8_generation))),
+            "fp8" | "bf8" => Some(Kind::Float(eight_bit_format(word, float8_generation(target)))),
             "xf32" => Some(Kind::Float(F32)),
             "iu8" => Some(Kind::Unsigned(8)),
             "iu4" => Some(Kind::Unsigned(4)),

@@ -4,6 +4,8 @@
 
 use std::f64::consts::TAU;
 
+use gfxc_isa::{Features, Target};
+
 use super::alu::Function::{Halves, Real, Tracked, Whole};
 use super::alu::Kind::{Float, Signed, Unsigned};
 use super::alu::{Context, Denormals, Function, Kind, Mode, Operation};
@@ -68,6 +70,11 @@ pub(super) fn irregular(name: &str, generation: u32) -> Option<Operation> {
         "dot8_i32_iu4" => integer::mixed_dot(4),
         _ => return None,
     })
+}
+
+/// The generation whose eight-bit floats the processor has: gfx950 has those of gfx12.
+pub(crate) fn float8_generation(target: &Target) -> u32 {
+    if target.has(Features::GFX950_INSTS) { 12 } else { target.generation() as u32 }
 }
 
 /// The format that `name` ends with. Generation 9 stands for gfx942, whose formats differ from the later standard.

@@ -5,11 +5,8 @@ use gfxc_ir::{Module, Op, Range, Type, space};
 use super::value::{Scalar, ones, regroup};
 use crate::float::Format;
 use crate::hardware::buffer::Descriptor;
-use crate::memory::layout;
+use crate::layout;
 use crate::rng::Rng;
-
-/// The bytes of a lane's stack, below the function under test, that its pointer arguments lead to.
-pub(crate) const CALLER_STACK: u64 = 8192;
 
 /// What sort of numbers a run gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,9 +33,6 @@ pub(crate) struct Inventor {
     /// How many pointers have been made into global memory, into LDS and into the stack.
     pointers: [u64; 3],
 }
-
-/// External variables take the buffers from here on, and invented pointers those before.
-pub(crate) const FIRST_EXTERNAL_BUFFER: usize = 256;
 
 impl Inventor {
     pub fn new(seed: u64, style: Style, generation: u32, constants: Vec<u64>, lds: std::ops::Range<u64>) -> Self {
@@ -85,7 +79,7 @@ impl Inventor {
             }
             space::PRIVATE => {
                 self.pointers[2] += 1;
-                CALLER_STACK / 8 * (self.pointers[2] % 7 + 1)
+                layout::CALLER_STACK / 8 * (self.pointers[2] % 7 + 1)
             }
             space::CONSTANT_32BIT => 0x1000_0000 + 0x10_0000 * self.rng.below(1024) as u64,
             _ => self.global_pointer(is_loaded),
@@ -95,7 +89,7 @@ impl Inventor {
     /// Arguments get a buffer each. There may be too many loaded pointers for that, so they share one.
     fn global_pointer(&mut self, is_loaded: bool) -> u64 {
         self.pointers[0] += 1;
-        let shared = FIRST_EXTERNAL_BUFFER - 1;
+        let shared = layout::FIRST_EXTERNAL_BUFFER - 1;
         match self.pointers[0] as usize - 1 {
             index if index < shared && !is_loaded => layout::buffer(index),
             index => layout::buffer(shared) + ((index as u64) << 22),

@@ -1,21 +1,13 @@
 //! The IR interpreter. It runs whole waves, so that cross-lane operations mean something, and stops at undefined
 //! behaviour, so that such a run is set aside rather than blamed on the compiler.
 
-pub(crate) mod access;
-mod buffer;
+pub(crate) mod arithmetic;
 mod control;
-mod cross_lane;
-mod integer;
-mod interpolation;
 pub(crate) mod invent;
 pub(crate) mod memory;
-mod order;
-mod pure;
-pub(crate) mod real;
 pub(crate) mod symbols;
 mod target;
 pub(crate) mod value;
-mod variadic;
 
 use std::rc::Rc;
 
@@ -26,10 +18,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Stop;
 use crate::hardware::bits::ones;
 use crate::launch::Launch;
+use crate::layout;
 use crate::program::{Os, Program};
-use control::{Frame, Plan};
+use control::frame::{Frame, Plan};
 use invent::Inventor;
-use memory::{Accessor, Memory};
+use memory::{Accessor, Circle, Memory};
 use value::Scalar;
 
 /// The function under test, and what the interpreter must know of its surroundings.
@@ -83,7 +76,7 @@ enum State {
     Finished,
 }
 
-struct Wave {
+pub(crate) struct Wave {
     frames: Vec<Frame>,
     state: State,
     group: [u32; 3],
@@ -141,15 +134,21 @@ impl<'a> Interpreter<'a> {
             let mut waves = Vec::new();
             for first_item in (0..items).step_by(lanes as usize) {
                 let thread = first_thread + first_item as u16;
-                let circles = [(thread, lanes as u16, 0), (first_thread, threads as u16, 0)];
+                let accessor = Accessor {
+                    thread,
+                    wave: Circle { first_thread: thread, threads: lanes as u16, synchronised_at: 0 },
+                    group: Circle { first_thread, threads: threads as u16, synchronised_at: 0 },
+                    now: 0,
+                    is_atomic: false,
+                };
                 let mut wave = Wave {
                     frames: Vec::new(),
                     state: State::Running,
                     group,
                     first_item,
-                    accessor: Accessor { thread, circles, now: 0, is_atomic: false },
+                    accessor,
                     live: ones((items - first_item).min(lanes)) & self.launch.exec.unwrap_or(u64::MAX),
-                    stack_top: 2 * invent::CALLER_STACK,
+                    stack_top: 2 * layout::CALLER_STACK,
                     has_unreleased_writes: false,
                 };
                 self.enter_subject(&mut wave)?;
@@ -172,8 +171,10 @@ impl<'a> Interpreter<'a> {
                 || waves.iter().all(|wave| !wave.has_unreleased_writes);
             for wave in waves.iter_mut().filter(|wave| wave.state == resumes || wave.state == State::Running) {
                 if std::mem::replace(&mut wave.state, State::Running) == State::AtBarrier {
-                    wave.accessor.circles[1].2 = if is_fenced { barrier_time } else { wave.accessor.circles[1].2 };
-                    wave.accessor.circles[0].2 = barrier_time;
+                    if is_fenced {
+                        wave.accessor.group.synchronised_at = barrier_time;
+                    }
+                    wave.accessor.wave.synchronised_at = barrier_time;
                 }
                 while wave.state == State::Running {
                     self.step(wave)?;
@@ -187,7 +188,7 @@ impl<'a> Interpreter<'a> {
     /// Orders the wave's earlier accesses before its later ones, whichever lanes make them.
     fn synchronise_wave(&mut self, wave: &mut Wave) {
         self.clock += 1;
-        wave.accessor.circles[0].2 = self.clock;
+        wave.accessor.wave.synchronised_at = self.clock;
     }
 }
 

@@ -2,14 +2,14 @@
 
 use gfxc_ir::{Chunk, Linkage, Param, Symbol, VarId, space};
 
-use super::access::{LDS_KEYS, PRIVATE_KEYS, decode};
-use super::memory::{Content, Location, ObjectKind, Part};
+use super::memory::part::{Part, decode};
+use super::memory::{Content, LDS_KEYS, Location, ObjectKind, PRIVATE_KEYS};
 use super::value::{Scalar, ones};
 use super::{Interpreter, Wave, not_modelled};
 use crate::Stop;
 use crate::hardware::lanes::Lanes;
 use crate::launch::Space;
-use crate::memory::layout;
+use crate::layout;
 use crate::runtime::{self, ArgumentLayout};
 
 /// Variables and functions that the code object does not name get addresses from here on.
@@ -20,7 +20,7 @@ fn parts_of(bytes: &[Option<u8>]) -> Vec<Part> {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn preset_inputs(&mut self) {
+    pub(crate) fn preset_inputs(&mut self) {
         let threads = self.launch.threads_per_group(&self.subject.target);
         let segments = self.launch.memory.iter().map(|segment| (segment.space, segment.address, &segment.bytes));
         let buffers = self.launch.buffers().map(|(index, bytes)| (Space::Global, layout::buffer(index), bytes));
@@ -35,7 +35,7 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn enter_subject(&mut self, wave: &mut Wave) -> Result<(), Stop> {
+    pub(crate) fn enter_subject(&mut self, wave: &mut Wave) -> Result<(), Stop> {
         let (module, mut arguments) = (self.subject.module, Vec::new());
         for (index, param) in module.functions[self.subject.function].params.iter().enumerate() {
             let mut scalars = Vec::new();
@@ -66,12 +66,12 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    pub(super) fn argument_layout(&self) -> ArgumentLayout {
+    pub(crate) fn argument_layout(&self) -> ArgumentLayout {
         ArgumentLayout::of(self.subject.module, &self.subject.module.functions[self.subject.function], self.subject.os)
     }
 
     /// A pointer to the kernel's explicit or hidden arguments, the dispatch packet or the queue.
-    pub(super) fn runtime_area(&mut self, address: u64) -> Scalar {
+    pub(crate) fn runtime_area(&mut self, address: u64) -> Scalar {
         if let Some(&pointer) = self.runtime_areas.get(&address) {
             return pointer;
         }
@@ -101,7 +101,7 @@ impl Interpreter<'_> {
     }
 
     /// The upper half of every 32-bit constant pointer.
-    pub(super) fn high_address_bits(&self) -> u64 {
+    pub(crate) fn high_address_bits(&self) -> u64 {
         runtime::number_attribute(
             &self.subject.module.functions[self.subject.function],
             "amdgpu-32bit-address-high-bits",
@@ -111,7 +111,7 @@ impl Interpreter<'_> {
     }
 
     /// Creates the symbol's object, and those that its initialiser points to, when it is first used.
-    pub(super) fn address_of(&mut self, symbol: Symbol) -> Result<Scalar, Stop> {
+    pub(crate) fn address_of(&mut self, symbol: Symbol) -> Result<Scalar, Stop> {
         let mut unfilled = Vec::new();
         let pointer = self.declare(symbol, &mut unfilled)?;
         while let Some((variable, start)) = unfilled.pop() {

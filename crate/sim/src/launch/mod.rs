@@ -5,7 +5,7 @@ mod json;
 
 use gfxc_isa::Target;
 
-use crate::memory::layout;
+use crate::layout;
 pub(crate) use element::Element;
 
 #[derive(Clone, Debug, PartialEq)]

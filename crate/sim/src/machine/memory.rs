@@ -6,7 +6,8 @@ use super::Machine;
 use super::wave::Wave;
 use crate::Stop;
 use crate::hardware::bits::Bits;
-use crate::memory::{PAGE, Pages, layout};
+use crate::layout;
+use crate::pages::{PAGE, Pages};
 use crate::program::Program;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,7 @@
 //! The machine simulator. It runs machine code as the hardware would, and stops at anything that would make the result
 //! depend on luck.
 
-mod convention;
 pub(crate) mod dispatch;
-pub(crate) mod entry;
 mod execute;
 pub(crate) mod memory;
 mod rules;
@@ -16,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Stop;
 use crate::hardware::bits::Bits;
-use crate::memory::PAGE;
+use crate::pages::PAGE;
 use crate::program::Program;
 use memory::{Byte, GlobalMemory, Place};
 use step::{Code, Step};

@@ -5,12 +5,11 @@
 use gfxc_isa::{File, Reg};
 
 use super::Machine;
-use super::entry::Entry;
+use super::dispatch::entry::Entry;
 use super::memory::{Byte, join, swizzle};
 use super::step::Code;
-use super::wave::Wave;
+use super::wave::{Wave, Word};
 use crate::Stop;
-use crate::hardware::bits::Bits;
 
 /// How many steps of the wave a trace holds.
 const LONGEST_TRACE: usize = 1 << 18;
@@ -25,13 +24,6 @@ pub struct Moment {
     pub wave: u32,
     /// How many instructions the wave has executed.
     pub step: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Word {
-    pub value: u32,
-    /// A mask of bits.
-    pub undefined: u32,
 }
 
 /// A function that the wave is in.
@@ -163,7 +155,7 @@ impl Watcher {
             written,
             read: code.at(wave.pc).map_or(Vec::new(), |step| step.reads.to_vec()),
             being_loaded: wave.waits.being_loaded().collect(),
-            lds: machine.lds.chunks(4).map(|bytes| word(join(bytes))).collect(),
+            lds: machine.lds.chunks(4).map(|bytes| Word::from_bits(join(bytes))).collect(),
             calls: self.activations(machine, wave),
         }
     }
@@ -177,10 +169,10 @@ impl Watcher {
         let scalars = numbered(File::Sgpr, set_sgprs.max(self.named_sgprs))
             .chain((0..wave.lanes as u8 / 32).map(|half| Reg::VCC.part(half, 1)))
             .chain([Reg::M0])
-            .map(|register| (register, vec![word(wave.scalar(register))]));
-        let vectors = numbered(File::Vgpr, vgprs)
-            .chain(numbered(File::Agpr, agprs))
-            .map(|register| (register, (0..wave.lanes).map(|lane| word(wave.vector(register, lane))).collect()));
+            .map(|register| (register, vec![Word::from_bits(wave.scalar(register))]));
+        let vectors = numbered(File::Vgpr, vgprs).chain(numbered(File::Agpr, agprs)).map(|register| {
+            (register, (0..wave.lanes).map(|lane| Word::from_bits(wave.vector(register, lane))).collect())
+        });
         scalars.chain(vectors).collect()
     }
 
@@ -199,14 +191,10 @@ impl Watcher {
                 address: self.calls.get(depth).map_or(wave.pc, |call| call.site),
                 frame_start,
                 frame: offsets
-                    .map(|offset| word(join(&[0, 1, 2, 3].map(|at| byte(offset.wrapping_add(at))))))
+                    .map(|offset| Word::from_bits(join(&[0, 1, 2, 3].map(|at| byte(offset.wrapping_add(at))))))
                     .collect(),
             }
         };
         (starts.len().saturating_sub(MOST_CALLS)..starts.len()).map(activation).collect()
     }
-}
-
-fn word(bits: Bits) -> Word {
-    Word { value: bits.value as u32, undefined: bits.undefined as u32 }
 }

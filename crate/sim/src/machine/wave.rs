@@ -8,7 +8,8 @@ use crate::Stop;
 use crate::hardware::alu::Mode;
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::lanes::{Lanes, permute_bits};
-use crate::memory::{Pages, layout};
+use crate::layout;
+use crate::pages::Pages;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -19,10 +20,12 @@ pub(crate) enum State {
     Finished,
 }
 
-#[derive(Clone, Copy)]
-struct Word {
-    value: u32,
-    undefined: u32,
+/// One lane of one register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Word {
+    pub value: u32,
+    /// A mask of bits.
+    pub undefined: u32,
 }
 
 impl Word {
@@ -32,7 +35,7 @@ impl Word {
     }
 
     #[inline]
-    fn from_bits(bits: Bits) -> Self {
+    pub(super) fn from_bits(bits: Bits) -> Self {
         Self { value: bits.value as u32, undefined: bits.undefined as u32 }
     }
 }

@@ -103,6 +103,9 @@ impl Exit {
 
 impl Statement {
     fn has_effect(&self) -> bool {
-        self.result.is_none() || self.template.contains("%out, ptr") || self.template.contains("ptr addrspace(1) $ta,")
+        // Only a call passes `%out` on, and only an atomic names its address `$ta`.
+        let is_call = self.template.contains("%out, ptr");
+        let is_atomic = self.template.contains("ptr addrspace(1) $ta,");
+        self.result.is_none() || is_call || is_atomic
     }
 }

@@ -21,13 +21,8 @@ pub(super) fn mangle(ty: Type) -> String {
     let vector = if ty.is_vector() { format!("v{}", ty.lanes()) } else { String::new() };
     let kind = match ty.element() {
         Type::BFloat => "bf",
-        element => {
-            if element.is_float() {
-                "f"
-            } else {
-                "i"
-            }
-        }
+        element if element.is_float() => "f",
+        _ => "i",
     };
     format!("{vector}{kind}{}", ty.element_bits())
 }

@@ -5,10 +5,10 @@ use gfxc_isa::{Features, Format, Inst, Operand, Reg, op};
 use super::{destination, not_modelled};
 use crate::Stop;
 use crate::hardware::bits::{Bits, ones};
+use crate::layout;
 use crate::machine::Machine;
 use crate::machine::step::Step;
 use crate::machine::wave::{State, Wave};
-use crate::memory::layout;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Control {
@@ -60,7 +60,6 @@ const HW_REG_SH_MEM_BASES: u32 = 15;
 const HW_REG_FLAT_SCR_LO: u32 = 20;
 const HW_REG_FLAT_SCR_HI: u32 = 21;
 const DEBUG_TRAP: u32 = 3;
-const NULL_EXPORT: u8 = 9;
 
 impl Control {
     pub fn new(inst: &Inst) -> Option<Self> {
@@ -169,7 +168,7 @@ impl Machine<'_> {
     fn export(&mut self, wave: &Wave, inst: &Inst) {
         let target = inst.mods.export_target;
         let channels = inst.sources().iter().enumerate().filter(|(_, source)| **source != Operand::Off);
-        for (channel, &source) in channels.filter(|_| target != NULL_EXPORT) {
+        for (channel, &source) in channels.filter(|_| target != gfxc_isa::export::NULL) {
             let half = if inst.mods.compr { 16 * (channel as u32 % 2) } else { 0 };
             let read = |lane| wave.read(source, lane).field(half, if inst.mods.compr { 16 } else { 32 });
             self.exports.extend(wave.active().map(|lane| ((target, channel as u8, lane), read(lane))));

@@ -1,12 +1,11 @@
 //! Instructions that move data between lanes, or that depend on a lane's number.
 
-use gfxc_isa::{Features, Inst, OP_SEL_DST, Operand, Target, op};
+use gfxc_isa::{Inst, OP_SEL_DST, Operand, op};
 
 use super::{destination, not_modelled};
 use crate::Stop;
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::lanes::{permlane_source, swizzle_source};
-use crate::hardware::matrix::{Fragments, Matrix};
 use crate::machine::wave::Wave;
 
 #[derive(Clone, Copy)]
@@ -133,43 +132,5 @@ impl CrossLane {
             }
         }
         Some(())
-    }
-}
-
-pub(super) fn matrix(inst: &Inst, target: &Target) -> Option<Matrix> {
-    let (mods, generation) = (&inst.mods, target.generation() as u32);
-    let float8_generation = if target.has(Features::GFX950_INSTS) { 12 } else { generation };
-    let mut matrix = Matrix::named(&inst.op.name()[2..], generation, float8_generation)?;
-    let negates = if matrix.result.width() == 64 { mods.blgp } else { mods.neg | mods.neg_hi };
-    if matrix.result.format().is_some() && negates != 0 {
-        return None;
-    }
-    matrix.make_signed(mods.neg.into());
-    matrix.broadcast = [mods.cbsz, mods.abid, mods.blgp].map(usize::from);
-    (matrix.high_half, matrix.clamp) = (mods.op_sel & 4 != 0, mods.clamp);
-    Some(matrix)
-}
-
-/// Matrix instructions work on all lanes, whatever exec is.
-pub(super) fn multiply_matrices(wave: &mut Wave, inst: &Inst, matrix: &Matrix) {
-    let (to, sources) = (destination(inst), inst.sources());
-    let dword = |operand: Operand, index: usize, lane| match (operand, matrix.result.width()) {
-        (Operand::Imm(bits), 64) => Bits::known(bits).field(32 * (index as u32 % 2), 32),
-        (Operand::Imm(bits), 16) => Bits::known((bits & 0xffff) * 0x1_0001),
-        _ => wave.read_dword(operand, index, lane),
-    };
-    let fragments = |operand: Operand| -> Fragments {
-        let count = usize::from(operand.reg().unwrap_or(to).count);
-        (0..wave.lanes).map(|lane| (0..count).map(|index| dword(operand, index, lane)).collect()).collect()
-    };
-    let mut accumulator = fragments(sources[2]);
-    matrix.multiply_add(&fragments(sources[0]), &fragments(sources[1]), &mut accumulator);
-    // gfx11 puts each 16-bit result in one half of a register and leaves the other half of the destination alone.
-    let (offset, width) = matrix.written_field();
-    for (lane, dwords) in accumulator.iter().enumerate() {
-        for (index, &bits) in dwords.iter().enumerate() {
-            let register = to.part(index as u8, 1);
-            wave.set_vector(register, lane, wave.vector(register, lane).with_field(offset, width, bits >> offset));
-        }
     }
 }

@@ -4,6 +4,7 @@ mod access;
 mod control;
 mod cross_lane;
 mod interpolation;
+mod matrix;
 mod scalar;
 mod vector;
 
@@ -39,7 +40,7 @@ impl Action {
             return Some(Self::Interpolation(step));
         }
         match inst.op.format() {
-            _ if inst.op.is(Traits::MFMA | Traits::WMMA) => cross_lane::matrix(inst, target).map(Self::Matrix),
+            _ if inst.op.is(Traits::MFMA | Traits::WMMA) => matrix::shape_of(inst, target).map(Self::Matrix),
             format if format.is_salu() => scalar::Scalar::new(inst, target).map(Self::Scalar),
             format if format.is_valu() => vector::computations(inst, target).map(Self::Vector),
             Format::Mimg | Format::Ldsdir => None,
@@ -57,7 +58,7 @@ impl Machine<'_> {
             Action::Interpolation(which) => interpolation::execute(wave, &step.inst, *which),
             Action::Scalar(scalar) => scalar.execute(wave, step),
             Action::Vector(computations) => vector::execute(wave, step, computations),
-            Action::Matrix(matrix) => cross_lane::multiply_matrices(wave, &step.inst, matrix),
+            Action::Matrix(shape) => matrix::execute(wave, &step.inst, shape),
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use crate::float::{F16, F32};
 use crate::hardware::alu::{Context, Operation, Output};
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::lanes::{Lanes, dpp_source, dpp_writes, dpp8_source};
-use crate::hardware::real::divide_scale;
+use crate::hardware::real::{divide_scale, float8_generation};
 use crate::machine::step::Step;
 use crate::machine::wave::Wave;
 
@@ -77,7 +77,7 @@ pub(super) fn computations(inst: &Inst, target: &Target) -> Option<Vec<Computati
 
 fn operation_named(name: &str, target: &Target) -> Option<Operation> {
     let is_float8 = name.ends_with("fp8") || name.ends_with("bf8");
-    let generation = if is_float8 && target.has(Features::GFX950_INSTS) { 12 } else { target.generation() as u32 };
+    let generation = if is_float8 { float8_generation(target) } else { target.generation() as u32 };
     Operation::named(name, false, generation)
 }
 

@@ -83,10 +83,6 @@ fn source(step: &Step, index: usize) -> Option<Reg> {
     step.inst.sources().get(index)?.reg()
 }
 
-fn operand(step: &Step, role: Role) -> Option<Operand> {
-    step.inst.operands.get(step.inst.op.operands().iter().position(|operand| operand.role == role)?).copied()
-}
-
 fn strictest(rules: &[(bool, u32)]) -> u32 {
     rules.iter().filter(|(applies, _)| *applies).map(|&(_, states)| states).max().unwrap_or(0)
 }
@@ -125,9 +121,9 @@ fn ordinary(first: &Step, then: &Step, target: &Target) -> u32 {
     if !then.format.is_valu() || !first.format.is_vmem() || generation == Generation::Gfx6 {
         return 0;
     }
-    let wide_data = operand(first, Role::Data).and_then(Operand::reg).filter(|data| data.count > 2);
+    let wide_data = first.inst.operand(Role::Data).and_then(Operand::reg).filter(|data| data.count > 2);
     let is_exempt =
-        first.format == Format::Mimg || operand(first, Role::Offset).is_some_and(|offset| offset.reg().is_some());
+        first.format == Format::Mimg || first.inst.operand(Role::Offset).is_some_and(|offset| offset.reg().is_some());
     strictest(&[(
         !is_exempt && then.writes_any(wide_data.as_slice()),
         1 + u32::from(target.has(Features::GFX942_INSTS)),
@@ -239,23 +235,14 @@ fn after_matrix(first: &Step, then: &Step, target: &Target) -> u32 {
             strictest(&[(is_f64 && passes == 2, 4), (is_942 && passes == 2, 2)])
         }
         _ if is_908 => 2,
-        (true, _) if if is_942 { reader.is_xdl } else { !reader.is_f64 } => 0,
+        (true, _) if is_942 && reader.is_xdl => 0,
+        (true, _) if !is_942 && !reader.is_f64 => 0,
         (true, 2) => 4,
-        (true, _) => {
-            if is_950 {
-                17
-            } else {
-                9
-            }
-        }
+        (true, _) if is_950 => 17,
+        (true, _) => 9,
         _ if !is_942 => passes + u32::from(reader.is_f64),
-        _ if !is_xdl => {
-            if reader.is_xdl {
-                0
-            } else {
-                passes
-            }
-        }
+        _ if !is_xdl && reader.is_xdl => 0,
+        _ if !is_xdl => passes,
         _ => passes + 1 + u32::from(is_950 && (passes > 2 || reader.is_xdl)),
     };
     strictest(&[

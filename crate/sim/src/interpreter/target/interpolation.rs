@@ -2,16 +2,16 @@
 
 use gfxc_ir::{Inst, Intrinsic, Type};
 
-use super::control::Frame;
-use super::pure::rules;
-use super::value::Scalar;
 use crate::Stop;
 use crate::hardware::bits::Bits;
 use crate::hardware::interpolation::{Interpolation, P0, P10, P20, loaded_parameter, parameter};
 use crate::hardware::lanes::Lanes;
+use crate::interpreter::arithmetic::rules;
+use crate::interpreter::control::frame::Frame;
+use crate::interpreter::value::Scalar;
 
 /// Tells whether `name` is one of them.
-pub(super) fn interpolate(
+pub(crate) fn interpolate(
     frame: &Frame,
     inst: &Inst,
     name: &str,

@@ -1,28 +1,22 @@
-//! Loads, stores, atomics and the stack.
+//! Instructions that touch memory: where a pointer lands, and what is loaded, stored or copied there.
 
-use gfxc_ir::{Access, AccessFlags, Body, Flags, Inst, Intrinsic, Op, Range, RmwOp, Scope, Type, space};
+use gfxc_ir::{Access, AccessFlags, Body, Flags, Inst, Intrinsic, Op, Range, Scope, Type, space};
 
-use super::invent::CALLER_STACK;
-use super::memory::{Accessor, Content, Location, ObjectKind, Part, assemble};
-use super::pure::{reduce, rules};
-use super::real::Rules;
-use super::value::{Note, Scalar, ones, regroup, width_of};
-use super::{Interpreter, Wave, not_modelled};
+use super::atomic::Change;
+use super::part::{Part, decode, encode, stored_bytes};
+use super::{Accessor, Content, LDS_KEYS, Location, ObjectKind, PRIVATE_KEYS};
 use crate::Stop;
 use crate::hardware::buffer::Position;
 use crate::hardware::lanes::Lanes;
-use crate::memory::layout;
-
-/// Keys of [`super::memory::Memory::cells`]: one of these, plus a group's first thread or a lane's own times 2^32.
-pub(crate) const LDS_KEYS: u64 = 1 << 60;
-pub(crate) const PRIVATE_KEYS: u64 = 2 << 60;
+use crate::interpreter::arithmetic::{integer, rules};
+use crate::interpreter::value::{Note, Scalar, width_of};
+use crate::interpreter::{Interpreter, Wave, not_modelled};
+use crate::layout;
 
 const LARGEST_COPY: u128 = 1 << 16;
-const LARGEST_STACK: u64 = 1 << 17;
-
 /// One lane's view of a pointer that is about to be used.
 #[derive(Clone, Copy)]
-pub(super) struct Use {
+pub(crate) struct Use {
     pub pointer: Scalar,
     pub space: u32,
     pub size: u64,
@@ -30,19 +24,19 @@ pub(super) struct Use {
     pub writes: bool,
 }
 
-fn undefined(what: &str) -> Stop {
+pub(super) fn undefined(what: &str) -> Stop {
     Stop::Fault(what.into())
 }
 
 impl Wave {
-    pub(super) fn accessor(&self, lane: usize, now: u32, is_atomic: bool) -> Accessor {
+    pub(crate) fn accessor(&self, lane: usize, now: u32, is_atomic: bool) -> Accessor {
         Accessor { thread: self.accessor.thread + lane as u16, now, is_atomic, ..self.accessor }
     }
 }
 
 impl Interpreter<'_> {
     /// Runs an instruction that touches memory or the stack, and tells whether it was one.
-    pub(super) fn touch_memory(
+    pub(crate) fn touch_memory(
         &mut self,
         wave: &mut Wave,
         body: &Body,
@@ -78,7 +72,7 @@ impl Interpreter<'_> {
                     let old = self.atomic(wave, lane, location, ty, change, rules(frame, inst, ty))?;
                     out.extend(&old);
                     if let Change::Exchange { expected, .. } = change {
-                        out.push(super::integer::compare(
+                        out.push(integer::compare(
                             gfxc_ir::IntPred::Eq,
                             Flags::empty(),
                             width_of(ty),
@@ -120,48 +114,6 @@ impl Interpreter<'_> {
         Ok(true)
     }
 
-    pub(super) fn allocate(&mut self, wave: &mut Wave, usable: u64, size: u64, align: u64) -> Result<Scalar, Stop> {
-        let base = wave.stack_top.next_multiple_of(align);
-        if base.saturating_add(size) > LARGEST_STACK {
-            return Err(not_modelled("so large a stack"));
-        }
-        wave.stack_top = base + size + 1;
-        wave.frame_mut().objects.push(self.outcome.memory.objects.len() as u32);
-        Ok(self.outcome.memory.create(base, usable, ObjectKind::Private))
-    }
-
-    fn restore_stack(&mut self, wave: &mut Wave, marker: Scalar) -> Result<(), Stop> {
-        let Note::Address(first) = marker.note else {
-            return Err(undefined("the stack is restored to a place never saved"));
-        };
-        while let Some(object) = wave.frame_mut().objects.pop_if(|object| *object > first) {
-            self.outcome.memory.objects[object as usize].kind = ObjectKind::Freed;
-        }
-        wave.stack_top = marker.bits as u64 + 1;
-        Ok(())
-    }
-
-    /// Copies a `byval` argument, and returns each lane's pointer to its copy.
-    pub(super) fn copy_to_stack(
-        &mut self,
-        wave: &mut Wave,
-        ty: Type,
-        pointers: &[Scalar],
-    ) -> Result<Vec<Scalar>, Stop> {
-        let size = self.subject.module.types.alloc_size(ty);
-        let copy = self.allocate(wave, size, size, 256)?;
-        for (lane, &pointer) in Lanes(wave.frame().active).zip(pointers) {
-            let source = Use { pointer, space: space::PRIVATE, size, align: 1, writes: false };
-            if let Some(location) = self.locate(wave, lane, source)? {
-                for (leaf, offset) in self.subject.module.types.leaves(ty) {
-                    self.outcome.memory.invent(location.plus(offset), leaf, None, self.inventor);
-                }
-            }
-            self.copy(wave, lane, Use { pointer: copy, writes: true, ..source }, source)?;
-        }
-        Ok(vec![copy; pointers.len()])
-    }
-
     fn use_of(&self, wave: &Wave, body: &Body, inst: &Inst, lane: usize, ty: Type, access: Access) -> Use {
         Use {
             pointer: wave.frame().scalar(inst.args[0], lane),
@@ -193,7 +145,7 @@ impl Interpreter<'_> {
     }
 
     /// Where a use lands; none for a write that is dropped, or an access beyond a buffer's range.
-    pub(super) fn locate(&mut self, wave: &Wave, lane: usize, usage: Use) -> Result<Option<Location>, Stop> {
+    pub(crate) fn locate(&mut self, wave: &Wave, lane: usize, usage: Use) -> Result<Option<Location>, Stop> {
         let Use { pointer, size, writes, .. } = usage;
         if pointer.undefined != 0 || matches!(pointer.note, Note::Near(..)) {
             return Err(undefined("an address is poison or undefined"));
@@ -211,7 +163,7 @@ impl Interpreter<'_> {
             return Err(undefined("an access is misaligned, or writes to constant memory"));
         }
         let key = match space {
-            space::LOCAL => LDS_KEYS | u64::from(wave.accessor.circles[1].0) << 32 | address,
+            space::LOCAL => LDS_KEYS | u64::from(wave.accessor.group.first_thread) << 32 | address,
             space::PRIVATE => PRIVATE_KEYS | (u64::from(wave.accessor.thread) + lane as u64) << 32 | address,
             _ => address,
         };
@@ -251,7 +203,7 @@ impl Interpreter<'_> {
         let valid = match space {
             space::LOCAL if self.dynamic_lds.is_none() => self.subject.free_lds.clone(),
             space::PRIVATE if !self.subject.module.functions[self.subject.function].conv.is_entry() => {
-                256..CALLER_STACK
+                256..layout::CALLER_STACK
             }
             space::GLOBAL
                 if is_32_bit || (0x1000_0000..0x8000_0000).contains(&(address ^ self.high_address_bits())) =>
@@ -268,7 +220,7 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn load(
+    pub(crate) fn load(
         &mut self,
         location: Location,
         accessor: &Accessor,
@@ -289,7 +241,7 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    pub(super) fn store(
+    pub(crate) fn store(
         &mut self,
         location: Location,
         accessor: &Accessor,
@@ -335,7 +287,7 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn copy(&mut self, wave: &Wave, lane: usize, to: Use, from: Use) -> Result<(), Stop> {
+    pub(crate) fn copy(&mut self, wave: &Wave, lane: usize, to: Use, from: Use) -> Result<(), Stop> {
         let mut parts = vec![Part::known(0); from.size as usize];
         if let Some(location) = self.locate(wave, lane, from)? {
             for offset in (0..from.size).step_by(4) {
@@ -351,116 +303,8 @@ impl Interpreter<'_> {
         self.write_parts(wave, lane, to, &parts)
     }
 
-    pub(super) fn write_parts(&mut self, wave: &Wave, lane: usize, to: Use, parts: &[Part]) -> Result<(), Stop> {
+    pub(crate) fn write_parts(&mut self, wave: &Wave, lane: usize, to: Use, parts: &[Part]) -> Result<(), Stop> {
         let Some(location) = self.locate(wave, lane, to)? else { return Ok(()) };
         self.outcome.memory.write(location, &wave.accessor(lane, self.clock, false), parts)
-    }
-
-    /// Returns the old value.
-    pub(super) fn atomic(
-        &mut self,
-        wave: &Wave,
-        lane: usize,
-        location: Option<Location>,
-        ty: Type,
-        change: Change,
-        rules: Rules,
-    ) -> Result<Vec<Scalar>, Stop> {
-        let (width, accessor) = (width_of(ty), wave.accessor(lane, self.clock, true));
-        let unknown = vec![Scalar::unknown(width); ty.lanes() as usize];
-        let Some(location) = location else { return Ok(unknown) };
-        let mut old = Vec::new();
-        self.load(location, &accessor, ty, None, &mut old)?;
-        // The hardware changes a byte by exchanging the dword around it, which must be defined for that.
-        self.outcome.memory.invent(Location { key: location.key & !3, ..location }, Type::I32, None, self.inventor);
-
-        let (new, commuting) = match change {
-            Change::Combine(op, data) => {
-                let commutes = !matches!(op, RmwOp::Xchg | RmwOp::Nand) && op < RmwOp::UIncWrap;
-                let new: Result<_, _> =
-                    old.iter().zip(data).map(|(&old, &data)| combine(op, rules, width, old, data)).collect();
-                (new?, commutes.then_some(op))
-            }
-            Change::Exchange { expected, new } => {
-                match old[0].decide("an exchanged value")? == expected.decide("an expected value")? {
-                    true => (vec![new], None),
-                    false => (old.clone(), None),
-                }
-            }
-        };
-        // Lanes on different sides of a branch reach their atomics in whichever order the compiler lays them out.
-        let (own_wave, lanes) = (wave.accessor.thread, wave.frame().active);
-        let earlier = self.last_atomics.get(&location.key).copied().filter(|&(other_wave, ..)| other_wave == own_wave);
-        let unordered = earlier.filter(|&(_, other_lanes, _)| other_lanes & lanes == 0);
-        if unordered.is_some_and(|(_, _, op)| op.is_none() || op != commuting || wave.frame().plan.uses_atomic_results)
-        {
-            return Err(not_modelled("the order of atomics on different sides of a branch"));
-        }
-        self.last_atomics.insert(location.key, (own_wave, lanes, commuting));
-        self.store(location, &accessor, ty, &new)?;
-        Ok(old)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Change<'a> {
-    Combine(RmwOp, &'a [Scalar]),
-    Exchange { expected: Scalar, new: Scalar },
-}
-
-fn combine(op: RmwOp, rules: Rules, width: u32, old: Scalar, data: Scalar) -> Result<Scalar, Stop> {
-    let bits = match (op, old.known().zip(data.known())) {
-        (RmwOp::Xchg, _) => return Ok(data),
-        (RmwOp::Nand, Some((old, data))) => !(old & data),
-        (RmwOp::UIncWrap, Some((old, data))) => {
-            if old >= data {
-                0
-            } else {
-                old + 1
-            }
-        }
-        (RmwOp::UDecWrap, Some((old, data))) => {
-            if old == 0 || old > data {
-                data
-            } else {
-                old - 1
-            }
-        }
-        (RmwOp::USubCond, Some((old, data))) => old.checked_sub(data).unwrap_or(old),
-        (RmwOp::USubSat, Some((old, data))) => old.saturating_sub(data),
-        // A loop of exchanges could not tell whether it had succeeded.
-        _ if old.undefined | data.undefined != 0 => return Err(undefined("an atomic's operand is undefined")),
-        // A wave may sum its lanes' values before it touches memory.
-        (RmwOp::FAdd | RmwOp::FSub, _) => {
-            return reduce(op.name(), Rules { flags: Flags::REASSOC | Flags::NSZ, ..rules }, width, old, data);
-        }
-        _ => return reduce(op.name(), rules, width, old, data),
-    };
-    Ok(Scalar::exact(bits & ones(width)))
-}
-
-fn stored_bytes(ty: Type) -> Result<usize, Stop> {
-    let is_odd_vector = ty.is_vector() && !ty.element_bits().is_multiple_of(8) && ty.bits() > 128;
-    if is_odd_vector || width_of(ty) != ty.element_bits() {
-        Err(not_modelled("this type in memory"))
-    } else {
-        Ok(ty.bits().div_ceil(8) as usize)
-    }
-}
-
-/// The scalars of a scalar or vector in memory. Elements that do not fill whole bytes are packed.
-pub(crate) fn decode(parts: &[Part], ty: Type, out: &mut Vec<Scalar>) {
-    let width = ty.element_bits();
-    match width.is_multiple_of(8) {
-        true => out.extend(parts.chunks(width as usize / 8).map(|element| assemble(element, width))),
-        false => out.extend(regroup(&[assemble(parts, ty.bits())], ty.bits(), width, ty.lanes() as usize)),
-    }
-}
-
-pub(crate) fn encode(scalars: &[Scalar], ty: Type) -> smallvec::SmallVec<[Part; 16]> {
-    let bytes = |scalar: Scalar, width: u32| (0..width.div_ceil(8)).map(move |index| Part::of(scalar, width, index));
-    match ty.element_bits() {
-        width if width.is_multiple_of(8) => scalars.iter().flat_map(|&scalar| bytes(scalar, width)).collect(),
-        width => regroup(scalars, width, ty.bits(), 1).flat_map(|whole| bytes(whole, ty.bits())).collect(),
     }
 }

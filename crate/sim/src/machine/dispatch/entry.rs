@@ -7,9 +7,9 @@ use gfxc_ir::{AttrFlags, CallConv, Function, Module};
 use gfxc_isa::{Features, Generation, Target};
 use gfxc_object::metadata::Value;
 
-use super::Limits;
 use crate::Stop;
 use crate::hardware::alu::Mode;
+use crate::machine::Limits;
 use crate::program::{Os, Program};
 use crate::runtime::{ArgumentLayout, Slot, mode_of};
 

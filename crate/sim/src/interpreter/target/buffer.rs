@@ -2,14 +2,16 @@
 
 use gfxc_ir::{Body, Inst, RmwOp, Type, space};
 
-use super::access::{Change, Use};
-use super::memory::{Location, Part};
-use super::pure::rules;
-use super::value::{Note, Scalar, ones, regroup, width_of};
-use super::{Interpreter, Wave, not_modelled};
 use crate::Stop;
 use crate::hardware::buffer::{Component, Descriptor, Position};
 use crate::hardware::lanes::Lanes;
+use crate::interpreter::arithmetic::rules;
+use crate::interpreter::memory::Location;
+use crate::interpreter::memory::access::Use;
+use crate::interpreter::memory::atomic::Change;
+use crate::interpreter::memory::part::Part;
+use crate::interpreter::value::{Note, Scalar, ones, regroup, width_of};
+use crate::interpreter::{Interpreter, Wave, not_modelled};
 
 const SWIZZLED: u128 = 8;
 
@@ -28,13 +30,13 @@ impl Place {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn descriptor(&self, scalars: &[Scalar], width: u32) -> Result<Descriptor, Stop> {
+    pub(crate) fn descriptor(&self, scalars: &[Scalar], width: u32) -> Result<Descriptor, Stop> {
         let bits = regroup(scalars, width, 128, 1).next().unwrap_or(Scalar::POISON).decide("a buffer descriptor")?;
         let words = [0, 1, 2, 3].map(|index| (bits >> (32 * index)) as u32);
         Ok(Descriptor { words, generation: self.subject.target.generation() as u32 })
     }
 
-    pub(super) fn locate_in_buffer(
+    pub(crate) fn locate_in_buffer(
         &mut self,
         wave: &Wave,
         lane: usize,
@@ -64,7 +66,7 @@ impl Interpreter<'_> {
         )
     }
 
-    pub(super) fn buffer_intrinsic(
+    pub(crate) fn buffer_intrinsic(
         &mut self,
         wave: &Wave,
         body: &Body,
@@ -145,7 +147,7 @@ impl Interpreter<'_> {
     }
 
     /// Copies from a buffer or a pointer to the lane's own place in LDS.
-    pub(super) fn load_to_lds(
+    pub(crate) fn load_to_lds(
         &mut self,
         wave: &Wave,
         body: &Body,

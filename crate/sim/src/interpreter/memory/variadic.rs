@@ -3,12 +3,12 @@
 
 use gfxc_ir::{Body, Inst, Intrinsic, Op, Type, space};
 
+use super::Location;
 use super::access::Use;
-use super::memory::Location;
-use super::value::Scalar;
-use super::{Interpreter, Wave, not_modelled};
 use crate::Stop;
 use crate::hardware::lanes::Lanes;
+use crate::interpreter::value::Scalar;
+use crate::interpreter::{Interpreter, Wave, not_modelled};
 
 const LIST: Type = Type::Ptr(space::FLAT);
 
@@ -23,7 +23,7 @@ impl Interpreter<'_> {
     }
 
     /// Stores the arguments in the new frame, and returns the list. Each argument has its lanes' scalars in turn.
-    pub(super) fn pack_variadic_arguments(
+    pub(crate) fn pack_variadic_arguments(
         &mut self,
         wave: &mut Wave,
         types: &[Type],
@@ -43,7 +43,7 @@ impl Interpreter<'_> {
     }
 
     /// `va_start`, `va_copy` or `va_arg`.
-    pub(super) fn use_variadic_list(
+    pub(crate) fn use_variadic_list(
         &mut self,
         wave: &Wave,
         body: &Body,

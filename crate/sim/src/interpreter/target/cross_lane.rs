@@ -1,18 +1,18 @@
 //! Intrinsics whose result depends on other lanes.
 
 use gfxc_ir::{Body, Flags, FloatPred, Inst, IntPred, Type, Value};
-use gfxc_isa::Features;
 
-use super::control::Frame;
-use super::pure::{reduce, rules};
-use super::value::{Scalar, from_pieces, ones, regroup, to_pieces, width_of};
-use super::{Interpreter, Wave, integer, not_modelled};
 use crate::Stop;
 use crate::float::Format;
 use crate::hardware::lanes::{
     Lanes, dpp_source, dpp_writes, dpp8_source, permlane_source, permute_bits, swizzle_source, whole_quads,
 };
 use crate::hardware::matrix::{Fragments, Matrix};
+use crate::interpreter::arithmetic::real::Rules;
+use crate::interpreter::arithmetic::{integer, reduce, rules};
+use crate::interpreter::control::frame::Frame;
+use crate::interpreter::value::{Scalar, from_pieces, ones, regroup, to_pieces, width_of};
+use crate::interpreter::{Interpreter, Wave, not_modelled};
 
 /// Where a lane's result comes from.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ enum Source {
 
 impl Interpreter<'_> {
     /// Tells whether `name` is a cross-lane intrinsic. `lanes` are those that run it.
-    pub(super) fn cross_lane(
+    pub(crate) fn cross_lane(
         &self,
         wave: &Wave,
         body: &Body,
@@ -75,7 +75,7 @@ impl Interpreter<'_> {
         let operand = |index: usize, lane| frame.scalar(inst.args[index], lane);
         let source = inst.args.first().map_or(Type::Void, |&argument| body.ty(argument));
         if let Some(operation) = name.strip_prefix("wave.reduce.") {
-            let rules = super::real::Rules { flags: Flags::REASSOC | Flags::NSZ, ..rules(frame, inst, source) };
+            let rules = Rules { flags: Flags::REASSOC | Flags::NSZ, ..rules(frame, inst, source) };
             let mut values = Lanes(lanes).map(|lane| operand(0, lane));
             let first = if operation.ends_with("sub") { None } else { values.next() };
             return values
@@ -167,10 +167,8 @@ impl Interpreter<'_> {
         name: &str,
         out: &mut Vec<Scalar>,
     ) -> Result<(), Stop> {
-        let target = &self.subject.target;
-        let (generation, lanes) = (target.generation() as u32, self.lane_count());
-        let float8_generation = if target.has(Features::GFX950_INSTS) { 12 } else { generation };
-        let matrix = Matrix::named(&name.replace('.', "_"), generation, float8_generation);
+        let lanes = self.lane_count();
+        let matrix = Matrix::named(&name.replace('.', "_"), &self.subject.target);
         let mut matrix = matrix
             .filter(|_| frame.active == ones(lanes as u32) as u64)
             .ok_or_else(|| not_modelled(&format!("llvm.amdgcn.{name} here")))?;

@@ -1,13 +1,24 @@
 //! The interpreter's memory. It invents what the program reads from its inputs, and notices data races.
 
+pub(super) mod access;
+pub(super) mod atomic;
+pub(crate) mod part;
+mod stack;
+mod variadic;
+
 use gfxc_ir::{FuncId, Range, Type};
 use rustc_hash::FxHashMap;
 
 use super::invent::Inventor;
-use super::value::{Note, Scalar, ones};
+use super::value::{Note, Scalar};
 use crate::Stop;
 use crate::hardware::buffer::Descriptor;
-use crate::memory::Pages;
+use crate::pages::Pages;
+use part::Part;
+
+/// Keys of [`Memory::cells`]: one of these, plus a group's first thread or a lane's own times 2^32.
+pub(crate) const LDS_KEYS: u64 = 1 << 60;
+pub(crate) const PRIVATE_KEYS: u64 = 2 << 60;
 
 /// About 150 MB of cells.
 const MOST_PAGES: usize = 20_000;
@@ -53,60 +64,26 @@ impl Location {
     }
 }
 
-/// One byte of a scalar.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Part {
-    pub value: u8,
-    pub undefined: u8,
-    /// Which byte of the scalar this is, and of how many.
-    pub index: (u8, u8),
-    pub note: Note,
+/// Consecutive threads that can synchronise with each other.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Circle {
+    pub first_thread: u16,
+    pub threads: u16,
+    pub synchronised_at: u32,
 }
 
-impl Part {
-    pub const UNDEFINED: Self = Self { undefined: 0xff, ..Self::known(0) };
-
-    pub const fn known(value: u8) -> Self {
-        Self { value, undefined: 0, index: (0, 0), note: Note::Exact }
+impl Circle {
+    fn has_seen(self, access: Mark) -> bool {
+        access.thread.wrapping_sub(self.first_thread) < self.threads && access.time < self.synchronised_at
     }
-
-    pub fn of(scalar: Scalar, width: u32, index: u32) -> Self {
-        let (value, undefined) =
-            ((scalar.bits >> (8 * index)) as u8, ((scalar.undefined | !ones(width)) >> (8 * index)) as u8);
-        let index = if scalar.note == Note::Exact { (0, 0) } else { (index as u8, width.div_ceil(8) as u8) };
-        Self { value, undefined, index, note: scalar.note }
-    }
-}
-
-/// The scalar that `parts` hold. A note survives only if all of one scalar is read back in one piece.
-pub(crate) fn assemble(parts: &[Part], width: u32) -> Scalar {
-    let note = parts[0].note;
-    let is_whole =
-        parts.iter().enumerate().all(|(at, part)| part.note == note && part.index == (at as u8, parts.len() as u8));
-    let (mut bits, mut undefined) = (0, 0);
-    for part in parts.iter().rev() {
-        if part.note == Note::Poison {
-            return Scalar::POISON;
-        }
-        let is_lost = part.note != Note::Exact && !is_whole;
-        (bits, undefined) = (
-            bits << 8 | u128::from(part.value),
-            undefined << 8 | u128::from(if is_lost { 0xff } else { part.undefined }),
-        );
-    }
-    // The spare bits of an odd width must be as a store of that width leaves them.
-    if bits & !undefined > ones(width) {
-        return Scalar::unknown(width);
-    }
-    Scalar { note: if is_whole { note } else { Note::Exact }, ..Scalar::partly(bits, undefined, width) }
 }
 
 /// The lane that makes an access, and what it has synchronised with.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Accessor {
     pub thread: u16,
-    /// The first thread and the thread count of its wave and of its group, and when each last synchronised.
-    pub circles: [(u16, u16, u32); 2],
+    pub wave: Circle,
+    pub group: Circle,
     pub now: u32,
     pub is_atomic: bool,
 }
@@ -126,10 +103,8 @@ impl Accessor {
     }
 
     fn races_with(&self, other: Mark) -> bool {
-        let is_synchronised =
-            |&(first, count, time): &(u16, u16, u32)| other.thread.wrapping_sub(first) < count && other.time < time;
         let is_own = other.thread == self.thread && !other.by_several;
-        !(is_own || (self.is_atomic && other.is_atomic) || self.circles.iter().any(is_synchronised))
+        !(is_own || (self.is_atomic && other.is_atomic) || self.wave.has_seen(other) || self.group.has_seen(other))
     }
 }
 

@@ -1,18 +1,21 @@
 //! Instructions that only compute, in one lane.
 
+pub(super) mod integer;
+pub(crate) mod real;
+
 use gfxc_ir::{BinaryOp, Body, CastOp, Flags, Inst, Intrinsic, Op, Type, Value, space};
 
-use super::control::Frame;
+use super::control::frame::Frame;
 use super::memory::ObjectKind;
-use super::real::{self, Rules};
 use super::value::{Note, Scalar, ones, regroup, scalar_count, signed, width_of};
-use super::{Interpreter, integer, not_modelled};
+use super::{Interpreter, not_modelled};
 use crate::Stop;
 use crate::float::{F32, Format};
 use crate::hardware::buffer::Descriptor;
-use crate::memory::layout;
+use crate::layout;
+use real::Rules;
 
-pub(super) fn rules(frame: &Frame, inst: &Inst, ty: Type) -> Rules {
+pub(crate) fn rules(frame: &Frame, inst: &Inst, ty: Type) -> Rules {
     let format = Format::of(ty).unwrap_or(F32);
     Rules { format, flags: inst.flags | frame.plan.float_flags, mode: frame.plan.mode, ulps: inst.max_ulps().into() }
 }
@@ -29,7 +32,7 @@ fn select(condition: Scalar, if_true: Scalar, if_false: Scalar, width: u32) -> S
 
 impl Interpreter<'_> {
     /// Appends the scalars of `value` in `lane` to `out`.
-    pub(super) fn evaluate(
+    pub(crate) fn evaluate(
         &mut self,
         frame: &Frame,
         body: &Body,
@@ -239,7 +242,7 @@ impl Interpreter<'_> {
         if wraps || matches!(pointer.note, Note::Address(object) if strays(object)) { Scalar::POISON } else { moved }
     }
 
-    pub(super) fn cast_pointer(&mut self, pointer: Scalar, from: Type, to: Type) -> Result<Scalar, Stop> {
+    pub(crate) fn cast_pointer(&mut self, pointer: Scalar, from: Type, to: Type) -> Result<Scalar, Stop> {
         if pointer.undefined != 0 {
             return Ok(Scalar::POISON);
         }
@@ -264,14 +267,14 @@ impl Interpreter<'_> {
         Ok(Scalar { bits, ..pointer })
     }
 
-    pub(super) fn fat_pointer(&mut self, resource: Scalar) -> Result<Scalar, Stop> {
+    pub(crate) fn fat_pointer(&mut self, resource: Scalar) -> Result<Scalar, Stop> {
         let descriptor: Descriptor = self.descriptor(&[resource], 128)?;
         Ok(self.outcome.memory.create(0, u32::MAX.into(), ObjectKind::Buffer(descriptor)))
     }
 }
 
 /// One step of a reduction, or of an `atomicrmw`, by the name of its operation.
-pub(super) fn reduce(name: &str, rules: Rules, width: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
+pub(crate) fn reduce(name: &str, rules: Rules, width: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
     let operands = [a, b, Scalar::ZERO];
     let result = match (BinaryOp::from_name(name), name) {
         (Some(op), _) if op.is_float() => Some(rules.binary(op, a, b)),

@@ -6,13 +6,13 @@
 
 use gfxc_ir::{BinaryOp, CastOp, Flags, FloatPred, Intrinsic};
 
-use super::value::{Note, Scalar, ones, signed};
 use crate::float::{F16, F32, F64, Format, Rounding, fused_multiply_add, is_signalling};
 use crate::hardware::alu::Mode;
+use crate::interpreter::value::{Note, Scalar, ones, signed};
 
 /// The licence that one instruction has.
 #[derive(Clone, Copy)]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     /// Of the operands.
     pub format: Format,
     pub flags: Flags,
@@ -23,7 +23,7 @@ pub(super) struct Rules {
 
 /// How far a result may be from the correctly rounded one.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Error {
+pub(crate) struct Error {
     pub ulps: f64,
     pub absolute: f64,
 }
@@ -52,7 +52,7 @@ pub(crate) fn is_near(format: Format, expected: u64, ulps: f32, actual: u64) -> 
         || (expected - actual).abs() <= f64::from(ulps) * format.ulp(expected)
 }
 
-pub(super) fn ulps(ulps: f64) -> Error {
+pub(crate) fn ulps(ulps: f64) -> Error {
     Error { ulps, absolute: 0.0 }
 }
 
@@ -414,7 +414,7 @@ impl Scalar {
     }
 }
 
-pub(super) fn from_integer(format: Format, a: Scalar, width: u32, is_signed: bool, flags: Flags) -> Scalar {
+pub(crate) fn from_integer(format: Format, a: Scalar, width: u32, is_signed: bool, flags: Flags) -> Scalar {
     let negative = signed(a.bits, width) < 0;
     if a.is_poison() || (flags.contains(Flags::NNEG) && negative) {
         return Scalar::POISON;

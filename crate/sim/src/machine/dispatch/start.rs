@@ -1,121 +1,23 @@
-//! Starts waves as the hardware, a driver or a caller would, and collects what they leave.
+//! Fills a wave's registers and stack as the hardware, a driver or a caller would.
 
 use gfxc_ir::CallConv;
 use gfxc_isa::{Features, File, Generation, Reg};
 
-use super::convention::{self, Assignment, Home, Piece};
-use super::entry::{Entry, Source, user_sgpr};
-use super::memory::{Byte, GlobalMemory, join, swizzle};
-use super::rules::spell;
-use super::step::Code;
-use super::watch::Watcher;
-use super::wave::{Wave, leftover};
-use super::{Exports, Machine};
-use crate::Stop;
+use super::convention::{Assignment, Home};
+use super::entry::user_sgpr;
+use super::{Dispatch, RESULT_AREA, STACK_POINTER, place_area};
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::buffer::Descriptor;
 use crate::hardware::lanes::{Lanes, whole_quads};
-use crate::interpreter::invent::CALLER_STACK;
-use crate::launch::{Launch, Space};
-use crate::memory::{Pages, layout};
-use crate::program::{Os, Program};
-use crate::runtime::{self, Area};
+use crate::launch::Space;
+use crate::layout;
+use crate::machine::memory::{Byte, GlobalMemory, join, swizzle};
+use crate::machine::wave::{Wave, leftover};
+use crate::program::Os;
+use crate::runtime;
 
-/// A function's large result goes between its caller's variables and its own frame.
-const RESULT_AREA: u32 = CALLER_STACK as u32;
-const STACK_POINTER: u32 = 2 * RESULT_AREA;
 /// The distance between the scratch memories of two waves.
 const SCRATCH_SPACING: u64 = 1 << 26;
-
-pub(crate) struct Run {
-    pub memory: GlobalMemory,
-    /// For each group.
-    pub lds: Vec<Vec<Byte>>,
-    /// The first wave's.
-    pub scratch: Pages<Byte>,
-    /// For each lane of a shader or function, its result as it would lie in memory.
-    pub results: Vec<Vec<Byte>>,
-    /// The result's bytes that arrive in SGPRs, and so are the same for all lanes.
-    pub uniform_result_bytes: Vec<bool>,
-    pub exports: Exports,
-    /// In bytes for each lane. For a function it counts from its stack pointer.
-    pub deepest_stack: u32,
-    /// Executed by all waves, without waits, no-ops and hints.
-    pub instructions: u64,
-}
-
-struct Dispatch<'a> {
-    program: &'a Program,
-    entry: &'a Entry<'a>,
-    launch: &'a Launch,
-    arguments: Area,
-    assignment: Option<Assignment>,
-    lanes: usize,
-}
-
-pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u64) -> Result<Run, Stop> {
-    simulate_watched(code, entry, launch, steps, None)
-}
-
-pub(crate) fn simulate_watched(
-    code: &mut Code,
-    entry: &Entry,
-    launch: &Launch,
-    steps: u64,
-    mut watcher: Option<&mut Watcher>,
-) -> Result<Run, Stop> {
-    let (program, lanes) = (code.program, usize::from(entry.target.wave_size));
-    let source = entry.source.filter(|_| entry.conv != CallConv::Kernel);
-    let assignment = source.map(|source| convention::assign(entry, source, program.os)).transpose()?;
-    let dispatch =
-        Dispatch { program, entry, launch, arguments: entry.arguments.fill(launch, program.os), assignment, lanes };
-    let frame_start = if entry.conv.is_entry() { 0 } else { STACK_POINTER };
-    let mut memory = dispatch.global_memory();
-    let mut machine = Machine {
-        program,
-        target: entry.target,
-        limits: super::Limits {
-            scratch: launch.stack.unwrap_or(entry.limits.scratch).saturating_add(frame_start),
-            ..entry.limits
-        },
-        unaligned_access: program.os == Os::Hsa || entry.has_feature("unaligned-access-mode"),
-        memory: &mut memory,
-        lds: Vec::new(),
-        exports: Exports::default(),
-        exit: if entry.conv.is_shader() { entry.end } else { layout::CALLER },
-        touched_lds: false,
-        has_several_waves: launch.threads_per_group(&entry.target) as usize > lanes,
-        written: Vec::new(),
-        unpublished: Default::default(),
-        steps_left: steps,
-        deepest_stack: 0,
-        instructions: 0,
-    };
-
-    let (mut lds, mut first_wave) = (Vec::new(), None);
-    for (index, group) in launch.group_ids().enumerate() {
-        machine.lds = dispatch.lds(index as u32)?;
-        let first_items = (0..launch.group_size.iter().product()).step_by(lanes);
-        let mut waves: Vec<_> =
-            first_items.map(|first_item| dispatch.start_wave(machine.memory, group, first_item)).collect();
-        watcher.iter_mut().for_each(|watcher| watcher.start_group(index as u32, waves.len()));
-        machine.run_group(code, &mut waves, watcher.as_deref_mut())?;
-        // Only what arguments point to is looked at afterwards.
-        lds.push(if launch.dynamic_lds > 0 && index < 64 { std::mem::take(&mut machine.lds) } else { Vec::new() });
-        first_wave = first_wave.or(waves.into_iter().next());
-    }
-    let instructions = machine.instructions;
-    let (exports, deepest_stack) = (machine.exports, machine.deepest_stack.saturating_sub(frame_start));
-    let mut wave = first_wave.ok_or_else(|| Stop::Fault("the launch has no work-items".into()))?;
-    let (results, uniform_result_bytes) =
-        source.map(|source| dispatch.results(&mut wave, source)).transpose()?.unwrap_or_default();
-    Ok(Run { memory, lds, scratch: wave.scratch, results, uniform_result_bytes, exports, deepest_stack, instructions })
-}
-
-fn place_area(memory: &mut GlobalMemory, address: u64, area: &[Option<u8>]) {
-    memory.map(address..address + (area.len() as u64).next_multiple_of(16), false);
-    memory.pages.visit(address, area.len(), |index, cell| *cell = area[index].map_or(Byte::UNDEFINED, Byte::known));
-}
 
 fn set_sgprs(wave: &mut Wave, first: u16, words: &[u32]) {
     for (index, &word) in (first..).zip(words) {
@@ -128,42 +30,7 @@ fn halves(value: u64) -> [u32; 2] {
 }
 
 impl Dispatch<'_> {
-    fn global_memory(&self) -> GlobalMemory {
-        let mut memory = GlobalMemory::new();
-        self.program.sections().for_each(|(addresses, writable)| memory.map(addresses, writable));
-        place_area(&mut memory, layout::KERNEL_ARGUMENTS, &self.arguments);
-        place_area(&mut memory, layout::DISPATCH_PACKET, &runtime::dispatch_packet(self.launch));
-        place_area(&mut memory, layout::QUEUE, &runtime::queue());
-        for (index, bytes) in self.launch.buffers() {
-            // A compiler may widen a small load to the dword that holds it.
-            memory.map(layout::buffer(index)..layout::buffer(index) + (bytes.len() as u64).next_multiple_of(4), true);
-            memory.fill(layout::buffer(index), bytes);
-        }
-        for segment in self.launch.memory.iter().filter(|segment| segment.space == Space::Global) {
-            let end = segment.address + segment.bytes.len().max(1) as u64;
-            (segment.address & !0xfff..end).step_by(0x1000).for_each(|page| memory.map(page..page + 0x1000, true));
-            memory.fill(segment.address, &segment.bytes);
-        }
-        memory
-    }
-
-    fn lds(&self, group: u32) -> Result<Vec<Byte>, Stop> {
-        let (size, most) =
-            (self.entry.limits.lds.saturating_add(self.launch.dynamic_lds), self.entry.target.max_lds_bytes());
-        if size > most.max(1 << 16) {
-            return Err(Stop::Fault(format!("the launch needs {size} bytes of LDS, but the processor has {most}")));
-        }
-        let mut lds = vec![Byte::UNDEFINED; size.next_multiple_of(4) as usize];
-        for segment in self.launch.memory.iter().filter(|segment| segment.space == Space::Lds { group }) {
-            lds.iter_mut()
-                .skip(segment.address as usize)
-                .zip(&segment.bytes)
-                .for_each(|(cell, &byte)| *cell = Byte::known(byte));
-        }
-        Ok(lds)
-    }
-
-    fn active_lanes(&self, first_item: u32) -> u64 {
+    pub(super) fn active_lanes(&self, first_item: u32) -> u64 {
         let items = self.launch.group_size.iter().product::<u32>() - first_item;
         ones(items.min(self.lanes as u32)) & self.launch.exec.unwrap_or(u64::MAX)
     }
@@ -172,7 +39,7 @@ impl Dispatch<'_> {
         Descriptor::scratch(layout::SCRATCH + offset, lanes, self.entry.target.generation() as u32).words
     }
 
-    fn start_wave(&self, memory: &mut GlobalMemory, group: [u32; 3], first_item: u32) -> Wave {
+    pub(super) fn start_wave(&self, memory: &mut GlobalMemory, group: [u32; 3], first_item: u32) -> Wave {
         let (entry, index) = (self.entry, first_item / self.lanes as u32);
         let mut wave = Wave::new(entry.address, &entry.target, entry.mode, u64::from(index + 1) * SCRATCH_SPACING);
         wave.set_scalar(Reg::EXEC, Bits::known(self.active_lanes(first_item)));
@@ -331,7 +198,7 @@ impl Dispatch<'_> {
         wave.waits.assume_loading(Reg::vgpr(0, 32), &self.entry.target);
     }
 
-    fn set_preserved_sgprs(&self, wave: &mut Wave) {
+    pub(super) fn set_preserved_sgprs(&self, wave: &mut Wave) {
         let unit = if self.entry.uses_flat_scratch() { 1 } else { self.lanes as u32 };
         set_sgprs(wave, 32, &[STACK_POINTER * unit]);
         if !self.entry.uses_flat_scratch() {
@@ -345,11 +212,11 @@ impl Dispatch<'_> {
             .for_each(|(at, byte)| *wave.scratch.get_mut(swizzle(at, lane, self.lanes)) = byte);
     }
 
-    fn read_stack(&self, wave: &Wave, lane: usize, offset: u32, size: u64) -> Vec<Byte> {
+    pub(super) fn read_stack(&self, wave: &Wave, lane: usize, offset: u32, size: u64) -> Vec<Byte> {
         (0..size).map(|at| wave.scratch.get(swizzle(u64::from(offset) + at, lane, self.lanes))).collect()
     }
 
-    fn pass_arguments(&self, wave: &mut Wave, assignment: &Assignment) {
+    pub(super) fn pass_arguments(&self, wave: &mut Wave, assignment: &Assignment) {
         let Some(source) = self.entry.source else { return };
         for (index, (param, pieces)) in source.function.params.iter().zip(&assignment.arguments).enumerate() {
             for lane in Lanes(if self.entry.conv == CallConv::Ps { whole_quads(wave.exec()) } else { wave.exec() }) {
@@ -388,79 +255,4 @@ impl Dispatch<'_> {
             }
         }
     }
-
-    /// Each lane's result, and which of its bytes came in SGPRs.
-    fn results(&self, wave: &mut Wave, source: Source) -> Result<(Vec<Vec<Byte>>, Vec<bool>), Stop> {
-        let Some(assignment) = &self.assignment else { return Ok(Default::default()) };
-        let size = if source.function.ret.is_sized() { source.module.types.store_size(source.function.ret) } else { 0 };
-        let (mut results, mut uniform) =
-            (vec![vec![Byte::UNDEFINED; size as usize]; self.lanes], vec![false; size as usize]);
-        let has_returned = wave.pc == layout::CALLER;
-        if has_returned {
-            self.check_preserved(wave, assignment)?;
-        }
-        for lane in Lanes(if has_returned || wave.pc == self.entry.end { wave.exec() } else { 0 }) {
-            match &assignment.result {
-                None => results[lane] = self.read_stack(wave, lane, RESULT_AREA, size),
-                Some(pieces) => pieces
-                    .iter()
-                    .try_for_each(|piece| read_piece(wave, lane, piece, &mut results[lane], &mut uniform))?,
-            }
-        }
-        Ok((results, uniform))
-    }
-
-    fn check_preserved(&self, wave: &mut Wave, assignment: &Assignment) -> Result<(), Stop> {
-        let active = self.active_lanes(0);
-        if wave.exec() != active || wave.mode != self.entry.mode {
-            return Err(Stop::Fault("the function returns with exec or the float mode changed".into()));
-        }
-        let mut before = Wave::new(0, &self.entry.target, self.entry.mode, wave.scratch_offset);
-        before.set_mask(Reg::EXEC, Bits::known(active));
-        self.set_preserved_sgprs(&mut before);
-        self.pass_arguments(&mut before, assignment);
-        let returned = |register| {
-            assignment.result.iter().flatten().any(|piece| matches!(piece.home, Home::Register(own) if own == register))
-        };
-        for (file, count) in [File::Sgpr, File::Vgpr, File::Agpr].into_iter().zip(wave.register_counts()) {
-            for register in (0..count).map(|index| Reg { file, index, count: 1 }) {
-                let lanes = convention::preserved_lanes(self.entry, register, active)
-                    & if returned(register) { !active } else { u64::MAX };
-                let expected =
-                    |lane| if register.is_vector() { leftover(register, lane) } else { before.scalar(register) };
-                if let Some(lane) =
-                    Lanes(lanes).find(|&lane| wave.read(register.into(), lane).value != expected(lane).value)
-                {
-                    let place = if register.is_vector() { format!(" in lane {lane}") } else { String::new() };
-                    return Err(Stop::Fault(format!(
-                        "the function returns with {} not restored{place}",
-                        spell(register)
-                    )));
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-fn read_piece(
-    wave: &mut Wave,
-    lane: usize,
-    piece: &Piece,
-    bytes: &mut [Byte],
-    uniform: &mut [bool],
-) -> Result<(), Stop> {
-    let Home::Register(register) = piece.home else { return Ok(()) };
-    if register.is_vector() {
-        wave.provide(File::Vgpr, register.end());
-    }
-    let bits = piece.read_register(wave.read(register.into(), lane));
-    let bits = bits.ok_or_else(|| {
-        Stop::Fault(format!("the result in {} is not extended as declared, in lane {lane}", spell(register)))
-    })?;
-    let range = piece.offset as usize / 8..(piece.offset + piece.width).div_ceil(8) as usize;
-    let merged = join(&bytes[range.clone()]).with_field(piece.offset % 8, piece.width, bits);
-    uniform[range.clone()].fill(!register.is_vector());
-    bytes[range].iter_mut().zip(0..).for_each(|(byte, index)| *byte = Byte::from_bits(merged >> (8 * index)));
-    Ok(())
 }

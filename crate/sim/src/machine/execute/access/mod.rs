@@ -1,6 +1,8 @@
 //! Loads, stores and atomics of every kind of memory.
 
-use gfxc_isa::{Features, Format, Generation, Inst, Operand, Reg, Role, Setting, Traits};
+mod address;
+
+use gfxc_isa::{Format, Inst, Operand, Reg, Role, Setting, Traits};
 
 use super::{destination, not_modelled};
 use crate::Stop;
@@ -8,11 +10,11 @@ use crate::float::{F32, F64};
 use crate::hardware::alu::Kind;
 use crate::hardware::atomic::Atomic;
 use crate::hardware::bits::{Bits, ones};
-use crate::hardware::buffer::{Component, Descriptor, Position};
+use crate::hardware::buffer::Component;
 use crate::machine::Machine;
-use crate::machine::memory::{Place, swizzle};
+use crate::machine::memory::Place;
 use crate::machine::wave::Wave;
-use crate::memory::layout;
+use address::Pointer;
 
 pub(crate) struct Access {
     what: What,
@@ -38,15 +40,6 @@ enum What {
     Atomic(Atomic),
 }
 
-/// Where one lane points, in a form that can be stepped through.
-#[derive(Clone, Copy)]
-enum Pointer {
-    Global(u64),
-    Lds(u32),
-    Private { base: u64, offset: u32 },
-    Buffer(Descriptor, Position, Option<u64>),
-}
-
 impl Access {
     pub fn new(inst: &Inst) -> Option<Self> {
         let (name, mods) = (inst.op.name(), &inst.mods);
@@ -61,10 +54,7 @@ impl Access {
         {
             return None;
         }
-        let role = |role| {
-            let index = inst.op.operands().iter().position(|operand| operand.role == role);
-            index.and_then(|index| inst.operands.get(index).copied()).unwrap_or(Operand::Off)
-        };
+        let role = |role| inst.operand(role).unwrap_or(Operand::Off);
         let mut data = [role(Role::Data), role(Role::Data1)];
         let (what, size, signed) = if inst.op.is(Traits::ATOMIC) {
             let (atomic, size) = atomic_named(name)?;
@@ -125,31 +115,6 @@ fn atomic_named(name: &str) -> Option<(Atomic, usize)> {
     Some((Atomic::named(stem, kind)?, kind.width().max(32) as usize / 8))
 }
 
-impl Pointer {
-    /// The place of `size` bytes, `distance` bytes further on; none if a buffer's range check fails.
-    #[inline]
-    fn place(self, distance: usize, size: usize, lane: usize, lanes: usize) -> Option<Place> {
-        let step = |offset: u32| offset.wrapping_add(distance as u32);
-        Some(match self {
-            Self::Global(address) => Place::Global(address.wrapping_add(distance as u64)),
-            Self::Lds(address) => Place::Lds(step(address)),
-            Self::Private { base, offset } => {
-                Place::Global(base.wrapping_add(swizzle(step(offset).into(), lane, lanes)))
-            }
-            Self::Buffer(descriptor, position, absolute) => {
-                let position = Position { offset: step(position.offset), ..position };
-                (absolute.is_some() || descriptor.holds(position, size as u32)).then_some(())?;
-                Place::Global(descriptor.address(position, lane).wrapping_add(absolute.unwrap_or(0)) & ones(48))
-            }
-        })
-    }
-
-    fn is_swizzled(self) -> bool {
-        matches!(self, Self::Private { .. })
-            || matches!(self, Self::Buffer(descriptor, ..) if descriptor.swizzle_size().is_some())
-    }
-}
-
 impl Machine<'_> {
     pub(super) fn access(&mut self, wave: &mut Wave, inst: &Inst, access: &Access) -> Result<(), Stop> {
         if inst.op.format() == Format::Smem {
@@ -174,14 +139,6 @@ impl Machine<'_> {
             }
         }
         Ok(())
-    }
-
-    fn descriptor(&self, wave: &Wave, operand: Operand) -> Result<Descriptor, Stop> {
-        let words = [0, 1, 2, 3].map(|index| wave.read_dword(operand, index, 0));
-        if words.iter().any(|word| word.undefined != 0) {
-            return Err(Stop::Fault("the buffer descriptor is undefined".into()));
-        }
-        Ok(Descriptor { words: words.map(|word| word.value as u32), generation: self.generation() as u32 })
     }
 
     fn scalar_load(&mut self, wave: &mut Wave, inst: &Inst, access: &Access) -> Result<(), Stop> {
@@ -209,122 +166,6 @@ impl Machine<'_> {
             }
         }
         Ok(())
-    }
-
-    fn pointer(&self, wave: &Wave, inst: &Inst, access: &Access, lane: usize, which: usize) -> Result<Pointer, Stop> {
-        let mods = &inst.mods;
-        let address = wave.decide(access.address, lane, "the address")?;
-        let base = || wave.decide(access.base, lane, "the base address");
-        let constant = i64::from(mods.offset) as u64;
-        Ok(match inst.op.format() {
-            Format::Ds => {
-                let offsets = [mods.offset as u32, mods.offset1.into()];
-                self.lds_pointer(wave, address as u32, offsets[which] * access.offset_unit.unwrap_or(1), lane)?
-            }
-            Format::Global => Pointer::Global(base()?.wrapping_add(address).wrapping_add(constant)),
-            Format::Scratch => self.scratch_pointer(wave, access, address as u32, base()? as u32, mods.offset)?,
-            Format::Flat => {
-                let moved =
-                    address.wrapping_add(if self.target.has(Features::FLAT_SEGMENT_OFFSET_BUG) { 0 } else { constant });
-                // The aperture is chosen before the offset is added.
-                match address & !ones(32) {
-                    layout::SHARED_APERTURE => Pointer::Lds(moved as u32),
-                    layout::PRIVATE_APERTURE => {
-                        Pointer::Private { base: self.flat_scratch(wave)?, offset: moved as u32 }
-                    }
-                    _ => Pointer::Global(moved),
-                }
-            }
-            _ => {
-                let offset = if mods.offen { address >> if mods.idxen { 32 } else { 0 } } else { 0 };
-                let position = Position {
-                    index: mods.idxen.then_some(address as u32),
-                    offset: offset.wrapping_add(constant) as u32,
-                    scalar_offset: wave.decide(access.offset, lane, "the scalar offset")? as u32,
-                };
-                Pointer::Buffer(self.descriptor(wave, access.base)?, position, mods.addr64.then_some(address))
-            }
-        })
-    }
-
-    fn lds_pointer(&self, wave: &Wave, base: u32, offset: u32, lane: usize) -> Result<Pointer, Stop> {
-        let address = base.wrapping_add(offset);
-        if self.target.has(Features::DS_NEGATIVE_BASE_BUG) && (base as i32) < 0 {
-            return Err(Stop::Fault(format!("the LDS base address is negative, in lane {lane}")));
-        }
-        if self.target.has(Features::DS_NEEDS_M0)
-            && wave.decide(Reg::M0.into(), 0, "the LDS bound in m0")? <= address.into()
-        {
-            return Err(Stop::Fault(format!("LDS address {address} is beyond the bound in m0, in lane {lane}")));
-        }
-        Ok(Pointer::Lds(address))
-    }
-
-    fn scratch_pointer(
-        &self,
-        wave: &Wave,
-        access: &Access,
-        vector: u32,
-        scalar: u32,
-        offset: i32,
-    ) -> Result<Pointer, Stop> {
-        let has = |feature| self.target.has(feature);
-        let (has_vector, has_scalar) = (access.address != Operand::Off, access.base != Operand::Off);
-        let carries = (vector & 3) + (scalar.wrapping_add_signed(offset) & 3) >= 4;
-        let problem = if self.generation() < Generation::Gfx12 && ((vector | scalar) as i32) < 0 {
-            "the scratch base address is negative"
-        } else if has(Features::NEGATIVE_SCRATCH_OFFSET_BUG) && has_scalar && offset < 0 {
-            "this processor mishandles a negative offset from an SGPR"
-        } else if has(Features::NEGATIVE_UNALIGNED_SCRATCH_OFFSET_BUG) && has_vector && offset < 0 && offset % 4 != 0 {
-            "this processor mishandles a negative offset that is no multiple of 4"
-        } else if has(Features::SCRATCH_SWIZZLE_BUG) && has_vector && has_scalar && carries {
-            "this processor mishandles a carry out of bit 1 of the address"
-        } else {
-            let offset = vector.wrapping_add(scalar).wrapping_add_signed(offset);
-            return Ok(Pointer::Private { base: self.flat_scratch(wave)?, offset });
-        };
-        Err(Stop::Fault(problem.into()))
-    }
-
-    fn flat_scratch(&self, wave: &Wave) -> Result<u64, Stop> {
-        let value = wave.decide(Reg::FLAT_SCRATCH.into(), 0, "flat_scratch")?;
-        Ok(if self.generation() >= Generation::Gfx9 { value } else { layout::SCRATCH + 256 * (value >> 32) })
-    }
-
-    /// Whether the access, if it is allowed, must be made a byte at a time.
-    fn check_alignment(
-        &self,
-        inst: &Inst,
-        access: &Access,
-        pointer: Pointer,
-        lane: usize,
-        lanes: usize,
-    ) -> Result<bool, Stop> {
-        let (address, feature) = match pointer.place(0, 1, lane, lanes) {
-            None => return Ok(false),
-            Some(Place::Lds(address)) => (address.into(), Features::UNALIGNED_DS_ACCESS),
-            Some(Place::Global(address)) if pointer.is_swizzled() => (address, Features::UNALIGNED_SCRATCH_ACCESS),
-            Some(Place::Global(address)) => (address, Features::UNALIGNED_BUFFER_ACCESS),
-        };
-        let natural = access.size.next_power_of_two();
-        let is_lds = matches!(pointer, Pointer::Lds(_));
-        let needed = match access.what {
-            What::Atomic(_) => natural,
-            _ if is_lds
-                && natural > 4
-                && self.target.has(Features::LDS_MISALIGNED_BUG)
-                && self.target.is_wgp_mode() =>
-            {
-                natural
-            }
-            _ if self.unaligned_access && self.target.has(feature) => 1,
-            _ if inst.op.format() == Format::Ds => natural,
-            _ => natural.min(4),
-        };
-        if !address.is_multiple_of(needed as u64) {
-            return Err(Stop::Fault(format!("address {address:#x} is not aligned to {needed} bytes, in lane {lane}")));
-        }
-        Ok(pointer.is_swizzled() && !address.is_multiple_of(natural.min(4) as u64))
     }
 
     /// Reads or, given `new`, writes the dword at `distance`, or all of a smaller access.

@@ -1,31 +1,6 @@
-//! Sparse memory, and the address map that both judges use.
+//! Sparse memory.
 
 use rustc_hash::FxHashMap;
-
-/// Where the runtime puts things. Flat pointers mean the same to the interpreter and to the simulator.
-pub(crate) mod layout {
-    /// The linked code object. PAL's table shares the upper half of this address, and may have any lower half.
-    pub const IMAGE: u64 = 0x0000_0001_7a00_0000;
-    pub const DISPATCH_PACKET: u64 = 0x0000_0002_0000_0000;
-    pub const QUEUE: u64 = 0x0000_0002_0001_0000;
-    pub const SCRATCH_TABLE: u64 = 0x0000_0002_0002_0000;
-    pub const KERNEL_ARGUMENTS: u64 = 0x0000_0002_0010_0000;
-    /// A function under test returns to here.
-    pub const CALLER: u64 = 0x0000_0003_0000_0000;
-    pub const SCRATCH: u64 = 0x0000_0004_0000_0000;
-    pub const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
-    pub const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
-    pub const DISPATCH_ID: u64 = 0x0000_0007_0000_002a;
-
-    /// Buffers lie so far apart that no 32-bit index leads from one into another.
-    pub const BUFFER_SPACING: u64 = 1 << 38;
-    pub const BUFFER_LIMIT: u64 = 1 << 47;
-
-    /// Each buffer starts just below a multiple of 4 GB, so that code which drops a carry goes wrong.
-    pub const fn buffer(index: usize) -> u64 {
-        (index as u64 + 1) * BUFFER_SPACING + BUFFER_SPACING / 2 - 256
-    }
-}
 
 pub(crate) const PAGE: usize = 256;
 

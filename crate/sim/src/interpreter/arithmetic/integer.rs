@@ -2,15 +2,16 @@
 
 use gfxc_ir::{BinaryOp, CastOp, Flags, IntPred, Intrinsic};
 
-use super::value::{Note, Scalar, ones, signed};
 use crate::Stop;
+use crate::interpreter::not_modelled;
+use crate::interpreter::value::{Note, Scalar, ones, signed};
 
 fn poison_if(condition: bool, bits: u128, width: u32) -> Scalar {
     if condition { Scalar::POISON } else { Scalar::exact(bits & ones(width)) }
 }
 
 /// The wrapped sum, difference or product, and whether it overflows as unsigned and as signed.
-pub(super) fn overflowing(op: BinaryOp, a: u128, b: u128, width: u32) -> (u128, bool, bool) {
+pub(crate) fn overflowing(op: BinaryOp, a: u128, b: u128, width: u32) -> (u128, bool, bool) {
     let (x, y) = (signed(a, width), signed(b, width));
     let ((bits, carries), exact) = match op {
         BinaryOp::Add => (a.overflowing_add(b), x.checked_add(y)),
@@ -20,7 +21,7 @@ pub(super) fn overflowing(op: BinaryOp, a: u128, b: u128, width: u32) -> (u128, 
     (bits & ones(width), carries || bits > ones(width), exact != Some(signed(bits, width)))
 }
 
-pub(super) fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
+pub(crate) fn binary(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
     if op.is_division() {
         let divisor = b.decide("a divisor")?;
         let may_be_least = a.known().is_none_or(|bits| bits == 1 << (width - 1));
@@ -94,7 +95,7 @@ fn partly_known(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) ->
     Scalar::partly(bits, undefined, width)
 }
 
-pub(super) fn compare(predicate: IntPred, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Scalar {
+pub(crate) fn compare(predicate: IntPred, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Scalar {
     let is_equality = matches!(predicate, IntPred::Eq | IntPred::Ne);
     let is_null = |scalar: Scalar| scalar.known().is_some_and(|bits| bits == if width == 32 { ones(32) } else { 0 });
     let is_comparable = match (a.note, b.note) {
@@ -120,7 +121,7 @@ pub(super) fn compare(predicate: IntPred, flags: Flags, width: u32, a: Scalar, b
 }
 
 /// Changes the width of an integer or pointer.
-pub(super) fn resize(op: CastOp, flags: Flags, from: u32, to: u32, a: Scalar) -> Scalar {
+pub(crate) fn resize(op: CastOp, flags: Flags, from: u32, to: u32, a: Scalar) -> Scalar {
     if a.is_poison() || from == to || (matches!(a.note, Note::Address(_)) && to > from && op != CastOp::SExt) {
         return a;
     }
@@ -135,9 +136,9 @@ pub(super) fn resize(op: CastOp, flags: Flags, from: u32, to: u32, a: Scalar) ->
 }
 
 /// The IR leaves the direction of rounding open, so only exact results are defined.
-pub(super) fn fixed_point(name: &str, width: u32, scale: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
+pub(crate) fn fixed_point(name: &str, width: u32, scale: u32, a: Scalar, b: Scalar) -> Result<Scalar, Stop> {
     if width > 63 {
-        return Err(super::not_modelled("fixed-point arithmetic of 64 bits or more"));
+        return Err(not_modelled("fixed-point arithmetic of 64 bits or more"));
     }
     let is_signed = name.starts_with('s');
     let read = |scalar: Scalar| {
@@ -159,7 +160,7 @@ pub(super) fn fixed_point(name: &str, width: u32, scale: u32, a: Scalar, b: Scal
 }
 
 /// `width` is that of the first operand, and `result_width` that of the result.
-pub(super) fn intrinsic(intrinsic: Intrinsic, width: u32, result_width: u32, operands: [Scalar; 3]) -> Option<Scalar> {
+pub(crate) fn intrinsic(intrinsic: Intrinsic, width: u32, result_width: u32, operands: [Scalar; 3]) -> Option<Scalar> {
     let [a, b, c] = operands.map(|operand| operand.bits);
     let (x, y, greatest) = (signed(a, width), signed(b, width), ones(width - 1));
     let nearest_signed = |negative: bool| if negative { !greatest } else { greatest };
