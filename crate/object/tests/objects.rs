@@ -227,10 +227,16 @@ fn an_executable_section_of_zeros_is_not_listed_dword_by_dword() {
 }
 
 #[test]
-fn an_object_with_more_sections_than_elf_can_number_is_refused() {
-    let text: String =
-        (0..22_000).map(|index| format!(".section .s{index},\"aG\",@progbits,g{index},comdat\n.long x\n")).collect();
-    assert!(assemble(&text, &options("gfx900")).unwrap_err().message.contains("65000 sections"));
+fn sections_beyond_16_bits_of_index_are_written_as_with_llvm_mc() {
+    let section = |index| {
+        format!(".section .text.f{index},\"axG\",@progbits,f{index},comdat\n.weak f{index}\nf{index}: s_endpgm\n")
+    };
+    let text = (0..33_000).map(section).collect::<String>() + ".data\n.quad f32999\n.globl number\nnumber = 5";
+    let ours = llvm::our_object(&text, HSA, "gfx900");
+    let files = [ours.to_bytes(), llvm::their_object(&text, HSA, "gfx900")];
+    let [written, theirs] = files.map(|file| meaning(&Object::from_bytes(&file).unwrap()));
+    assert!(written == theirs && written.len() > 66_000);
+    assert!(link(&ours).is_ok());
 }
 
 #[test]

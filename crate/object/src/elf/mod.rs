@@ -24,6 +24,7 @@ pub(crate) mod kind {
     pub const INIT_ARRAY: u32 = 14;
     pub const FINI_ARRAY: u32 = 15;
     pub const GROUP: u32 = 17;
+    pub const SYMTAB_SHNDX: u32 = 18;
     pub const GNU_HASH: u32 = 0x6fff_fff6;
 
     /// As `.section` spells them.
@@ -67,13 +68,14 @@ const OS_ABIS: [(Os, u8); 4] = [(Os::None, 0), (Os::Hsa, 64), (Os::Pal, 65), (Os
 const INDEX_LDS: u16 = 0xff00;
 const INDEX_ABSOLUTE: u16 = 0xfff1;
 const INDEX_COMMON: u16 = 0xfff2;
+/// Stands for an index from [`FIRST_RESERVED_INDEX`] on, which is kept elsewhere in 32 bits.
+const INDEX_EXTENDED: u16 = 0xffff;
+pub(crate) const FIRST_RESERVED_INDEX: u64 = 0xff00;
 /// The most bytes that a section may take in memory.
 pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
 /// The most bytes that an object may hold, with the padding between its sections. `.bss` holds none.
 pub(crate) const MAX_STORED_BYTES: u64 = 64 << 20;
 pub(crate) const MAX_ALIGNMENT: u64 = 1 << 24;
-/// With those for groups and relocations. Indices from `INDEX_LDS` on mean no section, and the linker adds a few.
-const MAX_SECTIONS: usize = 65_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
@@ -206,19 +208,10 @@ pub(crate) fn too_large(limit: u64) -> String {
 }
 
 impl Object {
-    /// Refuses an object that no file of ours can hold.
+    /// An alignment takes a few bytes to ask for, and megabytes to write.
     pub(crate) fn check_size(&self) -> Result<(), Error> {
-        // An alignment takes a few bytes to ask for, and megabytes to write.
         let stored: u64 = self.sections.iter().map(|section| section.bytes.len() as u64 + section.alignment).sum();
-        if stored > MAX_STORED_BYTES {
-            return Err(Error::new(too_large(MAX_STORED_BYTES)));
-        }
-        let headers =
-            |section: &Section| 1 + usize::from(section.group.is_some()) + usize::from(!section.relocations.is_empty());
-        if self.sections.iter().map(headers).sum::<usize>() > MAX_SECTIONS {
-            return Err(Error::new(format!("the object passes the limit of {MAX_SECTIONS} sections")));
-        }
-        Ok(())
+        if stored > MAX_STORED_BYTES { Err(Error::new(too_large(MAX_STORED_BYTES))) } else { Ok(()) }
     }
 
     pub fn section(&self, name: &str) -> Option<&Section> {

@@ -50,8 +50,13 @@ impl Object {
     pub fn from_bytes(bytes: &[u8]) -> Result<Object, Error> {
         let mut object = identify(bytes)?;
         let [table] = numbers(bytes, 40, [8])?;
-        let [count, names] = numbers(bytes, 60, [2, 2])?;
-        let table = slice(bytes, table, 64 * count)?;
+        let [mut count, mut names] = numbers(bytes, 60, [2, 2])?;
+        if count == 0 && !object.is_linked {
+            // There are too many sections for 16 bits, so the header of section 0 has these numbers.
+            let [wide_count, wide_names] = numbers(slice(bytes, table, 64)?, 32, [8, 4])?;
+            (count, names) = (wide_count, if names == INDEX_EXTENDED.into() { wide_names } else { names });
+        }
+        let table = slice(bytes, table, count.saturating_mul(64))?;
         let headers = (0..count).map(|index| header(bytes, table, index)).collect::<Read<Vec<_>>>()?;
         let names = headers.get(names as usize).ok_or("the ELF file has no section headers")?.contents;
         // Sections do not overlap, so that reading them cannot take more memory than the file does.
@@ -64,7 +69,7 @@ impl Object {
             use kind::*;
             let is_table = matches!(
                 header.section.kind,
-                0 | SYMTAB | STRTAB | RELA | REL | HASH | DYNAMIC | DYNSYM | GROUP | GNU_HASH
+                0 | SYMTAB | SYMTAB_SHNDX | STRTAB | RELA | REL | HASH | DYNAMIC | DYNSYM | GROUP | GNU_HASH
             );
             kept.push((!is_table).then_some(object.sections.len()));
             if !is_table {
@@ -72,7 +77,12 @@ impl Object {
                 object.sections.push(Section { name, bytes, ..header.section.clone() });
             }
         }
-        Reader { object: &mut object, headers: &headers, kept, name_budget, indices: OnceCell::new() }.read_tables()?;
+        let wide_indices = headers
+            .iter()
+            .find(|header| header.section.kind == kind::SYMTAB_SHNDX)
+            .map_or(&[][..], |header| header.contents);
+        Reader { object: &mut object, headers: &headers, wide_indices, kept, name_budget, indices: OnceCell::new() }
+            .read_tables()?;
         object.check_size()?;
         Ok(object)
     }
@@ -123,6 +133,8 @@ fn header<'a>(bytes: &'a [u8], table: &[u8], index: u64) -> Read<Header<'a>> {
 struct Reader<'a> {
     object: &'a mut Object,
     headers: &'a [Header<'a>],
+    /// For each symbol, a section index of 32 bits.
+    wide_indices: &'a [u8],
     /// For each header, its place in `object.sections`.
     kept: Vec<Option<usize>>,
     name_budget: Cell<u64>,
@@ -157,10 +169,13 @@ impl<'a> Reader<'a> {
 
     fn symbol(&self, table: &Header, index: u64) -> Read<Symbol> {
         let [name, info, other, section, mut value, size] = numbers(table.contents, 24 * index, [4, 1, 1, 2, 8, 8])?;
-        let place = match (section as u16, self.kept.get(section as usize)) {
+        let [header] =
+            if section == INDEX_EXTENDED.into() { numbers(self.wide_indices, 4 * index, [4])? } else { [section] };
+        let place = match (section as u16, self.kept.get(header as usize)) {
             (0, _) => Place::Undefined,
             (INDEX_LDS, _) => Place::Lds,
             (INDEX_COMMON, _) => Place::Common,
+            (INDEX_ABSOLUTE, _) => Place::Absolute,
             (_, Some(&Some(section))) => Place::Section(section),
             _ => Place::Absolute,
         };

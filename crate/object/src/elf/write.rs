@@ -39,6 +39,10 @@ impl From<Section> for Entry {
     }
 }
 
+fn short_index(index: u64) -> u64 {
+    if index < FIRST_RESERVED_INDEX { index } else { INDEX_EXTENDED.into() }
+}
+
 /// Appends a symbol whose `Place::Section` is a place in `entries`.
 pub fn put_symbol(out: &mut Vec<u8>, symbol: &Symbol, name: u64, entries: &[Entry]) {
     let (index, base) = match symbol.place {
@@ -46,7 +50,7 @@ pub fn put_symbol(out: &mut Vec<u8>, symbol: &Symbol, name: u64, entries: &[Entr
         Place::Absolute => (INDEX_ABSOLUTE.into(), 0),
         Place::Common => (INDEX_COMMON.into(), 0),
         Place::Lds => (INDEX_LDS.into(), 0),
-        Place::Section(section) => (section as u64 + 1, entries[section].section.address),
+        Place::Section(section) => (short_index(section as u64 + 1), entries[section].section.address),
     };
     let info = (symbol.binding as u64) << 4 | symbol.kind as u64;
     put(
@@ -81,7 +85,16 @@ pub fn add_symbol_table(entries: &mut Vec<Entry>, symbols: &[Symbol]) -> Vec<usi
         info: first_global,
         ..Entry::table(".symtab", kind::SYMTAB, 8, 24, table)
     });
+    let link = entries.len();
     entries.push(Entry::table(".strtab", kind::STRTAB, 1, 0, names));
+    if link as u64 > FIRST_RESERVED_INDEX {
+        let mut wide = vec![0; 4];
+        for &index in &order {
+            let section = if let Place::Section(section) = symbols[index].place { section as u64 + 1 } else { 0 };
+            put(&mut wide, &[(if section < FIRST_RESERVED_INDEX { 0 } else { section }, 4)]);
+        }
+        entries.push(Entry { link, ..Entry::table(".symtab_shndx", kind::SYMTAB_SHNDX, 4, 4, wide) });
+    }
     indices
 }
 
@@ -98,6 +111,15 @@ pub fn file_offsets(entries: &[Entry], mut at: u64, is_linked: bool) -> Vec<u64>
         start
     };
     entries.iter().map(place).collect()
+}
+
+/// The header of section 0. It holds the count of sections, and the index of the last, if 16 bits cannot.
+fn null_header(last: u64) -> Vec<u8> {
+    let if_wide = |number: u64| if number < FIRST_RESERVED_INDEX { 0 } else { number };
+    let mut header = vec![0; 32];
+    put(&mut header, &[(if_wide(last + 1), 8), (if_wide(last), 4)]);
+    header.resize(64, 0);
+    header
 }
 
 impl Object {
@@ -161,7 +183,7 @@ impl Object {
 
         let mut out = vec![0; HEADER_BYTES as usize];
         out.extend(segment_headers);
-        let mut headers = vec![0; 64];
+        let mut headers = null_header(entries.len() as u64);
         for ((entry, offset), name) in
             entries.iter().zip(file_offsets(&entries, out.len() as u64, is_linked)).zip(name_offsets)
         {
@@ -201,6 +223,7 @@ impl Object {
         let (file_type, segment_table, segment_size) =
             if segments > 0 { (3, HEADER_BYTES, SEGMENT_HEADER_BYTES) } else { (1, 0, 0) };
 
+        let count = if sections + 1 < FIRST_RESERVED_INDEX { sections + 1 } else { 0 };
         let mut out = b"\x7fELF\x02\x01\x01".to_vec();
         put(
             &mut out,
@@ -209,7 +232,7 @@ impl Object {
         put(&mut out, &[(segment_table, 8), (section_table, 8), (u64::from(processor.elf_mach) | modes << 8, 4)]);
         put(
             &mut out,
-            &[(HEADER_BYTES, 2), (segment_size, 2), (segments, 2), (64, 2), (sections + 1, 2), (sections, 2)],
+            &[(HEADER_BYTES, 2), (segment_size, 2), (segments, 2), (64, 2), (count, 2), (short_index(sections), 2)],
         );
         out
     }

@@ -8,7 +8,10 @@ pub(crate) use merge::place_common_symbols;
 
 use crate::Error;
 use crate::elf::write::{Entry, add_symbol_table, put_relocation};
-use crate::elf::{Binding, Object, Place, Relocation, Section, Symbol, SymbolKind, Visibility, flag, kind, relocation};
+use crate::elf::{
+    Binding, FIRST_RESERVED_INDEX, Object, Place, Relocation, Section, Symbol, SymbolKind, Visibility, flag, kind,
+    relocation,
+};
 use dynamic::DynamicSymbols;
 
 /// The bytes of a `.hsaco`. Undefined symbols are left to the loader.
@@ -31,6 +34,9 @@ pub fn link(object: &Object) -> Result<Vec<u8>, Error> {
     object.sections.extend(dynamic_symbols.blank_tables(relocation_count, relative_count));
 
     let (mut entries, mut symbols) = segments::arrange(&mut object);
+    if entries.len() as u64 >= FIRST_RESERVED_INDEX {
+        return Err("cannot link: there are more sections than a dynamic symbol can name".into());
+    }
     let segment_headers = segments::assign_addresses(&mut entries);
     let left_to_loader = relocate(&mut entries, &symbols, &dynamic_symbols)?;
     dynamic_symbols.fill_tables(&mut entries, &symbols, left_to_loader, relative_count);
