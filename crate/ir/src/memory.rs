@@ -38,6 +38,11 @@ pub mod space {
         }
     }
 
+    /// A small memory of its own, in which zero is a valid address.
+    pub fn is_segment(space: u32) -> bool {
+        matches!(space, LOCAL | PRIVATE | REGION)
+    }
+
     pub fn is_constant(space: u32) -> bool {
         matches!(space, CONSTANT | CONSTANT_32BIT)
     }

@@ -13,7 +13,6 @@ mod pieces;
 mod rewrite;
 mod simplify;
 
-pub use analysis::{Alias, Location};
 use gfxc_ir::{Access, Align, Body, Diagnostic, Function, Module, Op, RmwOp, Type, Value};
 pub use module::prepare;
 

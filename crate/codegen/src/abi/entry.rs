@@ -196,11 +196,6 @@ impl Entry {
 
     /// The hardware hangs unless some interpolation mode is on, so the first may have to be forced.
     fn choose_pixel_inputs(&mut self, function: &Function, is_used: &dyn Fn(usize) -> bool) {
-        const PERSPECTIVE: u32 = 0xf;
-        const INTERPOLATED: u32 = 0x7f;
-        const POSITION_W: u32 = 1 << 11;
-        let lacks_mode =
-            |inputs: u32| inputs & INTERPOLATED == 0 || (inputs & PERSPECTIVE == 0 && inputs & POSITION_W != 0);
         let inputs = function.params.iter().enumerate().filter(|(_, param)| !param.attrs.has(AttrFlags::INREG));
         for (input, (index, _)) in inputs.take(16).enumerate() {
             self.ps_input_enable |= u32::from(is_used(index)) << input;
@@ -217,9 +212,16 @@ impl Entry {
     /// PAL programs the enable register from our metadata, so it must name a mode too.
     pub fn ps_inputs_for_pal(&self) -> u32 {
         let enabled = self.ps_input_enable;
-        let lacks_mode = enabled & 0x7f == 0 || (enabled & 0xf == 0 && enabled >> 11 & 1 != 0);
-        if lacks_mode { enabled | (self.ps_input_addr & self.ps_input_addr.wrapping_neg()) } else { enabled }
+        if lacks_mode(enabled) { enabled | (self.ps_input_addr & self.ps_input_addr.wrapping_neg()) } else { enabled }
     }
+}
+
+/// Whether a set of pixel-shader inputs has no interpolation mode, or asks for `w` without a perspective one.
+fn lacks_mode(inputs: u32) -> bool {
+    const PERSPECTIVE: u32 = 0xf;
+    const INTERPOLATED: u32 = 0x7f;
+    const POSITION_W: u32 = 1 << 11;
+    inputs & INTERPOLATED == 0 || (inputs & PERSPECTIVE == 0 && inputs & POSITION_W != 0)
 }
 
 /// From gfx9 on, hull and geometry shaders share a wave with the stage before, and eight system SGPRs come first.

@@ -6,6 +6,7 @@
 //!
 //! Nothing here knows the IR's instructions.
 
+mod compare;
 mod convert;
 mod divide;
 mod facts;
@@ -46,7 +47,7 @@ pub struct Builder {
     /// The position of the IR block being selected, and the first position at which its results no longer hold.
     pub scope: (usize, usize),
     facts: SecondaryMap<Var, facts::Facts>,
-    comparisons: Vec<mask::Comparison>,
+    comparisons: Vec<compare::Comparison>,
     /// Pure instructions by their hash, each with the end of its scope.
     available: FxHashMap<u64, (InstId, usize)>,
     m0: Option<Word>,
@@ -88,9 +89,8 @@ impl Builder {
 
     /// A block that is not yet in the layout, at the loop depth of the current one.
     pub fn new_block(&mut self) -> Block {
-        let current = &self.func.blocks[self.block];
-        let (loop_depth, source) = (current.loop_depth, current.source);
-        self.func.blocks.push(crate::mir::BlockData { loop_depth, source, ..Default::default() })
+        let loop_depth = self.func.blocks[self.block].loop_depth;
+        self.func.blocks.push(crate::mir::BlockData { loop_depth, ..Default::default() })
     }
 
     /// Puts a block next in the layout and goes on there.

@@ -7,8 +7,9 @@ use crate::mir::Reason;
 
 /// Running this many cheap instructions with no lane on costs less than a branch around them.
 const SHORT_SKIP: usize = 8;
-/// A branch reaches 128 KiB; waits, no-ops and hints, which come later, may take the rest.
-const SAFE_DISTANCE: u32 = 52 << 10;
+/// A branch reaches 128 KiB. Hazards' cures and hints, which come later, can make the shortest instructions three
+/// times as long.
+const SAFE_DISTANCE: u32 = 42 << 10;
 
 const OPPOSITES: [[Op; 2]; 3] = [
     [op::S_CBRANCH_SCC0, op::S_CBRANCH_SCC1],

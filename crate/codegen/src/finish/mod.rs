@@ -185,10 +185,10 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
         dual_issue::pair(code, options.target);
         dump("dual-issue", code);
     }
-    branches::extend_far_ones(code, options);
-    dump("extend-branches", code);
     waits::insert(code, options);
     dump("insert-waits", code);
+    branches::extend_far_ones(code, options);
+    dump("extend-branches", code);
     hazards::cover(code, options);
     dump("cover-hazards", code);
     if options.optimize {

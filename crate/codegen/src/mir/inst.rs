@@ -1,185 +1,13 @@
 //! Machine instructions before register allocation.
 
 use bitflags::bitflags;
-use cranelift_entity::entity_impl;
 use gfxc_ir::Value;
 use gfxc_isa::{Form, Modifiers, Op};
 use smallvec::SmallVec;
 
-use super::{Block, Place};
+use super::operand::Vars;
+use super::{Block, Operand, Place, Word};
 use crate::frame::Object;
-
-/// A virtual register of one dword. Wider values are lists of these.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Var(u32);
-entity_impl!(Var, "%");
-
-/// One dword of an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Word {
-    Var(Var),
-    Const(u32),
-    /// Any bits will do.
-    Undef,
-    /// A register that the allocator does not hand out: exec, m0, the stack pointer.
-    Fixed(Place),
-    /// The register that addresses this function's frame, which is chosen with the layout.
-    FrameBase,
-    /// A relocated constant: an index into `Function::symbols`.
-    Symbol(u32),
-    Label(Block),
-}
-
-const _: () = assert!(size_of::<Word>() == 8);
-
-impl Word {
-    pub const ZERO: Word = Word::Const(0);
-    pub const ONES: Word = Word::Const(u32::MAX);
-
-    pub fn var(self) -> Option<Var> {
-        match self {
-            Word::Var(var) => Some(var),
-            _ => None,
-        }
-    }
-
-    pub fn constant(self) -> Option<u32> {
-        match self {
-            Word::Const(bits) => Some(bits),
-            _ => None,
-        }
-    }
-}
-
-impl From<u32> for Word {
-    fn from(bits: u32) -> Word {
-        Word::Const(bits)
-    }
-}
-
-/// Dwords, lowest first.
-pub type Words = SmallVec<[Word; 2]>;
-
-/// Several times as fast as `clone` or `from_slice`, which loop and call `memcpy`.
-#[inline]
-pub fn copy_words(words: &[Word]) -> Words {
-    match *words {
-        [only] => Words::from_buf_and_len([only; 2], 1),
-        [low, high] => Words::from_buf([low, high]),
-        _ => Words::from_slice(words),
-    }
-}
-
-/// Dwords that must lie in consecutive registers. No dwords at all is `off`.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
-pub struct Operand {
-    pub words: Words,
-    /// On a source: it shares the registers of this destination.
-    pub tie: Option<u8>,
-    /// The hardware uses it, but assembly does not spell it.
-    pub hidden: bool,
-    /// On a destination: it is written before the sources are read, so it may not overlap them.
-    pub early: bool,
-}
-
-impl Clone for Operand {
-    #[inline]
-    fn clone(&self) -> Operand {
-        Operand { words: copy_words(&self.words), ..*self }
-    }
-}
-
-impl Operand {
-    pub fn off() -> Operand {
-        Operand::default()
-    }
-
-    pub fn hidden(self) -> Operand {
-        Operand { hidden: true, ..self }
-    }
-
-    pub fn tied_to(self, destination: u8) -> Operand {
-        Operand { tie: Some(destination), ..self }
-    }
-
-    /// The only dword, if there is just one.
-    pub fn single(&self) -> Option<Word> {
-        (self.words.len() == 1).then(|| self.words[0])
-    }
-
-    pub fn vars(&self) -> impl Iterator<Item = Var> + '_ {
-        self.words.iter().filter_map(|word| word.var())
-    }
-}
-
-impl From<Word> for Operand {
-    fn from(word: Word) -> Operand {
-        Operand { words: copy_words(&[word]), ..Operand::default() }
-    }
-}
-
-impl From<u32> for Operand {
-    fn from(bits: u32) -> Operand {
-        Word::Const(bits).into()
-    }
-}
-
-impl From<&[Word]> for Operand {
-    fn from(words: &[Word]) -> Operand {
-        copy_words(words).into()
-    }
-}
-
-impl From<&Words> for Operand {
-    fn from(words: &Words) -> Operand {
-        words.as_slice().into()
-    }
-}
-
-impl From<[Word; 2]> for Operand {
-    fn from(words: [Word; 2]) -> Operand {
-        Words::from_buf(words).into()
-    }
-}
-
-impl From<Words> for Operand {
-    fn from(words: Words) -> Operand {
-        Operand { words, ..Operand::default() }
-    }
-}
-
-/// The variables in some operands. Every pass loops over these, and `flat_map` would take three times as long.
-pub struct Vars<'a> {
-    words: std::slice::Iter<'a, Word>,
-    later: std::slice::Iter<'a, Operand>,
-}
-
-impl<'a> Vars<'a> {
-    fn of(operands: &'a [Operand]) -> Vars<'a> {
-        Vars { words: [].iter(), later: operands.iter() }
-    }
-}
-
-impl Iterator for Vars<'_> {
-    type Item = Var;
-
-    #[inline]
-    fn next(&mut self) -> Option<Var> {
-        loop {
-            match self.words.next() {
-                Some(&Word::Var(var)) => return Some(var),
-                Some(_) => {}
-                None => self.words = self.later.next()?.words.iter(),
-            }
-        }
-    }
-}
-
-/// Builds an array of operands from words, tuples and constants.
-macro_rules! operands {
-    ($($operand:expr),* $(,)?) => { [$($crate::mir::Operand::from($operand)),*] };
-}
-pub(crate) use operands;
 
 bitflags! {
     /// Kinds of operation that complete some time after they issue.
@@ -294,10 +122,8 @@ bitflags! {
     pub struct Flags: u8 {
         /// It stays even if its results are unused, and keeps its place among others with this flag.
         const EFFECT = 1;
-        /// It may be fused with a neighbouring floating-point operation that also has this flag.
-        const CONTRACT = 2;
         /// Its result depends on which lanes are on, so it cannot move to other control flow.
-        const CONVERGENT = 4;
+        const CONVERGENT = 2;
     }
 }
 

@@ -8,6 +8,7 @@
 //! mask, which each predecessor writes.
 
 mod inst;
+mod operand;
 mod print;
 mod register;
 pub mod verify;
@@ -17,10 +18,9 @@ use gfxc_ir::Value;
 use gfxc_isa::Target;
 use smallvec::SmallVec;
 
-pub(crate) use inst::operands;
-pub use inst::{
-    Access, ExecMode, Flags, Inst, Memories, Opcode, Operand, Pending, Reason, Var, Word, Words, copy_words,
-};
+pub use inst::{Access, ExecMode, Flags, Inst, Memories, Opcode, Pending, Reason};
+pub(crate) use operand::operands;
+pub use operand::{Operand, Var, Word, Words, copy_words};
 pub use register::{Bank, Place, RegisterSet};
 
 use crate::frame::Frame;
@@ -53,7 +53,6 @@ pub struct BlockData {
     pub insts: Vec<InstId>,
     pub logical_successors: SmallVec<[Block; 2]>,
     pub loop_depth: u8,
-    pub source: Option<gfxc_ir::Block>,
 }
 
 /// A constant that the linker or loader supplies.

@@ -127,8 +127,9 @@ fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) ->
     func.frame.uses_descriptor |= slots > 0 && !func.target.has(Features::ARCHITECTED_FLAT_SCRATCH);
     budget.reserved = budget.reserved.union(func.frame.reserved_registers());
     let taken = budget.reserved.union(budget.preserved).union(allocation.pinned);
-    let is_long =
-        func.order.iter().map(|&block| func.blocks[block].insts.len()).sum::<usize>() > FAR_BRANCH_INSTRUCTIONS;
+    let own_length: usize = func.order.iter().map(|&block| func.blocks[block].insts.len()).sum();
+    let asm_length: usize = func.inline_asm.iter().map(|asm| asm.text.lines().count()).sum();
+    let is_long = own_length + asm_length > FAR_BRANCH_INSTRUCTIONS;
     if (is_long && func.order.len() > 1) || func.frame.may_be_far(4 * slots, &func.target) {
         let first_free = func.frame.first_free_sgpr.next_multiple_of(2);
         let mut pairs = (first_free..100).step_by(2).map(Place::scalar);

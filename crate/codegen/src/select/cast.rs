@@ -4,7 +4,7 @@ use gfxc_ir::{CastOp, Flags, IntPred, Op, Type, Value, space};
 use gfxc_isa::{Modifiers, op};
 use smallvec::smallvec;
 
-use super::value::{SEGMENT_NULL, is_segment};
+use super::value::SEGMENT_NULL;
 use super::{Result, Selector};
 use crate::build::{Builder, Element, Float};
 use crate::mir::{Bank, Word, Words};
@@ -117,7 +117,7 @@ impl Selector<'_> {
                 let is_real = self.b.compare_wide(IntPred::Ne, &words, &[Word::ZERO; 2]);
                 smallvec![self.b.select(if never_null { Word::ONES } else { is_real }, words[0], SEGMENT_NULL)]
             }
-            _ if is_segment(from) || is_segment(to) => smallvec![Word::Undef; to_words],
+            _ if space::is_segment(from) || space::is_segment(to) => smallvec![Word::Undef; to_words],
             (space::CONSTANT_32BIT, _) if to_words == 2 => self.widen_constant_pointer(words[0]),
             _ if words.len() == 2 && to_words <= 2 => words[..to_words].into(),
             _ => return Err(self.refuse(format!("a cast from address space {from} to {to} is not supported"))),

@@ -36,7 +36,7 @@ impl Selector<'_> {
         self.control.anchored = vec![Vec::new(); nodes.len()];
         self.control.carried_from = vec![Vec::new(); nodes.len()];
         for (position, node) in nodes.iter().enumerate() {
-            let data = BlockData { loop_depth: node.depth, source: Some(node.block), ..BlockData::default() };
+            let data = BlockData { loop_depth: node.depth, ..BlockData::default() };
             self.control.heads.push(if position == 0 { self.b.block } else { self.b.func.blocks.push(data) });
             self.control.waiting.push(Word::Undef);
             if node.masked {

@@ -12,6 +12,7 @@ mod call;
 mod cast;
 mod control;
 mod exec;
+mod implicit;
 mod inline_asm;
 mod inputs;
 mod intrinsic;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gfxc_ir::{AttrFlags, Attributes, Const, Op, Type, Value, space};
+use gfxc_ir::{AttrFlags, Attributes, Const, Op, Type, Value};
 use gfxc_isa::Features;
 use smallvec::{SmallVec, smallvec};
 
@@ -262,8 +262,4 @@ impl Selector<'_> {
         words.filter(|word| **word == Word::Undef).for_each(|word| *word = Word::ZERO);
         elements
     }
-}
-
-pub fn is_segment(address_space: u32) -> bool {
-    matches!(address_space, space::LOCAL | space::PRIVATE | space::REGION)
 }

@@ -136,7 +136,7 @@ fn evaluate(body: &Body, value: Value) -> Option<Address> {
         Op::Const(Const::Symbol(symbol)) => (Some(symbol), 0),
         _ if inst.ty.is_vector() || inst.ty.bits() > 64 => return None,
         Op::Cast(CastOp::AddrSpaceCast) => {
-            let is_segment = |ty: Type| matches!(ty, Type::Ptr(space::LOCAL | space::PRIVATE | space::REGION));
+            let is_segment = |ty: Type| ty.address_space().is_some_and(space::is_segment);
             match (arg(0)?, is_segment(body.ty(inst.args[0])), is_segment(inst.ty)) {
                 (Address { symbol, bits }, false, false) => (symbol, bits),
                 // Address 0 is valid in these spaces, so their null is all ones.

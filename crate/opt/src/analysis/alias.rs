@@ -66,10 +66,9 @@ fn find_object(body: &Body, pointer: Value) -> Option<Value> {
 }
 
 fn spaces_overlap(a: u32, b: u32) -> bool {
-    let is_separate = |space| matches!(space, space::LOCAL | space::PRIVATE | space::REGION);
     match (a.min(b), a.max(b)) {
         (space::FLAT, other) => other != space::REGION,
-        _ => a == b || !(is_separate(a) || is_separate(b)),
+        _ => a == b || !(space::is_segment(a) || space::is_segment(b)),
     }
 }
 

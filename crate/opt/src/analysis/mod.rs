@@ -3,8 +3,7 @@
 mod alias;
 mod known_bits;
 
-pub(crate) use alias::constant_offset;
-pub use alias::{Alias, Location};
+pub(crate) use alias::{Alias, Location, constant_offset};
 use gfxc_ir::{BinaryOp, Body, Effects, Flags, Module, Op, Value};
 pub(crate) use known_bits::{is_non_negative, possible_bits};
 

@@ -94,7 +94,7 @@ impl Writes<'_> {
 
     fn through(&mut self, body: &Body, pointer: Value) -> Written {
         let location = Location { is_read_only: false, ..self.alias.pointed_to(body, pointer) };
-        if matches!(location.space, space::LOCAL | space::PRIVATE | space::REGION) {
+        if space::is_segment(location.space) {
             return 0;
         }
         match self.objects.iter().position(|known| known.object == location.object) {

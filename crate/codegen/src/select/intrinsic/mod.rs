@@ -5,8 +5,10 @@
 
 mod alu;
 mod buffer;
+mod environment;
 mod float;
 mod graphics;
+mod ids;
 mod image;
 mod integer;
 mod lanes;

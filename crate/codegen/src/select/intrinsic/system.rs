@@ -1,16 +1,12 @@
-//! Intrinsics that read the wave's inputs and state, or steer it: ids, barriers, messages, traps, modes.
+//! Intrinsics that steer the wave or read its hardware registers: barriers, messages, waits and clocks.
 
-use gfxc_ir::{Access, Align, CallConv, IntPred, Intrinsic, Type, Value, space};
-use gfxc_isa::hwreg::{self, Hwreg};
+use gfxc_ir::Value;
+use gfxc_isa::hwreg::Hwreg;
 use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
 use super::{Selected, one};
-use crate::Os;
-use crate::abi::Needs;
-use crate::build::{Element, Shift};
-use crate::mir::{Bank, Flags, Inst, Opcode, Operand, Pending, Place, Relocation, Word, Words};
-use crate::select::inline_asm::parse_registers;
-use crate::select::memory::Pointer;
+use crate::build::Element;
+use crate::mir::{Bank, Flags, Inst, Opcode, Operand, Pending, Word, Words};
 use crate::select::{Result, Selector};
 
 /// Instructions without a result whose argument, if any, is their immediate.
@@ -43,96 +39,7 @@ const COMMANDS: &[(&str, Op)] = &[
     ("s.waitcnt", op::S_WAITCNT),
 ];
 
-const READ_REAL_TIME: u32 = 0x83;
-const ROUNDING: Hwreg = Hwreg { id: hwreg::MODE, offset: 0, width: 4 };
-
-fn axis_of(name: &str) -> usize {
-    usize::from(name.as_bytes()[name.len() - 1] - b'x')
-}
-
 impl Selector<'_> {
-    pub(super) fn input_intrinsic(&mut self, call: Value, name: &str) -> Selected {
-        let stem = name.strip_suffix(['x', 'y', 'z']).and_then(|stem| stem.strip_suffix('.')).unwrap_or(name);
-        let is_kernel = self.cx.function.conv == CallConv::Kernel;
-        let has_packet = self.cx.os == Os::Hsa || (self.cx.os == Os::Mesa && !self.cx.function.conv.is_shader());
-        let words: Option<Words> = match stem {
-            "workitem.id" | "r600.read.tidig" => self.item_id(axis_of(name)).map(|id| [id][..].into()),
-            "workgroup.id" | "r600.read.tgid" => self.group_id(axis_of(name)).map(|id| [id][..].into()),
-            "dispatch.ptr" | "queue.ptr" if !has_packet => {
-                let error =
-                    self.refuse(format!("llvm.amdgcn.{name} needs an HSA dispatch, which this target has none of"));
-                return Err(error.with_help("use the amdhsa operating system, or a mesa3d kernel"));
-            }
-            "dispatch.ptr" => self.scalar_input(Needs::DISPATCH_PTR),
-            "queue.ptr" => self.scalar_input(Needs::QUEUE_PTR),
-            "dispatch.id" => self.scalar_input(Needs::DISPATCH_ID),
-            "implicitarg.ptr" => self.implicit_arguments(),
-            "kernarg.segment.ptr" => {
-                return Ok(Some(
-                    self.scalar_input(Needs::KERNARG_PTR).map_or_else(Self::null_pointer, |words| vec![words.into()]),
-                ));
-            }
-            "implicit.buffer.ptr" if self.inputs.implicit_buffer.is_empty() => {
-                let error = self.refuse("llvm.amdgcn.implicit.buffer.ptr exists only in mesa3d shaders");
-                return Err(
-                    error.with_help("amdhsa and amdpal pass no such pointer; use the triple amdgcn-mesa-mesa3d")
-                );
-            }
-            "implicit.buffer.ptr" => Some(self.inputs.implicit_buffer.clone()),
-            "r600.read.ngroups" | "r600.read.global.size" | "r600.read.local.size"
-                if is_kernel && self.cx.os == Os::None =>
-            {
-                let first =
-                    ["r600.read.ngroups", "r600.read.global.size"].iter().position(|&size| size == stem).unwrap_or(2);
-                let pointer =
-                    |segment| Pointer::new(space::CONSTANT, segment, (12 * first + 4 * axis_of(name)) as i64, true);
-                self.scalar_input(Needs::KERNARG_PTR)
-                    .map(|segment| self.scalar_load(&pointer(segment), 1, 1, Access::plain(Align::DWORD)))
-            }
-            _ => return self.constant_input(call, name),
-        };
-        match words {
-            Some(words) => Ok(Some(vec![words.into()])),
-            None => {
-                Err(self
-                    .refuse(format!("llvm.amdgcn.{name} is not passed to {} functions", self.cx.function.conv.name())))
-            }
-        }
-    }
-
-    fn constant_input(&mut self, call: Value, name: &str) -> Selected {
-        Ok(Some(match name {
-            "wavefrontsize" => one(Word::Const(self.b.target.wave_size.into())),
-            "groupstaticsize" if matches!(self.cx.os, Os::Hsa | Os::Pal) => {
-                one(self.cx.plan.lds.static_size_seen_by(self.cx.id).into())
-            }
-            "groupstaticsize" => one(self.relocated("llvm.amdgcn.groupstaticsize", Relocation::AbsoluteLow)),
-            "reloc.constant" => {
-                let Some(symbol) = self.metadata_text(self.arg(call, 0)) else { return Ok(None) };
-                one(self.relocated(&crate::emit::quoted(symbol), Relocation::AbsoluteLow))
-            }
-            "wave.id" if self.b.has(Features::ARCHITECTED_SGPRS) => {
-                one(self.b.extract(Word::Fixed(Place::TRAP_TEMPORARY.plus(8)), 25, 5, false))
-            }
-            "dead" => {
-                let count = self.register_kinds(self.body.ty(call)).len();
-                self.unpack_registers(self.body.ty(call), &vec![Word::Undef; count])
-            }
-            "is.shared" | "is.private" => {
-                let (pointer, aperture) = (
-                    self.words(self.arg(call, 0)),
-                    self.aperture(if name == "is.shared" { space::LOCAL } else { space::PRIVATE })?,
-                );
-                one(self.b.compare(IntPred::Eq, pointer[1], aperture))
-            }
-            "addrspacecast.nonnull" => {
-                let (from, pointer) = (self.body.ty(self.arg(call, 0)), self.element(self.arg(call, 0)));
-                vec![self.cast_pointer(&pointer, from, self.body.ty(call), true)?]
-            }
-            _ => return Ok(None),
-        }))
-    }
-
     pub(super) fn control_intrinsic(&mut self, call: Value, name: &str) -> Selected {
         let inst = &self.body[call];
         if let Some(&(_, op)) = COMMANDS.iter().find(|row| row.0 == name) {
@@ -223,15 +130,15 @@ impl Selector<'_> {
         Some(vec![self.read_state(op, width, &uses).into()])
     }
 
-    fn read_state(&mut self, op: Op, width: usize, uses: &[Operand]) -> Words {
+    pub(super) fn read_state(&mut self, op: Op, width: usize, uses: &[Operand]) -> Words {
         self.emit(op, Bank::Scalar, width, uses, Modifiers::default(), Flags::EFFECT)
     }
 
-    fn hardware_register(&mut self, field: Hwreg) -> Word {
+    pub(super) fn hardware_register(&mut self, field: Hwreg) -> Word {
         self.read_state(op::S_GETREG_B32, 1, &[u32::from(field.pack()).into()])[0]
     }
 
-    fn set_hardware_register(&mut self, field: u32, value: Word) {
+    pub(super) fn set_hardware_register(&mut self, field: u32, value: Word) {
         self.b.effect(
             if value.constant().is_some() { op::S_SETREG_IMM32_B32 } else { op::S_SETREG_B32 },
             &[field.into(), value.into()],
@@ -262,131 +169,4 @@ impl Selector<'_> {
             self.b.effect(op::S_BARRIER, &[]);
         }
     }
-
-    pub(super) fn environment_intrinsic(&mut self, call: Value, intrinsic: Intrinsic) -> Selected {
-        let inst = &self.body[call];
-        Ok(Some(match intrinsic {
-            Intrinsic::StackSave if inst.ty.bits() == 32 => one(self.stack_save()),
-            Intrinsic::StackRestore => {
-                let pointer = self.arg_word(call, 0);
-                self.stack_restore(pointer);
-                Vec::new()
-            }
-            Intrinsic::Trap | Intrinsic::DebugTrap => {
-                self.trap(intrinsic == Intrinsic::DebugTrap).map(|()| Vec::new())?
-            }
-            Intrinsic::Prefetch => Vec::new(),
-            Intrinsic::ReturnAddress if self.immediate(call, 0) == 0 && !self.cx.function.conv.is_entry() => {
-                vec![self.inputs.return_address.clone().into()]
-            }
-            Intrinsic::ReturnAddress => Self::null_pointer(),
-            Intrinsic::ReadCycleCounter => vec![self.cycle_counter().into()],
-            Intrinsic::ReadSteadyCounter if self.b.has_op(op::S_MEMREALTIME) => {
-                vec![self.read_state(op::S_MEMREALTIME, 2, &[]).into()]
-            }
-            Intrinsic::ReadSteadyCounter => {
-                vec![self.read_state(op::S_SENDMSG_RTN_B64, 2, &[READ_REAL_TIME.into()]).into()]
-            }
-            Intrinsic::ReadRegister | Intrinsic::WriteRegister => self.named_register(call)?,
-            Intrinsic::GetRounding => one(self.rounding_mode()),
-            Intrinsic::GetFpMode => {
-                let mode = self.hardware_register(Hwreg { id: hwreg::MODE, offset: 0, width: 19 });
-                one(self.b.and(mode, 0x7_f3ff))
-            }
-            Intrinsic::GetFpEnv if inst.ty == Type::I64 => vec![
-                environment().map(|field| self.hardware_register(field))[..].iter().copied().collect::<Words>().into(),
-            ],
-            Intrinsic::SetFpEnv if self.body.ty(inst.args[0]) == Type::I64 => {
-                let words = self.words(inst.args[0]);
-                for (field, word) in environment().into_iter().zip(self.b.as_scalars(&words)) {
-                    self.set_hardware_register(field.pack().into(), word);
-                }
-                Vec::new()
-            }
-            Intrinsic::SetRounding => {
-                let mode = self.arg_scalar(call, 0);
-                let index = self.b.shift(Shift::Left, mode, 2);
-                let bits = self.b.shift(Shift::Right, Word::Const(0xa50f), index);
-                self.set_hardware_register(ROUNDING.pack().into(), bits);
-                Vec::new()
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    /// C numbers the modes toward zero, nearest, up and down from 0; the hardware starts at nearest.
-    fn rounding_mode(&mut self) -> Word {
-        let mode = self.hardware_register(Hwreg { width: 2, ..ROUNDING });
-        let next = self.b.add(mode, 1);
-        self.b.and(next, 3)
-    }
-
-    fn cycle_counter(&mut self) -> Words {
-        let whole = |id| Hwreg { id, offset: 0, width: 32 };
-        if self.b.since(Generation::Gfx12) {
-            // If the high word changed meanwhile, the time was when the low word wrapped.
-            let [before, low, high] = [hwreg::SHADER_CYCLES_HI, hwreg::SHADER_CYCLES, hwreg::SHADER_CYCLES_HI]
-                .map(|id| self.hardware_register(whole(id)));
-            let is_steady = self.b.compare(IntPred::Eq, before, high);
-            [self.b.select(is_steady, low, Word::ZERO), high].into()
-        } else if self.b.has_op(op::S_MEMTIME) {
-            self.read_state(op::S_MEMTIME, 2, &[])
-        } else {
-            [self.hardware_register(Hwreg { width: 20, ..whole(hwreg::SHADER_CYCLES) }), Word::ZERO].into()
-        }
-    }
-
-    fn named_register(&mut self, call: Value) -> Result<Vec<Element>> {
-        let inst = &self.body[call];
-        let (name, ty) = (
-            self.metadata_text(inst.args[0]).unwrap_or_default(),
-            inst.args.get(1).map_or(inst.ty, |&arg| self.body.ty(arg)),
-        );
-        let is_named = |&(first, count): &(Place, usize)| {
-            first.bank == Bank::Scalar && first.index >= Place::M0.index && 32 * count as u32 == ty.bits()
-        };
-        let Some((first, count)) = parse_registers(name).filter(is_named) else {
-            let error = self
-                .refuse(format!("`{name}` is not a register of type {} that can be named here", self.type_name(ty)));
-            return Err(error.with_help("use m0, exec or flat_scratch, or a half of one of those"));
-        };
-        let (register, op): (Words, _) =
-            (first.run(count).map(Word::Fixed).collect(), [op::S_MOV_B32, op::S_MOV_B64][count - 1]);
-        let Some(&value) = inst.args.get(1) else {
-            return Ok(vec![self.read_state(op, count, &[register.into()]).into()]);
-        };
-        let words = self.words(value);
-        let words = self.b.as_scalars(&words);
-        self.b.push(Inst::real(op, &[register.into()], &[words.into()]).flagged(Flags::EFFECT));
-        self.b.continue_in_new_block();
-        Ok(Vec::new())
-    }
-
-    /// Only HSA has a trap handler; elsewhere a trap ends the wave.
-    fn trap(&mut self, debug: bool) -> Result<()> {
-        match (self.cx.os == Os::Hsa, debug) {
-            (false, true) => self.interface.warnings.push(gfxc_ir::Diagnostic::warning(
-                self.span(),
-                "llvm.debugtrap does nothing without HSA's trap handler",
-            )),
-            (false, false) => self.b.effect(op::S_ENDPGM, &[]),
-            (true, true) => self.b.effect(op::S_TRAP, &[3.into()]),
-            (true, false) if self.b.since(Generation::Gfx9) => self.b.effect(op::S_TRAP, &[2.into()]),
-            (true, false) => {
-                // The handler wants the queue in s[0:1].
-                let queue = match self.implicit_argument_pointer().filter(|_| self.cx.code_object_version >= 5) {
-                    Some(implicit) => self.scalar_load(&implicit.plus(200), 2, 2, Access::plain(Align::covering(8))),
-                    None => self.scalar_input(Needs::QUEUE_PTR).unwrap_or([Word::ZERO; 2].into()),
-                };
-                let pinned = self.b.pin(Place::scalar(0), &queue);
-                self.b.effect(op::S_TRAP, &[2.into(), Operand::from(pinned).hidden()]);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The mode and the exception flags.
-fn environment() -> [Hwreg; 2] {
-    [Hwreg { id: hwreg::MODE, offset: 0, width: 23 }, Hwreg { id: hwreg::TRAPSTS, offset: 0, width: 5 }]
 }

@@ -1,0 +1,135 @@
+//! Folds what an instruction can do to its own sources: taking a byte or a half, converting it, or reading another lane.
+
+use super::Combiner;
+use crate::mir::{Flags, Inst, Word};
+use gfxc_isa::{Features, Form, Format, Modifiers, Op, Select, Traits, Type, is_inline, op};
+
+impl Combiner<'_> {
+    /// The VGPR that a word is a byte or a half of, which part, and whether it is sign-extended.
+    fn part(&self, word: Word) -> Option<(Word, Select, bool)> {
+        let inst = self.maker(word).filter(|inst| inst.form == Form::Plain)?;
+        let constant = |at: usize| inst.source(at).constant();
+        let (whole, offset, width) = match inst.op()? {
+            op::V_BFE_U32 | op::V_BFE_I32 => (inst.source(0), constant(1)?, constant(2)?),
+            op::V_LSHRREV_B32 | op::V_ASHRREV_I32 => (inst.source(1), constant(0)?, 32u32.checked_sub(constant(0)?)?),
+            op::V_AND_B32 => {
+                (inst.source(0), 0, constant(1).filter(|mask| matches!(mask, 0xff | 0xffff))?.count_ones())
+            }
+            _ => return None,
+        };
+        let select = match (width, offset) {
+            (8, 0 | 8 | 16 | 24) => Select::ALL[offset as usize / 8],
+            (16, 0 | 16) => Select::ALL[4 + offset as usize / 16],
+            _ => return None,
+        };
+        self.func.is_vector(whole).then_some((
+            whole,
+            select,
+            matches!(inst.op(), Some(op::V_BFE_I32 | op::V_ASHRREV_I32)),
+        ))
+    }
+
+    pub(super) fn convert_byte(&self, op: Op) -> Option<Inst> {
+        const FROM_BYTE: [Op; 4] =
+            [op::V_CVT_F32_UBYTE0, op::V_CVT_F32_UBYTE1, op::V_CVT_F32_UBYTE2, op::V_CVT_F32_UBYTE3];
+        let (whole, select, _) = (op == op::V_CVT_F32_UBYTE0).then(|| self.part(self.outer.source(0))).flatten()?;
+        self.replaced(*FROM_BYTE.get(select as usize)?, &[whole.into()], self.outer.mods)
+    }
+
+    /// A multiply-add converts its own `half` sources.
+    pub(super) fn mixed(&self, op: Op) -> Option<Inst> {
+        let mixed = [(op::V_FMA_F32, op::V_FMA_MIX_F32), (op::V_MAD_F32, op::V_MAD_MIX_F32)]
+            .into_iter()
+            .find(|row| row.0 == op)?
+            .1;
+        let (mut uses, mut mods) = (self.outer.uses().to_vec(), self.outer.mods);
+        for (at, source) in uses.iter_mut().enumerate() {
+            let is_plain = |inst: &&Inst| {
+                inst.op() == Some(op::V_CVT_F32_F16) && inst.mods.neg | inst.mods.abs == 0 && !inst.mods.clamp
+            };
+            let Some(convert) = self.maker(source.words[0]).filter(is_plain) else { continue };
+            let high = match (convert.form, convert.mods.src_sel[0]) {
+                (Form::Plain, _) => convert.mods.op_sel & 1,
+                (Form::Sdwa, select @ (Select::Word0 | Select::Word1)) => u8::from(select == Select::Word1),
+                _ => continue,
+            };
+            let upper_half = self
+                .part(convert.source(0))
+                .filter(|part| part.1 == Select::Word1 && high == 0 && convert.form == Form::Plain);
+            *source = upper_half.map_or(convert.source(0), |part| part.0).into();
+            mods.op_sel |= (high | u8::from(upper_half.is_some())) << at;
+            mods.op_sel_hi |= 1 << at;
+        }
+        let has_constant = uses.iter().any(|source| source.words[0].var().is_none() && source.words[0] != Word::ZERO);
+        self.replaced(mixed, &uses, mods).filter(|_| mods.op_sel_hi != 0 && !has_constant)
+    }
+
+    pub(super) fn data_parallel(&self, op: Op) -> Option<Inst> {
+        let (outer, target) = (self.outer, &self.func.target);
+        let is_simple = op.format() == Format::Vop2 && outer.uses().len() == 2 && outer.mods == Modifiers::default();
+        if !is_simple
+            || !outer.uses().iter().all(|source| source.single().is_some_and(|word| self.func.is_vector(word)))
+        {
+            return None;
+        }
+        (0..2).find_map(|side| {
+            let word = outer.source(side);
+            let moved = self.maker(word).filter(|inst| inst.form == Form::Dpp && inst.op() == Some(op::V_MOV_B32))?;
+            let op = if side == 0 { Some(op) } else { op.reversed() }
+                .filter(|op| op.has_dpp(target) && op.operands()[0].ty.bits(target) == 32)?;
+            let (mut uses, mut mods) = (vec![moved.uses()[0].clone(), outer.uses()[1 - side].clone()], moved.mods);
+            // Lanes that the move leaves alone must come out as if the operation had seen their old value.
+            match moved.uses().get(1).map(|old| old.words[0]) {
+                None => {}
+                Some(Word::ZERO) if mods.row_mask & mods.bank_mask == 15 => mods.bound_ctrl = true,
+                Some(Word::Const(old)) if identity_of(op) == Some(old) => {
+                    uses.push(uses[1].clone().tied_to(0).hidden())
+                }
+                _ => return None,
+            }
+            let inst =
+                self.replaced(op, &uses, mods).filter(|_| word.var().is_some_and(|var| self.counts[var] == 1))?;
+            Some(Inst { form: Form::Dpp, ..inst.flagged(Flags::CONVERGENT) })
+        })
+    }
+
+    /// SDWA reads a byte or a half directly.
+    pub(super) fn sub_dword(&self, op: Op) -> Option<Inst> {
+        let (outer, target) = (self.outer, &self.func.target);
+        let takes_scalars = target.has(Features::SDWA_SCALAR);
+        let is_simple = op.operands()[1..].iter().all(|info| info.ty != Type::LaneMask)
+            && (takes_scalars || op.format() != Format::Vopc);
+        if !op.has_sdwa(target) || !is_simple || op.is(Traits::READS_DST) || outer.mods.op_sel != 0 || outer.mods.clamp
+        {
+            return None;
+        }
+        let (mut uses, mut mods) = (outer.uses().to_vec(), outer.mods);
+        for (at, (source, info)) in uses.iter_mut().zip(op.sources()).enumerate() {
+            let word = source.single()?;
+            match self.part(word).filter(|&(_, _, signed)| !signed || !info.ty.is_float()) {
+                Some((whole, select, signed)) => {
+                    (*source, mods.src_sel[at]) = (whole.into(), select);
+                    mods.sext |= u8::from(signed) << at;
+                }
+                None if self.func.is_vector(word) => {}
+                None if takes_scalars
+                    && (word.var().is_some()
+                        || word.constant().is_some_and(|bits| is_inline(bits.into(), info.ty, target))) => {}
+                None => return None,
+            }
+        }
+        let inst = self.replaced(op, &uses, mods).filter(|_| mods.src_sel != [Select::Dword; 2])?;
+        Some(Inst { form: Form::Sdwa, ..inst })
+    }
+}
+
+/// The first source with which an operation gives its second.
+fn identity_of(op: Op) -> Option<u32> {
+    match op {
+        op::V_ADD_NC_U32 | op::V_OR_B32 | op::V_XOR_B32 | op::V_MAX_U32 => Some(0),
+        op::V_AND_B32 | op::V_MIN_U32 => Some(u32::MAX),
+        op::V_MAX_I32 => Some(1 << 31),
+        op::V_MIN_I32 => Some(u32::MAX >> 1),
+        _ => None,
+    }
+}
