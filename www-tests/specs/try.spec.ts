@@ -135,16 +135,22 @@ test("the assembly has filters, encodings and a function list, and is linked to 
 
 test("of 100,000 lines only those in view are drawn", async ({ page, site }) => {
   const noOps = Array(1000).fill("s_nop 0").join("\\0A");
+  const source = `define amdgpu_ps void @long() {\n${`call void asm sideeffect "${noOps}", ""()\n`.repeat(100)}ret void\n}`;
   await open(page, site, "");
-  await replaceIr(
-    page,
-    `define amdgpu_ps void @long() {\n${`call void asm sideeffect "${noOps}", ""()\n`.repeat(100)}ret void\n}`,
-  );
+  // Lines that are drawn only for a moment count too.
+  const drawn = await assembly(page).evaluateHandle((content) => {
+    const drawn = { most: 0 };
+    const count = () => (drawn.most = Math.max(drawn.most, content.childElementCount));
+    new MutationObserver(count).observe(content, { childList: true });
+    return drawn;
+  });
+  const file = { name: "long.ll", mimeType: "", buffer: Buffer.from(source) };
+  await page.locator("header input[type=file]").setInputFiles(file);
   await expect(assembly(page)).toContainText("s_nop 0");
   await assembly(page).press("ControlOrMeta+End");
   await expect(assembly(page)).toContainText("s_endpgm");
   await expect(page.locator(".assembly .cm-lineNumbers")).toContainText(/10\d{4}/);
-  expect(await assembly(page).locator(".cm-line").count()).toBeLessThan(500);
+  expect(await drawn.evaluate(({ most }) => most)).toBeLessThan(500);
 });
 
 test("frames have a sortable table, a picture and the driver's sum", async ({ page, site }) => {

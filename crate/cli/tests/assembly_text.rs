@@ -45,6 +45,38 @@ fn a_constraint_may_offer_alternatives_and_the_text_may_name_a_clobber() {
     check("constraints", "gfx900", source, &["; 4 v0 v5 vcc $3"]);
 }
 
+/// A branch on `%n` around `middle`, which turns `%x0` into `%last`.
+fn branch_around(middle: &str) -> String {
+    format!(
+        "define float @f(float %x0, i32 inreg %n) {{
+         start:
+           %skips = icmp eq i32 %n, 0
+           br i1 %skips, label %end, label %long
+         long:
+           {middle}
+           br label %end
+         end:
+           %result = phi float [%x0, %start], [%last, %long]
+           ret float %result
+         }}"
+    )
+}
+
+#[test]
+fn a_branch_reaches_past_code_that_hazards_and_hints_lengthen() {
+    let root = |at: usize| format!("%x{} = call float @llvm.amdgcn.rsq.f32(float %x{at})\n", at + 1);
+    let chain = |count: usize| (0..count).map(root).collect::<String>() + &format!("%last = fneg float %x{count}");
+    check("near", "gfx1100", &branch_around(&chain(10_000)), &["s_cbranch", "v_rsq_f32"]);
+    check("far", "gfx1100", &branch_around(&chain(13_250)), &["s_getpc_b64", "s_setpc_b64", "v_rsq_f32"]);
+}
+
+#[test]
+fn a_branch_reaches_past_long_inline_assembly() {
+    let lines = "s_nop 0\\0A".repeat(40_000);
+    let middle = format!(r#"%last = call float asm sideeffect "{lines}", "=v,0"(float %x0)"#);
+    check("far-assembly", "gfx900", &branch_around(&middle), &["s_getpc_b64", "s_setpc_b64", "s_nop 0"]);
+}
+
 #[test]
 fn a_compressed_export_may_be_undefined() {
     let source = "

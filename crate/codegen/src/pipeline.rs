@@ -25,8 +25,9 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     observer.machine("select", &func, false);
     if cx.options.optimize {
         improve::pair_lds_accesses(&mut func);
-        improve::combine(&mut func, cx.settings.float_mode);
-        improve::remove_dead_code(&mut func);
+        if improve::combine(&mut func, cx.settings.float_mode) {
+            improve::remove_dead_code(&mut func);
+        }
         observer.machine("combine", &func, false);
     }
     improve::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;

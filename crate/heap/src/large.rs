@@ -34,7 +34,12 @@ pub fn is_ours(layout: Layout) -> bool {
 pub fn take(layout: Layout) -> *mut u8 {
     if !is_ours(layout) {
         // SAFETY: no caller asks for zero bytes.
-        return unsafe { System.alloc(layout) };
+        let block = unsafe { System.alloc(layout) };
+        let padding = block.align_offset(HUGE_PAGE);
+        if !block.is_null() && layout.size() > padding {
+            ask_for_huge_pages(block.wrapping_add(padding), layout.size() - padding);
+        }
+        return block;
     }
     let (mut regions, size) = (regions(), layout.size().next_multiple_of(GRAIN));
     let address = regions.free.take(size).or_else(|| regions.add().and_then(|()| regions.free.take(size)));

@@ -17,6 +17,8 @@ const NOTED_REASONS: Partial<Record<Reason, string>> = {
   frame: "frame",
 };
 
+const MOST_UNSEEN_LINES = 200;
+
 export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
   let listing: Listing = { text: "", numbers: [] };
   const lines: LineMap = {
@@ -47,12 +49,15 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
       findInstruction(answer?.report.functions ?? [], lines.toWhole(view.state.doc.lineAt(position).number));
     const encodings = answer?.request.encodings ? encodingGutter(instructionAt) : [];
     untracked(() => {
-      view.dispatch({
+      const change = view.state.update({
         changes: difference(before, listing.text),
         selection: { anchor: 0 },
         effects: annotations.reconfigure([numberGutter(lines), encodings, reasonNotes(instructionAt)]),
         annotations: fromSession.of(true),
       });
+      // While it is out of sight, CodeMirror draws every line that a change adds. A new state draws a screenful.
+      if (view.inView || change.newDoc.lines < change.startState.doc.lines + MOST_UNSEEN_LINES) view.dispatch(change);
+      else view.setState(change.state);
       if (answer) selectLines(view, session.view.value.assemblyLines, lines);
     });
   });

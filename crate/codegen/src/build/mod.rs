@@ -23,6 +23,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_ir::Value;
 use gfxc_isa::{Features, Generation, Modifiers, Op, Target, op};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 pub use convert::{CEIL, FLOOR, NEAREST_EVEN, TRUNC};
 pub use facts::Expr;
@@ -34,6 +35,7 @@ pub use wide::constant_words;
 
 use crate::mir::{
     Bank, Block, ExecMode, Function, Inst, InstId, Opcode, Operand, Place, Reason, Var, Word, Words, copy_words,
+    operands,
 };
 
 pub struct Builder {
@@ -56,7 +58,9 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(mut func: Function, float_mode: FloatMode) -> Builder {
+    /// `expected` is a guess at how many results it will make.
+    pub fn new(mut func: Function, float_mode: FloatMode, expected: usize) -> Builder {
+        func.vars.reserve(expected);
         let block = func.blocks.push(Default::default());
         func.order.push(block);
         Builder {
@@ -67,9 +71,9 @@ impl Builder {
             origin: None,
             mode: ExecMode::Current,
             scope: (0, usize::MAX),
-            facts: SecondaryMap::new(),
+            facts: SecondaryMap::with_capacity(expected),
             comparisons: Vec::new(),
-            available: FxHashMap::default(),
+            available: FxHashMap::with_capacity_and_hasher(expected / 2, FxBuildHasher),
             m0: None,
             rebased: FxHashMap::default(),
         }
@@ -143,6 +147,9 @@ impl Builder {
     }
 
     pub fn new_words(&mut self, bank: Bank, count: usize) -> Words {
+        if count == 1 {
+            return copy_words(&[self.new_word(bank)]);
+        }
         let mut words = Words::with_capacity(count);
         (0..count).for_each(|_| words.push(self.new_word(bank)));
         if count > 2 {
@@ -277,8 +284,11 @@ impl Builder {
     }
 
     fn word_op(&mut self, op: Op, bank: Bank, sources: &[Word]) -> Word {
-        let uses: smallvec::SmallVec<[Operand; 3]> = sources.iter().map(|&word| word.into()).collect();
-        self.pure(op, bank, 1, &uses, Modifiers::default())[0]
+        let mut pure = |uses: &[Operand]| self.pure(op, bank, 1, uses, Modifiers::default())[0];
+        match *sources {
+            [a, b] => pure(&operands![a, b]),
+            _ => pure(&sources.iter().map(|&word| word.into()).collect::<SmallVec<[Operand; 3]>>()),
+        }
     }
 
     /// The pure instruction that gives a word.

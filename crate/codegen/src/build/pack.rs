@@ -168,6 +168,9 @@ impl Builder {
 
     /// An element's words, with its bits at the bottom.
     pub fn words(&mut self, element: &Element) -> Words {
+        if element.shift == 0 && !element.has_modifiers() {
+            return copy_words(&element.words);
+        }
         let plain = self.settle(element);
         match plain.shift {
             0 => plain.words,
@@ -201,6 +204,11 @@ impl Builder {
 
     /// Elements of one width, side by side in as few words as hold them.
     pub fn pack(&mut self, elements: &[Element], bits: u32) -> Words {
+        if let [only] = elements
+            && 32 * only.words.len() as u32 == bits
+        {
+            return self.words(only);
+        }
         let mut reader = BitReader::default();
         elements.iter().for_each(|element| reader.push(self, element, bits));
         reader.take_words(self, bits * elements.len() as u32)

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::int::defined;
 use super::{Builder, Expr, Logic, Shift};
-use crate::mir::{Bank, ExecMode, Inst, Operand, Word, Words, operands};
+use crate::mir::{Bank, ExecMode, Inst, Operand, Word, Words, copy_words, operands};
 
 pub fn constant_words(value: u64) -> [Word; 2] {
     [Word::Const(value as u32), Word::Const((value >> 32) as u32)]
@@ -20,6 +20,9 @@ pub fn constant_of(words: &[Word]) -> Option<u64> {
 
 impl Builder {
     pub fn add_words(&mut self, a: &[Word], b: &[Word]) -> Words {
+        if let (&[a], &[b]) = (a, b) {
+            return copy_words(&[self.add(a, b)]);
+        }
         if a.len() == 2
             && let Some(sum) = self.add_pair(a, b).or_else(|| self.add_pair(b, a))
         {
@@ -162,6 +165,9 @@ impl Builder {
     }
 
     pub fn logic_words(&mut self, kind: Logic, a: &[Word], b: &[Word]) -> Words {
+        if let (&[a], &[b]) = (a, b) {
+            return copy_words(&[self.logic(kind, a, b)]);
+        }
         let is_scalar_pair = |words: &[Word]| self.is_pair(words) && self.all_scalar(words) && words[0].var().is_some();
         if is_scalar_pair(a) && is_scalar_pair(b) {
             return self.pure(kind.ops()[1], Bank::Scalar, 2, &operands![a, b], Modifiers::default());

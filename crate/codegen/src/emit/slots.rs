@@ -1,8 +1,9 @@
 //! The frame table: the frame's objects, by offset, under the names that the IR gave them.
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, Span};
+use gfxc_ir::{Body, Span, Value};
 use gfxc_opt::KeptAlloca;
+use rustc_hash::FxHashMap;
 
 use crate::frame::{FrameCode, Kind, Object, ObjectData};
 use crate::mir::Place;
@@ -12,19 +13,20 @@ use crate::output::{Slot, SlotKind};
 pub fn table(body: &Body, code: &FrameCode, kept: &[KeptAlloca]) -> (Vec<Slot>, SecondaryMap<Object, u32>) {
     let mut objects: Vec<(Object, &ObjectData)> = code.frame.objects.iter().collect();
     objects.sort_by_key(|(_, object)| (object.offset, object.kind == Kind::OutgoingArguments, object.size));
+    let kept: FxHashMap<Value, &KeptAlloca> = kept.iter().map(|kept| (kept.alloca, kept)).collect();
     let (mut slots, mut indices, mut previous): (Vec<Slot>, _, _) = (Vec::new(), SecondaryMap::new(), None);
     for (id, object) in objects {
         let argument = (object.kind == Kind::IncomingArgument).then_some(object.origin);
         match slots.last_mut().filter(|_| argument.is_some() && argument == previous) {
             Some(slot) => slot.size += object.size,
-            None => slots.push(slot(body, code, kept, object)),
+            None => slots.push(slot(body, code, object.origin.and_then(|origin| kept.get(&origin).copied()), object)),
         }
         (indices[id], previous) = (slots.len() as u32 - 1, argument);
     }
     (slots, indices)
 }
 
-fn slot(body: &Body, code: &FrameCode, kept: &[KeptAlloca], object: &ObjectData) -> Slot {
+fn slot(body: &Body, code: &FrameCode, kept: Option<&KeptAlloca>, object: &ObjectData) -> Slot {
     let own_base = code.base();
     let (kind, base) = match object.kind {
         Kind::Variable => (SlotKind::Variable, own_base),
@@ -51,9 +53,6 @@ fn slot(body: &Body, code: &FrameCode, kept: &[KeptAlloca], object: &ObjectData)
         size: object.size,
         align: object.align.bytes() as u32,
         base: base.map(|place| place.index),
-        cause: kept
-            .iter()
-            .find(|kept| Some(kept.alloca) == object.origin)
-            .map(|kept| (kept.reason, body[kept.cause].span)),
+        cause: kept.map(|kept| (kept.reason, body[kept.cause].span)),
     }
 }

@@ -2,11 +2,11 @@
 
 use gfxc_ir::{BinaryOp, Flags, IntPred, Op, Type, Value, space};
 use gfxc_isa::{Features, Modifiers, op};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Elements, Result, Selector};
 use crate::build::{Accuracy, Builder, Element, Float, Logic, Shift, TRUNC};
-use crate::mir::{Bank, Word, Words};
+use crate::mir::{Bank, Word, Words, copy_words};
 
 pub type Elementwise<'a> = &'a mut dyn FnMut(&mut Builder, &[&Element]) -> Element;
 
@@ -23,6 +23,11 @@ impl Selector<'_> {
         packed: Option<(gfxc_isa::Op, u32, bool)>,
         compute: Elementwise,
     ) -> Vec<Element> {
+        if let [first, second] = sources
+            && let ([first], [second]) = (&first[..], &second[..])
+        {
+            return vec![compute(&mut self.b, &[first, second])];
+        }
         let count = sources.iter().map(|source| source.len()).max().unwrap_or(0);
         let at = |index: usize| sources.iter().map(move |source| &source[index.min(source.len() - 1)]);
         let mut results = Vec::with_capacity(count);
@@ -54,7 +59,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn arguments(&mut self, value: Value) -> SmallVec<[Elements; 3]> {
-        self.body[value].args.iter().map(|&arg| self.get(arg)).collect()
+        let mut arguments = SmallVec::new();
+        self.body[value].args.iter().for_each(|&arg| arguments.push(self.get(arg)));
+        arguments
     }
 
     /// An operation on all the arguments, in the format of the first.
@@ -236,7 +243,7 @@ pub fn integer(b: &mut Builder, op: BinaryOp, bits: u32, x: &Element, y: &Elemen
     match op {
         BinaryOp::Add => b.add_words(&x, &y),
         BinaryOp::Sub => b.sub_words(&x, &y),
-        _ if bits <= 32 => smallvec![b.mul_low(x[0], y[0], bits)],
+        _ if bits <= 32 => copy_words(&[b.mul_low(x[0], y[0], bits)]),
         _ => b.mul_words(&x, &y),
     }
 }

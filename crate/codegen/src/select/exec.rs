@@ -39,6 +39,10 @@ impl State {
     pub fn mode_of(&self, value: Value) -> ExecMode {
         self.strict.get(&value).copied().unwrap_or_default()
     }
+
+    pub fn is_never_strict(&self) -> bool {
+        self.strict.is_empty()
+    }
 }
 
 /// Whether an intrinsic reads the other pixels of its quad.
@@ -171,7 +175,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn before_instruction(&mut self, value: Value) {
-        if !self.exec.strict.is_empty() {
+        if !self.exec.is_never_strict() {
             self.switch_mode(self.exec.mode_of(value));
         }
     }

@@ -18,13 +18,13 @@ mod inputs;
 mod intrinsic;
 mod memory;
 mod symbol;
+mod uses;
 mod value;
 mod vector;
 
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use cranelift_entity::packed_option::PackedOption;
 use gfxc_ir::{Body, Diagnostic, FuncId, Module, Op, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -37,6 +37,7 @@ use crate::flow::{Class, Flow, Rules};
 use crate::frame::{Frame, Object};
 use crate::mir::{Function, RegisterSet, Words};
 use crate::module::Context;
+use uses::Uses;
 
 type Elements = Rc<[Element]>;
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -79,34 +80,10 @@ struct Selector<'a> {
     addresses: FxHashMap<Symbol, (Words, usize)>,
 }
 
-struct Uses {
-    counts: SecondaryMap<Value, u32>,
-    last_user: SecondaryMap<Value, PackedOption<Value>>,
-}
-
-impl Uses {
-    fn of(body: &Body) -> Uses {
-        let mut uses = Uses { counts: SecondaryMap::new(), last_user: SecondaryMap::new() };
-        uses.counts.resize(body.values.len());
-        uses.last_user.resize(body.values.len());
-        for user in body.insts() {
-            for &arg in &body[user].args {
-                uses.counts[arg] += 1;
-                uses.last_user[arg] = user.into();
-            }
-        }
-        uses
-    }
-
-    fn sole_user(&self, value: Value) -> Option<Value> {
-        self.last_user[value].expand().filter(|_| self.counts[value] == 1)
-    }
-}
-
 pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     let scalar_params = inputs::scalar_params(cx);
     let flow = Flow::new(body, &Rules { function: cx.function, scalar_params: &scalar_params });
-    let uses = Uses::of(body);
+    let uses = Uses::of(body, &flow);
     let mut func = Function::new(cx.settings.target, Frame::new(cx.function.conv));
     // Instructions are large, so growing their table by steps would cost more than the pages that stay untouched.
     func.insts.reserve(3 * body.values.len() + 8 * flow.nodes.len());
@@ -116,7 +93,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
         body,
         flow: &flow,
         uses: &uses,
-        b: Builder::new(func, cx.settings.float_mode),
+        b: Builder::new(func, cx.settings.float_mode, body.values.len()),
         interface: Interface::default(),
         position: 0,
         values: SecondaryMap::new(),
@@ -147,6 +124,9 @@ impl Selector<'_> {
             self.before_instruction(value);
             if self.body[value].op.is_terminator() {
                 return self.leave_block(value);
+            }
+            if self.is_folded_offset(value) {
+                continue;
             }
             self.check_callee_is_known(value)?;
             if self.is_tail_call(value, insts[index + 1]) {

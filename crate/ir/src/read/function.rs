@@ -44,10 +44,13 @@ impl<'a> Reader<'a> {
     /// Starts at the parameters.
     pub(super) fn function_body(&mut self, id: FuncId, body_start: u32) -> Result<()> {
         const BYTES_PER_VALUE: usize = 32;
+        const MOST_RESERVED: usize = 1 << 16;
         self.function = State { is_real: true, ..State::default() };
         let expected = self.function_extents[id.as_u32() as usize].len() / BYTES_PER_VALUE;
-        self.function.body.values.reserve(expected.min(1 << 16));
-        self.function.locals = Locals::expecting(expected.min(1 << 16));
+        let expected = expected.min(MOST_RESERVED);
+        self.function.body.values.reserve(expected);
+        self.function.body.constants.reserve(expected / 8);
+        self.function.locals = Locals::expecting(expected);
         for (param, token) in self.params()?.0 {
             let value = self.function.body.add_param(param.ty);
             let inst = &mut self.function.body[value];

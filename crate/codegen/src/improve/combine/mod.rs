@@ -22,12 +22,13 @@ struct Combiner<'a> {
     outer: &'a Inst,
 }
 
-pub fn combine(func: &mut Function, mode: FloatMode) {
+/// Tells whether it changed anything, and so may have left dead code.
+pub fn combine(func: &mut Function, mode: FloatMode) -> bool {
     let (mut counts, mut definitions) = (SecondaryMap::new(), SecondaryMap::new());
     counts.resize(func.vars.len());
     definitions.resize(func.vars.len());
     func.all_insts().for_each(|inst| inst.use_vars().for_each(|var| counts[var] += 1u32));
-    let mut stretch = 0;
+    let (mut stretch, mut changed) = (0, false);
     for block in func.order.clone() {
         stretch += 1;
         for at in 0..func.blocks[block].insts.len() {
@@ -37,7 +38,7 @@ pub fn combine(func: &mut Function, mode: FloatMode) {
             if let Some(mut better) = combiner.improved() {
                 widen_results(func, &mut better);
                 counts.resize(func.vars.len());
-                func.insts[id] = better;
+                (func.insts[id], changed) = (better, true);
             }
             let inst = &func.insts[id];
             stretch += u32::from(inst.writes_exec() || (inst.flags.contains(Flags::EFFECT) && inst.access.is_none()));
@@ -46,6 +47,7 @@ pub fn combine(func: &mut Function, mode: FloatMode) {
                 .for_each(|var| definitions[var] = Some((id, stretch)));
         }
     }
+    changed
 }
 
 /// Gives a fused instruction the results that it has and the original lacked: a high word, or a carry.

@@ -174,6 +174,16 @@ impl Selector<'_> {
         })
     }
 
+    /// Whether this adds a constant that [`Selector::pointer`] takes off again for every user, so that no sum is needed.
+    pub(in crate::select) fn is_folded_offset(&self, value: Value) -> bool {
+        let inst = &self.body[value];
+        inst.op == Op::PtrAdd
+            && inst.ty.address_space() < Some(space::CONSTANT_32BIT)
+            && self.body.as_int(inst.args[1]).is_some()
+            && self.uses.is_only_address(value)
+            && self.exec.is_never_strict()
+    }
+
     /// The same address with its constant added in.
     pub(in crate::select) fn without_offset(&mut self, pointer: &Pointer) -> Pointer {
         let indexed = pointer.indexed.as_ref().map(|(base, index)| (self.b.add_offset(base, pointer.offset), *index));
