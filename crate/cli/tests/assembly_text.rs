@@ -261,3 +261,42 @@ fn an_update_that_changes_nothing_is_a_load_unless_it_releases() {
     check("only-read", "gfx900", &source("acquire"), &["global_load_dword v0, v[0:1], off glc", "buffer_wbinvl1_vol"]);
     check("only-release", "gfx900", &source("release"), &["global_atomic_add"]);
 }
+
+#[test]
+fn a_wide_shift_does_not_take_its_amount_from_the_last_register_on_gfx90a() {
+    let source = "define i64 @f(i64 %a, i32, i32, i32, i32, i32, i32 %n) {
+        %wide = zext i32 %n to i64
+        %shifted = shl i64 %a, %wide
+        ret i64 %shifted
+    }";
+    let swap = "v_swap_b32 v3, v7";
+    check("shift90a", "gfx90a", source, &[swap, "v_lshlrev_b64 v[0:1], v3, v[0:1]", swap]);
+    check("shift942", "gfx942", source, &["v_lshlrev_b64 v[0:1], v7, v[0:1]"]);
+}
+
+#[test]
+fn a_trap_that_may_do_nothing_is_followed_by_an_interrupt_and_a_halt() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+        %id = call i32 @llvm.amdgcn.workitem.id.x()
+        %bad = icmp eq i32 %id, 3
+        br i1 %bad, label %stop, label %go
+    stop:
+        call void @llvm.trap()
+        unreachable
+    go:
+        store i32 %id, ptr addrspace(1) %out
+        ret void
+    }";
+    let expected = ["s_trap 2", "MSG_RTN_GET_DOORBELL", "lgkmcnt(0)", "MSG_INTERRUPT", "s_sethalt 5 s_cbranch_execnz"];
+    check("trap1100", "gfx1100", source, &expected);
+}
+
+#[test]
+fn the_answer_of_a_barrier_signal_is_awaited() {
+    let source = "define amdgpu_cs i32 @f() {
+        %first = call i1 @llvm.amdgcn.s.barrier.signal.isfirst(i32 -1)
+        %answer = select i1 %first, i32 5, i32 7
+        ret i32 %answer
+    }";
+    check("isfirst", "gfx1200/pal", source, &["s_barrier_signal_isfirst -1 s_wait_kmcnt 0x0 s_cselect"]);
+}

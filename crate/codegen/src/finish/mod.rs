@@ -10,7 +10,7 @@ mod scan;
 mod waits;
 
 use gfxc_ir::Value;
-use gfxc_isa::{Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
+use gfxc_isa::{Features, Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
 use smallvec::SmallVec;
 
 pub use hazards::wait_states_between;
@@ -92,7 +92,7 @@ impl Line {
         let inst = &self.inst;
         // A swap writes its source too.
         let count = inst.destination_count()
-            + usize::from(matches!(inst.op, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32));
+            + usize::from(matches!(inst.op, op::V_SWAP_B32 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32));
         let named =
             inst.operands.iter().take(count).filter_map(|operand| operand.reg()).filter(|&reg| reg != Reg::NULL);
         named.chain(inst.op.is(Traits::WRITES_EXEC).then_some(Reg::EXEC))
@@ -184,6 +184,9 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     if options.optimize {
         dual_issue::pair(code, options.target);
         dump("dual-issue", code);
+    }
+    if options.target.has(Features::SHIFT64_HIGH_REGISTER_BUG) {
+        hazards::move_high_amounts(code);
     }
     waits::insert(code, options);
     dump("insert-waits", code);

@@ -213,6 +213,7 @@ fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
         {
             [Some(Event::Message), None]
         }
+        _ if op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Event::Message), None],
         _ if is_write_back(op) => [Some(Event::Store), None],
         _ if !format.is_vmem() || !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => [None; 2],
         _ if op.is(Traits::LOAD) && line.writes().next().is_none() => [Some(Event::LoadToLds), None],
@@ -273,6 +274,7 @@ impl State<'_> {
             let conflicts = match pending.event {
                 Event::Export | Event::DataRead => is_among(&writes),
                 Event::LoadToLds => touches_lds,
+                _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
                 event => is_among(&reads) || (is_among(&writes) && !overwrites_in_order(event)),
             };
             if conflicts || drained.intersects(pending.event.class()) {
@@ -330,6 +332,7 @@ impl State<'_> {
                     .chain([(!inst.op.format().is_vmem()).then_some(Reg::EXEC)])
                     .collect()
             }
+            _ if inst.op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Reg::SCC)].into_iter().collect(),
             _ => line.writes().map(Some).collect(),
         };
         if registers.is_empty() {

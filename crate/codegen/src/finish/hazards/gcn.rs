@@ -158,6 +158,18 @@ impl<'a> State<'a> {
         });
     }
 
+    /// On gfx90a an f64 MFMA does not count as a wait state between a vector result and its use by memory.
+    fn reads_across_f64_matrix(&self, facts: &Facts) -> bool {
+        let format = facts.op.format();
+        (format.is_vmem() || format == Format::Ds)
+            && self.recent.iter().any(|(last, age)| last.is_f64_matrix && *age == 0)
+            && !self.target.has(Features::GFX942_INSTS)
+            && self
+                .recent
+                .iter()
+                .any(|(first, age)| first.is_valu() && *age == 1 && overlap(&first.writes, &facts.reads))
+    }
+
     /// With XNACK a run of loads may be replayed from its start, so none may write what any of them reads.
     fn breaks_clause(&mut self, facts: &Facts) -> bool {
         let format = facts.op.format();
@@ -222,7 +234,7 @@ impl Scan for State<'_> {
         }
         let facts = Facts::of(line, target);
         let missing = self.recent.iter().map(|(first, age)| distance(first, &facts, target).saturating_sub(*age)).max();
-        let mut missing = missing.unwrap_or(0);
+        let mut missing = missing.unwrap_or(0).max(u8::from(self.reads_across_f64_matrix(&facts)));
         if missing > 0 {
             self.clause = None;
         }

@@ -3,10 +3,12 @@
 mod gcn;
 mod matrix;
 mod rdna;
+mod wide_shift;
 
 use gfxc_isa::{Features, Generation, Reg, op};
 
 pub use gcn::wait_states_between;
+pub use wide_shift::move_high_amounts;
 
 use super::{Code, Line, Options, imm, scan};
 use crate::mir::Reason;

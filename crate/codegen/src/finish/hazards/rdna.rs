@@ -59,6 +59,7 @@ struct Sets {
     /// FPAtomicToDenormMode: the wait states still owed.
     after_float_atomic: u8,
     after_long_nsa: bool,
+    after_scalar_exec_write: bool,
 }
 
 #[derive(Clone)]
@@ -115,6 +116,11 @@ impl<'a> State<'a> {
         } else {
             sets.after_float_atomic.saturating_sub(1)
         };
+        let is_long_nsa = format == Format::Mimg && gfxc_isa::size(inst, self.target) >= 16;
+        if is_long_nsa && sets.after_scalar_exec_write {
+            cures.emit(op::S_NOP, &[imm(0)]);
+        }
+        sets.after_scalar_exec_write = format.is_salu() && facts.scalar_writes & EXEC != 0;
         if !self.target.has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
             return;
         }
@@ -151,7 +157,7 @@ impl<'a> State<'a> {
         if sets.after_long_nsa && matches!(format, Format::Mubuf | Format::Mtbuf) && inst.mods.offset & 6 != 0 {
             cures.emit(op::S_NOP, &[imm(0)]);
         }
-        sets.after_long_nsa = format == Format::Mimg && gfxc_isa::size(inst, self.target) >= 16;
+        sets.after_long_nsa = is_long_nsa;
     }
 
     /// VALUTransUse and VALUPartialForwarding.
@@ -270,6 +276,7 @@ impl Scan for State<'_> {
             memory_reads_vgprs: ours.memory_reads_vgprs | theirs.memory_reads_vgprs,
             after_float_atomic: ours.after_float_atomic.max(theirs.after_float_atomic),
             after_long_nsa: ours.after_long_nsa | theirs.after_long_nsa,
+            after_scalar_exec_write: ours.after_scalar_exec_write | theirs.after_scalar_exec_write,
         };
         let counts = (self.results.len(), self.matrix_results.len());
         for result in &other.results {

@@ -9,9 +9,15 @@ use crate::select::inline_asm::parse_registers;
 use crate::select::{Result, Selector};
 use gfxc_ir::{Access, Align, IntPred, Intrinsic, Type, Value};
 use gfxc_isa::hwreg::{self, Hwreg};
-use gfxc_isa::{Generation, op};
+use gfxc_isa::{Features, Generation, op};
 
+const INTERRUPT: u32 = 1;
+const READ_DOORBELL: u32 = 0x80;
 const READ_REAL_TIME: u32 = 0x83;
+/// Fields of the interrupt's payload.
+const DOORBELL_ID: u32 = 0x3ff;
+const QUEUE_WAVE_ABORT: u32 = 0x400;
+const FATAL_HALT: u32 = 5;
 const ROUNDING: Hwreg = Hwreg { id: hwreg::MODE, offset: 0, width: 4 };
 
 impl Selector<'_> {
@@ -123,7 +129,12 @@ impl Selector<'_> {
             )),
             (false, false) => self.b.effect(op::S_ENDPGM, &[]),
             (true, true) => self.b.effect(op::S_TRAP, &[3.into()]),
-            (true, false) if self.b.since(Generation::Gfx9) => self.b.effect(op::S_TRAP, &[2.into()]),
+            (true, false) if self.b.since(Generation::Gfx9) => {
+                self.b.effect(op::S_TRAP, &[2.into()]);
+                if self.b.target.has(Features::TRAP2_NOP_BUG) {
+                    self.abort_queue_and_halt();
+                }
+            }
             (true, false) => {
                 // The handler wants the queue in s[0:1].
                 let queue = match self.implicit_argument_pointer().filter(|_| self.cx.code_object_version >= 5) {
@@ -135,6 +146,20 @@ impl Selector<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Does the trap handler's work, for processors on which `s_trap 2` may do nothing.
+    fn abort_queue_and_halt(&mut self) {
+        let doorbell = self.read_state(op::S_SENDMSG_RTN_B32, 1, &[READ_DOORBELL.into()])[0];
+        let queue = self.b.and(doorbell, DOORBELL_ID);
+        let payload = self.b.or(queue, QUEUE_WAVE_ABORT);
+        let m0 = self.b.set_m0(payload);
+        self.b.effect(op::S_SENDMSG, &[INTERRUPT.into(), m0]);
+        let halt = self.b.continue_in_new_block();
+        self.b.effect(op::S_SETHALT, &[FATAL_HALT.into()]);
+        self.b.effect(op::S_CBRANCH_EXECNZ, &[Word::Label(halt).into()]);
+        self.b.func.blocks[self.b.block].logical_successors.push(halt);
+        self.b.continue_in_new_block();
     }
 }
 
