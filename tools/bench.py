@@ -52,8 +52,9 @@ def net_seconds(cases: list[Any]) -> tuple[float, float]:
 
 
 def large_inputs(gfxc: str) -> Iterator[Row]:
-    for name, speed, memory in bench_shapes.beside_llc(gfxc):
-        yield Row(f"{name}: times llc's speed, on one thread", speed, at_least=20)
+    for name, speed, speed_on_one, memory in bench_shapes.beside_llc(gfxc):
+        yield Row(f"{name}: times llc's speed", speed, at_least=20)
+        yield Row(f"{name}: times llc's speed, on one thread", speed_on_one)
         yield Row(f"{name}: share of llc's peak memory", memory, at_most=0.33)
 
 

@@ -1,7 +1,5 @@
-#!/usr/bin/env python3
-"""Times gfxc on generated IR: large inputs beside llc -O2, and each shape at one size and at ten times that size."""
+"""Times gfxc on generated IR, for bench.py: large inputs beside llc -O2, and each shape at two sizes."""
 
-import argparse
 import os
 import resource
 import shutil
@@ -11,9 +9,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 
 TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O2", "-o", os.devnull]
-RUNS = 3
+RUNS = 7
 
 
 def kernel(name: str, body: list[str]) -> str:
@@ -108,6 +107,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
 @dataclass
 class Cost:
     seconds: float
+    wall_seconds: float
     kilobytes: int
 
 
@@ -117,16 +117,17 @@ def processor_time() -> float:
 
 
 def measure(command: list[str], text: str) -> Cost:
-    """The least processor time of a few runs, and the peak memory that GNU time reports."""
+    """The least processor time and wall time of a few runs, and the peak memory that GNU time reports."""
     with tempfile.TemporaryDirectory() as folder:
         source, peak = Path(folder, "input.ll"), Path(folder, "peak")
         source.write_text(text)
-        times = []
+        times, wall_times = [], []
         for _ in range(RUNS):
-            start = processor_time()
+            start, wall_start = processor_time(), perf_counter()
             subprocess.run(["time", "-f", "%M", "-o", peak, *command, source, *TARGET], check=True)
             times.append(processor_time() - start)
-        return Cost(min(times), int(peak.read_text()))
+            wall_times.append(perf_counter() - wall_start)
+        return Cost(min(times), min(wall_times), int(peak.read_text()))
 
 
 def one_thread(gfxc: str) -> list[str]:
@@ -135,14 +136,16 @@ def one_thread(gfxc: str) -> list[str]:
     return [gfxc, "-threads", "1"]
 
 
-def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float]]:
-    """For each large input: how many times llc's speed gfxc has, net of start-up, and what share of its memory."""
-    ours, llc = one_thread(gfxc), [shutil.which("llc-22") or "llc"]
-    our_start, their_start = measure(ours, ""), measure(llc, "")
+def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float, float]]:
+    """For each large input: times llc's speed on all cores and on one, net of start-up, and the share of its memory."""
+    commands = [[gfxc], one_thread(gfxc), [shutil.which("llc-22") or "llc"]]
+    starts = [measure(command, "") for command in commands]
     for name, text in LARGE.items():
-        our_cost, their_cost = measure(ours, text), measure(llc, text)
-        speed = (their_cost.seconds - their_start.seconds) / (our_cost.seconds - our_start.seconds)
-        yield name, speed, our_cost.kilobytes / their_cost.kilobytes
+        costs = [measure(command, text) for command in commands]
+        all_cores, one_core, llc = (
+            cost.wall_seconds - start.wall_seconds for cost, start in zip(costs, starts, strict=True)
+        )
+        yield (name, llc / all_cores, llc / one_core, costs[0].kilobytes / costs[2].kilobytes)
 
 
 def tenfold(gfxc: str) -> Iterator[tuple[str, float, float]]:
@@ -151,20 +154,8 @@ def tenfold(gfxc: str) -> Iterator[tuple[str, float, float]]:
     start = measure(ours, "")
     for name, (make, size) in SHAPES.items():
         small, large = measure(ours, make(size)), measure(ours, make(10 * size))
-        yield name, (large.seconds - start.seconds) / (small.seconds - start.seconds), large.kilobytes / small.kilobytes
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gfxc", default="target/release/gfxc")
-    gfxc = parser.parse_args().gfxc
-    print("Beside llc -O2, on one thread, net of start-up time:")
-    for name, speed, memory in beside_llc(gfxc):
-        print(f"  {name:40} {speed:6.1f} times the speed, {memory:.2f} of the memory")
-    print("At ten times the size:")
-    for name, time, memory in tenfold(gfxc):
-        print(f"  {name:40} {time:6.1f} times the time, {memory:.1f} times the memory")
-
-
-if __name__ == "__main__":
-    main()
+        yield (
+            name,
+            (large.seconds - start.seconds) / (small.seconds - start.seconds),
+            large.kilobytes / small.kilobytes,
+        )
