@@ -5,6 +5,7 @@ use crate::Error;
 use gfxc_isa::{Processor, Setting};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeMap;
 
 const CUT_SHORT: &str = "the ELF file is cut short or damaged";
 
@@ -152,9 +153,10 @@ impl<'a> Reader<'a> {
             self.object.symbols =
                 (1..table.contents.len() as u64 / 24).map(|index| self.symbol(table, index)).collect::<Read<_>>()?;
         }
+        let loaded = self.loaded_by_address();
         for header in self.of_kind(&[kind::RELA, kind::REL]) {
             let table = self.headers.get(header.link).ok_or(CUT_SHORT)?;
-            self.relocations(header, table, main.is_some_and(|main| std::ptr::eq(main, table)))?;
+            self.relocations(header, table, main.is_some_and(|main| std::ptr::eq(main, table)), &loaded)?;
         }
         for header in self.of_kind(&[kind::GROUP]) {
             let signature = header.info.checked_sub(1).filter(|&index| index < self.object.symbols.len());
@@ -207,7 +209,20 @@ impl<'a> Reader<'a> {
         indices.get(name).copied().ok_or(CUT_SHORT)
     }
 
-    fn relocations(&mut self, header: &Header, table: &Header, is_main_table: bool) -> Read<()> {
+    /// The index of each section that takes room in memory, by its address.
+    fn loaded_by_address(&self) -> BTreeMap<u64, usize> {
+        let sections = self.object.sections.iter().enumerate();
+        let loaded = sections.filter(|(_, section)| section.is_loaded() && section.size() > 0);
+        loaded.map(|(index, section)| (section.address, index)).collect()
+    }
+
+    fn relocations(
+        &mut self,
+        header: &Header,
+        table: &Header,
+        is_main_table: bool,
+        loaded: &BTreeMap<u64, usize>,
+    ) -> Read<()> {
         let has_addends = header.section.kind == kind::RELA;
         for entry in header.contents.chunks_exact(if has_addends { 24 } else { 16 }) {
             let [at, kind, index] = numbers(entry, 0, [8, 4, 4])?;
@@ -219,10 +234,10 @@ impl<'a> Reader<'a> {
                 _ => Some(self.index_by_name(&self.symbol(table, index)?.name)?),
             };
             let section = if self.object.is_linked {
-                let holds = |section: &Section| {
-                    section.is_loaded() && (section.address..section.address + section.size()).contains(&at)
-                };
-                self.object.sections.iter().position(holds)
+                let nearest = loaded.range(..=at).next_back();
+                nearest
+                    .filter(|&(start, &index)| at - start < self.object.sections[index].size())
+                    .map(|(_, &index)| index)
             } else {
                 self.kept.get(header.info).copied().flatten()
             };

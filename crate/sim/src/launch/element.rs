@@ -41,7 +41,9 @@ impl Element {
     /// Appends a number, or `"inf"`, `"-inf"` or `"nan"`, or the bits that `"0x..."` gives.
     pub fn encode(self, number: &Value, out: &mut Vec<u8>) -> Result<(), String> {
         let bits = match (number.as_str().and_then(|text| text.strip_prefix("0x")), self.0) {
-            (Some(digits), _) => u64::from_str_radix(digits, 16).ok(),
+            (Some(digits), kind) => {
+                u64::from_str_radix(digits, 16).ok().filter(|bits| 64 - bits.leading_zeros() <= kind.width())
+            }
             (None, Kind::Float(format)) => {
                 number.as_f64().or_else(|| number.as_str()?.parse().ok()).map(|value| format.nearest(value))
             }
@@ -85,5 +87,18 @@ impl Element {
                 value => value.into(),
             },
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Element;
+
+    #[test]
+    fn bits_that_do_not_fit_are_refused() {
+        let (half, mut bytes) = (Element::named("f16").unwrap(), Vec::new());
+        half.encode(&"0xfc00".into(), &mut bytes).unwrap();
+        assert_eq!(half.encode(&"0x1fc00".into(), &mut bytes).unwrap_err(), "\"0x1fc00\" is not a number of type f16");
+        assert_eq!(bytes, [0, 0xfc]);
     }
 }
