@@ -300,3 +300,21 @@ fn the_answer_of_a_barrier_signal_is_awaited() {
     }";
     check("isfirst", "gfx1200/pal", source, &["s_barrier_signal_isfirst -1 s_wait_kmcnt 0x0 s_cselect"]);
 }
+
+#[test]
+fn texels_are_neither_arrays_nor_structs() {
+    let calls = [
+        "{ [3 x i16], i32 } @llvm.amdgcn.image.load.1d(i32 1, i32 0, <8 x i32> %image, i32 1, i32 0)",
+        "{ float, float, i32 } @llvm.amdgcn.image.load.1d(i32 1, i32 0, <8 x i32> %image, i32 1, i32 0)",
+        "[3 x float] @llvm.amdgcn.raw.buffer.load.format(<4 x i32> %buffer, i32 0, i32 0, i32 0)",
+    ];
+    for call in calls {
+        let ty = call.split(" @").next().unwrap();
+        let source = format!(
+            "define amdgpu_ps {ty} @f(<8 x i32> inreg %image, <4 x i32> inreg %buffer) {{
+            %texel = call {call}\n ret {ty} %texel }}"
+        );
+        let error = support::gfxc(&[&support::file("texels.ll", &source), "-o", "-"], "gfx1010/pal").unwrap_err();
+        assert!(error.contains("cannot move an array or a struct"), "{error}");
+    }
+}

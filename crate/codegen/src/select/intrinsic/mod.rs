@@ -16,7 +16,7 @@ mod lds;
 mod matrix;
 mod system;
 
-use gfxc_ir::{Callee, Const, Intrinsic, Symbol, TargetIntrinsic, Value};
+use gfxc_ir::{Callee, Const, Intrinsic, Symbol, TargetIntrinsic, Type, Value};
 use gfxc_isa::Op;
 
 use super::{Result, Selector};
@@ -43,6 +43,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn target_intrinsic(&mut self, call: Value, intrinsic: TargetIntrinsic) -> Result<Vec<Element>> {
+        self.check_texel_types(call, intrinsic.name())?;
         let families: [fn(&mut Self, Value, &str) -> Selected; 9] = [
             Self::input_intrinsic,
             Self::matrix_intrinsic,
@@ -60,6 +61,21 @@ impl<'a> Selector<'a> {
             }
         }
         Err(self.refuse(format!("{} is not supported", intrinsic.full_name())).with_help("see docs/support.md"))
+    }
+
+    /// The signatures of image and buffer intrinsics allow any type, but the hardware moves only scalars and vectors.
+    fn check_texel_types(&self, call: Value, name: &str) -> Result<()> {
+        let inst = &self.body[call];
+        let has_odd_result = inst.ty.is_aggregate() && !matches!(self.leaves(inst.ty)[..], [_, Type::I32]);
+        let has_odd_data = inst.args.first().is_some_and(|&data| self.body.ty(data).is_aggregate());
+        if (has_odd_result || has_odd_data)
+            && (name.contains("buffer.") || name.starts_with("image."))
+            && !name.contains("bvh")
+        {
+            let error = self.refuse(format!("llvm.amdgcn.{name} cannot move an array or a struct"));
+            return Err(error.with_help("use a scalar or a vector; a load may pair it with an `i32` status"));
+        }
+        Ok(())
     }
 
     /// The reader takes an `llvm.*` name that it does not know for a function, which no library will define.
