@@ -7,8 +7,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from statistics import median_low
 from time import perf_counter
 
 TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O2", "-o", os.devnull]
@@ -116,18 +117,19 @@ def processor_time() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: list[str], text: str) -> Cost:
-    """The least processor time and wall time of a few runs, and the peak memory that GNU time reports."""
+def run_once(command: list[str], text: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         source, peak = Path(folder, "input.ll"), Path(folder, "peak")
         source.write_text(text)
-        times, wall_times = [], []
-        for _ in range(RUNS):
-            start, wall_start = processor_time(), perf_counter()
-            subprocess.run(["time", "-f", "%M", "-o", peak, *command, source, *TARGET], check=True)
-            times.append(processor_time() - start)
-            wall_times.append(perf_counter() - wall_start)
-        return Cost(min(times), min(wall_times), int(peak.read_text()))
+        start, wall_start = processor_time(), perf_counter()
+        subprocess.run(["time", "-f", "%M", "-o", peak, *command, source, *TARGET], check=True)
+        return Cost(processor_time() - start, perf_counter() - wall_start, int(peak.read_text()))
+
+
+def measure(jobs: list[tuple[list[str], str]]) -> list[Cost]:
+    """For each command and text, the median times and peak memory. They take turns, as a machine's speed drifts."""
+    rounds = [[astuple(run_once(*job)) for job in jobs] for _ in range(RUNS)]
+    return [Cost(*map(median_low, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
 def one_thread(gfxc: str) -> list[str]:
@@ -139,9 +141,9 @@ def one_thread(gfxc: str) -> list[str]:
 def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float, float]]:
     """For each large input: times llc's speed on all cores and on one, net of start-up, and the share of its memory."""
     commands = [[gfxc], one_thread(gfxc), [shutil.which("llc-22") or "llc"]]
-    starts = [measure(command, "") for command in commands]
+    starts = measure([(command, "") for command in commands])
     for name, text in LARGE.items():
-        costs = [measure(command, text) for command in commands]
+        costs = measure([(command, text) for command in commands])
         all_cores, one_core, llc = (
             cost.wall_seconds - start.wall_seconds for cost, start in zip(costs, starts, strict=True)
         )
@@ -151,9 +153,8 @@ def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float, float]]:
 def tenfold(gfxc: str) -> Iterator[tuple[str, float, float]]:
     """For each shape: how many times the time, net of start-up, and the memory it takes at ten times the size."""
     ours = one_thread(gfxc)
-    start = measure(ours, "")
     for name, (make, size) in SHAPES.items():
-        small, large = measure(ours, make(size)), measure(ours, make(10 * size))
+        start, small, large = measure([(ours, text) for text in ("", make(size), make(10 * size))])
         yield (
             name,
             (large.seconds - start.seconds) / (small.seconds - start.seconds),

@@ -100,6 +100,9 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
         } else {
             Bank::Stack
         };
+        // A wide tuple needs a wide hole. Scalars are cheap to spill, so they need not creep up on it.
+        let widest = failed.iter().map(|&group| groups.groups[group].slots.len() as i32).max().unwrap_or(0);
+        let step = (1 + round as i32 / 4).max(if bank == Bank::Scalar { widest / 2 } else { 0 });
         let slack = &mut slack[bank as usize];
         let count = loop {
             let request =
@@ -108,7 +111,7 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
                 return Err(bank);
             }
             let count = spill::spill(func, &live, &groups, &request);
-            *slack += if count.is_some() { 1 + round as i32 / 4 } else { 4 };
+            *slack += if count.is_some() { step } else { step.max(4) };
             if let Some(count) = count {
                 break count;
             }
