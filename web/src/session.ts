@@ -228,13 +228,11 @@ export class Session {
     // The link comes first where it can, so that a long compilation does not leave the address bar behind.
     const { listing, codeObject, baseline } = this.view.value;
     const linkIsQuick = [request.source, listing, codeObject, baseline?.source ?? ""].every(isSmall);
+    await this.loadCatalog();
+    if (request !== this.request.value) return;
     let start = performance.now();
-    if (linkIsQuick) {
-      await this.loadCatalog();
-      if (request !== this.request.value) return;
-      // It is not awaited: it may queue behind a compilation that hangs, which only the next one supersedes.
-      this.encodeLink().then(() => (start = performance.now()));
-    }
+    // It is not awaited: it may queue behind a compilation that hangs, which only the next one supersedes.
+    if (linkIsQuick) this.encodeLink().then(() => (start = performance.now()));
     const omitsMetadata = !isSmall(request.source) && !this.showsMetadata;
     const outcome = await this.compiler.run("compile", { ...request, omitsMetadata }, `compile ${this.id}`);
     const end = performance.now();

@@ -59,6 +59,20 @@ test("it also gives way to one key that moves no selection", async ({ page, site
   await expect(page.getByText(/^Compiled in/)).toBeVisible({ timeout: 15_000 });
 });
 
+for (const what of ["link", "file"]) {
+  test(`it also gives way to a ${what} that is opened`, async ({ page, site }) => {
+    await open(page, site, ADD);
+    await Promise.all([
+      page.waitForEvent("console", (message) => message.text() === "hanging"),
+      replaceIr(page, "; hang"),
+    ]);
+    const file = { name: "xor.ll", mimeType: "", buffer: Buffer.from(XOR) };
+    if (what === "link") await page.evaluate((source) => (location.hash = `ir=${encodeURIComponent(source)}`), XOR);
+    else await page.locator("header input[type=file]").setInputFiles(file);
+    await expect(assembly(page)).toContainText("v_xor_b32", { timeout: 15_000 });
+  });
+}
+
 test("a time-out restarts the worker and says so", async ({ page, site }) => {
   await page.clock.install();
   await open(page, site, ADD);

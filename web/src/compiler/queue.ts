@@ -2,8 +2,10 @@
 import type { Job, ModuleName, Outcome } from "./jobs";
 
 const TIME_LIMIT_SECONDS = 30;
-/** How long a superseded job may go on before a new worker costs less than waiting. */
+/** How long a job that is in the way may go on before a new worker costs less than waiting. */
 const PATIENCE_MS = 1000;
+/** These bring new input, which is the way out of a compilation that hangs. */
+const GO_FIRST: Job[] = ["decodeLink", "decodeFile"];
 const SUPERSEDED = { kind: "superseded", message: "" } as const;
 
 interface Task {
@@ -11,6 +13,7 @@ interface Task {
   input: unknown;
   channel: string | undefined;
   settle(outcome: Outcome<unknown>): void;
+  isSuperseded?: true;
 }
 
 type Reply = ["ready", undefined] | ["done", unknown] | ["refused" | "crashed", string];
@@ -29,6 +32,10 @@ export class WorkerQueue {
   run(job: Job, input: unknown, channel: string | undefined) {
     return new Promise<Outcome<unknown>>((settle) => {
       this.waiting.push({ job, input, channel, settle });
+      this.waiting.sort((a, b) => Number(GO_FIRST.includes(b.job)) - Number(GO_FIRST.includes(a.job)));
+      if (GO_FIRST.includes(job) && this.running && !GO_FIRST.includes(this.running.job)) {
+        this.timers.push(setTimeout(() => this.postpone(), PATIENCE_MS));
+      }
       this.advance();
     });
   }
@@ -38,8 +45,16 @@ export class WorkerQueue {
     this.waiting = this.waiting.filter((task) => task.channel !== channel);
     if (this.running?.channel !== channel) return;
     this.running.settle(SUPERSEDED);
+    this.running.isSuperseded = true;
     if (isUrgent) this.restart(SUPERSEDED);
     else this.timers.push(setTimeout(() => this.restart(SUPERSEDED), PATIENCE_MS));
+  }
+
+  /** The running job starts again after those that wait: the link or file may turn out to be damaged. */
+  private postpone() {
+    if (this.running && !this.running.isSuperseded) this.waiting.push(this.running);
+    this.running = null;
+    this.restart(SUPERSEDED);
   }
 
   private advance() {
