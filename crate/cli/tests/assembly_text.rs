@@ -142,10 +142,56 @@ fn ray_tracing_updates_operands_in_place() {
     check("rays", "gfx1201", source, &["image_bvh8_intersect_ray", "s_wait_bvhcnt 0x0"]);
 }
 
+fn refusal(name: &str, target: &str, source: &str) -> String {
+    support::gfxc(&[&support::file(&format!("{name}.ll"), source), "-o", "-"], target).unwrap_err()
+}
+
+#[test]
+fn a_named_register_must_exist_and_hold_the_whole_value() {
+    let source =
+        |ty, name| format!("define {ty} @f() {{ %x = call {ty} asm \"; $0\", \"={{{name}}}\"()\n ret {ty} %x }}");
+    for (target, ty, name) in [
+        ("gfx803", "i64", "m0"),
+        ("gfx803", "i64", "exec_hi"),
+        ("gfx803", "i128", "vcc"),
+        ("gfx1030", "i128", "s104"),
+        ("gfx600", "i64", "flat_scratch"),
+        ("gfx1030", "i32", "flat_scratch_hi"),
+    ] {
+        let error = refusal("named", target, &source(ty, name));
+        assert!(error.contains(&format!("constraint `={{{name}}}`")), "{error}");
+    }
+    check("named", "gfx900", &source("i64", "flat_scratch"), &["; flat_scratch"]);
+
+    let read = "define i64 @f() { %x = call i64 @llvm.read_register.i64(metadata !0)\n ret i64 %x }
+                !0 = !{!\"flat_scratch\"}";
+    assert!(refusal("read", "gfx1100", read).contains("from gfx7 to gfx9"));
+}
+
+#[test]
+fn an_input_whose_register_holds_an_argument_cannot_be_read() {
+    let source = r#"
+        define i32 @f(<8 x i32> inreg %x) "amdgpu-no-workgroup-id-y" {
+          %y = call i32 @llvm.amdgcn.workgroup.id.y()
+          ret i32 %y
+        }"#;
+    assert!(refusal("ruled-out", "gfx900", source).contains("does not get llvm.amdgcn.workgroup.id.y"));
+}
+
+#[test]
+fn the_largest_offset_wraps_around() {
+    let source = "define i8 @f(ptr addrspace(1) %p) {
+                    %far = getelementptr i8, ptr addrspace(1) %p, i64 9223372036854775807
+                    %byte = load i8, ptr addrspace(1) %far
+                    ret i8 %byte
+                  }";
+    check("largest-offset", "gfx900", source, &["global_load_ubyte", "offset:-1"]);
+}
+
 #[test]
 fn gds_is_refused_where_there_is_none() {
     let source = "define void @f(ptr addrspace(2) %p) { store i32 1, ptr addrspace(2) %p\n ret void }";
-    let error = support::gfxc(&[&support::file("gds.ll", source), "-o", "-"], "gfx1201").unwrap_err();
+    let error = refusal("gds", "gfx1201", source);
     assert!(error.contains("gfx1201 has no GDS"), "{error}");
 }
 

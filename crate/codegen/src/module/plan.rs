@@ -2,7 +2,8 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_ir::{
-    Body, CallConv, CallSite, Callee, CastOp, Chunk, Const, Diagnostic, FuncId, Intrinsic, Module, Op, Span,
+    AttrFlags, Body, CallConv, CallSite, Callee, CastOp, Chunk, Const, Diagnostic, FuncId, Function, Intrinsic, Module,
+    Op, Span,
 };
 use gfxc_ir::{Symbol, Type, Value, VarId, space};
 use gfxc_isa::Features;
@@ -162,7 +163,7 @@ impl Plan {
                 _ => {}
             }
         }
-        self.needs[id] = needs;
+        self.needs[id] = needs & receivable(&module.functions[id]);
         self.makes_calls[id] = references.calls_indirectly || !references.callees.is_empty();
         references
     }
@@ -182,7 +183,7 @@ impl Plan {
             }
             for &member in &members {
                 levels[member] = level + 1;
-                self.needs[member] |= needs;
+                self.needs[member] |= needs & receivable(&module.functions[member]);
             }
             self.levels[level].extend(&members);
         }
@@ -211,6 +212,16 @@ impl Plan {
             }
         }
     }
+}
+
+/// Where an attribute rules an input out, `inreg` arguments take its registers.
+fn receivable(function: &Function) -> Needs {
+    let has_scalar_arguments = function.params.iter().any(|param| param.attrs.has(AttrFlags::INREG));
+    if function.conv.is_entry() || !has_scalar_arguments {
+        return Needs::all();
+    }
+    let in_sgprs: Needs = Needs::PASSED.iter().map(|&(need, ..)| need).collect();
+    Needs::allowed_by(&function.attrs) | !in_sgprs
 }
 
 fn needs_of_intrinsic(name: &str, queue: Needs) -> Needs {

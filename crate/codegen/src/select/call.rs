@@ -100,6 +100,8 @@ impl Selector<'_> {
             )
         });
         let mut placed = self.implicit_call_inputs(site);
+        // Only if the call and its callee disagree about `inreg` can an argument have an input's register.
+        placed.retain(|&(input, _)| signature.registers().all(|argument| argument != input));
         placed.extend(result_object.map(|object| (Place::vector(0), self.object_address(object))));
         self.place_arguments(call, &signature, &attrs, is_tail, &mut placed)?;
 

@@ -1,7 +1,7 @@
 //! Inline assembly: its constraints become operands, and its text is filled in when registers are known.
 
 use gfxc_ir::{InlineAsm, Type, Value};
-use gfxc_isa::Features;
+use gfxc_isa::{Features, Generation};
 
 use super::{Result, Selector};
 use crate::build::Element;
@@ -29,8 +29,7 @@ pub fn parse_registers(name: &str) -> Option<(Place, usize)> {
     let (bank, numbers) = (bank_of(name.get(..1)?)?, name[1..].trim_matches(['[', ']']));
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
     let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
-    let limit = if bank == Bank::Scalar { Place::VCC.index } else { 256 };
-    (first <= last && last < limit).then(|| (Place { bank, index: first }, usize::from(last - first) + 1))
+    (first <= last && last < numbered_end(bank)).then(|| (Place { bank, index: first }, usize::from(last - first) + 1))
 }
 
 fn bank_of(code: &str) -> Option<Bank> {
@@ -87,6 +86,16 @@ fn is_fixed(place: Place) -> bool {
     place.bank == Bank::Scalar && place.index > Place::VCC.index + 1
 }
 
+/// How many registers an operand that starts here can take before it runs into ones of another kind.
+fn room_from(first: Place) -> usize {
+    let named = NAMED_REGISTERS.iter().filter(|row| row.1 == first).map(|row| row.2).max();
+    named.unwrap_or_else(|| usize::from(numbered_end(first.bank) - first.index))
+}
+
+fn numbered_end(bank: Bank) -> u16 {
+    if bank == Bank::Scalar { Place::VCC.index } else { 256 }
+}
+
 impl Selector<'_> {
     pub(super) fn inline_asm(&mut self, call: Value, asm: &InlineAsm) -> Result<Vec<Element>> {
         let inst = &self.body[call];
@@ -140,7 +149,10 @@ impl Selector<'_> {
         Ok(elements)
     }
 
-    fn has_register(&self, place: Place) -> bool {
+    pub(super) fn has_register(&self, place: Place) -> bool {
+        if Place::FLAT_SCRATCH.run(2).any(|half| half == place) {
+            return self.b.since(Generation::Gfx7) && !self.b.since(Generation::Gfx10);
+        }
         // Even a processor that allocates only 96 SGPRs has names for this many.
         let numbered_sgprs = self.b.func.target.addressable_sgprs().max(102) as u16;
         place.index < 256 && (place.bank != Bank::Scalar || !(numbered_sgprs..Place::VCC.index).contains(&place.index))
@@ -166,8 +178,9 @@ impl Selector<'_> {
             return None;
         }
         Some(match named {
-            Some((first, _)) if is_fixed(first) => first.run(count).map(Word::Fixed).collect(),
+            Some((first, _)) if count > room_from(first) => return None,
             Some((first, _)) if !first.run(count).all(|place| self.has_register(place)) => return None,
+            Some((first, _)) if is_fixed(first) => first.run(count).map(Word::Fixed).collect(),
             Some((first, _)) => first.run(count).map(|place| self.b.new_pinned(place)).collect(),
             None => self.b.new_words(bank, count),
         })

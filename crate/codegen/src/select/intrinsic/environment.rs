@@ -103,10 +103,11 @@ impl Selector<'_> {
         let is_named = |&(first, count): &(Place, usize)| {
             first.bank == Bank::Scalar && first.index >= Place::M0.index && 32 * count as u32 == ty.bits()
         };
-        let Some((first, count)) = parse_registers(name).filter(is_named) else {
+        let Some((first, count)) = parse_registers(name).filter(|named| is_named(named) && self.has_register(named.0))
+        else {
             let error = self
                 .refuse(format!("`{name}` is not a register of type {} that can be named here", self.type_name(ty)));
-            return Err(error.with_help("use m0, exec or flat_scratch, or a half of one of those"));
+            return Err(error.with_help("use m0, exec or, from gfx7 to gfx9, flat_scratch, or a half of one of those"));
         };
         let (register, op): (Words, _) =
             (first.run(count).map(Word::Fixed).collect(), [op::S_MOV_B32, op::S_MOV_B64][count - 1]);

@@ -5,6 +5,7 @@ use crate::Os;
 use crate::abi::Needs;
 use crate::mir::{Place, Relocation, Word, Words};
 use crate::select::Selector;
+use crate::select::inputs::has_implicit_inputs;
 use crate::select::memory::Pointer;
 use gfxc_ir::{Access, Align, CallConv, IntPred, Value, space};
 use gfxc_isa::Features;
@@ -56,6 +57,11 @@ impl Selector<'_> {
         };
         match words {
             Some(words) => Ok(Some(vec![words.into()])),
+            None if has_implicit_inputs(self.cx.function.conv) && !stem.starts_with("r600") => {
+                let error =
+                    self.refuse(format!("an attribute says that this function does not get llvm.amdgcn.{name}"));
+                Err(error.with_help("remove the function's \"amdgpu-no-\" attribute for it"))
+            }
             None => {
                 Err(self
                     .refuse(format!("llvm.amdgcn.{name} is not passed to {} functions", self.cx.function.conv.name())))

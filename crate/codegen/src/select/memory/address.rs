@@ -285,7 +285,7 @@ impl Selector<'_> {
     }
 
     fn global_address(&mut self, pointer: &Pointer, offset: i64, address: &mut Address) -> i64 {
-        let rest = pointer.offset - offset;
+        let rest = pointer.offset.wrapping_sub(offset);
         let (vector, base): (Operand, Operand) = match &pointer.indexed {
             _ if self.b.all_scalar(&pointer.words) && pointer.words[0].var().is_some() => match u32::try_from(rest) {
                 Ok(rest) => (rest.into(), (&pointer.words).into()),
