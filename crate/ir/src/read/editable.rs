@@ -40,22 +40,22 @@ impl EditableModule {
     /// Takes on a new text, if that differs only inside one body and is as valid. Else it stays with the old one.
     pub fn edit(&mut self, text: &str) -> Option<Shift> {
         let (old, new) = (self.text.as_bytes(), text.as_bytes());
-        if old == new {
+        let same_start = common_start(old, new);
+        if same_start == old.len().max(new.len()) {
             return Some(Shift { old_end: u32::MAX, new_end: u32::MAX });
         }
-        let same_start = common_start(old, new);
         let &(id, params, body) = self.definitions.iter().find(|(.., body)| holds(*body, same_start as u32))?;
         let after = &old[body.end as usize - 1..];
         let new_end = new.len().checked_sub(after.len()).filter(|&end| end > body.start as usize)? as u32 + 1;
         let is_plain = new.len() <= limit::INPUT_SIZE
-            && new.ends_with(after)
+            && common_start(&new[new_end as usize - 1..], after) == after.len()
             && self.module.metadata.len() <= self.node_count + MOST_SPARE_NODES
             && !self.diagnostics.iter().any(|diagnostic| holds(body, diagnostic.span.start))
             // Else a source file might stay in the module that nothing names any more.
             && (self.node_count == 0 || node_names(&self.text, body).eq(node_names(text, Span { end: new_end, ..body })));
-        let new_body = is_plain.then(|| self.read_body(text, id, params, Span { end: new_end, ..body }))??;
-
         let shift = Shift { old_end: body.end, new_end };
+        let new_body = is_plain.then(|| self.read_body(text, id, params, Span { end: new_end, ..body }, shift))??;
+
         shift.module(&mut self.module);
         self.diagnostics.iter_mut().for_each(|diagnostic| shift.span(&mut diagnostic.span));
         for (_, params, body) in &mut self.definitions {
@@ -68,8 +68,10 @@ impl EditableModule {
     }
 
     /// Adds only types and metadata to the module.
-    fn read_body(&mut self, text: &str, id: FuncId, params: u32, span: Span) -> Option<crate::Body> {
+    fn read_body(&mut self, text: &str, id: FuncId, params: u32, span: Span, shift: Shift) -> Option<crate::Body> {
         let mut reader = Reader::new(text);
+        reader.known_bodies = self.definitions.iter().filter(|other| other.0 != id).map(|other| other.2).collect();
+        reader.known_bodies.iter_mut().for_each(|body| shift.span(body));
         let groups = reader.scan().into_iter().filter(|&(item, _)| item == Item::AttributeGroup);
         groups.for_each(|(_, start)| reader.attempt(start, &mut Reader::attribute_group));
         let count = self.module.functions.len();
@@ -100,9 +102,11 @@ fn holds(body: Span, place: u32) -> bool {
     body.start < place && place < body.end
 }
 
+/// It goes by words, because WebAssembly's `memcmp` goes by bytes.
 fn common_start(a: &[u8], b: &[u8]) -> usize {
-    const CHUNK: usize = 256;
-    let start = CHUNK * a.chunks_exact(CHUNK).zip(b.chunks_exact(CHUNK)).take_while(|(a, b)| a == b).count();
+    let words = a.as_chunks().0.iter().zip(b.as_chunks().0);
+    let start =
+        size_of::<u128>() * words.take_while(|&(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b)).count();
     start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
 }
 

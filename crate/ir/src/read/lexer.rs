@@ -281,6 +281,10 @@ impl<'a> Reader<'a> {
             Kind::Punct(b'{') => (b'{', b'}'),
             _ => return false,
         };
+        if let Ok(index) = self.known_bodies.binary_search_by_key(&self.token.span.start, |body| body.start) {
+            self.seek(self.known_bodies[index].end);
+            return true;
+        }
         let start = self.token.span.end as usize;
         // Looking for that `define` is slow, so it waits until a bracket has been found missing.
         let mut partner = (!self.lacks_bracket).then(|| find_partner(self.text, start, open, close)).flatten();

@@ -75,6 +75,8 @@ struct Reader<'a> {
     lacks_bracket: bool,
     /// The stretch of text last searched for a `define`, which ends at one.
     until_define: std::ops::Range<usize>,
+    /// Function bodies whose ends an earlier reading found, from brace to brace and in order.
+    known_bodies: Vec<Span>,
     module: Module,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
@@ -106,6 +108,7 @@ impl<'a> Reader<'a> {
             depth: 0,
             lacks_bracket: false,
             until_define: 0..0,
+            known_bodies: Vec::new(),
             module,
             diagnostics: Vec::new(),
             errors: 0,
