@@ -5,12 +5,14 @@
 #![cfg(target_arch = "wasm32")]
 
 mod packed;
+mod request;
 
 use std::cell::Cell;
 
-use gfxc_driver::{Diagnostic, Request};
-use js_sys::{Array, Object, Reflect};
+use gfxc_driver::Diagnostic;
+use js_sys::Array;
 pub use packed::pack;
+pub use request::read_request;
 use serde::Serialize;
 pub use serde_wasm_bindgen::{Error, from_value};
 use wasm_bindgen::prelude::*;
@@ -64,26 +66,6 @@ fn scope() -> DedicatedWorkerGlobalScope {
 
 fn post(message: &Array) {
     scope().post_message(message).unwrap_throw();
-}
-
-#[wasm_bindgen]
-extern "C" {
-    type TextEncoder;
-    #[wasm_bindgen(constructor)]
-    fn new() -> TextEncoder;
-    #[wasm_bindgen(method)]
-    fn encode(this: &TextEncoder, text: &JsValue) -> Vec<u8>;
-}
-
-/// wasm-bindgen would copy the source one character at a time, which takes 8 ms for a megabyte.
-pub fn read_request(input: JsValue) -> Result<Request, Error> {
-    let key = JsValue::from("source");
-    let Some(source) = Reflect::get(&input, &key).ok().filter(JsValue::is_string) else { return from_value(input) };
-    let rest = Object::assign(&Object::new(), input.unchecked_ref::<Object>());
-    Reflect::set(&rest, &key, &"".into())?;
-    let mut request: Request = from_value(rest.into())?;
-    request.source = String::from_utf8(TextEncoder::new().encode(&source)).map_err(Error::new)?;
-    Ok(request)
 }
 
 /// One call of `JSON.parse` is quicker than a call into JavaScript for each field.

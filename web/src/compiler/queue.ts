@@ -1,5 +1,6 @@
 // Owns one module's worker: one job at a time, and a fresh worker after a trap or a time-out.
 import type { Job, ModuleName, Outcome } from "./jobs";
+import { Shortener } from "./shorten";
 
 const TIME_LIMIT_SECONDS = 30;
 /** How long a job that is in the way may go on before a new worker costs less than waiting. */
@@ -22,6 +23,7 @@ export class WorkerQueue {
   /** Kept here, so that a fresh worker needs no download and no compilation. */
   private module: Promise<WebAssembly.Module> | null = null;
   private worker: Worker | null = null;
+  private shortener = new Shortener();
   private isReady = false;
   private waiting: Task[] = [];
   private running: Task | null = null;
@@ -62,7 +64,8 @@ export class WorkerQueue {
     this.worker ??= this.startWorker();
     this.running = (this.isReady && this.waiting.shift()) || null;
     if (!this.running) return;
-    this.worker.postMessage([this.running.job, this.running.input]);
+    const { job, input } = this.running;
+    this.worker.postMessage([job, this.shortener.shorten(job, input)]);
     const timedOut = { kind: "timedOut", message: `no answer within ${TIME_LIMIT_SECONDS} seconds` } as const;
     this.timers.push(setTimeout(() => this.restart(timedOut), TIME_LIMIT_SECONDS * 1000));
   }
@@ -104,6 +107,7 @@ export class WorkerQueue {
       this.worker.terminate();
     }
     this.worker = null;
+    this.shortener = new Shortener();
     this.isReady = false;
     this.finish(outcome);
   }

@@ -7,7 +7,7 @@ import type { Gauge, Session } from "../session";
 import { hex } from "../view/format";
 import { commonExtensions, followRelated, fromSession, type LineMap, numberGutter, selectLines } from "./editor";
 import { assemblyLanguage } from "./languages";
-import { difference, filterAssembly, firstAtLeast, firstWhere, type Listing } from "./listing";
+import { firstAtLeast, firstWhere, Listing } from "./listing";
 
 /** The reasons that an instruction's own text does not give away. */
 const NOTED_REASONS: Partial<Record<Reason, string>> = {
@@ -20,7 +20,7 @@ const NOTED_REASONS: Partial<Record<Reason, string>> = {
 const MOST_UNSEEN_LINES = 200;
 
 export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
-  let listing: Listing = { text: "", numbers: [] };
+  const listing = new Listing();
   const lines: LineMap = {
     toWhole: (shown) => listing.numbers[shown - 1] ?? listing.numbers.at(-1) ?? 1,
     toShown: (whole) => firstAtLeast(listing.numbers, whole) + 1,
@@ -43,14 +43,14 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
   const showDirectives = computed(() => session.view.value.showDirectives);
   const hideComments = computed(() => session.view.value.hideComments);
   const showListing = effect(() => {
-    const [before, answer] = [listing.text, session.good.value];
-    listing = filterAssembly(answer?.report.assembly ?? "", showDirectives.value, hideComments.value);
+    const answer = session.good.value;
+    const changes = listing.update(answer?.report.assembly ?? "", showDirectives.value, hideComments.value);
     const instructionAt = (view: EditorView, position: number) =>
       findInstruction(answer?.report.functions ?? [], lines.toWhole(view.state.doc.lineAt(position).number));
     const encodings = answer?.request.encodings ? encodingGutter(instructionAt) : [];
     untracked(() => {
       const change = view.state.update({
-        changes: difference(before, listing.text),
+        changes,
         selection: { anchor: 0 },
         effects: annotations.reconfigure([numberGutter(lines), encodings, reasonNotes(instructionAt)]),
         annotations: fromSession.of(true),

@@ -15,7 +15,8 @@ const ALL_LINES: LineMap = { toWhole: (line) => line, toShown: (line) => line };
 export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly: boolean) {
   const extensions = [
     EditorView.updateListener.of(({ docChanged, state }) => {
-      if (docChanged) session.edit({ source: state.doc.toString() });
+      // `toString` adds line to line, and a string made that way is slow to read for the first time.
+      if (docChanged) session.edit({ source: state.doc.toJSON().join("\n") });
     }),
     commonExtensions(session, "ir", "LLVM IR", ALL_LINES),
     numberGutter(ALL_LINES),

@@ -1,8 +1,13 @@
 // The assembly with its filters applied.
+import { difference } from "../difference";
 
-export interface Listing {
+/** About one function's worth of lines. After an edit, most parts are as they were. */
+interface Part {
+  assembly: string;
+  lineCount: number;
+  /** What passes the filters. */
   text: string;
-  /** For each line of the text, its number in the whole assembly. */
+  /** For each line of the text, its number in the part. */
   numbers: number[];
 }
 
@@ -13,16 +18,71 @@ const DIRECTIVE = /[ \t]+\.|\.Lfunc_end|[ \t]*$/my;
 /** What comes before a comment. A semicolon in a string starts none. */
 const CODE = /^(?:[^;"]+|"(?:[^"\\]|\\.)*"?)*/;
 
-/** It runs on each edit, over what may be a megabyte, so it copies runs of lines whole. */
-export function filterAssembly(assembly: string, showDirectives: boolean, hideComments: boolean): Listing {
+export class Listing {
+  /** For each line that is shown, its number in the whole assembly. */
+  numbers: number[] = [];
+  private parts: Part[] = [];
+  private filters = "";
+
+  /** Returns the changes to the text that is shown. They are small, so that the view keeps its place. */
+  update(assembly: string, showDirectives: boolean, hideComments: boolean) {
+    const [before, filters] = [textsOf(this.parts), `${showDirectives} ${hideComments}`];
+    const known = filters === this.filters ? this.parts : [];
+    this.filters = filters;
+    this.parts = splitAtFunctions(assembly).map((part, index) =>
+      known[index]?.assembly === part ? known[index] : filter(part, showDirectives, hideComments),
+    );
+
+    this.numbers = [];
+    let linesBefore = 0;
+    for (const { numbers, lineCount } of this.parts) {
+      for (const number of numbers) this.numbers.push(linesBefore + number);
+      linesBefore += lineCount;
+    }
+    return changesBetween(before, textsOf(this.parts));
+  }
+}
+
+function splitAtFunctions(assembly: string) {
+  const parts = [];
+  for (let start = 0, end = 0; start < assembly.length; start = end) {
+    end = assembly.indexOf("\n.Lfunc_end", start) + 1 || assembly.length;
+    parts.push(assembly.slice(start, end));
+  }
+  return parts;
+}
+
+/** Without the last line's end, which an editor would show as one more line. */
+function textsOf(parts: Part[]) {
+  const last = parts.findLastIndex(({ text }) => text !== "");
+  return parts.map(({ text }, index) => (index === last && text.endsWith("\n") ? text.slice(0, -1) : text));
+}
+
+function changesBetween(before: string[], after: string[]) {
+  if (before.length !== after.length) return [difference(before.join(""), after.join(""))];
+  const changes = [];
+  let start = 0;
+  for (const [index, text] of before.entries()) {
+    if (text !== after[index]) {
+      const { from, to, insert } = difference(text, after[index] ?? "");
+      changes.push({ from: start + from, to: start + to, insert });
+    }
+    start += text.length;
+  }
+  return changes;
+}
+
+/** A part may be a megabyte, so this copies runs of lines whole. */
+function filter(assembly: string, showDirectives: boolean, hideComments: boolean): Part {
   const [pieces, numbers]: [string[], number[]] = [[], []];
   const find = (letter: string, from: number) => (assembly.indexOf(letter, from) + 1 || assembly.length + 1) - 1;
   const isAt = (pattern: RegExp, start: number) => {
     pattern.lastIndex = start;
     return pattern.test(assembly);
   };
-  let [inBlock, runStart, semicolon] = [false, 0, -1];
-  for (let start = 0, end = 0, number = 1; start < assembly.length; start = end + 1, number++) {
+  let [inBlock, runStart, semicolon, lineCount] = [false, 0, -1, 0];
+  for (let start = 0, end = 0; start < assembly.length; start = end + 1) {
+    lineCount++;
     end = find("\n", start);
     const isDirective: boolean = inBlock || isAt(DIRECTIVE, start);
     inBlock ||= isDirective && isAt(BLOCK_START, start);
@@ -32,14 +92,13 @@ export function filterAssembly(assembly: string, showDirectives: boolean, hideCo
 
     const code = losesComment ? CODE.exec(assembly.slice(start, end))?.[0].trimEnd() : undefined;
     const isHidden = (isDirective && !showDirectives) || code === "";
-    if (!isHidden) numbers.push(number);
+    if (!isHidden) numbers.push(lineCount);
     if (!isHidden && !losesComment) continue;
     if (runStart < start) pieces.push(assembly.slice(runStart, start));
     if (!isHidden) pieces.push(`${code}\n`);
     runStart = end + 1;
   }
-  const text = [...pieces, assembly.slice(runStart)].join("");
-  return { text: text.endsWith("\n") ? text.slice(0, -1) : text, numbers };
+  return { assembly, lineCount, text: [...pieces, assembly.slice(runStart)].join(""), numbers };
 }
 
 /** The index of the first item that passes `test`, given that all those after it do. */
@@ -54,18 +113,3 @@ export function firstWhere<Item>(items: Item[], test: (item: Item) => boolean) {
 }
 
 export const firstAtLeast = (numbers: number[], wanted: number) => firstWhere(numbers, (number) => number >= wanted);
-
-/** One change from `before` to `after` that leaves their common ends alone, so that the view keeps its place. */
-export function difference(before: string, after: string) {
-  const shorter = Math.min(before.length, after.length);
-  let [start, end] = [0, 0];
-  const STRIDE = 4096;
-  const agree = (ours: number, theirs: number) =>
-    before.slice(ours, ours + STRIDE) === after.slice(theirs, theirs + STRIDE);
-  while (start + STRIDE <= shorter && agree(start, start)) start += STRIDE;
-  while (start < shorter && before[start] === after[start]) start++;
-  while (start + end + STRIDE <= shorter && agree(before.length - end - STRIDE, after.length - end - STRIDE))
-    end += STRIDE;
-  while (start + end < shorter && before[before.length - 1 - end] === after[after.length - 1 - end]) end++;
-  return { from: start, to: before.length - end, insert: after.slice(start, after.length - end) };
-}

@@ -36,6 +36,7 @@ export function Frames({ session }: SessionProps) {
         columns={functionColumns(session)}
         rows={session.functions.value}
         rowClass={(row) => (row === shown ? "current" : undefined)}
+        contentOf={({ name, kind, frame, resources }) => [name, kind, frame, resources]}
       />
       <h3>
         Frame of <code>@{shown.name}</code>{" "}

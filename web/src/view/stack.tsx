@@ -25,11 +25,15 @@ export function WorstCase({ session }: SessionProps) {
       cell: (stack) => <Path stack={stack} functions={functions} />,
     },
   ];
+  const contentOf = (stack: Stack) => {
+    const named = [stack, ...stack.path, ...stack.unbounded].map((each) => functions[each.function]);
+    return [stack, named.map((each) => [each?.name, each?.frame.size])];
+  };
   return (
     <>
       <h3>Worst-case stack</h3>
       <Assumptions session={session} isRecursive={stacks.some((stack) => stack.isRecursive)} />
-      <SortableTable label="Worst-case stack" columns={columns} rows={stacks} />
+      <SortableTable label="Worst-case stack" columns={columns} rows={stacks} contentOf={contentOf} />
     </>
   );
 }

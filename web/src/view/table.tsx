@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import type { ComponentChildren } from "preact";
+import { Component, type ComponentChildren } from "preact";
 import { count } from "./format";
 
 /** More rows than this wait for a click, so that typing in a huge module stays smooth. */
@@ -18,9 +18,22 @@ interface Props<Row> {
   columns: Column<Row>[];
   rows: Row[];
   rowClass?(row: Row): string | undefined;
+  /** All that a row's cells depend on, as plain data. With it, a row that has not changed is not drawn again. */
+  contentOf?(row: Row): unknown;
 }
 
-export function SortableTable<Row>({ label, columns, rows, rowClass }: Props<Row>) {
+/** Draws again only when its `content` changes, or if it has none. */
+class Remembered extends Component<{ content: string | undefined; draw(): ComponentChildren }> {
+  override shouldComponentUpdate({ content }: typeof this.props) {
+    return content === undefined || content !== this.props.content;
+  }
+
+  override render() {
+    return this.props.draw();
+  }
+}
+
+export function SortableTable<Row>({ label, columns, rows, rowClass, contentOf }: Props<Row>) {
   const order = useSignal<{ title: string; sign: number } | null>(null);
   const limit = useSignal(FIRST_ROWS);
   const sign = order.value?.sign ?? 1;
@@ -45,17 +58,20 @@ export function SortableTable<Row>({ label, columns, rows, rowClass }: Props<Row
       {cell ? cell(row) : isNumeric ? count(Number(value(row))) : value(row)}
     </td>
   );
+  const titles = columns.map(({ title }) => title).join();
+  const tableRow = (row: Row) => (
+    <Remembered
+      content={contentOf && JSON.stringify([titles, rowClass?.(row), contentOf(row)])}
+      draw={() => <tr class={rowClass?.(row)}>{columns.map((column) => cell(row, column))}</tr>}
+    />
+  );
   return (
     <div class="table">
       <table aria-label={label}>
         <thead>
           <tr>{columns.map(heading)}</tr>
         </thead>
-        <tbody>
-          {sorted.slice(0, limit.value).map((row) => (
-            <tr class={rowClass?.(row)}>{columns.map((column) => cell(row, column))}</tr>
-          ))}
-        </tbody>
+        <tbody>{sorted.slice(0, limit.value).map(tableRow)}</tbody>
       </table>
       {rows.length > limit.value && (
         <button type="button" class="link" onClick={() => (limit.value = Infinity)}>
