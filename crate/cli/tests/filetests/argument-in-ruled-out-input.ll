@@ -16,7 +16,13 @@ define internal i32 @middle(<5 x i32> inreg %fives, i32 %x) noinline "amdgpu-no-
 }
 
 define internal i32 @inner(i32 %a, i32 %b) noinline {
+  %is_never = icmp ne i32 %a, 10
+  br i1 %is_never, label %read, label %add
+read:
   %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %word = load i32, ptr addrspace(4) %packet
+  ret i32 %word
+add:
   %sum = add i32 %a, %b
   ret i32 %sum
 }
