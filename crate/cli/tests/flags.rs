@@ -137,3 +137,22 @@ fn bash_completes_commands_flags_and_values() {
     assert_eq!(complete("-mcpu = gfx94"), "gfx942\n");
     assert_eq!(complete("-filetype h"), "hsaco\n");
 }
+
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    // Enough instructions, in kernels of different sizes, for several threads to start.
+    let kernel = |number: usize| {
+        let steps: String =
+            (0..400 + number).map(|step| format!("%x{} = mul i32 %x{step}, %x{step}\n", step + 1)).collect();
+        let store = format!("store i32 %x{}, ptr addrspace(1) %out", 400 + number);
+        format!(
+            "define amdgpu_kernel void @k{number}(ptr addrspace(1) %out, i32 %x0) {{\n{steps}{store}\nret void\n}}\n"
+        )
+    };
+    let source: String = (0..20).map(kernel).collect();
+    let compile = |flags: &[&str]| feed(command().args(["-", "-mcpu=gfx1100"]).args(flags), &source);
+
+    let alone = compile(&["-threads=1"]);
+    assert_eq!((alone.0, alone.1.matches("s_endpgm").count()), (0, 20), "{}", alone.2);
+    assert!(compile(&["-threads=4"]) == alone && compile(&[]) == alone);
+}

@@ -42,8 +42,8 @@ pub struct Options {
     pub dump: bool,
     /// The function to explain. If there is one, it alone is dumped.
     pub explain: Option<FuncId>,
-    /// How many threads may compile functions. The result does not depend on it.
-    pub threads: usize,
+    /// How many threads may compile functions, or `None` for one on each core. The result does not depend on it.
+    pub threads: Option<usize>,
     pub progress: Progress,
 }
 

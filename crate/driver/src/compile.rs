@@ -8,7 +8,7 @@ use crate::{Diagnostic, FileType, Request, diagnostic, input};
 /// What does not change the code, and so is no part of a [`Request`].
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    pub threads: usize,
+    pub threads: Option<usize>,
     /// Check the compiler's own work after each pass, as every debug build does.
     pub verify: bool,
     /// Keep each function's text after each pass.
@@ -18,7 +18,7 @@ pub struct Effort {
 
 impl Default for Effort {
     fn default() -> Effort {
-        Effort { threads: 1, verify: cfg!(debug_assertions), dump: false, progress: |_, _| {} }
+        Effort { threads: Some(1), verify: cfg!(debug_assertions), dump: false, progress: |_, _| {} }
     }
 }
 

@@ -11,19 +11,12 @@ const LARGEST: usize = if cfg!(target_os = "linux") { REGION / 2 } else { 0 };
 const HUGE_PAGE: usize = 2 << 20;
 /// Pages that stay untouched cost nothing.
 const REGION: usize = 32 * HUGE_PAGE;
-/// Clearing a huge page takes as long as a hundred faults, so a run starts on this many bytes of small pages.
-const SMALL_START: usize = 192 << 10;
 const GRAIN: usize = 64;
 
-struct Regions {
-    free: Ranges,
-    count: usize,
-}
+static FREE: Mutex<Ranges> = Mutex::new(Ranges::new());
 
-static REGIONS: Mutex<Regions> = Mutex::new(Regions { free: Ranges::new(), count: 0 });
-
-fn regions() -> MutexGuard<'static, Regions> {
-    REGIONS.lock().unwrap_or_else(PoisonError::into_inner)
+fn free() -> MutexGuard<'static, Ranges> {
+    FREE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn is_ours(layout: Layout) -> bool {
@@ -41,8 +34,8 @@ pub fn take(layout: Layout) -> *mut u8 {
         }
         return block;
     }
-    let (mut regions, size) = (regions(), layout.size().next_multiple_of(GRAIN));
-    let address = regions.free.take(size).or_else(|| regions.add().and_then(|()| regions.free.take(size)));
+    let (mut free, size) = (free(), layout.size().next_multiple_of(GRAIN));
+    let address = free.take(size).or_else(|| add_region(&mut free).and_then(|()| free.take(size)));
     address.map_or(null_mut(), with_exposed_provenance_mut)
 }
 
@@ -50,7 +43,7 @@ pub fn take(layout: Layout) -> *mut u8 {
 /// `block` came from [`take`] for this layout, and nothing uses it any more.
 pub unsafe fn give(block: *mut u8, layout: Layout) {
     match is_ours(layout) {
-        true => regions().free.give(block.addr()..block.addr() + layout.size().next_multiple_of(GRAIN)),
+        true => free().give(block.addr()..block.addr() + layout.size().next_multiple_of(GRAIN)),
         // SAFETY: `take` had it from there.
         false => unsafe { System.dealloc(block, layout) },
     }
@@ -60,23 +53,19 @@ pub unsafe fn give(block: *mut u8, layout: Layout) {
 pub fn resize(block: *mut u8, old_size: usize, new_size: usize) -> bool {
     let [old_end, new_end] = [old_size, new_size].map(|size| block.addr() + size.next_multiple_of(GRAIN));
     if new_end < old_end {
-        regions().free.give(new_end..old_end);
+        free().give(new_end..old_end);
     }
-    new_end <= old_end || regions().free.take_at(old_end..new_end)
+    new_end <= old_end || free().take_at(old_end..new_end)
 }
 
-impl Regions {
-    fn add(&mut self) -> Option<()> {
-        // SAFETY: the size is not zero, and the alignment is a power of two.
-        let region = unsafe { System.alloc(Layout::from_size_align_unchecked(REGION, HUGE_PAGE)) };
-        let start = (!region.is_null()).then(|| region.expose_provenance())?;
-        let (unused, small) = if self.count == 0 { (HUGE_PAGE - SMALL_START, HUGE_PAGE) } else { (0, 0) };
-        ask_for_huge_pages(region.wrapping_add(small), REGION - small);
-        // The gap at the end keeps a block from spanning two regions that happen to touch.
-        self.free.give(start + unused..start + REGION - GRAIN);
-        self.count += 1;
-        Some(())
-    }
+fn add_region(free: &mut Ranges) -> Option<()> {
+    // SAFETY: the size is not zero, and the alignment is a power of two.
+    let region = unsafe { System.alloc(Layout::from_size_align_unchecked(REGION, HUGE_PAGE)) };
+    let start = (!region.is_null()).then(|| region.expose_provenance())?;
+    ask_for_huge_pages(region, REGION);
+    // The gap at the end keeps a block from spanning two regions that happen to touch.
+    free.give(start..start + REGION - GRAIN);
+    Some(())
 }
 
 #[cfg(target_os = "linux")]

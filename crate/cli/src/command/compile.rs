@@ -51,7 +51,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     if wants_report {
         return write_report(&request, &input, &output);
     }
-    write(&compile_with(&request, &input, effort(&request))?)
+    write(&compile_with(&request, &input, effort)?)
 }
 
 /// The report is written after an error too, as it holds the diagnostics.
@@ -77,25 +77,13 @@ fn compile_with(request: &Request, input: &Path, effort: Effort) -> Result<Vec<u
     compilation.into_bytes().ok_or(Failed)
 }
 
-/// Asking the system how many cores there are takes longer than compiling a small file.
-fn effort_from_flags(arguments: &mut Arguments) -> Result<impl Fn(&Request) -> Effort + use<>> {
-    const SMALL_INPUT: usize = 24 << 10;
+fn effort_from_flags(arguments: &mut Arguments) -> Result<Effort> {
     let verify = arguments.switch("verify-machineinstrs") || Effort::default().verify;
     let dump = arguments.switch("print-after-all");
     let threads = arguments
         .text("threads")?
         .map(|count| count.parse().map_err(|_| fail(format!("`{count}` is not a number of threads"), None)));
-    let threads = threads.transpose()?;
-    Ok(move |request: &Request| {
-        let cores = || {
-            if request.source.len() < SMALL_INPUT {
-                1
-            } else {
-                std::thread::available_parallelism().map_or(1, Into::into)
-            }
-        };
-        Effort { threads: threads.unwrap_or_else(cores), verify, dump, ..Effort::default() }
-    })
+    Ok(Effort { threads: threads.transpose()?, verify, dump, ..Effort::default() })
 }
 
 /// `name.ll` gives `name.s`, and `name.s` gives `name.o`. Any other extension is kept, so the input is never replaced.

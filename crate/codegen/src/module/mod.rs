@@ -24,8 +24,8 @@ use crate::mir::{Bank, Place, RegisterSet};
 use crate::output::CompiledFunction;
 use crate::{Options, Os, pipeline};
 
-/// Starting a thread costs about as much as compiling this many instructions.
-const INSTRUCTIONS_PER_THREAD: usize = 400;
+/// With less work than this, a thread gains nothing: it must wake a core, whose caches are cold.
+const INSTRUCTIONS_PER_THREAD: usize = 2000;
 
 /// All that compiling one function may look at.
 pub struct Context<'a> {
@@ -143,12 +143,17 @@ type Outcome = (FuncId, Result<Compiled, Diagnostic>);
 /// Largest first, on as many threads as there is work for.
 fn run_all(
     mut jobs: Vec<(FuncId, Body)>,
-    threads: usize,
+    threads: Option<usize>,
     compile: &(dyn Fn(FuncId, Body) -> Result<Compiled, Diagnostic> + Sync),
 ) -> Vec<Outcome> {
     jobs.sort_by_key(|(_, body)| body.values.len());
     let others: usize = jobs.iter().rev().skip(1).map(|(_, body)| body.values.len()).sum();
-    let helpers = (others / INSTRUCTIONS_PER_THREAD).min(threads.saturating_sub(1));
+    // Asking the system how many cores there are takes as long as compiling a small function.
+    let cores = || std::thread::available_parallelism().map_or(1, Into::into);
+    let helpers = match others / INSTRUCTIONS_PER_THREAD {
+        0 => 0,
+        wanted => wanted.min(threads.unwrap_or_else(cores).saturating_sub(1)),
+    };
     let (jobs, outcomes) = (Mutex::new(jobs), Mutex::new(Vec::new()));
     let work = || {
         while let Some((id, body)) = jobs.lock().ok().and_then(|mut jobs| jobs.pop()) {
