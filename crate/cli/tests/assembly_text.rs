@@ -364,3 +364,22 @@ fn texels_are_neither_arrays_nor_structs() {
         assert!(error.contains("cannot move an array or a struct"), "{error}");
     }
 }
+
+#[test]
+fn exec_may_be_initialised_twice() {
+    let call = "call void @llvm.amdgcn.init.exec.from.input(i32 %counts, i32 8)";
+    let source = format!("define amdgpu_hs float @f(i32 inreg %counts, float %x) {{\n{call}\n{call}\nret float %x\n}}");
+    check("exec-twice", "gfx900/pal", &source, &["f: s_bfe_u32", "s_bfm_b64", "exec,"]);
+}
+
+#[test]
+fn a_stack_offset_beyond_any_scratch_wraps_around() {
+    let source = "
+        define void @f() {
+          %slot = alloca i32, addrspace(5)
+          %far = getelementptr i8, ptr addrspace(5) %slot, i32 67174400
+          store volatile i32 1, ptr addrspace(5) %far
+          ret void
+        }";
+    check("far-slot", "gfx900", source, &["s32, 0x400000", "buffer_store_dword"]);
+}

@@ -239,3 +239,23 @@ fn the_page_lists_what_compiles() {
     let stale: Vec<&str> = tables.lines().filter(|row| !listed.lines().any(|known| known == *row)).collect();
     assert!(listed == tables, "docs/support.md is stale; run this test with GFXC_BLESS=1. New rows: {stale:#?}");
 }
+
+#[test]
+fn no_choice_for_a_type_that_may_be_anything_crashes() {
+    const ODD_TYPES: [&str; 10] = ["{}", "[0 x i32]", "{i32, i8}", "[3 x i16]", "i1", "i8", "i65", "v3i8", "f64", "p7"];
+    let mut crashes = Vec::new();
+    for one in TargetIntrinsic::all().filter(|one| one.signature().split(' ').any(|word| word == "T")) {
+        let subject = Subject { full_name: one.full_name(), name: one.name(), signature: one.signature() };
+        if subject.name.starts_with("image.") && !subject.name.ends_with(".2d") {
+            continue;
+        }
+        for (processor, ty) in ["gfx950", "gfx1201"].into_iter().flat_map(|name| ODD_TYPES.map(|ty| (name, ty))) {
+            let source = subject.caller("amdgpu_gfx", "ODD").replace("ODD", &spell(ty));
+            let mut request = Request::new(source);
+            (request.triple, request.cpu) = ("amdgcn-amd-amdpal".into(), processor.into());
+            let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
+            crashes.extend(compiled.is_err().then(|| format!("{} of {ty} on {processor}", subject.name)));
+        }
+    }
+    assert!(crashes.is_empty(), "{crashes:#?}");
+}

@@ -248,6 +248,11 @@ impl Builder {
         (key, None)
     }
 
+    /// Shares no result made so far, as is needed when new instructions go before those.
+    pub fn forget_results(&mut self) {
+        self.available.clear();
+    }
+
     /// An instruction whose only effect is a result of `width` dwords.
     pub fn pure(&mut self, op: Op, bank: Bank, width: usize, uses: &[Operand], mods: Modifiers) -> Words {
         let key = match self.earlier(op, uses, mods) {

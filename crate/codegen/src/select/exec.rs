@@ -127,6 +127,7 @@ impl Selector<'_> {
         };
         let (before, after): (Vec<InstId>, Vec<InstId>) = receiving.into_iter().partition(is_scalar_input);
         self.b.func.blocks[block].insts = before;
+        self.b.forget_results();
         self.set_first_exec(value);
         self.b.func.blocks[block].insts.extend(after);
     }

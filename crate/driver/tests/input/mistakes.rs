@@ -111,3 +111,20 @@ fn a_name_may_be_pasted_twice_but_not_with_two_meanings() {
 fn a_stack_copy_cannot_escape_as_a_flat_pointer() {
     check_refused("define ptr @f(ptr byval(i32) %p) { ret ptr %p }", "`ptr addrspace(5)`");
 }
+
+#[test]
+fn an_export_takes_one_register_for_each_channel() {
+    for ty in ["[0 x i32]", "double", "<2 x float>"] {
+        let sources = format!("{ty} zeroinitializer, ").repeat(4);
+        let call = format!("call void @llvm.amdgcn.exp(i32 12, i32 15, {sources}i1 true, i1 false)");
+        check_refused(&format!("define amdgpu_vs void @f() {{\n{call}\nret void\n}}"), "must fit one register");
+    }
+}
+
+#[test]
+fn a_dpp_control_is_checked_even_where_its_move_could_be_folded() {
+    let body = "%moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %i, i32 4097, i32 15, i32 15, i1 true)
+        %mixed = xor i32 %moved, %i
+        store i32 %mixed, ptr %p";
+    check_refused(&function(body), "lacks the DPP control 0x1001");
+}

@@ -52,6 +52,11 @@ impl Selector<'_> {
                 .refuse("compressed exports end with gfx10")
                 .with_help("bitcast each pair to float and use llvm.amdgcn.exp"));
         }
+        let data = self.arg(call, 2);
+        if self.body.ty(data).is_aggregate() || self.words(data).len() != 1 {
+            let error = self.refuse(format!("each source of llvm.amdgcn.{name} must fit one register"));
+            return Err(error.with_help("export a `float` or an `i32`, or with exp.compr a `<2 x half>`"));
+        }
         let (enabled, vm) =
             (self.immediate(call, 1), !row_en && self.flag(call, last) && !self.b.since(Generation::Gfx11));
         let mut uses: Vec<Operand> = Vec::new();

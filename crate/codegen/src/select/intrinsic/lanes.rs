@@ -1,7 +1,7 @@
 //! Intrinsics that move values between lanes or gather them across the wave.
 
 use gfxc_ir::{FloatPred, IntPred, Type, Value};
-use gfxc_isa::{Form, Modifiers, Op, op};
+use gfxc_isa::{Form, Generation, Modifiers, Op, dpp, op};
 use smallvec::smallvec;
 
 use super::{Selected, one};
@@ -78,7 +78,7 @@ impl Selector<'_> {
                         .into(),
                 ]
             }
-            "update.dpp" | "mov.dpp" | "mov.dpp8" => self.data_parallel(call, name),
+            "update.dpp" | "mov.dpp" | "mov.dpp8" => self.data_parallel(call, name)?,
             "permlane16" | "permlanex16" | "permlane16.var" | "permlanex16.var" => {
                 let ops = [
                     [op::V_PERMLANE16_B32, op::V_PERMLANE16_VAR_B32],
@@ -211,11 +211,16 @@ impl Selector<'_> {
         Ok(vec![words.into()])
     }
 
-    fn data_parallel(&mut self, call: Value, name: &str) -> Vec<Element> {
+    fn data_parallel(&mut self, call: Value, name: &str) -> Result<Vec<Element>> {
         let first = if name == "update.dpp" { 2 } else { 1 };
         let mut mods = Modifiers { dpp_ctrl: self.immediate(call, first), ..Modifiers::default() };
         let form = if name == "mov.dpp8" { Form::Dpp8 } else { Form::Dpp };
         if form == Form::Dpp {
+            // Checked here, as the move may be folded into an instruction that no intrinsic asked for.
+            if self.b.since(Generation::Gfx8) && !dpp::is_valid(mods.dpp_ctrl, &self.b.target) {
+                let message = format!("{} lacks the DPP control {:#x}", self.b.target.processor.name, mods.dpp_ctrl);
+                return Err(self.refuse(message).with_help("check the control's value, or choose another processor"));
+            }
             mods.row_mask = self.immediate(call, first + 1) as u8 & 15;
             mods.bank_mask = self.immediate(call, first + 2) as u8 & 15;
             mods.bound_ctrl = self.flag(call, first + 3);
@@ -223,14 +228,14 @@ impl Selector<'_> {
             mods.dpp_ctrl &= 0xff_ffff;
         }
         let writes_all = form == Form::Dpp8 || (mods.row_mask & mods.bank_mask == 15 && mods.bound_ctrl);
-        self.per_word(call, &[0, first - 1], &mut |this, x| {
+        Ok(self.per_word(call, &[0, first - 1], &mut |this, x| {
             let result = this.b.new_word(Bank::Vector);
             let mut inst =
                 Inst::real(op::V_MOV_B32, &[result.into()], &[x[1].into()]).with(mods).flagged(Flags::CONVERGENT);
             inst.operands.extend((!writes_all && x[0] != Word::Undef).then(|| Operand::from(x[0]).tied_to(0).hidden()));
             this.b.push(Inst { form, ..inst });
             result
-        })
+        }))
     }
 
     fn wave_reduce(&mut self, call: Value, operation: &str) -> Selected {

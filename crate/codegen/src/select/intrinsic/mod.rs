@@ -26,6 +26,9 @@ use crate::mir::{Bank, Flags, Inst, Operand, Word, Words};
 /// Nothing if the intrinsic belongs to another family.
 type Selected = Result<Option<Vec<Element>>>;
 
+/// These pass their value on, whatever its type.
+const TAKE_AGGREGATES: [&str; 7] = ["call.whole.wave", "dead", "softwqm", "strict.wqm", "strict.wwm", "wqm", "wwm"];
+
 fn one(word: Word) -> Vec<Element> {
     vec![word.into()]
 }
@@ -43,7 +46,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn target_intrinsic(&mut self, call: Value, intrinsic: TargetIntrinsic) -> Result<Vec<Element>> {
-        self.check_texel_types(call, intrinsic.name())?;
+        self.check_moved_types(call, intrinsic)?;
         let families: [fn(&mut Self, Value, &str) -> Selected; 9] = [
             Self::input_intrinsic,
             Self::matrix_intrinsic,
@@ -63,17 +66,23 @@ impl<'a> Selector<'a> {
         Err(self.refuse(format!("{} is not supported", intrinsic.full_name())).with_help("see docs/support.md"))
     }
 
-    /// The signatures of image and buffer intrinsics allow any type, but the hardware moves only scalars and vectors.
-    fn check_texel_types(&self, call: Value, name: &str) -> Result<()> {
-        let inst = &self.body[call];
-        let has_odd_result = inst.ty.is_aggregate() && !matches!(self.leaves(inst.ty)[..], [_, Type::I32]);
-        let has_odd_data = inst.args.first().is_some_and(|&data| self.body.ty(data).is_aggregate());
-        if (has_odd_result || has_odd_data)
-            && (name.contains("buffer.") || name.starts_with("image."))
-            && !name.contains("bvh")
-        {
-            let error = self.refuse(format!("llvm.amdgcn.{name} cannot move an array or a struct"));
-            return Err(error.with_help("use a scalar or a vector; a load may pair it with an `i32` status"));
+    /// Many signatures allow any type, but the hardware moves only scalars and vectors.
+    fn check_moved_types(&self, call: Value, intrinsic: TargetIntrinsic) -> Result<()> {
+        let (inst, name) = (&self.body[call], intrinsic.name());
+        let has_aggregate_data = inst.args.first().is_some_and(|&data| self.body.ty(data).is_aggregate());
+        if !inst.ty.is_aggregate() && !has_aggregate_data {
+            return Ok(());
+        }
+        let moves_texels = (name.contains("buffer.") || name.starts_with("image.")) && !name.contains("bvh");
+        let (is_refused, help) = if moves_texels {
+            let has_status = matches!(self.leaves(inst.ty)[..], [_, Type::I32]);
+            (has_aggregate_data || !has_status, "use a scalar or a vector; a load may pair it with an `i32` status")
+        } else {
+            let has_open_result = intrinsic.signature().starts_with("T <-") && !TAKE_AGGREGATES.contains(&name);
+            (has_open_result && self.leaves(inst.ty).len() > 1, "call it once for each member")
+        };
+        if is_refused {
+            return Err(self.refuse(format!("llvm.amdgcn.{name} cannot move an array or a struct")).with_help(help));
         }
         Ok(())
     }

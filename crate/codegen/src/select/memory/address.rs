@@ -367,7 +367,7 @@ impl Selector<'_> {
         let (base, wave_offset, offset) = match pointer.stack_base {
             Some(register) if register != Word::ZERO => {
                 let offset = fitting(pointer.offset, 0, most);
-                let rest = (pointer.offset - offset) as u32 * u32::from(self.b.target.wave_size);
+                let rest = ((pointer.offset - offset) as u32).wrapping_mul(self.b.target.wave_size.into());
                 (Word::ZERO, self.b.add(register, rest), offset)
             }
             _ => {
