@@ -209,8 +209,8 @@ fn table(heading: &str, subjects: &[Subject], crashes: &mut Vec<String>) -> Stri
     format!("\n### {heading}\n\n| Processors | Intrinsics |\n|---|---|\n{}", rows.collect::<String>())
 }
 
-#[test]
-fn the_page_lists_what_compiles() {
+/// The generic intrinsics, and those of AMDGPU.
+fn subjects() -> [Vec<Subject>; 2] {
     let generic = Intrinsic::ALL.iter().map(|one| Subject {
         full_name: format!("llvm.{}", one.name()),
         name: one.name(),
@@ -226,9 +226,14 @@ fn the_page_lists_what_compiles() {
         name: one.name(),
         signature: one.signature(),
     });
+    [generic.collect(), target.collect()]
+}
+
+#[test]
+fn the_page_lists_what_compiles() {
+    let [generic, target] = subjects();
     let mut crashes = Vec::new();
-    let tables = table("`llvm.*`", &generic.collect::<Vec<_>>(), &mut crashes)
-        + &table("`llvm.amdgcn.*`", &target.collect::<Vec<_>>(), &mut crashes);
+    let tables = table("`llvm.*`", &generic, &mut crashes) + &table("`llvm.amdgcn.*`", &target, &mut crashes);
     assert!(crashes.is_empty(), "{}", crashes.join("\n"));
 
     let page = std::fs::read_to_string(PAGE).unwrap();
@@ -240,22 +245,47 @@ fn the_page_lists_what_compiles() {
     assert!(listed == tables, "docs/support.md is stale; run this test with GFXC_BLESS=1. New rows: {stale:#?}");
 }
 
-#[test]
-fn no_choice_for_a_type_that_may_be_anything_crashes() {
-    const ODD_TYPES: [&str; 10] = ["{}", "[0 x i32]", "{i32, i8}", "[3 x i16]", "i1", "i8", "i65", "v3i8", "f64", "p7"];
-    let mut crashes = Vec::new();
-    for one in TargetIntrinsic::all().filter(|one| one.signature().split(' ').any(|word| word == "T")) {
-        let subject = Subject { full_name: one.full_name(), name: one.name(), signature: one.signature() };
-        if subject.name.starts_with("image.") && !subject.name.ends_with(".2d") {
-            continue;
+/// For each kind of open type, choices that its signature allows and that hardware seldom does.
+const ODD_TYPES: [(&str, &[&str]); 5] = [
+    ("T", &["{}", "[0 x i32]", "{i32, i8}", "[3 x i16]", "i1", "i8", "i65", "v3i8", "f64", "p7"]),
+    ("I", &["i1", "i7", "i16", "i33", "i128", "v2i1", "v3i16", "v5i64"]),
+    ("F", &["f16", "bf16", "f64", "v1f32", "v3f16", "v5f32", "v2f64"]),
+    ("P", &["p0", "p2", "p3", "p5", "p6", "p7", "p8", "v2p1"]),
+    ("V", &["v2i1", "v1i32", "v3i8", "v3f16", "v5f64", "v2p3"]),
+];
+const ODD_IMMEDIATES: [&str; 4] = ["1", "15", "4097", "-1"];
+
+impl Subject {
+    /// Callers with an odd choice for the first open type, and with one odd immediate at a time.
+    fn odd_callers(&self, convention: &str) -> Vec<String> {
+        let kind = self.signature.split(' ').find_map(|word| ODD_TYPES.iter().find(|row| row.0 == word));
+        let types = kind.map_or(&[][..], |row| row.1);
+        let open = self.caller(convention, "ODD");
+        let mut callers: Vec<String> = types.iter().map(|ty| open.replace("ODD", &spell(ty))).collect();
+
+        let chosen = OPEN_TYPES.iter().find(|row| self.name.starts_with(row.0)).map_or("", |row| row.1[0]);
+        let usual = self.caller(convention, chosen);
+        for (at, _) in usual.match_indices(" 0").filter(|&(at, _)| usual[at + 2..].starts_with([',', ')'])) {
+            callers.extend(ODD_IMMEDIATES.map(|value| format!("{} {value}{}", &usual[..at], &usual[at + 2..])));
         }
-        for (processor, ty) in ["gfx950", "gfx1201"].into_iter().flat_map(|name| ODD_TYPES.map(|ty| (name, ty))) {
-            let source = subject.caller("amdgpu_gfx", "ODD").replace("ODD", &spell(ty));
-            let mut request = Request::new(source);
-            (request.triple, request.cpu) = ("amdgcn-amd-amdpal".into(), processor.into());
-            let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
-            crashes.extend(compiled.is_err().then(|| format!("{} of {ty} on {processor}", subject.name)));
+        callers
+    }
+}
+
+#[test]
+fn odd_types_and_immediates_never_crash() {
+    let mut crashes = Vec::new();
+    for subject in subjects().iter().flatten() {
+        for (processor, (convention, triple)) in
+            [("gfx700", SETTINGS[1]), ("gfx950", SETTINGS[0]), ("gfx1030", SETTINGS[1]), ("gfx1201", SETTINGS[1])]
+        {
+            for source in subject.odd_callers(convention) {
+                let mut request = Request::new(source);
+                (request.triple, request.cpu) = (triple.into(), processor.into());
+                let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
+                crashes.extend(compiled.is_err().then(|| format!("on {processor}:\n{}", request.source)));
+            }
         }
     }
-    assert!(crashes.is_empty(), "{crashes:#?}");
+    assert!(crashes.is_empty(), "{}", crashes.join("\n"));
 }

@@ -90,14 +90,16 @@ impl Selector<'_> {
         Ok(Some(match (name, format) {
             ("class", Some(ty)) => self.map_float(call, &mut |b, _, x| b.is_class(ty, x[0], x[1].word()).into())?,
             ("fdiv.fast", _) => self.map_float(call, &mut |b, _, x| b.divide_in_range(x[0], x[1]))?,
-            ("frexp.exp", Some(ty @ (Float::Half | Float::Single | Float::Double))) => {
+            ("frexp.exp", Some(ty @ (Float::Half | Float::Single | Float::Double)))
+                if matches!(inst.ty.element(), Type::I16 | Type::I32) =>
+            {
                 let op = [op::V_FREXP_EXP_I16_F16, op::V_FREXP_EXP_I32_F32, op::V_FREXP_EXP_I32_F64][ty as usize];
                 self.map_float(call, &mut |b, _, x| {
                     let exponent = b.with_sources(op, Bank::Vector, 1, x, Modifiers::default())[0];
                     b.extract(exponent, 0, ty.bits().min(32), true).into()
                 })?
             }
-            ("div.scale", Some(ty @ (Float::Single | Float::Double))) => {
+            ("div.scale", Some(ty @ (Float::Single | Float::Double))) if !self.body.ty(inst.args[0]).is_vector() => {
                 let (dividend, divisor) = (self.words(inst.args[0]), self.words(inst.args[1]));
                 let chosen = if self.flag(call, 2) { &dividend } else { &divisor };
                 let (scaled, flag) = self.b.div_scale(ty, chosen, &divisor, &dividend);
@@ -122,7 +124,7 @@ impl Selector<'_> {
                 let words = ops.map(|op| self.b.vector_op(op, &sources));
                 self.unpack_words(inst.ty, &words)
             }
-            ("bitop3", _) => {
+            ("bitop3", _) if matches!(inst.ty, Type::I16 | Type::I32) => {
                 let op = if inst.ty == Type::I16 { op::V_BITOP3_B16 } else { op::V_BITOP3_B32 };
                 let (uses, bitop3) =
                     ([0, 1, 2].map(|index| self.arg_word(call, index).into()), self.immediate(call, 3) as u8);

@@ -47,7 +47,7 @@ impl Selector<'_> {
             }
             Intrinsic::ReadRegister | Intrinsic::WriteRegister => self.named_register(call)?,
             Intrinsic::GetRounding => one(self.rounding_mode()),
-            Intrinsic::GetFpMode => {
+            Intrinsic::GetFpMode if inst.ty == Type::I32 => {
                 let mode = self.hardware_register(Hwreg { id: hwreg::MODE, offset: 0, width: 19 });
                 one(self.b.and(mode, 0x7_f3ff))
             }

@@ -63,6 +63,9 @@ impl Selector<'_> {
             0 => self.leaves(inst.ty).first().copied().unwrap_or(Type::Float),
             _ => self.body.ty(inst.args[0]),
         };
+        if is_atomic && !matches!(data_type.bits(), 32 | 64) {
+            return Err(self.refuse("an image atomic works on 32 or 64 bits"));
+        }
         // From gfx12 on, only the sampler's encoding has `unorm` and `lwe`.
         let has_sampler_fields = !self.b.since(Generation::Gfx12) || op.is(Traits::SAMPLER | Traits::GATHER);
         let (failures, aux) =

@@ -65,10 +65,13 @@ impl Selector<'_> {
                 one(self.b.mask_op([op::S_WQM_B32, op::S_WQM_B64], &[active]))
             }
             "s.wqm" | "s.quadmask" | "s.bitreplicate" => {
-                let Some(op) =
-                    Op::by_name(&format!("s_{}_b{}", &name[2..], inst.ty.bits())).or(Some(op::S_BITREPLICATE_B64_B32))
-                else {
-                    return Ok(None);
+                let op = match (name, inst.ty, self.body.ty(inst.args[0])) {
+                    ("s.bitreplicate", ..) => op::S_BITREPLICATE_B64_B32,
+                    ("s.wqm", Type::I32, Type::I32) => op::S_WQM_B32,
+                    ("s.wqm", Type::I64, Type::I64) => op::S_WQM_B64,
+                    ("s.quadmask", Type::I32, Type::I32) => op::S_QUADMASK_B32,
+                    ("s.quadmask", Type::I64, Type::I64) => op::S_QUADMASK_B64,
+                    _ => return Ok(None),
                 };
                 let words = self.words(inst.args[0]);
                 let words = self.b.as_scalars(&words);

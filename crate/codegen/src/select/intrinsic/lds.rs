@@ -1,6 +1,6 @@
 //! LDS and GDS intrinsics: counters, global wave sync, transposing loads, and loads straight into LDS.
 
-use gfxc_ir::{Access as IrAccess, Align, CallConv, Value, space};
+use gfxc_ir::{Access as IrAccess, Align, CallConv, Type, Value, space};
 use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
 use super::{Selected, one};
@@ -151,6 +151,15 @@ impl Selector<'_> {
     }
 
     fn global_to_lds(&mut self, call: Value) -> Result<()> {
+        if !matches!(
+            self.body.ty(self.arg(call, 0)),
+            Type::Ptr(space::GLOBAL | space::CONSTANT | space::CONSTANT_32BIT)
+        ) {
+            let error = self.refuse("this load to LDS needs a pointer to global memory");
+            return Err(
+                error.with_help("use a `ptr addrspace(1)`, or for a buffer llvm.amdgcn.raw.ptr.buffer.load.lds")
+            );
+        }
         let (bytes, source, destination) =
             (self.lds_transfer_size(call)?, self.pointer(self.arg(call, 0))?, self.arg_word(call, 1));
         let plain = load_op(Family::Global, bytes, false);

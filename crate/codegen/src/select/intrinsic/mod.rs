@@ -63,7 +63,9 @@ impl<'a> Selector<'a> {
                 return Ok(elements);
             }
         }
-        Err(self.refuse(format!("{} is not supported", intrinsic.full_name())).with_help("see docs/support.md"))
+        Err(self
+            .refuse(format!("{} is not supported", intrinsic.full_name()))
+            .with_help("check its types, and see docs/support.md"))
     }
 
     /// Many signatures allow any type, but the hardware moves only scalars and vectors.

@@ -1,6 +1,6 @@
 //! Intrinsics that steer the wave or read its hardware registers: barriers, messages, waits and clocks.
 
-use gfxc_ir::Value;
+use gfxc_ir::{Type, Value};
 use gfxc_isa::hwreg::Hwreg;
 use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
@@ -115,7 +115,8 @@ impl Selector<'_> {
             "s.memrealtime" => op::S_MEMREALTIME,
             "s.get.waveid.in.workgroup" => op::S_GET_WAVEID_IN_WORKGROUP,
             "s.get.barrier.state" if self.body.is_const(self.arg(call, 0)) => op::S_GET_BARRIER_STATE,
-            "s.sendmsg.rtn" => [op::S_SENDMSG_RTN_B32, op::S_SENDMSG_RTN_B64][usize::from(width > 1)],
+            "s.sendmsg.rtn" if self.body.ty(call) == Type::I32 => op::S_SENDMSG_RTN_B32,
+            "s.sendmsg.rtn" if self.body.ty(call) == Type::I64 => op::S_SENDMSG_RTN_B64,
             "s.barrier.signal.isfirst" => return Some(one(self.signal_barrier_and_ask_if_first(call))),
             "s.getpc" => {
                 let mut pc = self.read_state(op::S_GETPC_B64, 2, &[]);
