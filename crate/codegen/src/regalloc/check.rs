@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::coalesce::alignment;
@@ -79,8 +80,9 @@ impl Checker<'_> {
         while std::mem::take(&mut changed) {
             for &block in &func.order {
                 let Some(mut contents) = entries[block].clone() else { continue };
+                let mut seen = contents.values().flatten().copied().collect();
                 for inst in func.insts_of(block) {
-                    self.step(inst, &mut contents, per_lane)?;
+                    self.step(inst, &mut contents, &mut seen, per_lane)?;
                 }
                 let successors: SmallVec<[Block; 2]> = match per_lane {
                     true => func.blocks[block].logical_successors.clone(),
@@ -94,7 +96,14 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn step(&self, inst: &Inst, contents: &mut Contents, per_lane: bool) -> Result<(), String> {
+    /// `seen` has every variable that `contents` may hold, so that a first definition need not search it.
+    fn step(
+        &self,
+        inst: &Inst,
+        contents: &mut Contents,
+        seen: &mut FxHashSet<Var>,
+        per_lane: bool,
+    ) -> Result<(), String> {
         let func = self.func;
         let tracked = |var: &Var| func.follows_lanes(*var) == per_lane && func.vars[*var].bank != Bank::Condition;
         for (var, place) in inst.use_vars().filter(tracked).filter_map(|var| Some((var, self.place(var)?))) {
@@ -108,7 +117,9 @@ impl Checker<'_> {
         let source = inst.as_copy().and_then(|(_, from): (Word, Word)| from.var()).filter(tracked);
         let copied = source.and_then(|from| contents.get(&self.place(from)?)).cloned();
         for (var, place) in inst.def_vars().filter_map(|var| Some((var, self.place(var)?))) {
-            contents.values_mut().for_each(|held| held.retain(|other| *other != var));
+            if !seen.insert(var) {
+                contents.values_mut().for_each(|held| held.retain(|other| *other != var));
+            }
             if tracked(&var) {
                 // Older copies of the same value, wherever they were made, are as good as this one.
                 let mut held = copied.clone().unwrap_or(smallvec![]);

@@ -97,3 +97,18 @@ fn long_chains_need_no_stack() {
         assert!(report.code_object.is_some(), "{:?}", report.diagnostics);
     }
 }
+
+#[test]
+fn thousands_of_dwords_in_one_value_compile() {
+    let sources = [
+        "define void @f(ptr addrspace(4) %p) noinline optnone {
+           %all = load volatile [8191 x i32], ptr addrspace(4) %p
+           ret void
+         }",
+        "define [4000 x half] @f([4000 x half] %a, [4000 x half] %b) {\nret [4000 x half] %b\n}",
+    ];
+    for source in sources {
+        let report = compile(source);
+        assert!(report.code_object.is_some(), "{:?}", report.diagnostics);
+    }
+}

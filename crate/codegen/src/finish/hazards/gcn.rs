@@ -191,11 +191,22 @@ impl<'a> State<'a> {
         }
         self.clause = kind;
         if kind.is_some() {
-            self.clause_reads.extend(&facts.reads);
-            self.clause_writes.extend(&facts.writes);
+            add_new(&mut self.clause_reads, &facts.reads);
+            add_new(&mut self.clause_writes, &facts.writes);
         }
         conflicts
     }
+}
+
+/// Whether any was new. Without repeats, a list stays short however long its clause is.
+fn add_new(known: &mut Vec<Reg>, more: &[Reg]) -> bool {
+    let count = known.len();
+    for reg in more {
+        if !known.contains(reg) {
+            known.push(*reg);
+        }
+    }
+    known.len() > count
 }
 
 impl Scan for State<'_> {
@@ -213,14 +224,8 @@ impl Scan for State<'_> {
         if self.clause.is_none() && other.clause.is_some() {
             (self.clause, changed) = (other.clause, true);
         }
-        for (ours, theirs) in
-            [(&mut self.clause_reads, &other.clause_reads), (&mut self.clause_writes, &other.clause_writes)]
-        {
-            let new: Vec<Reg> = theirs.iter().copied().filter(|reg| !ours.contains(reg)).collect();
-            changed |= !new.is_empty();
-            ours.extend(new);
-        }
-        changed
+        changed |= add_new(&mut self.clause_reads, &other.clause_reads);
+        changed | add_new(&mut self.clause_writes, &other.clause_writes)
     }
 
     fn step(&mut self, line: &Line, before: &mut Vec<Line>) {
