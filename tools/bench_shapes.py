@@ -13,7 +13,7 @@ from statistics import median_low
 from time import perf_counter
 
 TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O2", "-o", os.devnull]
-RUNS = 7
+RUNS = 21
 
 
 def kernel(name: str, body: list[str]) -> str:
