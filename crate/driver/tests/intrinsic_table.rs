@@ -175,15 +175,19 @@ impl Subject {
 
     fn compiles_for(&self, processor: &str, crashes: &mut Vec<String>) -> bool {
         let choices = OPEN_TYPES.iter().find(|row| self.name.starts_with(row.0)).map_or(&[""][..], |row| row.1);
-        let mut compiles = |(convention, triple): (&str, &str), chosen: &str| {
-            let mut request = Request::new(self.caller(convention, chosen));
-            (request.triple, request.cpu) = (triple.into(), processor.into());
-            let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
-            crashes.extend(compiled.is_err().then(|| format!("on {processor}:\n{}", request.source)));
-            compiled.is_ok_and(|compiled| compiled.output.is_some())
-        };
-        SETTINGS.iter().any(|&setting| choices.iter().any(|chosen| compiles(setting, chosen)))
+        SETTINGS.iter().any(|&(convention, triple)| {
+            choices.iter().any(|chosen| compiles(self.caller(convention, chosen), triple, processor, crashes))
+        })
     }
+}
+
+/// A source that makes the compiler panic is added to `crashes`.
+fn compiles(source: String, triple: &str, processor: &str, crashes: &mut Vec<String>) -> bool {
+    let mut request = Request::new(source);
+    (request.triple, request.cpu) = (triple.into(), processor.into());
+    let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
+    crashes.extend(compiled.is_err().then(|| format!("on {processor}:\n{}", request.source)));
+    compiled.is_ok_and(|compiled| compiled.output.is_some())
 }
 
 /// Runs of three or more neighbours are given by their ends.
@@ -280,10 +284,7 @@ fn odd_types_and_immediates_never_crash() {
             [("gfx700", SETTINGS[1]), ("gfx950", SETTINGS[0]), ("gfx1030", SETTINGS[1]), ("gfx1201", SETTINGS[1])]
         {
             for source in subject.odd_callers(convention) {
-                let mut request = Request::new(source);
-                (request.triple, request.cpu) = (triple.into(), processor.into());
-                let compiled = std::panic::catch_unwind(|| internal::compile(&request, internal::Effort::default()));
-                crashes.extend(compiled.is_err().then(|| format!("on {processor}:\n{}", request.source)));
+                compiles(source, triple, processor, &mut crashes);
             }
         }
     }

@@ -3,6 +3,8 @@
 mod gcn;
 mod matrix;
 mod rdna;
+#[cfg(test)]
+mod tests;
 mod wide_shift;
 
 use gfxc_isa::{Features, Generation, Reg, op};

@@ -64,7 +64,7 @@ impl Selector<'_> {
             _ => self.body.ty(inst.args[0]),
         };
         if is_atomic && !matches!(data_type.bits(), 32 | 64) {
-            return Err(self.refuse("an image atomic works on 32 or 64 bits"));
+            return Err(self.refuse("an image atomic works on 32 or 64 bits").with_help("use `i32` or `i64` data"));
         }
         // From gfx12 on, only the sampler's encoding has `unorm` and `lwe`.
         let has_sampler_fields = !self.b.since(Generation::Gfx12) || op.is(Traits::SAMPLER | Traits::GATHER);
