@@ -63,6 +63,8 @@ impl Builder {
         func.vars.reserve(expected);
         let block = func.blocks.push(Default::default());
         func.order.push(block);
+        let mut facts = SecondaryMap::new();
+        facts.resize(expected);
         Builder {
             target: func.target,
             func,
@@ -71,7 +73,7 @@ impl Builder {
             origin: None,
             mode: ExecMode::Current,
             scope: (0, usize::MAX),
-            facts: SecondaryMap::with_capacity(expected),
+            facts,
             comparisons: Vec::new(),
             available: FxHashMap::with_capacity_and_hasher(expected / 2, FxBuildHasher),
             m0: None,

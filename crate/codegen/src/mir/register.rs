@@ -89,6 +89,9 @@ impl RegisterSet {
 
     pub fn insert_tuple(&mut self, tuple: Reg) {
         let (words, at) = (&mut self.0[tuple.file as usize], usize::from(tuple.index) / 64);
+        if tuple.count == 1 {
+            return words[at] |= 1 << (tuple.index % 64);
+        }
         let bits = ((1u128 << tuple.count) - 1) << (tuple.index % 64);
         words[at] |= bits as u64;
         if bits >> 64 != 0 {
@@ -99,6 +102,18 @@ impl RegisterSet {
     pub fn contains(&self, place: Place) -> bool {
         let word = self.0.get(place.bank as usize).and_then(|words| words.get(usize::from(place.index) / 64));
         word.is_some_and(|word| word >> (place.index % 64) & 1 != 0)
+    }
+
+    /// The index of the first register from `from` on that is no member.
+    pub fn first_absent(&self, from: Place) -> Option<u16> {
+        let mut index = from.index;
+        loop {
+            let absent = !self.0[from.bank as usize].get(usize::from(index) / 64)? >> (index % 64);
+            if absent != 0 {
+                return Some(index + absent.trailing_zeros() as u16);
+            }
+            index = (index + 1).next_multiple_of(64);
+        }
     }
 
     pub fn union(self, other: RegisterSet) -> RegisterSet {

@@ -73,7 +73,8 @@ impl<'a> Assigner<'a> {
         if queue.is_empty() {
             return Vec::new();
         }
-        queue.sort_unstable();
+        // They are nearly in order, which the stable sort makes use of.
+        queue.sort();
         let queue = queue.into_iter().map(|entry| entry as u32 as usize);
         if !Bank::REGISTERS.contains(&bank) {
             return self.assign_slots(bank, queue);
@@ -165,10 +166,7 @@ impl<'a> Assigner<'a> {
         let fits = |table: &Timetable, base: u16| {
             is_aligned(base) && usize::from(base) + width <= usize::from(limit) && is_free(table, base)
         };
-        let costs_a_save = |base: u16| {
-            let mut places = Place { bank, index: base }.run(width);
-            places.any(|place| budget.preserved.contains(place) && !self.used.contains(place))
-        };
+        let touches = |set: &RegisterSet, base: u16| Place { bank, index: base }.run(width).any(|at| set.contains(at));
 
         let mut hinted = self.hints_of(index).iter().take(8).filter_map(|&(var, other)| {
             let wanted = self.place(other).filter(|place| place.bank == bank)?;
@@ -185,19 +183,23 @@ impl<'a> Assigner<'a> {
         }
         // Most registers are ruled out by the group's first point alone.
         let birth = group.slots[0].first().map(|segment| segment.start);
-        let mut next = 0;
-        let mut candidates = std::iter::from_fn(|| {
-            loop {
-                let base = birth.map_or(Some(next), |point| table.first_free_at(point, next));
-                let base = base.filter(|&base| base < limit.into())?;
-                next = base + 1;
-                if fits(table, base as u16) {
-                    return Some(base as u16);
-                }
+        let mut first_fit = |mut base: u16, avoided: &RegisterSet| loop {
+            base = avoided.first_absent(Place { bank, index: base })?;
+            base = birth.map_or(Some(base), |point| table.first_free_at(point, base))?;
+            if usize::from(base) + width > usize::from(limit) {
+                return None;
             }
-        });
-        let first = candidates.next()?;
-        Some(if costs_a_save(first) { candidates.find(|&base| !costs_a_save(base)).unwrap_or(first) } else { first })
+            if is_aligned(base) && !touches(avoided, base) && is_free(table, base) {
+                return Some(base);
+            }
+            base += 1 + (u16::from(group.phase).wrapping_sub(base + 1) & u16::from(group.alignment - 1));
+        };
+        let first = first_fit(0, &budget.reserved)?;
+        if !touches(&budget.preserved, first) {
+            return Some(first);
+        }
+        let costing_a_save = budget.preserved.without(self.used);
+        first_fit(first, &costing_a_save).or(Some(first))
     }
 }
 

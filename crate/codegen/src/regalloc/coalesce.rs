@@ -8,7 +8,7 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
 use smallvec::SmallVec;
 
-use super::liveness::{BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, interfere, unite};
+use super::liveness::{BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite};
 use crate::mir::{Bank, Function, Inst, Opcode, Operand, Var, Word};
 
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
@@ -56,7 +56,7 @@ enum Wish {
 
 pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
     let single = |(var, data): (Var, &crate::mir::VarData)| Group {
-        slots: SmallVec::from_buf([Range::from_slice(&live.ranges[var.index()])]),
+        slots: SmallVec::from_buf([copy_range(&live.ranges[var.index()])]),
         members: SmallVec::from_buf_and_len([var; 4], 1),
         bank: data.bank,
         whole_wave: data.whole_wave,

@@ -27,6 +27,15 @@ pub struct Segment {
 /// Disjoint segments in order.
 pub type Range = SmallVec<[Segment; 2]>;
 
+/// Most ranges are one segment, for which `from_slice` would call `memcpy`.
+#[inline]
+pub fn copy_range(segments: &[Segment]) -> Range {
+    match *segments {
+        [only] => Range::from_buf_and_len([only; 2], 1),
+        _ => Range::from_slice(segments),
+    }
+}
+
 pub struct Liveness {
     pub ranges: Vec<Range>,
     /// The instructions by number, each with its block.

@@ -25,8 +25,8 @@ struct Reference {
 #[derive(Default)]
 struct Web {
     /// Half-instructions, `2 * number` for sources and one more for destinations.
-    spans: Vec<(usize, usize)>,
-    references: Vec<Reference>,
+    spans: SmallVec<[(usize, usize); 1]>,
+    references: SmallVec<[Reference; 4]>,
     cost: f32,
     definitions: u32,
     constant: Option<Word>,

@@ -54,15 +54,21 @@ impl Timetable {
     }
 
     /// The first register from `first` on that is free at a point.
-    pub fn first_free_at(&mut self, point: u32, mut first: usize) -> Option<usize> {
+    pub fn first_free_at(&mut self, point: u32, first: u16) -> Option<u16> {
         if point < std::mem::replace(&mut self.now, point) {
             self.busy_until.fill(0);
         }
+        // Testing a whole chunk without branches lets the compiler use vector instructions.
+        let is_busy = |chunk: &&[u32; 16]| chunk.iter().fold(true, |all, &until| all & (until > point));
+        let mut first = usize::from(first);
         loop {
-            first += self.busy_until.get(first..)?.iter().position(|&until| until <= point)?;
+            while self.busy_until.get(first..)?.first_chunk().filter(is_busy).is_some() {
+                first += 16;
+            }
+            first += self.busy_until[first..].iter().position(|&until| until <= point)?;
             let word = self.rows[first].get(point as usize / 64).map_or(0, |word| word >> (point % 64));
             if word & 1 == 0 {
-                return Some(first);
+                return Some(first as u16);
             }
             self.busy_until[first] = point + word.trailing_ones();
         }

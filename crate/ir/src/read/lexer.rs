@@ -1,5 +1,7 @@
 //! Tokens, made one at a time as the reader asks for them.
 
+use std::ops::Range;
+
 use super::{Reader, Result};
 use crate::{Diagnostic, Span};
 
@@ -61,7 +63,7 @@ fn may_be_blank(byte: u8) -> bool {
     byte <= b' ' || byte == b';' || byte == b'/'
 }
 
-#[inline(never)]
+#[inline]
 fn skip_blank(text: &str, mut at: usize) -> usize {
     let bytes = text.as_bytes();
     while let Some(&byte) = bytes.get(at) {
@@ -86,23 +88,34 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     if bytes[end - 1] == b'x' && end - 1 > start { end - 1 } else { end }
 }
 
+/// Nine tokens in ten follow one space or none, and are punctuation, a word, a local or a plain number.
+/// This makes no call, so it needs no stack frame.
 #[inline(always)]
-fn token_at(text: &str, kind: Kind, inner: std::ops::Range<usize>, span: Span) -> Token<'_> {
-    Token { kind, text: &text[inner], span }
+fn common_token(text: &str, from: usize) -> Option<Token<'_>> {
+    let bytes = text.as_bytes();
+    let start = from + usize::from(*bytes.get(from)? == b' ');
+    let first = *bytes.get(start)?;
+    let (kind, inner) = match first {
+        b'a'..=b'z' => (Kind::Word, start),
+        b'%' => (Kind::Local, start + 1),
+        b'0'..=b'9' => (Kind::Number, start),
+        b',' | b'(' | b')' | b'=' | b'<' | b'>' | b'[' | b']' => {
+            return Some(Token { kind: Kind::Punct(first), text: "", span: Span::new(start, start + 1) });
+        }
+        _ => return None,
+    };
+    let end = name_end(bytes, start + 1);
+    let is_plain = match kind {
+        Kind::Local => end > inner,
+        Kind::Number => bytes[end - 1].is_ascii_digit() && *bytes.get(end)? != b':',
+        _ => *bytes.get(end)? != b':',
+    };
+    is_plain.then_some(Token { kind, text: text.get(inner..end)?, span: Span::new(start, end) })
 }
 
 pub(super) fn lex(text: &str, from: usize) -> Token<'_> {
-    lex_in_place(text, from)
-}
-
-/// Inlined into [`Reader::seek`], so that the token is written where it belongs and is not copied there.
-#[inline(always)]
-fn lex_in_place(text: &str, from: usize) -> Token<'_> {
-    let bytes = text.as_bytes();
-    // Most tokens follow one space or none.
-    let start = from + usize::from(bytes.get(from) == Some(&b' '));
-    let start = if bytes.get(start).is_some_and(|&byte| may_be_blank(byte)) { skip_blank(text, start) } else { start };
-    let token = |kind, inner, end| token_at(text, kind, inner, Span::new(start, end));
+    let (bytes, start) = (text.as_bytes(), skip_blank(text, from));
+    let token = |kind, inner: Range<usize>, end| Token { kind, text: &text[inner], span: Span::new(start, end) };
     let quoted = |kind, open: usize| match find(text, open + 1, '"') {
         close if close == text.len() => token(Kind::Stray, start..open + 1, open + 1),
         close if kind == Kind::String && bytes.get(close + 1) == Some(&b':') => {
@@ -117,9 +130,6 @@ fn lex_in_place(text: &str, from: usize) -> Token<'_> {
     };
     let Some(&first) = bytes.get(start) else { return token(Kind::End, start..start, start) };
     match first {
-        b',' | b'(' | b')' | b'=' | b'<' | b'>' => {
-            Token { kind: Kind::Punct(first), text: "", span: Span::new(start, start + 1) }
-        }
         b'%' => named(Kind::Local),
         b'@' => named(Kind::Global),
         b'!' => named(Kind::Meta),
@@ -179,7 +189,16 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     pub(super) fn seek(&mut self, at: u32) {
         self.last_end = at;
-        self.token = lex_in_place(self.text, at as usize);
+        match common_token(self.text, at as usize) {
+            Some(token) => self.token = token,
+            None => self.lex_after_last(),
+        }
+    }
+
+    #[inline(never)]
+    fn lex_after_last(&mut self) {
+        let start = skip_blank(self.text, self.last_end as usize);
+        self.token = common_token(self.text, start).unwrap_or_else(|| lex(self.text, start));
     }
 
     /// The token after the current one.
@@ -353,4 +372,22 @@ fn find_partner(text: &str, mut at: usize, open: u8, close: u8) -> Option<usize>
 /// A carriage return alone ends a comment too, or a file with such line ends would read as empty.
 pub(super) fn end_of_line(text: &str, from: usize) -> usize {
     text.as_bytes()[from..].iter().position(|byte| matches!(byte, b'\n' | b'\r')).map_or(text.len(), |at| from + at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_gives_the_same_tokens() {
+        let text = "a: %1 = x %a:b, %\"q\" % 1: 4x <2x i1> 1.0e+5 1e5 0x1p+2 0xAB 0x10 [-1] é zé %é (12) end";
+        let mut taken = 0;
+        for (from, _) in text.char_indices() {
+            let (Some(short), long) = (common_token(text, from), lex(text, from)) else { continue };
+            assert!((short.kind, short.span) == (long.kind, long.span), "{}", &text[from..]);
+            assert!(short.text == long.text || matches!(short.kind, Kind::Punct(_)), "{}", &text[from..]);
+            taken += 1;
+        }
+        assert!(taken > 30, "{taken}");
+    }
 }

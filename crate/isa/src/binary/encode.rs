@@ -32,11 +32,12 @@ const LACKING: &str = "the processor lacks this instruction";
 pub fn size(inst: &Inst, target: &Target) -> u32 {
     let has_literal = |inst: &Inst| {
         inst.operands.iter().zip(inst.op.operands()).enumerate().any(|(index, (operand, info))| match *operand {
+            Operand::Reg(_) | Operand::Off => false,
             _ if matches!(info.ty, Type::Imm16 | Type::Label) => false,
             Operand::Imm(bits) => {
                 info.role == Role::Literal || !crate::is_inline(bits, operand_type(inst, index), target)
             }
-            operand => matches!(operand, Operand::Symbol(_)),
+            Operand::Symbol(_) => true,
         })
     };
     if let Some(halves) = inst.halves() {

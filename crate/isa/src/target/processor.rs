@@ -217,9 +217,9 @@ impl Processor {
         let is_named = |row: &Processor, name: &str| last(row.name) == last(name) && row.name == name;
         let place = |name: &str| PROCESSORS.iter().position(|row| is_named(row, name)).unwrap_or(PROCESSORS.len());
         let own = place(self.name);
-        runs.split_ascii_whitespace().any(|run| {
-            let (first, last) = run.split_once("..").unwrap_or((run, run));
-            (place(first)..=place(last)).contains(&own)
+        runs.split_ascii_whitespace().any(|run| match run.bytes().position(|byte| byte == b'.') {
+            None => run == self.name,
+            Some(dots) => place(&run[..dots]) <= own && (run.ends_with('.') || own <= place(&run[dots + 2..])),
         })
     }
 }

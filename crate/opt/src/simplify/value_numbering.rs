@@ -28,15 +28,10 @@ pub(crate) fn number_values(cx: Context, body: &mut Body) -> bool {
         let dom = DomTree::new(&cfg);
         let known = FxHashMap::with_capacity_and_hasher(body.values.len() / 2, Default::default());
         let alias = Alias::new(cx.module, cx.function);
-        let mut walk = Walk {
-            cx,
-            alias,
-            dom: &dom,
-            known,
-            replacements: Replacements::default(),
-            seen: SecondaryMap::new(),
-            memory: Vec::new(),
-        };
+        let mut seen = SecondaryMap::new();
+        seen.resize(body.values.len());
+        let mut walk =
+            Walk { cx, alias, dom: &dom, known, replacements: Replacements::default(), seen, memory: Vec::new() };
         let mut memory_out: SecondaryMap<Block, Vec<(Location, Value)>> = SecondaryMap::new();
         let mut again = false;
         for &block in dom.preorder() {
