@@ -45,7 +45,8 @@ fn a_double_precision_matrix_result_is_awaited() {
         ("gfx90a", short, [6, 6, 9, 2, 4]),
         ("gfx90a", long, [11, 11, 18, 2, 0]),
         ("gfx950", short, [6, 6, 9, 2, 4]),
-        ("gfx950", long, [19, 11, 18, 2, 0]),
+        // llc lets the store go after 18. We let no read of a result go sooner than arithmetic may.
+        ("gfx950", long, [19, 11, 19, 2, 0]),
     ] {
         let followers = [
             "v_mov_b32 v20, v2",
