@@ -137,6 +137,9 @@ fn remove_short_skips(code: &mut Code) {
 /// A far branch adds to the program counter, in a block of its own that a conditional branch jumps over.
 pub fn extend_far_ones(code: &mut Code, options: &Options) {
     let Some(pair) = options.spare_pair.map(|place| place.register(2)) else { return };
+    if code.blocks.len() == 1 {
+        return;
+    }
     let bytes = |line: &Line| match &line.role {
         Role::Asm(text) => 12 * (1 + text.matches('\n').count() as u32),
         _ => size(&line.inst, options.target),
@@ -155,9 +158,19 @@ pub fn extend_far_ones(code: &mut Code, options: &Options) {
     for (index, lines) in code.blocks.iter().enumerate() {
         numbers.push(numbers[index] + 1 + lines.iter().filter(|line| is_far(index, line)).count());
     }
+    if numbers.last() == Some(&code.blocks.len()) {
+        return;
+    }
     let mut blocks = Vec::new();
     let mut out = Out { lines: Vec::new(), symbols: &mut code.symbols, reason: Reason::Selected, origin: None };
-    for (index, lines) in std::mem::take(&mut code.blocks).into_iter().enumerate() {
+    for (index, mut lines) in std::mem::take(&mut code.blocks).into_iter().enumerate() {
+        if numbers[index + 1] == numbers[index] + 1 {
+            for line in &mut lines {
+                line.branch_target().inspect(|&target| retarget(line, numbers[target]));
+            }
+            blocks.push(lines);
+            continue;
+        }
         for mut line in lines {
             match line.branch_target().map(|target| numbers[target]) {
                 Some(target) if is_far(index, &line) => {
@@ -183,7 +196,7 @@ fn jump_far(out: &mut Out, pair: Reg, target: usize, options: &Options) {
     let (low, high, prefix) = (pair.part(0, 1).into(), pair.part(1, 1).into(), options.label_prefix);
     let here = format!("{prefix}pc{}", out.symbols.len());
     out.emit(op::S_GETPC_B64, &[pair.into()]);
-    out.emit_role(Role::Label(here.clone()));
+    out.emit_role(Role::Label(here.as_str().into()));
     if options.target.has(Features::GETPC_ZERO_EXTENDS) {
         out.emit(op::S_SEXT_I32_I16, &[high, high]);
     }

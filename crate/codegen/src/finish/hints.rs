@@ -2,7 +2,8 @@
 
 use gfxc_isa::{File, Format, Generation, Operand, Reg, Target, Traits, delay_alu, op};
 
-use super::{Code, Line, Role, imm, insert_lines};
+use super::filler::{self, Filler};
+use super::{Code, Line, Role, imm};
 use crate::mir::Reason;
 
 const LONGEST_CLAUSE: usize = 32;
@@ -13,8 +14,9 @@ pub fn insert(code: &mut Code, target: &Target) {
     if target.generation() < Generation::Gfx10 {
         return;
     }
+    let mut hints = Vec::new();
     for lines in &mut code.blocks {
-        let mut hints = Vec::new();
+        hints.clear();
         // With XNACK a clause may be replayed, which its registers have not been chosen for.
         if !target.xnack.may_be_on() {
             clauses(lines, target, &mut hints);
@@ -23,7 +25,7 @@ pub fn insert(code: &mut Code, target: &Target) {
             delays(lines, &mut hints);
         }
         hints.sort_by_key(|hint| hint.0);
-        insert_lines(lines, hints);
+        filler::insert(lines, &hints);
     }
 }
 
@@ -57,14 +59,14 @@ fn load_kind(line: &Line, target: &Target) -> Option<LoadKind> {
 }
 
 /// A clause keeps other waves' loads from coming between this one's, which are likely to share cache lines.
-fn clauses(lines: &[Line], target: &Target, hints: &mut Vec<(usize, Line)>) {
+fn clauses(lines: &[Line], target: &Target, hints: &mut Vec<(usize, Filler)>) {
     let mut at = 0;
     while at < lines.len() {
         let kind = load_kind(&lines[at], target);
         let is_alike = |line: &&Line| kind.is_some() && load_kind(line, target) == kind;
         let more = lines[at + 1..].iter().take(LONGEST_CLAUSE - 1).take_while(is_alike).count();
         if more > 0 {
-            hints.push((at, Line::new(op::S_CLAUSE, &[imm(more as u32)], Reason::Hint, lines[at].origin)));
+            hints.push((at, Filler::new(op::S_CLAUSE, &[imm(more as u32)], Reason::Hint, lines[at].origin)));
         }
         at += more + 1;
     }
@@ -105,7 +107,7 @@ impl Pipeline {
 }
 
 /// Without a delay, an instruction whose source is not ready stalls the vector ALU for every wave.
-fn delays(lines: &[Line], hints: &mut Vec<(usize, Line)>) {
+fn delays(lines: &[Line], hints: &mut Vec<(usize, Filler)>) {
     let (mut plain, mut transcendental) = (Pipeline::new(5, 4), Pipeline::new(10, 3));
     // The last delay, while its second half is free: its index among the hints, its line and its first half.
     let mut open: Option<(usize, usize, u16)> = None;
@@ -134,14 +136,13 @@ fn delays(lines: &[Line], hints: &mut Vec<(usize, Line)>) {
         for wait in waits.into_iter().flatten() {
             match open.take().filter(|&(_, from, _)| at - from <= LONGEST_SKIP) {
                 Some((hint, from, first)) => {
-                    hints[hint].1.inst.operands[0] =
-                        Operand::Imm(delay_alu::pack(first, (at - from) as u16, wait).into());
+                    hints[hint].1.operands[0] = Operand::Imm(delay_alu::pack(first, (at - from) as u16, wait).into());
                 }
                 // One that directly followed another would take its place.
                 None if hints.last().is_some_and(|last| last.0 == at) => {}
                 None => {
                     open = Some((hints.len(), at, wait));
-                    hints.push((at, Line::new(op::S_DELAY_ALU, &[imm(wait.into())], Reason::Hint, line.origin)));
+                    hints.push((at, Filler::new(op::S_DELAY_ALU, &[imm(wait.into())], Reason::Hint, line.origin)));
                 }
             }
         }

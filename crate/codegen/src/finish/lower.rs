@@ -70,12 +70,12 @@ impl Lowerer<'_> {
     }
 
     /// The registers of an instruction's hidden sources.
-    fn implicit_reads(&self, inst: &Inst) -> Vec<Reg> {
+    fn implicit_reads(&self, inst: &Inst) -> Box<[Reg]> {
         let mut reads = Vec::new();
         for hidden in inst.uses().iter().filter(|source| source.hidden && source.tie.is_none()) {
             reads.extend(hidden.words.iter().filter_map(|&word| self.place(word)).map(|place| place.register(1)));
         }
-        reads
+        reads.into()
     }
 
     fn instruction(&mut self, inst: &Inst) -> Option<()> {
@@ -113,7 +113,7 @@ impl Lowerer<'_> {
                 let operands: Vec<Operand> = inst.operands.iter().map(|operand| self.operand(operand)).collect();
                 self.asm_count += 1;
                 let text = self.fill_in(&asm.text, inst, &operands)?;
-                self.out.emit_role(Role::Asm(text));
+                self.out.emit_role(Role::Asm(text.into()));
                 let clobbered = Bank::REGISTERS
                     .into_iter()
                     .flat_map(|bank| asm.clobbers.of_bank(bank))

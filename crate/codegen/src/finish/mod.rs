@@ -2,6 +2,7 @@
 
 mod branches;
 mod dual_issue;
+mod filler;
 mod hazards;
 mod hints;
 mod lower;
@@ -40,8 +41,8 @@ pub enum Role {
     FarBranch(usize),
     /// This role and those below have no instruction of their own.
     Wait(Pending),
-    Asm(String),
-    Label(String),
+    Asm(Box<str>),
+    Label(Box<str>),
     ReturnToEpilog,
 }
 
@@ -50,7 +51,7 @@ pub struct Line {
     pub inst: Inst,
     pub role: Role,
     /// Registers that it may read or write without naming them.
-    pub implicit: Vec<Reg>,
+    pub implicit: Box<[Reg]>,
     pub reason: Reason,
     pub origin: Option<Value>,
     /// That of the instruction which joined it in a dual-issue pair.
@@ -63,7 +64,7 @@ impl Line {
         Line {
             inst: Inst::new(op, operands),
             role: Role::Plain,
-            implicit: Vec::new(),
+            implicit: Box::default(),
             reason,
             origin,
             second_origin: None,
@@ -179,7 +180,12 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     if options.optimize {
         peephole::improve(code, options.target);
     }
-    code.blocks.iter_mut().flatten().for_each(|line| narrowest(&mut line.inst, options.target));
+    for line in code.blocks.iter_mut().flatten() {
+        if options.optimize {
+            peephole::use_short_constant(&mut line.inst, options.target);
+        }
+        narrowest(&mut line.inst, options.target);
+    }
     dump("peephole", code);
     if options.optimize {
         dual_issue::pair(code, options.target);
@@ -198,18 +204,4 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
         hints::insert(code, options.target);
         dump("add-hints", code);
     }
-}
-
-/// Puts each new line before the old one whose index it gives. They must be in that order.
-fn insert_lines(lines: &mut Vec<Line>, insertions: Vec<(usize, Line)>) {
-    if insertions.is_empty() {
-        return;
-    }
-    let mut old = std::mem::replace(lines, Vec::with_capacity(lines.len() + insertions.len())).into_iter();
-    let mut done = 0;
-    for (at, inserted) in insertions {
-        lines.extend(old.by_ref().take(at - std::mem::replace(&mut done, at)));
-        lines.push(inserted);
-    }
-    lines.extend(old);
 }

@@ -44,7 +44,6 @@ pub fn improve(code: &mut Code, target: &Target) {
             kept += 1;
         }
         lines.truncate(kept);
-        lines.iter_mut().for_each(|line| use_short_constant(&mut line.inst, target));
     }
 }
 
@@ -116,7 +115,7 @@ fn accumulate_in_place(inst: &mut Inst, target: &Target) {
 }
 
 /// A constant that fits 16 signed bits needs no literal in a move or an addition.
-fn use_short_constant(inst: &mut Inst, target: &Target) {
+pub fn use_short_constant(inst: &mut Inst, target: &Target) {
     let (short, constant) = match inst.op {
         op::S_MOV_B32 => (op::S_MOVK_I32, inst.operands[1]),
         op::S_ADD_I32 if inst.operands[0] == inst.operands[1] => (op::S_ADDK_I32, inst.operands[2]),

@@ -1,20 +1,21 @@
 //! Runs a state along every path of a function, to a fixed point, and inserts the lines that it asks for.
 
-use super::{Code, Line, insert_lines};
+use super::filler::{self, Filler};
+use super::{Code, Line};
 
 pub trait Scan: Clone {
     /// Takes in what holds on another path, and says whether that was news.
     fn merge(&mut self, other: &Self) -> bool;
 
     /// Passes a line, first adding to `before` whatever must precede it.
-    fn step(&mut self, line: &Line, before: &mut Vec<Line>);
+    fn step(&mut self, line: &Line, before: &mut Vec<Filler>);
 }
 
 pub fn run<S: Scan>(code: &mut Code, start: S) {
     let count = code.blocks.len();
     let mut entries: Vec<Option<S>> = vec![None; count + 1];
     let mut is_stale = vec![false; count + 1];
-    let mut insertions: Vec<Vec<(usize, Line)>> = vec![Vec::new(); count];
+    let mut insertions: Vec<Vec<(usize, Filler)>> = vec![Vec::new(); count];
     (entries[0], is_stale[0]) = (Some(start), true);
     let (mut index, mut before) = (0, Vec::new());
     while index < count {
@@ -40,5 +41,5 @@ pub fn run<S: Scan>(code: &mut Code, start: S) {
         }
         index = next;
     }
-    code.blocks.iter_mut().zip(insertions).for_each(|(lines, insertions)| insert_lines(lines, insertions));
+    code.blocks.iter_mut().zip(insertions).for_each(|(lines, insertions)| filler::insert(lines, &insertions));
 }

@@ -7,6 +7,7 @@
 use gfxc_isa::waitcnt::{Waitcnt, pack_with_ds, unpack_with_ds};
 use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Field, Target, Traits, op};
 
+use super::filler::Filler;
 use super::scan::{self, Scan};
 use super::{Code, Line, Options, Role, imm};
 use crate::mir::{Pending, Reason};
@@ -108,10 +109,10 @@ pub fn insert(code: &mut Code, options: &Options) {
     code.blocks.iter_mut().for_each(|lines| lines.retain(|line| !matches!(line.role, Role::Wait(_))));
     if !options.is_entry {
         // A caller leaves its loads in flight.
-        let (mut wait, mut lines) = ([Some(0); COUNTERS], Vec::new());
+        let (mut wait, mut fillers) = ([Some(0); COUNTERS], Vec::new());
         wait[Counter::Store as usize] = None;
-        start.write(wait, None, &mut lines);
-        code.blocks[0].splice(..0, lines);
+        start.write(wait, None, &mut fillers);
+        code.blocks[0].splice(..0, fillers.iter().map(Filler::line));
     }
 }
 
@@ -130,7 +131,7 @@ impl Scan for State<'_> {
         changed
     }
 
-    fn step(&mut self, line: &Line, before: &mut Vec<Line>) {
+    fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
         let events = if line.is_instruction() { events_of(line, self.target) } else { [None; 2] };
         if !self.in_flight.is_empty() {
             let wait = self.needed(line, events[0]);
@@ -344,8 +345,8 @@ impl State<'_> {
         }
     }
 
-    fn write(&self, mut wait: Wait, origin: Option<gfxc_ir::Value>, out: &mut Vec<Line>) {
-        let mut emit = |op: Op, operands: &[Operand]| out.push(Line::new(op, operands, Reason::Wait, origin));
+    fn write(&self, mut wait: Wait, origin: Option<gfxc_ir::Value>, out: &mut Vec<Filler>) {
+        let mut emit = |op: Op, operands: &[Operand]| out.push(Filler::new(op, operands, Reason::Wait, origin));
         let [load, store, _, _, ds, _, export] = wait;
         if self.target.generation() < Generation::Gfx12 {
             if load.or(ds).or(export).is_some() {

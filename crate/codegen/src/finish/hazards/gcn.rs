@@ -7,6 +7,7 @@ use gfxc_isa::{
 use smallvec::SmallVec;
 
 use super::{matrix, overlap};
+use crate::finish::filler::Filler;
 use crate::finish::scan::Scan;
 use crate::finish::{Line, Role, imm};
 use crate::mir::Reason;
@@ -51,7 +52,7 @@ impl Facts {
         let selects_register = matches!(op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 | op::S_GETREG_B32);
         Facts {
             op: if is_asm { op::V_NOP } else { op },
-            writes: if is_asm { line.implicit.as_slice().into() } else { line.writes().collect() },
+            writes: if is_asm { SmallVec::from_slice(&line.implicit) } else { line.writes().collect() },
             reads: line.reads(),
             special,
             passes: shape.map_or(0, |shape| shape.passes(mods, target) as u8),
@@ -228,7 +229,7 @@ impl Scan for State<'_> {
         changed | add_new(&mut self.clause_writes, &other.clause_writes)
     }
 
-    fn step(&mut self, line: &Line, before: &mut Vec<Line>) {
+    fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
         if matches!(line.role, Role::Label(_)) {
             return;
         }
@@ -254,7 +255,7 @@ impl Scan for State<'_> {
         self.pass(missing + own);
         while missing > 0 {
             let states = missing.min(if target.generation() < Generation::Gfx8 { 8 } else { 16 });
-            before.push(Line::new(op::S_NOP, &[imm(u32::from(states) - 1)], Reason::Hazard, line.origin));
+            before.push(Filler::new(op::S_NOP, &[imm(u32::from(states) - 1)], Reason::Hazard, line.origin));
             missing -= states;
         }
         if target.generation() < Generation::Gfx10 && facts.horizon(target) > 0 {

@@ -7,6 +7,7 @@ use gfxc_isa::{Features, File, Format, Generation, Op, Operand, Reg, Target, Tra
 use smallvec::SmallVec;
 
 use super::overlap;
+use crate::finish::filler::Filler;
 use crate::finish::scan::Scan;
 use crate::finish::{Line, Role, imm};
 use crate::mir::Reason;
@@ -83,16 +84,14 @@ struct Facts<'a> {
 }
 
 struct Cures<'a> {
-    lines: &'a mut Vec<Line>,
+    fillers: &'a mut Vec<Filler>,
     origin: Option<gfxc_ir::Value>,
     counters: SmallVec<[Counter; 3]>,
 }
 
 impl Cures<'_> {
     fn emit(&mut self, op: Op, operands: &[Operand]) {
-        let mut line = Line::new(op, operands, Reason::Hazard, self.origin);
-        line.inst.form = if op == op::V_NOP { gfxc_isa::Form::E32 } else { line.inst.form };
-        self.lines.push(line);
+        self.fillers.push(Filler::new(op, operands, Reason::Hazard, self.origin));
     }
 }
 
@@ -288,12 +287,12 @@ impl Scan for State<'_> {
         self.sets != ours || counts != (self.results.len(), self.matrix_results.len())
     }
 
-    fn step(&mut self, line: &Line, before: &mut Vec<Line>) {
+    fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
         let leaves = matches!(line.role, Role::Call | Role::Return | Role::Jump | Role::ReturnToEpilog | Role::Asm(_));
         let (reads, target) = (line.reads(), self.target);
         let (scalar_reads, scalar_writes) = (scalars(reads.iter().copied()), scalars(line.writes()));
         let facts = Facts { line, format: line.inst.op.format(), reads, scalar_reads, scalar_writes, leaves };
-        let mut cures = Cures { lines: before, origin: line.origin, counters: SmallVec::new() };
+        let mut cures = Cures { fillers: before, origin: line.origin, counters: SmallVec::new() };
         match target.generation() {
             Generation::Gfx10 => self.gfx10(&facts, &mut cures),
             Generation::Gfx11 => self.vector_forwarding(&facts, &mut cures),
