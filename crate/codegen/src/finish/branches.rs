@@ -144,23 +144,24 @@ pub fn extend_far_ones(code: &mut Code, options: &Options) {
         Role::Asm(text) => 12 * (1 + text.matches('\n').count() as u32),
         _ => size(&line.inst, options.target),
     };
-    let starts: Vec<u32> = code
-        .blocks
-        .iter()
-        .scan(0, |at, lines| Some(std::mem::replace(at, *at + lines.iter().map(bytes).sum::<u32>())))
-        .collect();
-    let is_far = |from: usize, line: &Line| {
-        let end = starts.get(from + 1).unwrap_or(&starts[from]);
-        line.branch_target().is_some_and(|target| starts[target].abs_diff(*end) > SAFE_DISTANCE)
-    };
-    // Each far branch ends a block, so that there is a label after it.
-    let mut numbers = vec![0];
+    let (mut starts, mut branches, mut at) = (Vec::new(), Vec::new(), 0u32);
     for (index, lines) in code.blocks.iter().enumerate() {
-        numbers.push(numbers[index] + 1 + lines.iter().filter(|line| is_far(index, line)).count());
+        starts.push(at);
+        for line in lines {
+            at += bytes(line);
+            branches.extend(line.branch_target().map(|target| (index, target)));
+        }
     }
-    if numbers.last() == Some(&code.blocks.len()) {
+    let is_far = |from: usize, target: usize| {
+        starts[target].abs_diff(*starts.get(from + 1).unwrap_or(&starts[from])) > SAFE_DISTANCE
+    };
+    branches.retain(|&(from, target)| is_far(from, target));
+    if branches.is_empty() {
         return;
     }
+    // Each far branch ends a block, so that there is a label after it.
+    let number = |index: usize| index + branches.partition_point(|&(from, _)| from < index);
+    let numbers: Vec<usize> = (0..=code.blocks.len()).map(number).collect();
     let mut blocks = Vec::new();
     let mut out = Out { lines: Vec::new(), symbols: &mut code.symbols, reason: Reason::Selected, origin: None };
     for (index, mut lines) in std::mem::take(&mut code.blocks).into_iter().enumerate() {
@@ -172,17 +173,17 @@ pub fn extend_far_ones(code: &mut Code, options: &Options) {
             continue;
         }
         for mut line in lines {
-            match line.branch_target().map(|target| numbers[target]) {
-                Some(target) if is_far(index, &line) => {
+            match line.branch_target() {
+                Some(target) if is_far(index, target) => {
                     out.origin = line.origin;
                     if let Some(op) = opposite(line.inst.op) {
                         out.emit(op, &[Operand::label(blocks.len() as u32 + 1)]);
                     }
-                    jump_far(&mut out, pair, target, options);
+                    jump_far(&mut out, pair, numbers[target], options);
                     blocks.push(std::mem::take(&mut out.lines));
                 }
                 target => {
-                    target.inspect(|&target| retarget(&mut line, target));
+                    target.inspect(|&target| retarget(&mut line, numbers[target]));
                     out.lines.push(line);
                 }
             }

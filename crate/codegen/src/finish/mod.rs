@@ -77,9 +77,13 @@ impl Line {
     }
 
     pub fn branch_target(&self) -> Option<usize> {
+        // For most lines the opcode settles it, and the rest of the line need not be fetched.
+        if !self.inst.op.is(Traits::BRANCH) && self.inst.op != op::S_SETPC_B64 {
+            return None;
+        }
         match (&self.role, self.inst.operands.first()) {
             (Role::FarBranch(block), _) => Some(*block),
-            (_, Some(Operand::Symbol(label))) if self.inst.op.is(Traits::BRANCH) => Some(label.id as usize),
+            (Role::Plain, Some(Operand::Symbol(label))) => Some(label.id as usize),
             _ => None,
         }
     }
@@ -177,14 +181,12 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     dump("lower", code);
     branches::tidy(code, options.optimize);
     dump("tidy-branches", code);
-    if options.optimize {
-        peephole::improve(code, options.target);
-    }
-    for line in code.blocks.iter_mut().flatten() {
+    for lines in &mut code.blocks {
         if options.optimize {
-            peephole::use_short_constant(&mut line.inst, options.target);
+            peephole::improve(lines, options.target);
+        } else {
+            lines.iter_mut().for_each(|line| narrowest(&mut line.inst, options.target));
         }
-        narrowest(&mut line.inst, options.target);
     }
     dump("peephole", code);
     if options.optimize {

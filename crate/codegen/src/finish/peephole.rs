@@ -1,8 +1,10 @@
 //! Shorter forms that only physical registers reveal.
 
-use gfxc_isa::{Features, Form, Format, Inst, Modifiers, Op, Operand, Reg, Target, Traits, Type, is_inline, op};
+use gfxc_isa::{
+    Features, Form, Format, Inst, Modifiers, Op, Operand, Reg, Target, Traits, Type, is_inline, narrowest, op,
+};
 
-use super::{Code, Line, Role, imm};
+use super::{Line, Role, imm};
 
 /// How far back an equal comparison is looked for.
 const WINDOW: usize = 16;
@@ -27,24 +29,31 @@ const TESTS_RESULT: [Op; 12] = [
     op::S_BFE_U32,
 ];
 
-pub fn improve(code: &mut Code, target: &Target) {
-    for lines in &mut code.blocks {
-        let mut kept = 0;
-        for at in 0..lines.len() {
-            let (earlier, [line, ..]) = lines.split_at_mut(at) else { break };
-            let earlier = &mut earlier[..kept];
-            if is_redundant_test(earlier, line) || earlier.last_mut().is_some_and(|last| merge_pair(last, line, target))
-            {
-                continue;
-            }
-            accumulate_in_place(&mut line.inst, target);
-            if kept < at {
-                lines.swap(kept, at);
-            }
-            kept += 1;
+/// Leaves each line of the block in its narrowest encoding.
+pub fn improve(lines: &mut Vec<Line>, target: &Target) {
+    let shorten = |line: &mut Line| {
+        use_short_constant(&mut line.inst, target);
+        narrowest(&mut line.inst, target);
+    };
+    let mut kept = 0;
+    for at in 0..lines.len() {
+        let (earlier, [line, ..]) = lines.split_at_mut(at) else { break };
+        let earlier = &mut earlier[..kept];
+        if is_redundant_test(earlier, line) || earlier.last_mut().is_some_and(|last| merge_pair(last, line, target)) {
+            continue;
         }
-        lines.truncate(kept);
+        accumulate_in_place(&mut line.inst, target);
+        if kept < at {
+            lines.swap(kept, at);
+        }
+        // No later line looks back this far, and it is still in the cache.
+        if let Some(settled) = kept.checked_sub(WINDOW) {
+            shorten(&mut lines[settled]);
+        }
+        kept += 1;
     }
+    lines.truncate(kept);
+    lines[kept.saturating_sub(WINDOW)..].iter_mut().for_each(shorten);
 }
 
 /// Whether SCC already holds what a comparison would give.
@@ -115,7 +124,7 @@ fn accumulate_in_place(inst: &mut Inst, target: &Target) {
 }
 
 /// A constant that fits 16 signed bits needs no literal in a move or an addition.
-pub fn use_short_constant(inst: &mut Inst, target: &Target) {
+fn use_short_constant(inst: &mut Inst, target: &Target) {
     let (short, constant) = match inst.op {
         op::S_MOV_B32 => (op::S_MOVK_I32, inst.operands[1]),
         op::S_ADD_I32 if inst.operands[0] == inst.operands[1] => (op::S_ADDK_I32, inst.operands[2]),

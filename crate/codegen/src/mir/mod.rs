@@ -147,6 +147,11 @@ impl Function {
         self.insts_of(block).rev().map_while(Inst::branch_target)
     }
 
+    /// If not, no instruction has [`Function::clobbers`], and a walk over them all can be spared.
+    pub fn may_clobber(&self) -> bool {
+        !self.calls.is_empty() || !self.inline_asm.is_empty()
+    }
+
     /// The registers that an instruction destroys besides its destinations.
     pub fn clobbers(&self, inst: &Inst) -> Option<&RegisterSet> {
         match inst.opcode {

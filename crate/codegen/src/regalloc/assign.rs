@@ -139,7 +139,7 @@ impl<'a> Assigner<'a> {
 
     fn clobbered(&self, bank: Bank) -> Timetable {
         let mut table = Timetable::new(self.live.points());
-        if self.func.calls.is_empty() && self.func.inline_asm.is_empty() {
+        if !self.func.may_clobber() {
             return table;
         }
         for (number, &(id, _)) in self.live.numbered.iter().enumerate() {

@@ -34,15 +34,24 @@ struct Crossing<'a> {
 type Predecessors = Vec<SmallVec<[u32; 4]>>;
 
 /// `exposed` are the variables that some block reads before it writes them, and `values` is what each one holds.
-pub fn extend(live: &mut Liveness, func: &Function, starts: &[u32], values: &[Var], mut exposed: Vec<Var>) {
+pub fn extend(
+    live: &mut Liveness,
+    func: &Function,
+    starts: &[u32],
+    branches: &[(Block, Block)],
+    values: &[Var],
+    mut exposed: Vec<Var>,
+) {
     let mut positions = SecondaryMap::with_default(u32::MAX);
     positions.resize(func.blocks.len());
     func.order.iter().zip(0..).for_each(|(&block, position)| positions[block] = position);
     let mut crossing = Crossing { starts, values, positions, sets: vec![Sets::default(); func.order.len()] };
     exposed.sort_unstable();
     let (per_lane, per_wave): (Vec<Var>, Vec<Var>) = exposed.into_iter().partition(|&var| func.follows_lanes(var));
-    for (vars, follows_lanes) in [(per_lane, true), (per_wave, false)] {
-        let predecessors = crossing.predecessors(func, follows_lanes);
+    let lane_edges =
+        func.order.iter().flat_map(|&from| func.blocks[from].logical_successors.iter().map(move |&to| (from, to)));
+    let graphs = [crossing.predecessors(lane_edges), crossing.predecessors(branches.iter().copied())];
+    for (vars, predecessors) in [per_lane, per_wave].into_iter().zip(graphs) {
         for batch in vars.chunks(Set::BITS as usize) {
             let mentions = crossing.note_mentions(live, batch);
             let blocks = crossing.propagate(&predecessors, mentions);
@@ -60,17 +69,11 @@ fn members(mut set: Set) -> impl Iterator<Item = usize> {
 }
 
 impl Crossing<'_> {
-    fn predecessors(&self, func: &Function, follows_lanes: bool) -> Predecessors {
-        let mut predecessors: Predecessors = func.order.iter().map(|_| SmallVec::new()).collect();
-        for (&block, position) in func.order.iter().zip(0..) {
-            let add = |successor: Block| {
-                if let Some(list) = predecessors.get_mut(self.positions[successor] as usize) {
-                    list.push(position);
-                }
-            };
-            match follows_lanes {
-                true => func.blocks[block].logical_successors.iter().copied().for_each(add),
-                false => func.linear_successors(block).for_each(add),
+    fn predecessors(&self, edges: impl Iterator<Item = (Block, Block)>) -> Predecessors {
+        let mut predecessors: Predecessors = self.sets.iter().map(|_| SmallVec::new()).collect();
+        for (from, to) in edges {
+            if let Some(list) = predecessors.get_mut(self.positions[to] as usize) {
+                list.push(self.positions[from]);
             }
         }
         predecessors

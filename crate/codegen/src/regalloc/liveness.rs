@@ -55,13 +55,15 @@ impl Liveness {
         let mut live =
             Liveness { ranges: func.vars.keys().map(|_| Range::new()).collect(), numbered: Vec::with_capacity(count) };
         let mut scan = Scan { values: func.vars.keys().collect(), is_exposed: vec![false; func.vars.len()] };
-        let mut starts = vec![0];
+        // The branches are read while their block is still in the cache.
+        let (mut starts, mut branches) = (vec![0], Vec::new());
         for &block in &func.order {
             live.scan_block(func, block, &mut scan);
             starts.push(live.points());
+            branches.extend(func.linear_successors(block).map(|successor| (block, successor)));
         }
         let exposed = func.vars.keys().filter(|var| scan.is_exposed[var.index()]).collect();
-        crossing::extend(&mut live, func, &starts, &scan.values, exposed);
+        crossing::extend(&mut live, func, &starts, &branches, &scan.values, exposed);
         live
     }
 

@@ -68,14 +68,12 @@ pub struct Allocation {
 
 /// Fails with the bank that ran out.
 pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank> {
-    let mut allocation = Allocation {
-        pinned: func.vars.values().filter_map(|data| data.pinned).collect(),
-        clobbered: func
-            .all_insts()
-            .filter_map(|inst| func.clobbers(inst))
-            .fold(RegisterSet::default(), |all, &set| all.union(set)),
-        ..Allocation::default()
-    };
+    let mut allocation =
+        Allocation { pinned: func.vars.values().filter_map(|data| data.pinned).collect(), ..Allocation::default() };
+    if func.may_clobber() {
+        let sets = func.all_insts().filter_map(|inst| func.clobbers(inst));
+        allocation.clobbered = sets.fold(RegisterSet::default(), |all, &set| all.union(set));
+    }
     // Tuples leave holes, so the pressure that fits is found by trial.
     let mut slack = [0; 3];
     let mut spilled_to_agprs = 0;
