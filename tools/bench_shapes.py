@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from statistics import median_low
+from statistics import fmean, median, median_low
 from time import perf_counter
 
 TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O2", "-o", os.devnull]
@@ -150,13 +150,20 @@ def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float, float]]:
         yield (name, llc / all_cores, llc / one_core, costs[0].kilobytes / costs[2].kilobytes)
 
 
+def growth_in_one_round(command: list[str], small: str, large: str) -> tuple[float, float]:
+    """The small input runs for as long as the large one, before and after it, so that both meet the same machine."""
+    start = fmean(run_once(command, "").seconds for _ in range(5))
+    smalls = [run_once(command, small) for _ in range(5)]
+    cost = run_once(command, large)
+    smalls += [run_once(command, small) for _ in range(5)]
+    seconds, kilobytes = fmean(run.seconds for run in smalls), fmean(run.kilobytes for run in smalls)
+    return (cost.seconds - start) / (seconds - start), cost.kilobytes / kilobytes
+
+
 def tenfold(gfxc: str) -> Iterator[tuple[str, float, float]]:
     """For each shape: how many times the time, net of start-up, and the memory it takes at ten times the size."""
     ours = one_thread(gfxc)
     for name, (make, size) in SHAPES.items():
-        start, small, large = measure([(ours, text) for text in ("", make(size), make(10 * size))])
-        yield (
-            name,
-            (large.seconds - start.seconds) / (small.seconds - start.seconds),
-            large.kilobytes / small.kilobytes,
-        )
+        small, large = make(size), make(10 * size)
+        times, memories = zip(*(growth_in_one_round(ours, small, large) for _ in range(RUNS)), strict=True)
+        yield (name, median(times), median(memories))

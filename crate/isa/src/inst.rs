@@ -47,7 +47,7 @@ impl Form {
     }
 }
 
-pub type Operands = SmallVec<[Operand; 5]>;
+pub type Operands = SmallVec<[Operand; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {

@@ -51,7 +51,7 @@ pub struct Builder {
     facts: SecondaryMap<Var, facts::Facts>,
     comparisons: Vec<compare::Comparison>,
     /// Pure instructions by their hash, each with the end of its scope.
-    available: FxHashMap<u64, (InstId, usize)>,
+    available: FxHashMap<u64, (InstId, u32)>,
     m0: Option<Word>,
     /// Pointers with a constant added, since the block began or exec or a merged variable changed.
     rebased: FxHashMap<(Words, i64), Words>,
@@ -243,7 +243,8 @@ impl Builder {
         });
         if let Some(&(id, end)) = key.and_then(|key| self.available.get(&key)) {
             let earlier = &self.func.insts[id];
-            if self.scope.0 < end && earlier.op() == Some(op) && earlier.uses() == uses && earlier.mods == mods {
+            if self.scope.0 < end as usize && earlier.op() == Some(op) && earlier.uses() == uses && earlier.mods == mods
+            {
                 return (key, Some(copy_words(&earlier.operands[0].words)));
             }
         }
@@ -269,7 +270,7 @@ impl Builder {
         }
         let id = self.push(inst);
         if let Some(key) = key {
-            self.available.insert(key, (id, self.scope.1));
+            self.available.insert(key, (id, self.scope.1.try_into().unwrap_or(u32::MAX)));
         }
         for var in result.iter().filter_map(|word| word.var()) {
             self.facts[var].definition = Some((id, self.block));

@@ -154,8 +154,8 @@ impl Writer<'_> {
             for line in lines {
                 self.note_registers(line);
                 match &line.role {
-                    Role::Asm(text) => self.inline_asm(text, line),
-                    Role::Label(name) => self.plain_line(format_args!("{name}:")),
+                    Role::Asm(text) => self.inline_asm(code.text(*text), line),
+                    Role::Label(name) => self.plain_line(format_args!("{}:", code.text(*name))),
                     Role::ReturnToEpilog if Some(index) == last => {
                         self.plain_line(format_args!("\t; return to shader part epilog"))
                     }
@@ -205,7 +205,7 @@ impl Writer<'_> {
         self.infos.push(LineInfo {
             line: self.line,
             span: span(line.origin),
-            second_span: span(line.second_origin),
+            second_span: span(line.second_origin.expand()),
             reason: line.reason,
             slot: line.frame_object.map(|object| self.slot_of[object]),
         });

@@ -77,8 +77,8 @@ pub fn of_code(pass: &str, code: &Code, target: &Target, label_prefix: &str) -> 
         for line in lines {
             text.push_str("  ");
             match &line.role {
-                Role::Asm(asm) => text.push_str(&asm.replace('\n', "\n  ")),
-                Role::Label(name) => _ = write!(text, "{name}:"),
+                Role::Asm(asm) => text.push_str(&code.text(*asm).replace('\n', "\n  ")),
+                Role::Label(name) => _ = write!(text, "{}:", code.text(*name)),
                 Role::Wait(_) => text.push_str("; the memory model needs a wait"),
                 Role::ReturnToEpilog => text.push_str("; return to shader part epilog"),
                 _ => gfxc_isa::print(&line.inst, target, &names, &mut text),

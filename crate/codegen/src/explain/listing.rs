@@ -30,7 +30,7 @@ impl<'a> Listing<'a> {
         let mut last = 0;
         for (at, line) in lines.iter().enumerate() {
             let count = match &line.role {
-                Role::Asm(text) => text.lines().count(),
+                Role::Asm(text) => code.text(*text).lines().count(),
                 _ => line.is_instruction().into(),
             };
             instructions.push(instructions[at] + count);

@@ -141,7 +141,7 @@ pub fn extend_far_ones(code: &mut Code, options: &Options) {
         return;
     }
     let bytes = |line: &Line| match &line.role {
-        Role::Asm(text) => 12 * (1 + text.matches('\n').count() as u32),
+        Role::Asm(text) => 12 * (1 + code.text(*text).matches('\n').count() as u32),
         _ => size(&line.inst, options.target),
     };
     let (mut starts, mut branches, mut at) = (Vec::new(), Vec::new(), 0u32);
@@ -197,7 +197,8 @@ fn jump_far(out: &mut Out, pair: Reg, target: usize, options: &Options) {
     let (low, high, prefix) = (pair.part(0, 1).into(), pair.part(1, 1).into(), options.label_prefix);
     let here = format!("{prefix}pc{}", out.symbols.len());
     out.emit(op::S_GETPC_B64, &[pair.into()]);
-    out.emit_role(Role::Label(here.as_str().into()));
+    let label = out.text(here.clone());
+    out.emit_role(Role::Label(label));
     if options.target.has(Features::GETPC_ZERO_EXTENDS) {
         out.emit(op::S_SEXT_I32_I16, &[high, high]);
     }
@@ -206,5 +207,5 @@ fn jump_far(out: &mut Out, pair: Reg, target: usize, options: &Options) {
     out.emit(op::S_ADD_U32, &[low, low, halves[0]]);
     out.emit(op::S_ADDC_U32, &[high, high, halves[1]]);
     out.emit(op::S_SETPC_B64, &[pair.into()]);
-    out.last().role = Role::FarBranch(target);
+    out.last().role = Role::FarBranch(target as u32);
 }

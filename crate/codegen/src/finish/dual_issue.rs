@@ -20,7 +20,7 @@ pub fn pair(code: &mut Code, target: &Target) {
                 && let Some((partner, both)) = find_partner(&lines[index..], &is_taken[index..], target)
             {
                 lines[index].inst = both;
-                lines[index].second_origin = lines[index + partner].origin;
+                lines[index].second_origin = lines[index + partner].origin.into();
                 is_taken[index + partner] = true;
             }
         }

@@ -94,8 +94,8 @@ impl Lowerer<'_> {
                     implicit: self.implicit_reads(inst),
                     reason: inst.reason,
                     origin: inst.origin,
-                    second_origin: None,
-                    frame_object: inst.access.as_ref().and_then(|access| access.frame_object),
+                    second_origin: None.into(),
+                    frame_object: inst.access.as_ref().and_then(|access| access.frame_object).into(),
                 });
             }
             Opcode::Copy => self.copy(inst),
@@ -113,7 +113,8 @@ impl Lowerer<'_> {
                 let operands: Vec<Operand> = inst.operands.iter().map(|operand| self.operand(operand)).collect();
                 self.asm_count += 1;
                 let text = self.fill_in(&asm.text, inst, &operands)?;
-                self.out.emit_role(Role::Asm(text.into()));
+                let text = self.out.text(text);
+                self.out.emit_role(Role::Asm(text));
                 let clobbered = Bank::REGISTERS
                     .into_iter()
                     .flat_map(|bank| asm.clobbers.of_bank(bank))

@@ -10,6 +10,7 @@ mod peephole;
 mod scan;
 mod waits;
 
+use cranelift_entity::packed_option::PackedOption;
 use gfxc_ir::Value;
 use gfxc_isa::{Features, Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
 use smallvec::SmallVec;
@@ -28,6 +29,10 @@ pub fn imm(bits: u32) -> Operand {
     Operand::Imm(bits.into())
 }
 
+/// An index into `Code::symbols`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Text(u32);
+
 /// What a line does beyond what its instruction says.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Role {
@@ -38,11 +43,11 @@ pub enum Role {
     /// A tail call or a chain call.
     Jump,
     /// A branch through the program counter, to this block.
-    FarBranch(usize),
+    FarBranch(u32),
     /// This role and those below have no instruction of their own.
     Wait(Pending),
-    Asm(Box<str>),
-    Label(Box<str>),
+    Asm(Text),
+    Label(Text),
     ReturnToEpilog,
 }
 
@@ -55,9 +60,12 @@ pub struct Line {
     pub reason: Reason,
     pub origin: Option<Value>,
     /// That of the instruction which joined it in a dual-issue pair.
-    pub second_origin: Option<Value>,
-    pub frame_object: Option<Object>,
+    pub second_origin: PackedOption<Value>,
+    pub frame_object: PackedOption<Object>,
 }
+
+// Every last pass walks the lines, and in a large function that costs what it takes to fetch them.
+const _: () = assert!(size_of::<Line>() <= 192);
 
 impl Line {
     pub fn new(op: Op, operands: &[Operand], reason: Reason, origin: Option<Value>) -> Line {
@@ -67,8 +75,8 @@ impl Line {
             implicit: Box::default(),
             reason,
             origin,
-            second_origin: None,
-            frame_object: None,
+            second_origin: None.into(),
+            frame_object: None.into(),
         }
     }
 
@@ -82,7 +90,7 @@ impl Line {
             return None;
         }
         match (&self.role, self.inst.operands.first()) {
-            (Role::FarBranch(block), _) => Some(*block),
+            (Role::FarBranch(block), _) => Some(*block as usize),
             (Role::Plain, Some(Operand::Symbol(label))) => Some(label.id as usize),
             _ => None,
         }
@@ -134,8 +142,14 @@ impl Line {
 #[derive(Default)]
 pub struct Code {
     pub blocks: Vec<Vec<Line>>,
-    /// Names and expressions, as assembly spells them.
+    /// Names, expressions and inline assembly, as assembly spells them.
     pub symbols: Vec<String>,
+}
+
+impl Code {
+    pub fn text(&self, text: Text) -> &str {
+        &self.symbols[text.0 as usize]
+    }
 }
 
 /// Appends lines that share a reason and an origin.
@@ -160,9 +174,13 @@ impl Out<'_> {
         self.lines.last_mut().expect("a line was just emitted")
     }
 
+    pub fn text(&mut self, text: String) -> Text {
+        self.symbols.push(text);
+        Text(self.symbols.len() as u32 - 1)
+    }
+
     pub fn symbol(&mut self, name: String, reloc: Reloc) -> Operand {
-        self.symbols.push(name);
-        Operand::Symbol(Symbol { id: FIRST_SYMBOL + self.symbols.len() as u32 - 1, reloc, addend: 0 })
+        Operand::Symbol(Symbol { id: FIRST_SYMBOL + self.text(name).0, reloc, addend: 0 })
     }
 }
 

@@ -159,6 +159,6 @@ impl FrameCode<'_> {
             (false, false) => out.emit(op::BUFFER_LOAD_DWORD, &[data, off, descriptor, base.unwrap_or(imm(0))]),
         }
         let line = out.last();
-        (line.inst.mods.offset, line.frame_object) = (offset as i32, Some(object));
+        (line.inst.mods.offset, line.frame_object) = (offset as i32, object.into());
     }
 }

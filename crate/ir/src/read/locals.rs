@@ -1,6 +1,8 @@
 //! What the names and numbers in one function stand for.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Block, Span, Value};
 
@@ -36,7 +38,10 @@ pub(super) struct Locals<'a> {
     expected: usize,
     /// Numbers up to a few times that index this, and all else is hashed.
     numbered: Vec<Option<Local>>,
-    others: FxHashMap<Key<'a>, Option<Local>>,
+    others: Vec<(Key<'a>, Option<Local>)>,
+    /// Indices into `others`, by the key's hash or, if that is taken, the next free number. A table of whole entries
+    /// would outgrow the cache, while the entries in use are mostly the latest.
+    indices: FxHashMap<u32, u32>,
 }
 
 impl<'a> Locals<'a> {
@@ -45,7 +50,6 @@ impl<'a> Locals<'a> {
     }
 
     pub fn slot(&mut self, key: Key<'a>) -> &mut Option<Local> {
-        const FEW_NAMES: usize = 24;
         match key {
             Key::Number(number) if number as usize / 4 < self.expected => {
                 let index = number as usize;
@@ -54,17 +58,49 @@ impl<'a> Locals<'a> {
                 }
                 &mut self.numbered[index]
             }
-            _ => {
-                // Most functions name all their values or hardly any.
-                if self.others.len() == FEW_NAMES {
-                    self.others.reserve(self.expected * 2 / 3);
-                }
-                self.others.entry(key).or_default()
+            _ => self.hashed_slot(key, FxBuildHasher.hash_one(key) as u32),
+        }
+    }
+
+    fn hashed_slot(&mut self, key: Key<'a>, mut hash: u32) -> &mut Option<Local> {
+        const FEW_NAMES: usize = 24;
+        // Most functions name all their values or hardly any.
+        if self.others.len() == FEW_NAMES {
+            self.others.reserve(self.expected * 2 / 3);
+            self.indices.reserve(self.expected * 2 / 3);
+        }
+        loop {
+            let index = *self.indices.entry(hash).or_insert(self.others.len() as u32) as usize;
+            if index == self.others.len() {
+                self.others.push((key, None));
             }
+            if self.others[index].0 == key {
+                return &mut self.others[index].1;
+            }
+            hash = hash.wrapping_add(1);
         }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Local> {
-        self.numbered.iter().chain(self.others.values()).flatten()
+        self.numbered.iter().chain(self.others.iter().map(|(_, local)| local)).flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_with_one_hash_have_a_slot_each() {
+        let mut locals = Locals::default();
+        let names = [("a", u32::MAX), ("b", u32::MAX), ("c", 0)];
+        for ((name, hash), number) in names.into_iter().zip(0..) {
+            let local = Local { target: Target::Value(Value::from_u32(number)), wanted_at: None };
+            assert!(locals.hashed_slot(Key::Name(name), hash).replace(local).is_none());
+        }
+        for ((name, hash), number) in names.into_iter().zip(0..) {
+            let found = locals.hashed_slot(Key::Name(name), hash).map(|local| local.target);
+            assert!(matches!(found, Some(Target::Value(value)) if value.as_u32() == number));
+        }
     }
 }
