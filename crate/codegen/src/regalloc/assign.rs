@@ -189,9 +189,10 @@ impl<'a> Assigner<'a> {
             if usize::from(base) + width > usize::from(limit) {
                 return None;
             }
-            if is_aligned(base) && !touches(avoided, base) && is_free(table, base) {
+            if !touches(avoided, base) && fits(table, base) {
                 return Some(base);
             }
+            // On to the next aligned register.
             base += 1 + (u16::from(group.phase).wrapping_sub(base + 1) & u16::from(group.alignment - 1));
         };
         let first = first_fit(0, &budget.reserved)?;
