@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// With more ranges than this, one that cannot merge is lost.
+/// With more ranges than this, the smallest is lost.
 const CAPACITY: usize = 1024;
 
 pub struct Ranges {
@@ -43,7 +43,16 @@ impl Ranges {
                 self.free.copy_within(next..self.count, next + 1);
                 (self.free[next], self.count) = ((start, end), self.count + 1);
             }
-            (false, false) => {}
+            (false, false) => self.replace_smallest(start..end),
+        }
+    }
+
+    #[cold]
+    fn replace_smallest(&mut self, range: Range<usize>) {
+        let sizes = self.free.iter().map(|(start, end)| end - start);
+        if let Some((_, index)) = sizes.zip(0..).min().filter(|&(size, _)| size < range.len()) {
+            self.remove(index);
+            self.give(range);
         }
     }
 
@@ -64,7 +73,24 @@ impl Ranges {
 
 #[cfg(test)]
 mod tests {
-    use super::Ranges;
+    use super::{CAPACITY, Ranges};
+
+    #[test]
+    fn a_full_table_loses_its_smallest_range() {
+        for (smallest, large_start) in [(0, 1 << 20), (CAPACITY - 1, 0)] {
+            let mut ranges = Ranges::new();
+            let start_of = |index: usize| 1000 + 10 * index;
+            for index in 0..CAPACITY {
+                ranges.give(start_of(index)..start_of(index) + if index == smallest { 2 } else { 4 });
+            }
+            ranges.give(large_start..large_start + 500);
+            ranges.give(900..901);
+            assert_eq!(ranges.take(500), Some(large_start));
+            let left: Vec<usize> = std::iter::from_fn(|| ranges.take(4)).collect();
+            assert_eq!(left, (0..CAPACITY).filter(|&index| index != smallest).map(start_of).collect::<Vec<_>>());
+            assert_eq!(ranges.take(1), None);
+        }
+    }
 
     #[test]
     fn pieces_come_together_again_in_any_order() {
