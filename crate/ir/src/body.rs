@@ -123,7 +123,7 @@ impl Body {
 
     pub fn phis(&self, block: Block) -> &[Value] {
         let insts = &self[block].insts;
-        &insts[..insts.iter().take_while(|&&inst| self[inst].op == Op::Phi).count()]
+        &insts[..insts.iter().take_while(|&&inst| self[inst].op.is_phi()).count()]
     }
 
     /// Every live instruction, in layout order.

@@ -96,6 +96,15 @@ pub enum Op {
 }
 
 impl Op {
+    /// This and the next are asked of every instruction, and `==` would be a call.
+    pub fn is_phi(self) -> bool {
+        matches!(self, Op::Phi)
+    }
+
+    pub fn is_ptr_add(self) -> bool {
+        matches!(self, Op::PtrAdd)
+    }
+
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Br | Op::CondBr | Op::Switch | Op::Ret | Op::Unreachable)
     }

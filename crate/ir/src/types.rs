@@ -127,7 +127,10 @@ impl Type {
 
     /// The bits in a scalar or in one element of a vector; 0 for other types.
     pub fn element_bits(self) -> u32 {
-        self.scalar().map_or(0, Scalar::bits)
+        match self {
+            Type::Int(bits) => bits,
+            _ => self.scalar().map_or(0, Scalar::bits),
+        }
     }
 
     /// The address space of a pointer or a vector of pointers.

@@ -20,7 +20,8 @@ impl Cfg {
         rpo_index.resize(body.blocks.len());
         rpo_index[body.entry()] = 0;
         // The last successor is visited first, so that the first one comes first in the order.
-        let mut stack = vec![(body.entry(), body.successors(body.entry()))];
+        let mut stack = Vec::with_capacity(body.layout.len());
+        stack.push((body.entry(), body.successors(body.entry())));
         while let Some((block, successors)) = stack.pop() {
             let Some((&next, rest)) = successors.split_last() else {
                 rpo.push(block);

@@ -178,7 +178,7 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
         for (name, flag) in (inst.flags - Flags::STRICT).iter_names() {
             match flag {
                 Flags::NSW if inst.flags.contains(Flags::INBOUNDS) => {}
-                Flags::NSW if inst.op == Op::PtrAdd => emit!(self, " nusw")?,
+                Flags::NSW if inst.op.is_ptr_add() => emit!(self, " nusw")?,
                 _ => emit!(self, " {}", name.to_ascii_lowercase())?,
             }
         }

@@ -25,12 +25,33 @@ pub(super) enum Known {
     Buffer(TargetIntrinsic),
 }
 
-const DROPPED: &str = "assume donothing experimental.convergence.anchor experimental.convergence.entry \
-    experimental.convergence.loop experimental.noalias.scope.decl fake.use invariant.end invariant.start lifetime.end \
-    lifetime.start pseudoprobe sideeffect var.annotation";
+const DROPPED: &[&str] = &[
+    "assume",
+    "donothing",
+    "experimental.convergence.anchor",
+    "experimental.convergence.entry",
+    "experimental.convergence.loop",
+    "experimental.noalias.scope.decl",
+    "fake.use",
+    "invariant.end",
+    "invariant.start",
+    "lifetime.end",
+    "lifetime.start",
+    "pseudoprobe",
+    "sideeffect",
+    "var.annotation",
+];
 
-const FIRST_ARGUMENT: &str = "annotation expect expect.with.probability launder.invariant.group ptr.annotation ssa.copy \
-    strip.invariant.group threadlocal.address";
+const FIRST_ARGUMENT: &[&str] = &[
+    "annotation",
+    "expect",
+    "expect.with.probability",
+    "launder.invariant.group",
+    "ptr.annotation",
+    "ssa.copy",
+    "strip.invariant.group",
+    "threadlocal.address",
+];
 
 fn lookup(name: &str) -> Option<Known> {
     if let Some(name) = name.strip_prefix("amdgcn.").or(name.starts_with("r600.").then_some(name)) {
@@ -52,8 +73,8 @@ fn lookup(name: &str) -> Option<Known> {
         "ubsantrap" => "trap",
         "allow.ubsan.check" | "allow.runtime.check" => return Some(Known::AllowCheck),
         "sincos" => return Some(Known::SinCos),
-        _ if DROPPED.split(' ').any(|known| known == name) => return Some(Known::Dropped),
-        _ if FIRST_ARGUMENT.split(' ').any(|known| known == name) => return Some(Known::FirstArgument),
+        _ if DROPPED.contains(&name) => return Some(Known::Dropped),
+        _ if FIRST_ARGUMENT.contains(&name) => return Some(Known::FirstArgument),
         _ => name.strip_prefix("experimental.").unwrap_or(name),
     };
     Intrinsic::from_name(current).map(|intrinsic| Known::Plain(Op::Intrinsic(intrinsic)))

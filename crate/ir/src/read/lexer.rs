@@ -88,7 +88,7 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     if bytes[end - 1] == b'x' && end - 1 > start { end - 1 } else { end }
 }
 
-/// Nine tokens in ten follow one space or none, and are punctuation, a word, a local or a plain number.
+/// Nine tokens in ten follow one space or none, and are punctuation, a word, a local, metadata or a plain number.
 /// This makes no call, so it needs no stack frame.
 #[inline(always)]
 fn common_token(text: &str, from: usize) -> Option<Token<'_>> {
@@ -98,6 +98,7 @@ fn common_token(text: &str, from: usize) -> Option<Token<'_>> {
     let (kind, inner) = match first {
         b'a'..=b'z' => (Kind::Word, start),
         b'%' => (Kind::Local, start + 1),
+        b'!' => (Kind::Meta, start + 1),
         b'0'..=b'9' => (Kind::Number, start),
         b',' | b'(' | b')' | b'=' | b'<' | b'>' | b'[' | b']' => {
             return Some(Token { kind: Kind::Punct(first), text: "", span: Span::new(start, start + 1) });
@@ -106,7 +107,7 @@ fn common_token(text: &str, from: usize) -> Option<Token<'_>> {
     };
     let end = name_end(bytes, start + 1);
     let is_plain = match kind {
-        Kind::Local => end > inner,
+        Kind::Local | Kind::Meta => end > inner,
         Kind::Number => bytes[end - 1].is_ascii_digit() && *bytes.get(end)? != b':',
         _ => *bytes.get(end)? != b':',
     };
@@ -380,7 +381,7 @@ mod tests {
 
     #[test]
     fn the_short_way_gives_the_same_tokens() {
-        let text = "a: %1 = x %a:b, %\"q\" % 1: 4x <2x i1> 1.0e+5 1e5 0x1p+2 0xAB 0x10 [-1] é zé %é (12) end";
+        let text = "a: %1 = x %a:b, %\"q\" % 1: 4x <2x i1> 1.0e+5 1e5 0x1p+2 0xAB 0x10 [-1] é zé %é (12) !dbg !1: !{ !\"s\" end";
         let mut taken = 0;
         for (from, _) in text.char_indices() {
             let (Some(short), long) = (common_token(text, from), lex(text, from)) else { continue };

@@ -70,6 +70,13 @@ fn integer(text: &str, bits: u32) -> Option<Words> {
     if digits.is_empty() || digits.len() > limit::INT_BITS as usize {
         return None;
     }
+    if bits <= 64 {
+        let append = |value: u64, &digit: &u8| {
+            Some(value.wrapping_mul(radix.into()).wrapping_add(char::from(digit).to_digit(radix)?.into()))
+        };
+        let value = digits.iter().try_fold(0, append)?;
+        return Some(smallvec![if negative { value.wrapping_neg() } else { value }]);
+    }
     let mut words: Words = smallvec![0; bits.div_ceil(64) as usize];
     for &digit in digits {
         let mut carry = u128::from(char::from(digit).to_digit(radix)?);

@@ -19,6 +19,7 @@ mod locals;
 mod memory;
 mod metadata;
 mod recover;
+mod spellings;
 mod types;
 
 use rustc_hash::FxHashMap;
@@ -86,6 +87,7 @@ struct Reader<'a> {
     symbols: FxHashMap<&'a str, Symbol>,
     groups: FxHashMap<&'a str, Attributes>,
     named_types: types::NamedTypes<'a>,
+    spellings: spellings::Spellings,
     nodes: metadata::Nodes<'a>,
     intrinsics: FxHashMap<&'a str, intrinsic::Known>,
     /// Each definition, and where its parameters and its body start.
@@ -117,6 +119,7 @@ impl<'a> Reader<'a> {
             symbols: FxHashMap::default(),
             groups: FxHashMap::default(),
             named_types: types::NamedTypes::default(),
+            spellings: spellings::Spellings::default(),
             nodes: metadata::Nodes::default(),
             intrinsics: FxHashMap::default(),
             definitions: Vec::new(),

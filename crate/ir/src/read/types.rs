@@ -39,7 +39,13 @@ pub(super) struct ParamTypes {
 impl Reader<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let start = self.token.span;
-        match self.type_or_signature()? {
+        self.descend()?;
+        let base = self.base_type()?;
+        if !self.at_pointer_suffix() && !self.at(b'(') {
+            self.depth -= 1;
+            return Ok(base);
+        }
+        match self.type_suffixes(base)? {
             (ty, None) => Ok(ty),
             _ => Err(error(self.span_from(start), "a function type cannot stand here; use `ptr`")),
         }
@@ -77,7 +83,12 @@ impl Reader<'_> {
     /// A type, or the result and parameters of a function type.
     pub(super) fn type_or_signature(&mut self) -> Result<(Type, Option<ParamTypes>)> {
         self.descend()?;
-        let mut ty = self.base_type()?;
+        let base = self.base_type()?;
+        self.type_suffixes(base)
+    }
+
+    /// Ends the level of recursion that the type began.
+    fn type_suffixes(&mut self, mut ty: Type) -> Result<(Type, Option<ParamTypes>)> {
         let mut params = None;
         loop {
             if self.eat(b'*') {
@@ -130,7 +141,34 @@ impl Reader<'_> {
         Ok(Some(space as u32))
     }
 
+    #[inline]
     fn base_type(&mut self) -> Result<Type> {
+        let ty = match self.word() {
+            "i32" => Type::I32,
+            "i64" => Type::I64,
+            "float" => Type::Float,
+            _ => return self.less_common_type(),
+        };
+        self.next();
+        Ok(ty)
+    }
+
+    fn less_common_type(&mut self) -> Result<Type> {
+        let start = self.token.span.start;
+        let text = &self.text.as_bytes()[start as usize..];
+        if !self.at(b'<') && self.word() != "ptr" {
+            return self.spelt_type();
+        }
+        if let Some((ty, length)) = self.spellings.at_start_of(text) {
+            self.seek(start + length);
+            return Ok(ty);
+        }
+        let ty = self.spelt_type()?;
+        self.spellings.note(&text[..(self.last_end - start) as usize], ty);
+        Ok(ty)
+    }
+
+    fn spelt_type(&mut self) -> Result<Type> {
         let token = self.token;
         let ty = match token.kind {
             Kind::Word => return self.word_type(),
@@ -164,13 +202,10 @@ impl Reader<'_> {
     fn word_type(&mut self) -> Result<Type> {
         let token = self.token;
         let ty = match token.text {
-            "i32" => Type::I32,
-            "i64" => Type::I64,
             "ptr" => {
                 self.next();
                 return Ok(Type::Ptr(self.address_space()?.unwrap_or(0)));
             }
-            "float" => Type::Float,
             "void" => Type::Void,
             "half" => Type::Half,
             "bfloat" => Type::BFloat,

@@ -162,7 +162,7 @@ impl Verifier<'_> {
         };
         for &block in cfg.rpo() {
             for &inst in &body[block].insts {
-                if body[inst].op != Op::Phi {
+                if !body[inst].op.is_phi() {
                     body[inst].args.iter().try_for_each(|&arg| check(&homes, inst, arg, block))?;
                 }
                 if std::mem::replace(&mut homes[inst], block.into()).is_some() {

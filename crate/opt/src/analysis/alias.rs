@@ -33,7 +33,7 @@ pub(crate) fn constant_offset(body: &Body, mut pointer: Value) -> (Value, i64) {
     let mut offset = 0i64;
     for _ in 0..SEARCH_LIMIT {
         let inst = &body[pointer];
-        let Some(step) = (inst.op == Op::PtrAdd).then(|| body.as_int(inst.args[1])).flatten() else { break };
+        let Some(step) = (inst.op.is_ptr_add()).then(|| body.as_int(inst.args[1])).flatten() else { break };
         (pointer, offset) = (inst.args[0], offset.wrapping_add(step));
     }
     let bits = space::index_bits(body.ty(pointer).address_space().unwrap_or(space::FLAT));

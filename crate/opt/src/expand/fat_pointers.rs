@@ -22,7 +22,7 @@ const VOLATILE: u32 = 1 << 31;
 /// Refuses the uses of buffer pointers that [`fat_pointers`] cannot split.
 pub(crate) fn check_fat_pointers(body: &Body) -> Result<(), Diagnostic> {
     for inst in body.insts().map(|inst| &body[inst]) {
-        if inst.op != Op::PtrAdd && inst.op != Op::Cast(CastOp::AddrSpaceCast) && inst.pointer().is_none() {
+        if !inst.op.is_ptr_add() && inst.op != Op::Cast(CastOp::AddrSpaceCast) && inst.pointer().is_none() {
             continue;
         }
         let from = body.ty(inst.args[0]);
@@ -95,7 +95,7 @@ impl Splitter {
             }
             Op::PtrAdd | Op::Intrinsic(Intrinsic::PtrMask) => {
                 let [offset, resource] = self.parts(b, inst.args[0]);
-                let op = Op::Binary(if inst.op == Op::PtrAdd { BinaryOp::Add } else { BinaryOp::And });
+                let op = Op::Binary(if inst.op.is_ptr_add() { BinaryOp::Add } else { BinaryOp::And });
                 let is_forward =
                     inst.flags.contains(Flags::NSW) && b.body.as_int(inst.args[1]).is_some_and(|step| step >= 0);
                 let flags = if is_forward { Flags::NUW } else { inst.flags & Flags::NUW };

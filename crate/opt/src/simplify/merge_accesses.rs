@@ -158,7 +158,7 @@ fn merge(body: &mut Body, block: Block, chains: &[Vec<Member>], replacements: &m
 fn emit(b: &mut Builder, chain: &[Member], replacements: &mut Replacements) {
     let Member { inst, location, access, .. } = chain[0];
     let old_pointer = &b.body[b.body[inst].args[0]];
-    let is_one_step = old_pointer.op == Op::PtrAdd && old_pointer.args[0] == location.base;
+    let is_one_step = old_pointer.op.is_ptr_add() && old_pointer.args[0] == location.base;
     let pointer =
         b.ptr_add_imm(location.base, location.offset, if is_one_step { old_pointer.flags } else { Flags::empty() });
     let types: Vec<Type> = chain.iter().map(|member| member.ty).collect();

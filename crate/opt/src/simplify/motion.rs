@@ -129,7 +129,7 @@ impl Motion<'_> {
         }
         let mut arrivals: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
         for &block in self.cfg.rpo().iter().rev() {
-            for &inst in body[block].insts.iter().rev().filter(|&&inst| body[inst].op != Op::Phi) {
+            for &inst in body[block].insts.iter().rev().filter(|&&inst| !body[inst].op.is_phi()) {
                 let wanted =
                     needed_in[inst].expand().filter(|&wanted| wanted != block && self.is_worth_sinking(body, inst));
                 let target = wanted.and_then(|wanted| self.branch_towards(block, wanted)).unwrap_or(block);

@@ -37,13 +37,13 @@ pub(crate) fn split_offsets(_: Context, body: &mut Body) -> bool {
 }
 
 fn is_indexed(body: &Body, pointer: Value) -> bool {
-    body[pointer].op == Op::PtrAdd && body.ty(pointer).is_ptr() && !body.is_const(body[pointer].args[1])
+    body[pointer].op.is_ptr_add() && body.ty(pointer).is_ptr() && !body.is_const(body[pointer].args[1])
 }
 
 /// The base and the constant of `PtrAdd(base, constant)`.
 fn step(body: &Body, pointer: Value) -> Option<(Value, i64)> {
     let inst = &body[pointer];
-    if inst.op == Op::PtrAdd { Some((inst.args[0], body.as_int(inst.args[1])?)) } else { None }
+    if inst.op.is_ptr_add() { Some((inst.args[0], body.as_int(inst.args[1])?)) } else { None }
 }
 
 /// The form of an address whose index is an extended sum of several values. Taking a constant out of such a sum would
@@ -78,7 +78,8 @@ impl Splitter {
     fn split(&self, b: &mut Builder, inst: Value) -> Option<Value> {
         let (pointer, term) = (b.body[inst].args[0], Term::offset_of(b.body, inst));
         let second = gfxc_ir::sign_extend(term.constant(b.body) as u64, term.ty.bits());
-        let neighbour = costly_form(b.body, inst).and_then(|form| self.accessed.get(&form));
+        let form = if self.accessed.is_empty() { None } else { costly_form(b.body, inst) };
+        let neighbour = form.and_then(|form| self.accessed.get(&form));
         if let Some(&(neighbour, _)) = neighbour.filter(|&&(_, block)| self.dom.dominates(block, b.block)) {
             let distance = second.wrapping_sub(Term::offset_of(b.body, neighbour).constant(b.body));
             return Some(b.ptr_add_imm(neighbour, distance, Flags::empty()));
@@ -229,8 +230,10 @@ impl Term {
 
     /// Whether the way to the constant leads through an extended sum of two values.
     fn widens_sum(self, body: &Body) -> bool {
+        if self.constant(body) == 0 {
+            return false;
+        }
         match self.shape(body) {
-            _ if self.constant(body) == 0 => false,
             Shape::Sum(left, right) | Shape::Difference(left, right) => {
                 let is_variable = !body.is_const(left.value) && !body.is_const(right.value);
                 (is_variable && self.extension != Extension::None) || left.widens_sum(body) || right.widens_sum(body)

@@ -27,7 +27,7 @@ pub(crate) fn reduce_strides(_: Context, body: &mut Body) -> bool {
         let Some(id) = loops.innermost(block) else { continue };
         for pointer in body[block].insts.iter().filter_map(|&inst| body[inst].pointer()) {
             let (base, _) = constant_offset(body, pointer);
-            let is_new = body[base].op == Op::PtrAdd && bases[id].len() <= MOST_POINTERS && !bases[id].contains(&base);
+            let is_new = body[base].op.is_ptr_add() && bases[id].len() <= MOST_POINTERS && !bases[id].contains(&base);
             if is_new && homes[base].expand().is_some_and(|home| loops.innermost(home) == Some(id)) {
                 bases[id].push(base);
             }

@@ -13,7 +13,7 @@ pub(super) fn pointer_sum(b: &mut Builder, value: Value) -> Option<Value> {
     if second == 0 {
         return Some(pointer);
     }
-    let first = (inner.op == Op::PtrAdd).then(|| b.body.as_splat_int(inner.args[1]))??;
+    let first = (inner.op.is_ptr_add()).then(|| b.body.as_splat_int(inner.args[1]))??;
     let (base, flags) = (inner.args[0], inner.flags & b.body[value].flags);
     Some(b.ptr_add_imm(base, first.wrapping_add(second), flags))
 }
