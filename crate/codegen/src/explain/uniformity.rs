@@ -108,14 +108,14 @@ fn causes(body: &Body, flow: &Flow, blamed: &[[Option<Value>; 2]], value: Value)
         _ => OPERAND,
     };
     for (index, &arg) in inst.args.iter().enumerate() {
-        let used_at = if inst.op == Op::Phi { position.max(flow.positions[inst.blocks[index]]) } else { position };
+        let used_at = if inst.op.is_phi() { position.max(flow.positions[inst.blocks[index]]) } else { position };
         if flow.classes[arg] == Class::Divergent {
             causes.push((arg, by_operand));
         } else if let Some(header) = flow.escaped_loop(arg, used_at) {
             causes.extend(blamed[flow.nodes[header].loop_end].iter().flatten().map(|&branch| (branch, LOOP_EXIT)));
         }
     }
-    if inst.op == Op::Phi && flow.nodes[position].masked {
+    if inst.op.is_phi() && flow.nodes[position].masked {
         causes.extend(blamed[position].iter().flatten().map(|&branch| (branch, JOIN)));
     }
     causes

@@ -133,12 +133,11 @@ impl Scan for State<'_> {
 
     fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
         let events = if line.is_instruction() { events_of(line, self.target) } else { [None; 2] };
-        if !self.in_flight.is_empty() {
-            let wait = self.needed(line, events[0]);
-            if wait.iter().any(Option::is_some) {
-                self.write(wait, line.origin, before);
-                self.retire(wait);
-            }
+        if !self.in_flight.is_empty()
+            && let Some(wait) = self.needed(line, events[0])
+        {
+            self.write(wait, line.origin, before);
+            self.retire(wait);
         }
         if line.role == Role::Call {
             self.in_flight.clear();
@@ -252,7 +251,7 @@ impl State<'_> {
         }
     }
 
-    fn needed(&self, line: &Line, own_event: Option<Event>) -> Wait {
+    fn needed(&self, line: &Line, own_event: Option<Event>) -> Option<Wait> {
         let (drained, reads) = (self.drained_by(line), line.reads());
         let mut writes: smallvec::SmallVec<[Reg; 3]> = smallvec::SmallVec::new();
         line.writes().for_each(|reg| writes.push(reg));
@@ -267,7 +266,7 @@ impl State<'_> {
                 && matches!(event, Event::Load | Event::Sample | Event::Bvh)
                 && self.target.generation() < Generation::Gfx12
         };
-        let mut wait = [None; COUNTERS];
+        let mut wait = None;
         for pending in &self.in_flight {
             let is_among = |registers: &[Reg]| {
                 pending.register.is_some_and(|own| registers.iter().any(|other| other.overlaps(own)))
@@ -278,12 +277,12 @@ impl State<'_> {
                 _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
                 event => is_among(&reads) || (is_among(&writes) && !overwrites_in_order(event)),
             };
-            if conflicts || drained.intersects(pending.event.class()) {
-                let count = wait[pending.counter as usize].get_or_insert(u8::MAX);
+            if conflicts || (!drained.is_empty() && drained.intersects(pending.event.class())) {
+                let count = wait.get_or_insert([None; COUNTERS])[pending.counter as usize].get_or_insert(u8::MAX);
                 *count = pending.younger.min(*count);
             }
         }
-        for (counter, count) in wait.iter_mut().enumerate() {
+        for (counter, count) in wait.as_mut()?.iter_mut().enumerate() {
             *count =
                 count.map(|count| if self.is_in_order(counter) { count.min(self.largest_count(counter)) } else { 0 });
         }

@@ -166,8 +166,16 @@ impl Function {
         self.vars[var].bank.is_per_lane() && !self.vars[var].whole_wave
     }
 
+    pub fn sets_condition(&self, inst: &Inst) -> bool {
+        inst.defs().iter().any(|def| def.hidden && def.single().is_some_and(|word| self.is_condition(word)))
+    }
+
     /// Whether an instruction takes SCC from the one before it, so that nothing may come between them.
     pub fn reads_condition(&self, inst: &Inst) -> bool {
-        inst.uses().last().and_then(Operand::single).is_some_and(|word| self.bank(word) == Some(Bank::Condition))
+        inst.uses().last().and_then(Operand::single).is_some_and(|word| self.is_condition(word))
+    }
+
+    fn is_condition(&self, word: Word) -> bool {
+        word.var().is_some_and(|var| self.vars[var].bank == Bank::Condition)
     }
 }

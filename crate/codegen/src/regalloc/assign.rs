@@ -189,7 +189,7 @@ impl<'a> Assigner<'a> {
             if usize::from(base) + width > usize::from(limit) {
                 return None;
             }
-            if !touches(avoided, base) && fits(table, base) {
+            if fits(table, base) && !touches(avoided, base) {
                 return Some(base);
             }
             // On to the next aligned register.
@@ -216,5 +216,5 @@ fn same_register_wish(inst: &Inst) -> Option<(Var, Var)> {
 /// The lane mask that a vector instruction yields.
 fn lane_mask_result(func: &Function, inst: &Inst) -> Option<Var> {
     inst.op().filter(|&op| op.format().is_valu() && op != op::V_READFIRSTLANE_B32 && op != op::V_READLANE_B32)?;
-    inst.def_vars().find(|&var| func.vars[var].bank == Bank::Scalar)
+    inst.defs().iter().filter_map(|def| def.words.first()?.var()).find(|&var| func.vars[var].bank == Bank::Scalar)
 }

@@ -20,7 +20,7 @@ pub struct Group {
     pub members: SmallVec<[Var; 4]>,
     pub bank: Bank,
     pub whole_wave: bool,
-    /// The first register's number is `phase` modulo `alignment`.
+    /// The first register's number is `phase` modulo `alignment`, a power of two.
     pub alignment: u8,
     pub phase: u8,
 }
@@ -122,6 +122,16 @@ fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {
     inst.operands.iter().position(|operand| operand.tie == Some(destination as u8))
 }
 
+/// The points at which an operand holds its registers, with room for a copy to or from them.
+fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
+    let (start, end) = match &inst.operands[index] {
+        _ if index >= usize::from(inst.def_count) => (BEFORE, MIDDLE),
+        def if def.early => (EARLY, POINTS),
+        _ => (MIDDLE, POINTS),
+    };
+    (number * POINTS + start, number * POINTS + end)
+}
+
 /// What a tuple's first register must be a multiple of.
 pub fn alignment(func: &Function, bank: Bank, width: usize) -> u8 {
     match bank {
@@ -144,17 +154,16 @@ impl Groups {
         if tied.is_none() && self.is_seated(operand, alignment) {
             return;
         }
+        let (_, end) = reserved_points(inst, number, index.into());
+        if tied.is_none() && self.gather_singles(func, operand, end, alignment) {
+            return;
+        }
 
         // Reserving every dword first means that a copy can always be made for one that does not fit.
         let mut dwords: SmallVec<[(u8, u8, Var); 8]> = SmallVec::new();
         let mut slots: SmallVec<[Range; 1]> = (0..width).map(|_| Range::new()).collect();
         for index in tied.into_iter().chain([usize::from(index)]) {
-            let (start, end) = match &inst.operands[index] {
-                _ if index >= usize::from(inst.def_count) => (BEFORE, MIDDLE),
-                def if def.early => (EARLY, POINTS),
-                _ => (MIDDLE, POINTS),
-            };
-            let (start, end) = (number * POINTS + start, number * POINTS + end);
+            let (start, end) = reserved_points(inst, number, index);
             for (word, var) in inst.operands[index].words.iter().enumerate() {
                 let Some(var) = var.var() else { continue };
                 // A source that another operand also reads must not be mistaken for its stand-in.
@@ -183,6 +192,37 @@ impl Groups {
         }
     }
 
+    /// The short way for most tuples, whose dwords are each alone in a group and alive in one stretch. No copy can be
+    /// needed then, so the first one's group takes in the others. Tells whether that was the case.
+    fn gather_singles(&mut self, func: &Function, operand: &Operand, end: u32, alignment: u8) -> bool {
+        let Some(first) = operand.words[0].var() else { return false };
+        let kind = |var: Var| (func.vars[var].bank, func.vars[var].whole_wave, func.vars[var].pinned);
+        let wanted = (func.vars[first].bank, func.vars[first].whole_wave, None);
+        let is_single = |(at, word): (usize, &Word)| {
+            word.var().is_some_and(|var| {
+                let group = &self.groups[var.index()];
+                let is_alone = matches!((&group.members[..], &group.slots[..]), ([_], [range]) if range.len() == 1);
+                is_alone && kind(var) == wanted && !operand.words[..at].contains(word)
+            })
+        };
+        if !operand.words.iter().enumerate().all(is_single) {
+            return false;
+        }
+        let mut slots = SmallVec::with_capacity(operand.words.len());
+        for (var, slot) in operand.vars().zip(0..) {
+            let single = &mut self.groups[var.index()];
+            let segment = single.slots[0][0];
+            single.slots.clear();
+            single.members.clear();
+            slots.push(copy_range(&[Segment { end: segment.end.max(end), ..segment }]));
+            self.seats[var.index()] = Seat { group: first.as_u32(), slot };
+        }
+        let group = &mut self.groups[first.index()];
+        (group.slots, group.alignment) = (slots, alignment);
+        operand.vars().for_each(|var| group.members.push(var));
+        true
+    }
+
     fn is_seated(&self, operand: &Operand, alignment: u8) -> bool {
         let Some(first) = operand.words[0].var().map(|var| self.seats[var.index()]) else { return false };
         let group = &self.groups[first.group as usize];
@@ -190,7 +230,7 @@ impl Groups {
             word.var().is_some_and(|var| self.seats[var.index()] == Seat { slot: first.slot + offset as i32, ..first })
         };
         group.alignment >= alignment
-            && (i32::from(group.phase) + first.slot) % i32::from(alignment) == 0
+            && (i32::from(group.phase) + first.slot) & i32::from(alignment - 1) == 0
             && operand.words.iter().enumerate().all(in_place)
     }
 
@@ -205,11 +245,11 @@ impl Groups {
         let shift = (keep.slot - drop.slot) as usize;
         let (kept, dropped) = (&self.groups[keep.group as usize], &self.groups[drop.group as usize]);
         let width = kept.slots.len().max(shift + dropped.slots.len());
-        let dropped_phase = (i32::from(dropped.phase) - shift as i32).rem_euclid(dropped.alignment.into()) as u8;
+        let dropped_phase = dropped.phase.wrapping_sub(shift as u8) & (dropped.alignment - 1);
         let common = kept.alignment.min(dropped.alignment);
         if (kept.bank, kept.whole_wave) != (dropped.bank, dropped.whole_wave)
             || width > limit.max(kept.slots.len()).max(dropped.slots.len())
-            || kept.phase % common != dropped_phase % common
+            || (kept.phase ^ dropped_phase) & (common - 1) != 0
             || kept.slots[shift..].iter().zip(&dropped.slots).any(|(a, b)| interfere(a, b))
         {
             return false;

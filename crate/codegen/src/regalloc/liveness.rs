@@ -84,16 +84,19 @@ impl Liveness {
 
     fn scan_block(&mut self, func: &Function, block: Block, Scan { values, is_exposed }: &mut Scan) {
         let block_start = self.points();
-        for &id in &func.blocks[block].insts {
-            let (inst, at) = (&func.insts[id], self.points());
-            self.numbered.push((id, block));
-            for var in inst.use_vars() {
-                let range = &mut self.ranges[var.index()];
-                match range.last_mut() {
-                    Some(last) if last.start >= block_start => last.end = at + MIDDLE,
-                    _ => {
-                        range.push(Segment { start: block_start, end: at + MIDDLE, value: values[var.index()] });
-                        is_exposed[var.index()] = true;
+        let (ids, ranges) = (&func.blocks[block].insts, self.ranges.as_mut_slice());
+        self.numbered.extend(ids.iter().map(|&id| (id, block)));
+        for (&id, number) in ids.iter().zip(0..) {
+            let (inst, at) = (&func.insts[id], block_start + number * POINTS);
+            for source in inst.uses() {
+                for var in source.vars() {
+                    let range = &mut ranges[var.index()];
+                    match range.last_mut() {
+                        Some(last) if last.start >= block_start => last.end = at + MIDDLE,
+                        _ => {
+                            range.push(Segment { start: block_start, end: at + MIDDLE, value: values[var.index()] });
+                            is_exposed[var.index()] = true;
+                        }
                     }
                 }
             }
@@ -108,7 +111,7 @@ impl Liveness {
                         values[var.index()] = value;
                     }
                     let start = at + if def.early { EARLY } else { MIDDLE };
-                    self.ranges[var.index()].push(Segment { start, end: at + MIDDLE + 1, value });
+                    ranges[var.index()].push(Segment { start, end: at + MIDDLE + 1, value });
                 }
             }
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pressure_class;
-use crate::mir::{Access, Bank, Flags, Function, Inst, InstId, Opcode, Place, Var, Word};
+use crate::mir::{Access, Flags, Function, Inst, InstId, Opcode, Place, Var, Word};
 
 /// An access is compared with this many earlier ones; past that it is ordered after all of them.
 const ALIAS_WINDOW: usize = 192;
@@ -29,18 +29,12 @@ pub enum Unit {
 /// One instruction, or a run that passes SCC along.
 pub struct Node {
     pub insts: Range<usize>,
-    /// Where its predecessors, its uses and its definitions start in `Graph::lists`, and where those end.
-    bounds: [u32; 4],
+    /// Its parts of the graph's three lists.
+    predecessors: Range<u32>,
+    uses: Range<u32>,
+    defs: Range<u32>,
     pub load: Option<Unit>,
     pub has_effect: bool,
-}
-
-/// The lists of the node being built.
-#[derive(Default)]
-struct Lists {
-    predecessors: Vec<u32>,
-    uses: Vec<u32>,
-    defs: Vec<u32>,
 }
 
 /// What a variable holds between two of its definitions.
@@ -57,38 +51,51 @@ pub struct RegionValue {
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub values: Vec<RegionValue>,
-    lists: Vec<u32>,
+    /// The lists of all nodes, end to end.
+    predecessors: Vec<u32>,
+    uses: Vec<u32>,
+    defs: Vec<u32>,
 }
 
 impl Graph {
     pub fn predecessors(&self, node: u32) -> &[u32] {
-        self.list(node, 0)
+        part(&self.predecessors, &self.nodes[node as usize].predecessors)
     }
 
     /// Indices into `values`, like the next.
     pub fn uses(&self, node: u32) -> &[u32] {
-        self.list(node, 1)
+        part(&self.uses, &self.nodes[node as usize].uses)
     }
 
     pub fn defs(&self, node: u32) -> &[u32] {
-        self.list(node, 2)
+        part(&self.defs, &self.nodes[node as usize].defs)
     }
 
-    fn list(&self, node: u32, which: usize) -> &[u32] {
-        let bounds = &self.nodes[node as usize].bounds;
-        &self.lists[bounds[which] as usize..bounds[which + 1] as usize]
-    }
-
-    /// Moves a node's lists here, and returns their bounds.
-    fn keep(&mut self, lists: &mut Lists) -> [u32; 4] {
-        let mut bounds = [self.lists.len() as u32; 4];
-        for (list, end) in [&mut lists.predecessors, &mut lists.uses, &mut lists.defs].into_iter().zip(&mut bounds[1..])
-        {
-            list.drain(..).for_each(|item| self.lists.push(item));
-            *end = self.lists.len() as u32;
+    /// Adds a node that has the uses and definitions noted since the last one, and empties `predecessors`.
+    fn add_node(&mut self, insts: Range<usize>, predecessors: &mut Vec<u32>, load: Option<Unit>, has_effect: bool) {
+        let (index, first) = (self.nodes.len() as u32, self.predecessors.len() as u32);
+        predecessors.sort_unstable();
+        let mut last = index;
+        for &earlier in predecessors.iter().filter(|&&earlier| earlier != index) {
+            if std::mem::replace(&mut last, earlier) != earlier {
+                self.predecessors.push(earlier);
+            }
         }
-        bounds
+        predecessors.clear();
+        let (first_use, first_def) = self.nodes.last().map_or((0, 0), |node| (node.uses.end, node.defs.end));
+        self.nodes.push(Node {
+            insts,
+            predecessors: first..self.predecessors.len() as u32,
+            uses: first_use..self.uses.len() as u32,
+            defs: first_def..self.defs.len() as u32,
+            load,
+            has_effect,
+        });
     }
+}
+
+fn part<'a>(list: &'a [u32], range: &Range<u32>) -> &'a [u32] {
+    &list[range.start as usize..range.end as usize]
 }
 
 #[derive(Default)]
@@ -111,7 +118,8 @@ pub struct Builder {
     first_value: u32,
     changes_mode: bool,
     resources: FxHashMap<Word, Resource>,
-    lists: Lists,
+    /// Those of the node being built.
+    predecessors: Vec<u32>,
     /// The variables that the region mentions.
     vars: Vec<Var>,
     /// The instruction just seen mentions one that is pinned or merged, or a named register.
@@ -167,14 +175,15 @@ impl Builder {
     pub fn new(func: &Function) -> Builder {
         let mut current = SecondaryMap::new();
         current.resize(func.vars.len());
-        let (changes_mode, (resources, lists, vars)) = (func.all_insts().any(changes_mode), Default::default());
-        Builder { current, first_value: 1, changes_mode, resources, lists, vars, has_resources: false }
+        let (changes_mode, (resources, predecessors, vars)) = (func.all_insts().any(changes_mode), Default::default());
+        Builder { current, first_value: 1, changes_mode, resources, predecessors, vars, has_resources: false }
     }
 
     pub fn build(&mut self, func: &Function, ids: &[InstId], outlives: &dyn Fn(Var) -> bool) -> Graph {
         let count = ids.len();
         let (nodes, values) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
-        let mut graph = Graph { nodes, values, lists: Vec::with_capacity(6 * count) };
+        let [predecessors, uses, defs] = [2, 3, 2].map(|each| Vec::with_capacity(each * count));
+        let mut graph = Graph { nodes, values, predecessors, uses, defs };
         let mut memory = Memory::default();
         let mut start = 0;
         while start < count {
@@ -188,17 +197,12 @@ impl Builder {
                     has_effect |= inst.def_vars().any(|var| func.vars[var].pinned.is_some());
                 }
                 if inst.access.is_some() || inst.flags.contains(Flags::EFFECT) {
-                    memory.add(index, inst, &mut self.lists.predecessors);
+                    memory.add(index, inst, &mut self.predecessors);
                 }
                 has_effect |= inst.flags.contains(Flags::EFFECT);
                 load = load.or(unit_of(inst));
             }
-            let predecessors = &mut self.lists.predecessors;
-            predecessors.sort_unstable();
-            predecessors.dedup();
-            predecessors.pop_if(|last| *last == index);
-            let bounds = graph.keep(&mut self.lists);
-            graph.nodes.push(Node { insts: start..end, bounds, load, has_effect });
+            graph.add_node(start..end, &mut self.predecessors, load, has_effect);
             start = end;
         }
         for var in self.vars.drain(..).filter(|&var| outlives(var)) {
@@ -218,14 +222,14 @@ impl Builder {
                 let value = &mut graph.values[id as usize];
                 if value.definition != Some(node) && std::mem::replace(&mut value.last_reader, node) != node {
                     value.readers += 1;
-                    self.lists.uses.push(id);
-                    value.definition.inspect(|&definition| self.lists.predecessors.push(definition));
+                    graph.uses.push(id);
+                    value.definition.inspect(|&definition| self.predecessors.push(definition));
                 }
             }
         }
         for def in inst.defs() {
             for &word in &def.words {
-                self.value_of(func, word, Some(node), graph).inspect(|&id| self.lists.defs.push(id));
+                self.value_of(func, word, Some(node), graph).inspect(|&id| graph.defs.push(id));
             }
         }
     }
@@ -264,7 +268,7 @@ impl Builder {
 
     /// Orders the readers and writers of what is written more than once: named registers and merged variables.
     fn add_resources(&mut self, func: &Function, inst: &Inst, node: u32) {
-        let (resources, predecessors) = (&mut self.resources, &mut self.lists.predecessors);
+        let (resources, predecessors) = (&mut self.resources, &mut self.predecessors);
         let resource_of = |&word: &Word| match word {
             Word::Var(var) => func.vars[var].pinned.map(Word::Fixed).or(func.vars[var].merged.then_some(word)),
             Word::Fixed(place) => (place != Place::NULL).then_some(word),
@@ -291,7 +295,7 @@ impl Builder {
 
 /// From an instruction that sets SCC to the last that depends on it. Only moves lie between them.
 fn run_length(func: &Function, ids: &[InstId]) -> usize {
-    if !func.insts[ids[0]].def_vars().any(|var| func.vars[var].bank == Bank::Condition) {
+    if !func.sets_condition(&func.insts[ids[0]]) {
         return 1;
     }
     let continues = |inst: &&Inst| {

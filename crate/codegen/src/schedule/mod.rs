@@ -123,7 +123,7 @@ fn movable_ranges(func: &Function, block: Block) -> Vec<Range<usize>> {
             ranges.push(start..if func.reads_condition(inst) { condition_set } else { at });
             start = at + 1;
         }
-        if inst.def_vars().any(|var| func.vars[var].bank == Bank::Condition) && !func.reads_condition(inst) {
+        if func.sets_condition(inst) && !func.reads_condition(inst) {
             condition_set = at;
         }
     }

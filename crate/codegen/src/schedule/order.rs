@@ -31,7 +31,8 @@ pub fn for_low_pressure(graph: &Graph, start: [i32; 2], carefree_vgprs: i32) -> 
     let carefree = [CAREFREE_SGPRS, carefree_vgprs];
     let mut best = Walk::new(graph, start, carefree, i32::MAX);
     (0..graph.nodes.len() as u32).for_each(|node| best.place(node));
-    let least_cost = carefree[0] + carefree[1];
+    // Every order ends with the same values alive.
+    let least_cost = carefree[0].max(best.level[0]) + carefree[1].max(best.level[1]);
     if best.cost() > least_cost {
         let successors = Successors::of(graph);
         let strategies: [fn(&mut Walk, &Successors); 3] = [
@@ -40,6 +41,9 @@ pub fn for_low_pressure(graph: &Graph, start: [i32; 2], carefree_vgprs: i32) -> 
             |walk, successors| walk.depth_first(successors),
         ];
         for strategy in strategies {
+            if best.cost() <= least_cost {
+                break;
+            }
             let mut candidate = Walk::new(graph, start, carefree, best.cost());
             strategy(&mut candidate, &successors);
             if !candidate.has_lost() {

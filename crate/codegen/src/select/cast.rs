@@ -87,7 +87,7 @@ impl Selector<'_> {
     }
 
     fn is_never_null(&self, mut pointer: Value) -> bool {
-        while self.body[pointer].op == Op::PtrAdd && self.body[pointer].flags.contains(Flags::INBOUNDS) {
+        while self.body[pointer].op.is_ptr_add() && self.body[pointer].flags.contains(Flags::INBOUNDS) {
             pointer = self.body[pointer].args[0];
         }
         matches!(self.body[pointer].op, Op::Alloca { .. } | Op::Const(gfxc_ir::Const::Symbol(_)))

@@ -53,7 +53,7 @@ impl Selector<'_> {
         for (position, node) in self.flow.nodes.iter().enumerate() {
             for inst in self.body[node.block].insts.iter().map(|&user| &self.body[user]) {
                 for (index, &arg) in inst.args.iter().enumerate() {
-                    let at = if inst.op == Op::Phi { self.flow.positions[inst.blocks[index]] } else { position };
+                    let at = if inst.op.is_phi() { self.flow.positions[inst.blocks[index]] } else { position };
                     let Some(header) = self.flow.escaped_loop(arg, at) else { continue };
                     let carried = self.control.carried.entry(arg).or_insert_with(|| {
                         order.push(arg);

@@ -105,7 +105,7 @@ impl Selector<'_> {
         while let Some(value) = work.pop() {
             let inst = &self.body[value];
             let is_source = matches!(inst.op, Op::Target(intrinsic) if intrinsic.name().starts_with("set.inactive"));
-            let is_fixed = inst.op == Op::Phi
+            let is_fixed = inst.op.is_phi()
                 || self.body.effects(self.module, value).intersects(Effects::WRITES | Effects::SIDE_EFFECTS);
             let is_marked = |marked: ExecMode| marked == mode || marked == ExecMode::WholeWave;
             if inst.op.is_instruction() && !is_source && !is_fixed && !is_marked(self.exec.mode_of(value)) {

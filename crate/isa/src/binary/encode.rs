@@ -40,7 +40,9 @@ pub fn size(inst: &Inst, target: &Target) -> u32 {
             Operand::Symbol(_) => true,
         })
     };
-    if let Some(halves) = inst.halves() {
+    if let Form::Dual(_) = inst.form
+        && let Some(halves) = inst.halves()
+    {
         return if halves.iter().any(has_literal) { 12 } else { 8 };
     }
     let encoding = inst.op.variant(target).map(|variant| super::locate(variant, inst.form, target).0);

@@ -419,13 +419,28 @@ const EXP: &[Slot] = &[
     bits(Src3, 56, 8),
 ];
 
+/// Where each encoding's layout is in `LAYOUTS`, by instruction set. Sizes are asked of every line of a listing.
+static LAYOUT_INDICES: [[u8; 64]; 32] = {
+    let mut indices = [[u8::MAX; 64]; 32];
+    let mut index = LAYOUTS.len();
+    while index > 0 {
+        index -= 1;
+        let (layout, mut set) = (&LAYOUTS[index], LAYOUTS[index].first as usize);
+        while set <= layout.last as usize {
+            indices[set][layout.encoding as usize] = index as u8;
+            set += 1;
+        }
+    }
+    indices
+};
+
 impl Layout {
     fn on(set: InstructionSet) -> impl Iterator<Item = &'static Layout> {
         LAYOUTS.iter().filter(move |layout| layout.first <= set && set <= layout.last)
     }
 
     pub fn of(encoding: Encoding, set: InstructionSet) -> Option<&'static Layout> {
-        Layout::on(set).find(|layout| layout.encoding == encoding)
+        LAYOUTS.get(usize::from(LAYOUT_INDICES[set as usize][encoding as usize]))
     }
 
     pub fn matching(first_dword: u32, set: InstructionSet) -> Option<&'static Layout> {

@@ -75,6 +75,13 @@ impl Facts {
         }
     }
 
+    /// Most neighbours are a plain vector instruction and one that has nothing to do with its result.
+    fn is_unrelated_to(&self, then: &Facts) -> bool {
+        let [result] = self.writes[..] else { return false };
+        let is_plain = self.is_valu() && self.passes == 0 && result.is_vector() && !then.is_opaque;
+        is_plain && !then.reads.iter().chain(&then.writes).any(|reg| reg.overlaps(result))
+    }
+
     pub fn is_valu(&self) -> bool {
         self.op.format().is_valu()
     }
@@ -239,7 +246,8 @@ impl Scan for State<'_> {
             return;
         }
         let facts = Facts::of(line, target);
-        let missing = self.recent.iter().map(|(first, age)| distance(first, &facts, target).saturating_sub(*age)).max();
+        let related = self.recent.iter().filter(|(first, _)| !first.is_unrelated_to(&facts));
+        let missing = related.map(|(first, age)| distance(first, &facts, target).saturating_sub(*age)).max();
         let mut missing = missing.unwrap_or(0).max(u8::from(self.reads_across_f64_matrix(&facts)));
         if missing > 0 {
             self.clause = None;

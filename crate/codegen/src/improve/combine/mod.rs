@@ -89,21 +89,27 @@ impl<'a> Combiner<'a> {
 
     /// The instruction behind a word, if it can be repeated here.
     fn maker(&self, word: Word) -> Option<&'a Inst> {
-        let (id, stretch) = self.definitions[word.var()?]?;
-        let inst = &self.func.insts[id];
+        self.maker_if(word, |_| true)
+    }
+
+    /// The same, if it passes a test. That comes first, as it rules out most.
+    #[inline]
+    fn maker_if(&self, word: Word, test: impl FnOnce(&&Inst) -> bool) -> Option<&'a Inst> {
+        let (id, _) = self.definitions[word.var()?].filter(|&(_, stretch)| stretch == self.stretch)?;
+        Some(&self.func.insts[id]).filter(test).filter(|inst| self.is_repeatable(inst))
+    }
+
+    fn is_repeatable(&self, inst: &Inst) -> bool {
         let is_stable =
             |word: &Word| !matches!(word, Word::Fixed(_)) && word.var().is_none_or(|var| !self.func.vars[var].merged);
-        let is_repeatable = inst.access.is_none() && !inst.flags.contains(Flags::EFFECT) && inst.def_count == 1;
-        (stretch == self.stretch
-            && is_repeatable
-            && inst.uses().iter().all(|source| source.words.iter().all(is_stable)))
-        .then_some(inst)
+        let is_pure = inst.access.is_none() && !inst.flags.contains(Flags::EFFECT) && inst.def_count == 1;
+        is_pure && inst.uses().iter().all(|source| source.words.iter().all(is_stable))
     }
 
     /// The same, if it is a plain `op` that nothing else uses.
     fn inner(&self, word: Word, op: Op) -> Option<&'a Inst> {
         let is_plain = |inst: &&Inst| inst.op() == Some(op) && inst.form == Form::Plain && !inst.mods.clamp;
-        self.maker(word).filter(is_plain).filter(|_| word.var().is_some_and(|var| self.counts[var] == 1))
+        self.maker_if(word, is_plain).filter(|_| word.var().is_some_and(|var| self.counts[var] == 1))
     }
 
     /// For each order of the first two sources: the index of the one that an inner `op` gives, and that instruction.

@@ -1,13 +1,17 @@
 //! Folds what an instruction can do to its own sources: taking a byte or a half, converting it, or reading another lane.
 
 use super::Combiner;
-use crate::mir::{Flags, Inst, Word};
+use crate::mir::{Flags, Inst, Operand, Word};
 use gfxc_isa::{Features, Form, Format, Modifiers, Op, Select, Traits, Type, is_inline, op};
 
 impl Combiner<'_> {
     /// The VGPR that a word is a byte or a half of, which part, and whether it is sign-extended.
     fn part(&self, word: Word) -> Option<(Word, Select, bool)> {
-        let inst = self.maker(word).filter(|inst| inst.form == Form::Plain)?;
+        let may_extract = |inst: &&Inst| {
+            use op::{V_AND_B32, V_ASHRREV_I32, V_BFE_I32, V_BFE_U32, V_LSHRREV_B32};
+            matches!(inst.op(), Some(V_BFE_U32 | V_BFE_I32 | V_LSHRREV_B32 | V_ASHRREV_I32 | V_AND_B32))
+        };
+        let inst = self.maker_if(word, may_extract).filter(|inst| inst.form == Form::Plain)?;
         let constant = |at: usize| inst.source(at).constant();
         let (whole, offset, width) = match inst.op()? {
             op::V_BFE_U32 | op::V_BFE_I32 => (inst.source(0), constant(1)?, constant(2)?),
@@ -42,12 +46,14 @@ impl Combiner<'_> {
             .into_iter()
             .find(|row| row.0 == op)?
             .1;
+        let is_plain = |inst: &&Inst| {
+            inst.op() == Some(op::V_CVT_F32_F16) && inst.mods.neg | inst.mods.abs == 0 && !inst.mods.clamp
+        };
+        let conversion = |source: &Operand| self.maker_if(source.words[0], is_plain);
+        self.outer.uses().iter().find_map(conversion)?;
         let (mut uses, mut mods) = (self.outer.uses().to_vec(), self.outer.mods);
         for (at, source) in uses.iter_mut().enumerate() {
-            let is_plain = |inst: &&Inst| {
-                inst.op() == Some(op::V_CVT_F32_F16) && inst.mods.neg | inst.mods.abs == 0 && !inst.mods.clamp
-            };
-            let Some(convert) = self.maker(source.words[0]).filter(is_plain) else { continue };
+            let Some(convert) = conversion(source) else { continue };
             let high = match (convert.form, convert.mods.src_sel[0]) {
                 (Form::Plain, _) => convert.mods.op_sel & 1,
                 (Form::Sdwa, select @ (Select::Word0 | Select::Word1)) => u8::from(select == Select::Word1),
@@ -66,15 +72,15 @@ impl Combiner<'_> {
 
     pub(super) fn data_parallel(&self, op: Op) -> Option<Inst> {
         let (outer, target) = (self.outer, &self.func.target);
-        let is_simple = op.format() == Format::Vop2 && outer.uses().len() == 2 && outer.mods == Modifiers::default();
-        if !is_simple
-            || !outer.uses().iter().all(|source| source.single().is_some_and(|word| self.func.is_vector(word)))
-        {
+        if op.format() != Format::Vop2 || outer.uses().len() != 2 {
             return None;
         }
+        let is_vgpr = |source: &Operand| source.single().is_some_and(|word| self.func.is_vector(word));
+        let is_simple = || outer.mods == Modifiers::default() && outer.uses().iter().all(is_vgpr);
         (0..2).find_map(|side| {
             let word = outer.source(side);
-            let moved = self.maker(word).filter(|inst| inst.form == Form::Dpp && inst.op() == Some(op::V_MOV_B32))?;
+            let is_move = |inst: &&Inst| inst.form == Form::Dpp && inst.op() == Some(op::V_MOV_B32);
+            let moved = self.maker_if(word, is_move).filter(|_| is_simple())?;
             let op = if side == 0 { Some(op) } else { op.reversed() }
                 .filter(|op| op.has_dpp(target) && op.operands()[0].ty.bits(target) == 32)?;
             let (mut uses, mut mods) = (vec![moved.uses()[0].clone(), outer.uses()[1 - side].clone()], moved.mods);
@@ -96,11 +102,14 @@ impl Combiner<'_> {
     /// SDWA reads a byte or a half directly.
     pub(super) fn sub_dword(&self, op: Op) -> Option<Inst> {
         let (outer, target) = (self.outer, &self.func.target);
+        let is_part = |source: &Operand| source.single().is_some_and(|word| self.part(word).is_some());
+        if !op.has_sdwa(target) || !outer.uses().iter().any(is_part) {
+            return None;
+        }
         let takes_scalars = target.has(Features::SDWA_SCALAR);
         let is_simple = op.operands()[1..].iter().all(|info| info.ty != Type::LaneMask)
             && (takes_scalars || op.format() != Format::Vopc);
-        if !op.has_sdwa(target) || !is_simple || op.is(Traits::READS_DST) || outer.mods.op_sel != 0 || outer.mods.clamp
-        {
+        if !is_simple || op.is(Traits::READS_DST) || outer.mods.op_sel != 0 || outer.mods.clamp {
             return None;
         }
         let (mut uses, mut mods) = (outer.uses().to_vec(), outer.mods);

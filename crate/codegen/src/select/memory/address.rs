@@ -141,7 +141,7 @@ impl Selector<'_> {
         }
         let (mut base, mut offset, mut in_bounds) = (value, 0i64, true);
         while let Some(inst) =
-            self.look_through(base).filter(|inst| inst.op == Op::PtrAdd && address_space != space::CONSTANT_32BIT)
+            self.look_through(base).filter(|inst| inst.op.is_ptr_add() && address_space != space::CONSTANT_32BIT)
         {
             let Some(step) = self.body.as_int(inst.args[1]) else { break };
             (base, offset) = (inst.args[0], offset.wrapping_add(step));
@@ -177,7 +177,7 @@ impl Selector<'_> {
     /// Whether this adds a constant that [`Selector::pointer`] takes off again for every user, so that no sum is needed.
     pub(in crate::select) fn is_folded_offset(&self, value: Value) -> bool {
         let inst = &self.body[value];
-        inst.op == Op::PtrAdd
+        inst.op.is_ptr_add()
             && inst.ty.address_space() < Some(space::CONSTANT_32BIT)
             && self.body.as_int(inst.args[1]).is_some()
             && self.uses.is_only_address(value)
@@ -203,7 +203,7 @@ impl Selector<'_> {
             let inst = Some(&body[value]).filter(|inst| inst.op == Op::Binary(op))?;
             Some((inst.args[0], body.as_int(inst.args[1])?))
         };
-        let sum = Some(&body[pointer]).filter(|inst| inst.op == Op::PtrAdd)?;
+        let sum = Some(&body[pointer]).filter(|inst| inst.op.is_ptr_add())?;
         let (index, shift) = with_constant(sum.args[1], BinaryOp::Shl).unwrap_or((sum.args[1], 0));
         let Op::Cast(extension @ (CastOp::ZExt | CastOp::SExt)) = body[index].op else { return None };
         let narrow = Some(body[index].args[0]).filter(|&narrow| body.ty(narrow) == Type::I32)?;
@@ -243,7 +243,7 @@ impl Selector<'_> {
     fn base_and_index(&mut self, mut pointer: Value) -> Option<(Words, Word)> {
         let (mut scalar_terms, mut index): (SmallVec<[Words; 2]>, _) = (SmallVec::new(), None);
         for _ in 0..SEARCH_DEPTH {
-            let args = &self.look_through(pointer).filter(|inst| inst.op == Op::PtrAdd)?.args;
+            let args = &self.look_through(pointer).filter(|inst| inst.op.is_ptr_add())?.args;
             let (inner, term) = (args[0], args[1]);
             let (base, term) = (self.words(inner), self.words(term));
             match term[..] {
@@ -302,7 +302,7 @@ impl Selector<'_> {
         let folded = if (0..1 << 31).contains(&pointer.offset) { pointer.offset } else { 0 };
         let offset = fitting(folded, 0, most);
         let words = self.b.add_offset(&pointer.words, pointer.offset - folded);
-        let terms = pointer.base.and_then(|base| self.look_through(base)).filter(|inst| inst.op == Op::PtrAdd);
+        let terms = pointer.base.and_then(|base| self.look_through(base)).filter(|inst| inst.op.is_ptr_add());
         let terms = terms.map(|inst| [inst.args[0], inst.args[1]]).filter(|_| folded == pointer.offset);
         let (base, vector) = match terms.map(|terms| terms.map(|term| self.words(term))) {
             _ if self.b.all_scalar(&words) => (words, Words::new()),

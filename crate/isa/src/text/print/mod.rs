@@ -9,7 +9,8 @@ use crate::constant::{self, FLOAT_NAMES, Inline};
 use crate::form::op_sel_bit;
 use crate::table::Forms;
 use crate::{
-    Accepts, Features, File, Form, Format, Generation, Inst, Operand, Reg, Role, Symbol, Target, Traits, Type,
+    Accepts, Features, File, Form, Format, Generation, Inst, Operand, OperandInfo, Reg, Role, Symbol, Target, Traits,
+    Type,
 };
 use crate::{export, op, operand_type, vopd};
 
@@ -18,7 +19,9 @@ pub type Names<'a> = &'a dyn Fn(u32, &mut String);
 
 /// Appends the instruction, with no indent and no line end.
 pub fn print(inst: &Inst, target: &Target, names: Names, out: &mut String) {
-    if let Some(halves) = inst.halves() {
+    if let Form::Dual(_) = inst.form
+        && let Some(halves) = inst.halves()
+    {
         for (half, start) in halves.iter().zip(["v_dual_", " :: v_dual_"]) {
             out.push_str(start);
             out.push_str(vopd::name(half.op, target));
@@ -53,6 +56,18 @@ fn suffix(inst: &Inst, target: &Target) -> &'static str {
 
 fn operands(inst: &Inst, target: &Target, names: Names, out: &mut String) {
     let (op, infos) = (inst.op, inst.op.operands());
+    let has_attribute = reads_attribute(op);
+    // The ALUs show their operands as they come, and most instructions are theirs.
+    if (op.format().is_valu() || op.format().is_salu()) && !has_attribute && !inst.operands.contains(&Operand::Off) {
+        for index in 0..infos.len().min(inst.operands.len()) {
+            if index > 0 {
+                out.push(',');
+            }
+            out.push(' ');
+            operand(inst, index, target, names, out);
+        }
+        return;
+    }
     if op.format() == Format::Exp {
         let (name, number) = export::spelling(inst.mods.export_target, target)
             .unwrap_or(("invalid_target_", Some(inst.mods.export_target)));
@@ -60,7 +75,6 @@ fn operands(inst: &Inst, target: &Target, names: Names, out: &mut String) {
         out.push_str(name);
         number.into_iter().for_each(|number| decimal(number.into(), out));
     }
-    let has_attribute = reads_attribute(op);
     for (place, &index) in text_order(inst).iter().filter(|&&index| index < inst.operands.len()).enumerate() {
         if place > 0 {
             out.push(',');
@@ -104,14 +118,18 @@ fn scalar_offset(inst: &Inst, register: Operand, target: &Target, out: &mut Stri
 }
 
 /// An operand inside its source modifiers.
+#[inline(always)]
 fn operand(inst: &Inst, index: usize, target: &Target, names: Names, out: &mut String) {
-    let (op, mods) = (inst.op, &inst.mods);
-    let Some(info) = op.operands().get(index) else { return };
-    if let (Operand::Reg(reg), 0) = (inst.operands[index], mods.neg | mods.abs | mods.sext)
-        && !info.accepts.contains(Accepts::HALF)
-    {
-        return print_register(reg, out);
+    let (Some(info), mods) = (inst.op.operands().get(index), &inst.mods) else { return };
+    match (inst.operands[index], mods.neg | mods.abs | mods.sext) {
+        (Operand::Reg(reg), 0) if !info.accepts.contains(Accepts::HALF) => print_register(reg, out),
+        _ => any_operand(inst, index, info, target, names, out),
     }
+}
+
+#[inline(never)]
+fn any_operand(inst: &Inst, index: usize, info: &OperandInfo, target: &Target, names: Names, out: &mut String) {
+    let (op, mods) = (inst.op, &inst.mods);
     let is_source = index >= op.destination_count();
     let bit = op_sel_bit(inst, index);
     let has = |mask: u8| is_source && mask & bit != 0;
@@ -204,12 +222,14 @@ pub fn print_register(reg: Reg, out: &mut String) {
     out.push('[');
     register_number(first, out);
     out.push(':');
-    decimal(i64::from(first) + i64::from(reg.count) - 1, out);
+    register_number((first + u16::from(reg.count)).saturating_sub(1), out);
     out.push(']');
 }
 
+#[inline(always)]
 fn register_number(number: u16, out: &mut String) {
-    let digit = |value: u16| char::from(b'0' + (value % 10) as u8);
+    // The mask shows the compiler that no digit takes two bytes.
+    let digit = |value: u16| char::from((b'0' + (value % 10) as u8) & 0x7f);
     if number >= 1000 {
         return decimal(number.into(), out);
     }
