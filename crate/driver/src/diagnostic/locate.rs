@@ -44,16 +44,26 @@ fn keep_the_first(found: &mut Vec<gfxc_ir::Diagnostic>) {
 pub(crate) struct LineIndex<'a> {
     source: &'a str,
     starts: Vec<u32>,
+    /// For every [`STRIDE`]th offset, how many lines start before it. Each instruction of a report asks for its line.
+    lines_before: Vec<u32>,
 }
+
+const STRIDE: usize = 128;
 
 impl LineIndex<'_> {
     pub fn new(source: &str) -> LineIndex<'_> {
-        LineIndex { source, starts: lines(source).map(|line| line.start as u32).collect() }
+        let (mut starts, mut lines_before) = (Vec::new(), Vec::new());
+        for line in lines(source) {
+            lines_before.resize(line.start / STRIDE + 1, starts.len() as u32);
+            starts.push(line.start as u32);
+        }
+        LineIndex { source, starts, lines_before }
     }
 
     /// Counts from 1.
     pub fn line(&self, offset: u32) -> u32 {
-        self.starts.partition_point(|&start| start <= offset) as u32
+        let before = self.lines_before.get(offset as usize / STRIDE).map_or(self.starts.len(), |&count| count as usize);
+        (before + self.starts[before..].iter().take_while(|&&start| start <= offset).count()) as u32
     }
 
     pub fn line_of(&self, span: gfxc_ir::Span) -> Option<u32> {
@@ -65,5 +75,20 @@ impl LineIndex<'_> {
         let start = self.starts[line as usize - 1];
         let before = self.source[start as usize..].char_indices().take_while(|&(at, _)| at < (offset - start) as usize);
         Position { line, column: before.count() as u32 + 1 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{LineIndex, STRIDE};
+
+    #[test]
+    fn each_offset_is_on_the_line_that_counting_gives() {
+        let lengths = [STRIDE - 1, 0, 0, 5, 3 * STRIDE, STRIDE - 9, 1, 2 * STRIDE];
+        let source = lengths.map(|length| "x".repeat(length)).join("\n");
+        let index = LineIndex::new(&source);
+        for offset in 0..=source.len() {
+            assert_eq!(index.line(offset as u32) as usize, source[..offset].matches('\n').count() + 1, "{offset}");
+        }
     }
 }
