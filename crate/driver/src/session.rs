@@ -1,7 +1,7 @@
 //! Compiles one text again and again as it is edited, as the page does.
 
 use gfxc_codegen::Recall;
-use gfxc_ir::EditableModule;
+use gfxc_ir::{EditableModule, Module};
 
 use crate::compile::{self, Compilation, Effort};
 use crate::{Report, Request, diagnostic, input, report};
@@ -22,11 +22,8 @@ pub struct Session {
 impl Session {
     pub fn report(&mut self, request: &Request) -> Report {
         let (mut found, mut compilation) = (Vec::new(), Compilation::default());
-        let (module, recall) = match self.follow(request) {
-            Some((read, recall)) => {
-                found.clone_from(&read.diagnostics);
-                (Some(read.module.clone()), Some(recall))
-            }
+        let (module, recall) = match self.follow(request, &mut found) {
+            Some(module) => (Some(module), Some(&mut self.recall)),
             None => (input::read(&request.source, &mut found), None),
         };
         if let Some(module) = module {
@@ -41,18 +38,21 @@ impl Session {
         self.recall.reused
     }
 
-    fn follow(&mut self, request: &Request) -> Option<(&EditableModule, &mut Recall)> {
+    /// The module to compile, if the text is valid as it stands.
+    fn follow(&mut self, request: &Request, found: &mut Vec<gfxc_ir::Diagnostic>) -> Option<Module> {
         self.recall.reused = 0;
-        let shift = self.module.as_mut().and_then(|module| module.edit(&request.source));
-        if shift.is_none() {
+        let edit = self.module.as_mut().and_then(|module| module.edit(&request.source));
+        if edit.is_none() {
             // A text with an error is mostly one that is half typed, so the last good one is kept.
             self.module = Some(EditableModule::read(Some(&request.source).filter(|text| !input::is_bundle(text))?)?);
         }
         let settings = (request.target_flags().map(String::from), request.opt_level, request.code_object_version);
-        match shift.filter(|_| settings == self.settings) {
-            Some(shift) => self.recall.shift(shift),
+        match edit.filter(|_| settings == self.settings) {
+            Some((shift, _)) => self.recall.shift(shift),
             None => (self.recall, self.settings) = (Recall::default(), settings),
         }
-        Some((self.module.as_ref()?, &mut self.recall))
+        let read = self.module.as_mut()?;
+        found.clone_from(&read.diagnostics);
+        Some(self.recall.copy_to_compile(&mut read.module, edit.and_then(|(_, edited)| edited)))
     }
 }

@@ -119,3 +119,48 @@ fn the_function_to_explain_is_compiled_again() {
     request.explain.clear();
     assert_eq!(reused_by(&mut session, &request), 3);
 }
+
+/// Nothing in it is inlined, dropped or lowered, so each compilation hands its bodies on to the next.
+fn tidy_module() -> String {
+    let unreachable = "  ret void\nnever:\n  ret void\n}\n\ndefine amdgpu_kernel void @plain";
+    MODULE
+        .replace("define internal i32 @inlined", "define i32 @inlined")
+        .replace("call i32 @inlined(i32 %i)", "add i32 %i, 5")
+        .replace("  ret void\n}\n\ndefine amdgpu_kernel void @plain", unreachable)
+}
+
+#[test]
+fn bodies_that_are_handed_on_stay_right_through_any_two_edits() {
+    let edits = [
+        ("xor i32 %x, 77", "xor i32 %x, 7"),
+        ("%c = mul", "\n\n%c = sub"),
+        ("i32 %x, 1", "i32 %x, 2"),
+        // After these, preparation inlines a body or drops one.
+        ("add i32 %i, 5", "call i32 @inlined(i32 %i)"),
+        ("call i32 @leaf(i32 %a)", "add i32 %a, 9"),
+        // These fail: when the module is planned, and when the function is compiled.
+        ("store volatile i32 3, ptr addrspace(5) %cell", "call void @caller(ptr addrspace(1) %p)"),
+        ("store i32 %v, ptr addrspace(1) %p", "call void asm sideeffect \"$3\", \"\"()"),
+    ];
+    let module = tidy_module();
+    for (first, second) in edits.iter().flat_map(|first| edits.iter().map(move |second| (first, second))) {
+        assert!(module.contains(first.0), "{}", first.0);
+        let once = module.replacen(first.0, first.1, 1);
+        let twice = once.replacen(second.0, second.1, 1);
+        let undone = module.replacen(second.0, second.1, 1);
+        let mut session = Session::default();
+        for text in [&module, &once, &twice, &undone, &undone, &module] {
+            reused_by(&mut session, &request(text, "gfx900"));
+        }
+    }
+}
+
+#[test]
+fn bodies_that_are_handed_on_are_not_compiled_again() {
+    let (module, mut session) = (tidy_module(), Session::default());
+    assert_eq!(reused_by(&mut session, &request(&module, "gfx900")), 0);
+    for (amount, reused) in [("6", 4), ("6", 5), ("777", 4)] {
+        let text = module.replace("add i32 %i, 5", &format!("add i32 %i, {amount}"));
+        assert_eq!(reused_by(&mut session, &request(&text, "gfx900")), reused);
+    }
+}

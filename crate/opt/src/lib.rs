@@ -14,7 +14,7 @@ mod rewrite;
 mod simplify;
 
 use gfxc_ir::{Access, Align, Body, Diagnostic, Function, Module, Op, RmwOp, Type, Value};
-pub use module::prepare;
+pub use module::{Prepared, prepare};
 
 /// What one function's processor can do.
 pub struct Options<'a> {

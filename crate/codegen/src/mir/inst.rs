@@ -217,11 +217,11 @@ impl Inst {
     }
 
     pub fn defs(&self) -> &[Operand] {
-        &self.operands[..usize::from(self.def_count)]
+        &self.operands.as_slice()[..usize::from(self.def_count)]
     }
 
     pub fn uses(&self) -> &[Operand] {
-        &self.operands[usize::from(self.def_count)..]
+        &self.operands.as_slice()[usize::from(self.def_count)..]
     }
 
     pub fn uses_mut(&mut self) -> &mut [Operand] {

@@ -84,10 +84,10 @@ pub fn compile_functions(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<(FuncId, Compiled)>> {
     let wave_size_of = |function: &Function| choice.wave_size_of(function).into();
-    gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
+    let work = gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
     let plan = Plan::new(module, choice, diagnostics)?;
     let mut bodies: SecondaryMap<FuncId, Option<Body>> = SecondaryMap::new();
-    recall.iter_mut().for_each(|recall| recall.keep_unchanged(module, &plan));
+    recall.iter_mut().for_each(|recall| recall.keep_unchanged(module, &plan, work));
     module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
 
     let (mut done, count) = (SecondaryMap::new(), bodies.values().flatten().count());
@@ -133,7 +133,7 @@ pub fn compile_functions(
     if let Some(recall) = recall {
         let mut prepared = module.clone();
         prepared.functions.iter_mut().for_each(|(id, function)| function.body = bodies[id].take());
-        recall.remember(prepared, plan);
+        recall.remember(prepared, plan, work);
     }
     (!diagnostics.iter().any(Diagnostic::is_error)).then_some(functions)
 }

@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::{FuncId, Module, Shift};
+use gfxc_opt::Prepared;
 
 use super::{Compiled, Plan};
 use crate::mir::RegisterSet;
@@ -11,6 +12,10 @@ use crate::mir::RegisterSet;
 pub struct Recall {
     /// The module as `gfxc_opt::prepare` left it.
     last: Option<(Module, Plan)>,
+    /// The bodies in `last` can stand for those that were read.
+    can_lend: bool,
+    /// The bodies that are missing from `last` are in the module being compiled.
+    has_lent: bool,
     compiled: SecondaryMap<FuncId, Option<Compiled>>,
     clobbers: SecondaryMap<FuncId, Option<RegisterSet>>,
     /// The functions whose clobbers this compilation has changed.
@@ -37,21 +42,40 @@ impl Recall {
         }
     }
 
+    /// A copy of `read` to compile, given that only the body of `edited` has changed. Where it can, it moves the last
+    /// compilation's bodies there: to copy, compare and free them all takes several times as long as to compile one.
+    pub fn copy_to_compile(&mut self, read: &mut Module, edited: Option<FuncId>) -> Module {
+        self.has_lent = std::mem::take(&mut self.can_lend);
+        let Some((last, _)) = self.last.as_mut().filter(|_| self.has_lent) else { return read.clone() };
+        let bodies = read.take_bodies();
+        let mut copy = read.clone();
+        for (id, body) in bodies {
+            copy.functions[id].body =
+                if edited == Some(id) { Some(body.clone()) } else { last.functions[id].body.take() };
+            read.functions[id].body = Some(body);
+        }
+        copy
+    }
+
     /// Forgets each function whose body or plan differs from the last time's.
-    pub(super) fn keep_unchanged(&mut self, module: &Module, plan: &Plan) {
+    pub(super) fn keep_unchanged(&mut self, module: &Module, plan: &Plan, work: Prepared) {
         self.reused = 0;
         self.destroys_others.clear();
         let is_alike = |(old, old_plan): &(Module, Plan)| {
-            let has_body = |module: &Module, id: FuncId| module.functions[id].body.is_some();
+            let is_defined = |module: &Module, id: FuncId| module.functions[id].is_definition;
             (old.functions.len(), old.variables.len()) == (module.functions.len(), module.variables.len())
                 && old.types.is_same_as(&module.types)
-                && module.functions.keys().all(|id| has_body(old, id) == has_body(module, id))
+                && module.functions.keys().all(|id| is_defined(old, id) == is_defined(module, id))
                 && plan.is_same_for_all(old_plan, module)
         };
         let Some((old, old_plan)) = self.last.take().filter(is_alike) else { return self.compiled.clear() };
         for (id, function) in module.functions.iter() {
-            let bodies = old.functions[id].body.as_ref().zip(function.body.as_ref());
-            if !bodies.is_some_and(|(old, new)| old.is_same_as(new)) || !plan.is_same_for(&old_plan, id) {
+            let is_same = match (&old.functions[id].body, &function.body) {
+                (Some(old), Some(new)) => old.is_same_as(new),
+                (None, Some(_)) => self.has_lent && work == Prepared::Tidied,
+                (_, None) => false,
+            };
+            if !is_same || !plan.is_same_for(&old_plan, id) {
                 self.compiled[id] = None;
             }
         }
@@ -73,7 +97,7 @@ impl Recall {
         self.compiled[id] = compiled.filter(|compiled| compiled.report.explanation.is_none()).cloned();
     }
 
-    pub(super) fn remember(&mut self, module: Module, plan: Plan) {
-        self.last = Some((module, plan));
+    pub(super) fn remember(&mut self, module: Module, plan: Plan, work: Prepared) {
+        (self.last, self.can_lend) = (Some((module, plan)), work == Prepared::Tidied);
     }
 }

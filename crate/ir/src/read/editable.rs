@@ -38,11 +38,12 @@ impl EditableModule {
     }
 
     /// Takes on a new text, if that differs only inside one body and is as valid. Else it stays with the old one.
-    pub fn edit(&mut self, text: &str) -> Option<Shift> {
+    /// Gives the function that has changed, unless the text is the same.
+    pub fn edit(&mut self, text: &str) -> Option<(Shift, Option<FuncId>)> {
         let (old, new) = (self.text.as_bytes(), text.as_bytes());
         let same_start = common_start(old, new);
         if same_start == old.len().max(new.len()) {
-            return Some(Shift { old_end: u32::MAX, new_end: u32::MAX });
+            return Some((Shift { old_end: u32::MAX, new_end: u32::MAX }, None));
         }
         let &(id, params, body) = self.definitions.iter().find(|(.., body)| holds(*body, same_start as u32))?;
         let after = &old[body.end as usize - 1..];
@@ -64,7 +65,7 @@ impl EditableModule {
         }
         self.module.functions[id].body = Some(new_body);
         text.clone_into(&mut self.text);
-        Some(shift)
+        Some((shift, Some(id)))
     }
 
     /// Adds only types and metadata to the module.

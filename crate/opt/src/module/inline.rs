@@ -24,14 +24,14 @@ fn inlined_callee(module: &Module, body: &Body, inst: Value) -> Option<FuncId> {
     (is_asked && is_known && !site.attrs.has(AttrFlags::NOINLINE) && !callee.conv.is_entry()).then_some(id)
 }
 
-pub(super) fn inline_always(module: &mut Module) -> Result<(), Diagnostic> {
+pub(super) fn inline_always(module: &mut Module) -> Result<bool, Diagnostic> {
     let mut progress: SecondaryMap<FuncId, Progress> = SecondaryMap::new();
-    let mut growth = 0;
+    let (mut growth, mut changed) = (0, false);
     let mut pending: Vec<(FuncId, bool)> = module.functions.keys().rev().map(|id| (id, false)).collect();
     while let Some((id, callees_are_done)) = pending.pop() {
         if callees_are_done {
             inline_into(module, id, &progress, &mut growth)?;
-            progress[id] = Progress::Done;
+            (progress[id], changed) = (Progress::Done, true);
         } else if progress[id] == Progress::Unseen {
             progress[id] = Progress::Done;
             let Some(body) = module.functions[id].body.as_ref().filter(|body| !body.calls.is_empty()) else { continue };
@@ -43,7 +43,7 @@ pub(super) fn inline_always(module: &mut Module) -> Result<(), Diagnostic> {
             }
         }
     }
-    Ok(())
+    Ok(changed)
 }
 
 fn inline_into(

@@ -13,21 +13,31 @@ use gfxc_ir::{
 
 use crate::{Context, Options, simplify};
 
+/// How much [`prepare`] had to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prepared {
+    /// It only pruned blocks and resolved callees. That comes first and cannot be done twice, so to prepare a module
+    /// with any of these bodies gives the same as with the body that was read.
+    Tidied,
+    Rewritten,
+}
+
 /// Makes calls through aliases direct, lowers `printf` and variadic calls, inlines `alwaysinline` functions, and
 /// drops the bodies of internal functions that can never be called. `wave_size` gives each function's.
 ///
 /// Leaves: no variadic function, and no unreachable block.
-pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Result<(), Diagnostic> {
+pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Result<Prepared, Diagnostic> {
     for (id, mut body) in module.take_bodies() {
         simplify::prune_cfg(&mut body);
         resolve_callees(module, &mut body);
         module.functions[id].body = Some(body);
     }
-    printf::lower_printf(module)?;
-    varargs::lower_varargs(module);
-    inline::inline_always(module)?;
-    drop_unreachable_functions(module, wave_size);
-    growth::check_wide_values(module)
+    let mut changed = printf::lower_printf(module)?;
+    changed |= varargs::lower_varargs(module);
+    changed |= inline::inline_always(module)?;
+    changed |= drop_unreachable_functions(module, wave_size);
+    growth::check_wide_values(module)?;
+    Ok(if changed { Prepared::Rewritten } else { Prepared::Tidied })
 }
 
 /// Makes an indirect call direct if its callee is a function of the right type, or a fixed alias of one.
@@ -84,11 +94,12 @@ fn references(body: &Body) -> Vec<FuncId> {
 }
 
 /// Device libraries carry code for other processors behind tests of constants, so those are folded first.
-fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) {
+/// Tells whether it may have changed anything, as do the other steps.
+fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> bool {
     let can_drop =
         |function: &Function| function.is_definition && function.global.linkage.is_local() && !function.conv.is_entry();
     if !module.functions.values().any(can_drop) {
-        return;
+        return false;
     }
     let is_root = |function: &Function| !can_drop(function) || module.asm.contains(&function.global.name);
     let mut pending: Vec<FuncId> = module.functions.keys().filter(|&id| is_root(&module.functions[id])).collect();
@@ -98,7 +109,7 @@ fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function)
     let symbols = in_data.chain(module.aliases.values().map(|alias| alias.target));
     pending.extend(symbols.filter_map(|symbol| if let Symbol::Function(id) = symbol { Some(id) } else { None }));
 
-    let mut is_reached: SecondaryMap<FuncId, bool> = SecondaryMap::new();
+    let (mut is_reached, mut changed): (SecondaryMap<FuncId, bool>, _) = (SecondaryMap::new(), false);
     while let Some(id) = pending.pop() {
         if std::mem::replace(&mut is_reached[id], true) {
             continue;
@@ -115,14 +126,15 @@ fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function)
                 widest_access: &|_, _| 0,
             };
             simplify::number_values(Context { module, function, options: &options }, &mut body);
-            found = references(&body);
+            (found, changed) = (references(&body), true);
         }
         pending.extend(found);
         module.functions[id].body = Some(body);
     }
     for (_, function) in module.functions.iter_mut().filter(|&(id, _)| !is_reached[id]) {
-        (function.body, function.is_definition) = (None, false);
+        (function.body, function.is_definition, changed) = (None, false, true);
     }
+    changed
 }
 
 /// A new alloca, for [`place_allocas`].

@@ -17,9 +17,9 @@ const BUFFER: Type = Type::Ptr(space::GLOBAL);
 const FORMATS: &str = "llvm.printf.fmts";
 const LONGEST_STRING: u64 = 1 << 16;
 
-pub(super) fn lower_printf(module: &mut Module) -> Result<(), Diagnostic> {
+pub(super) fn lower_printf(module: &mut Module) -> Result<bool, Diagnostic> {
     let is_builtin = |&id: &FuncId| !module.functions[id].is_definition && module.flag("openmp").is_none();
-    let Some(printf) = module.find_function("printf").filter(is_builtin) else { return Ok(()) };
+    let Some(printf) = module.find_function("printf").filter(is_builtin) else { return Ok(false) };
     let allocate = module.find_function("__printf_alloc").unwrap_or_else(|| declare_allocator(module, printf));
     // clang may have lowered some calls itself.
     let listed = module.named_operands(FORMATS).iter().filter_map(|&entry| module.md_operands(entry).first());
@@ -48,7 +48,7 @@ pub(super) fn lower_printf(module: &mut Module) -> Result<(), Diagnostic> {
         module.named_metadata.0.retain(|(name, _)| name != FORMATS);
         module.named_metadata.0.push((FORMATS.into(), list));
     }
-    error.map_or(Ok(()), Err)
+    error.map_or(Ok(true), Err)
 }
 
 fn declare_allocator(module: &mut Module, printf: FuncId) -> FuncId {

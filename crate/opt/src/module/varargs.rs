@@ -11,7 +11,8 @@ use crate::rewrite::{Action, rewrite};
 
 const LIST: Type = Type::Ptr(space::FLAT);
 
-pub(super) fn lower_varargs(module: &mut Module) {
+pub(super) fn lower_varargs(module: &mut Module) -> bool {
+    let mut changed = false;
     for (id, mut body) in module.take_bodies() {
         let extra = module.functions[id].variadic.then(|| body.add_param(LIST));
         let uses_list =
@@ -20,13 +21,15 @@ pub(super) fn lower_varargs(module: &mut Module) {
             let mut allocas = Vec::new();
             rewrite(&mut body, &mut |b, inst| lower(module, b, inst, extra, &mut allocas));
             place_allocas(&mut body, allocas);
+            changed = true;
         }
         module.functions[id].body = Some(body);
     }
     for function in module.functions.values_mut().filter(|function| function.variadic) {
-        function.variadic = false;
+        (function.variadic, changed) = (false, true);
         function.params.push(Param { ty: LIST, attrs: Attributes::default(), name: String::new() });
     }
+    changed
 }
 
 fn lower(module: &Module, b: &mut Builder, value: Value, extra: Option<Value>, allocas: &mut Vec<Value>) -> Action {
