@@ -64,23 +64,27 @@ def growth(gfxc: str) -> Iterator[Row]:
         yield Row(f"ten times the {name}: times the memory", memory, at_most=13)
 
 
-def request_of(case: str) -> dict[str, str]:
+def page_case(gfxc: str, case: str) -> dict[str, Any]:
     """The scorer names a case by its file, triple, processor and any features."""
     name, triple, cpu, *mattr = case.split()
-    source = next((SHARED / "corpus").rglob(name)).read_text()
-    return {"source": source, "triple": triple, "cpu": cpu, "mattr": "".join(mattr)}
+    path = next((SHARED / "corpus").rglob(name))
+    flags = [f"-mtriple={triple}", f"-mcpu={cpu}", *(f"-mattr={each}" for each in mattr), "-o", os.devnull]
+    return {
+        "request": {"source": path.read_text(), "triple": triple, "cpu": cpu, "mattr": "".join(mattr)},
+        "command": [gfxc, "-threads", "1", str(path), *flags],
+        "emptyCommand": [gfxc, "-threads", "1", os.devnull, *flags],
+    }
 
 
-def page(one_core: list[Any], folder: Path) -> Iterator[Row]:
-    inputs = {"requests": [request_of(case["case"]) for case in one_core], "module": bench_shapes.functions(100)}
+def page(gfxc: str, cases: list[Any], folder: Path) -> Iterator[Row]:
+    inputs = {"cases": [page_case(gfxc, case["case"]) for case in cases], "module": bench_shapes.functions(100)}
     (folder / "inputs.json").write_text(json.dumps(inputs))
     command = [str(ROOT / "node_modules/.bin/playwright"), "test", "--config", "www-tests/bench.config.ts"]
     subprocess.run(command, check=True, cwd=ROOT, env={**os.environ, "BENCH_FOLDER": str(folder)}, stdout=sys.stderr)
     found = json.loads((folder / "figures.json").read_text())
-    native = 1000 * net_seconds(one_core)[0]
-    yield Row("frontends: native, on one thread, net of start-up, in ms", round(native))
-    yield Row("frontends: warm wasm in Chromium, with reports, in ms", round(found["corpus"]))
-    yield Row("frontends: wasm over native", found["corpus"] / native, at_most=2)
+    yield Row("frontends: native, on one thread, net of start-up, in ms", round(found["native"]))
+    yield Row("frontends: warm wasm in Chromium, with reports, in ms", round(found["wasm"]))
+    yield Row("frontends: wasm over native", found["wasm"] / found["native"], at_most=2)
     yield Row("100 kernels in the page: the whole module until drawn, in ms", round(found["whole"]))
     yield Row("100 kernels in the page: an edit to one until drawn, in ms", round(found["edit"]))
     yield Row("100 kernels in the page: the edit over the whole", found["edit"] / found["whole"], at_most=0.2)
@@ -97,7 +101,7 @@ def rows(gfxc: str, parts: list[str], folder: Path) -> Iterator[Row]:
         ours, theirs = net_seconds(one_core)
         yield Row("frontends: times llc's speed, net of start-up, on one core", theirs / ours)
         if "page" in parts:
-            yield from page(one_core, folder)
+            yield from page(gfxc, one_core, folder)
     if "large" in parts:
         yield from large_inputs(gfxc)
     if "growth" in parts:

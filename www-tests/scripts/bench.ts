@@ -1,4 +1,5 @@
 // The browser's part of tools/bench.py, which gives it inputs.json and reads figures.json.
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
@@ -12,28 +13,48 @@ const ROUNDS = 7;
 
 const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
-/** The sum of each request's best time. They take turns, so that none finds its functions left from the last. */
-function timeCorpus(page: Page, requests: Partial<Request>[]) {
-  return page.evaluate(
-    async ([requests, rounds]) => {
+/** A request for the wasm, and the native commands for the same input and for an empty one. */
+interface Case {
+  request: Partial<Request>;
+  command: string[];
+  emptyCommand: string[];
+}
+
+function timeCommand([program = "", ...flags]: string[]) {
+  const start = performance.now();
+  execFileSync(program, flags, { stdio: "ignore" });
+  return performance.now() - start;
+}
+
+/** The sums of each case's best times. Wasm and native take turns on each, as a machine's speed drifts. */
+async function timeCorpus(page: Page, cases: Case[]) {
+  const timeInPage = await page.evaluateHandle(
+    async (requests) => {
       const { default: instantiate, answer } = await import(new URL("compiler.js", location.href).href);
       await instantiate();
-      const best = requests.map(() => Infinity);
-      for (let round = 0; round < rounds; round++) {
-        for (const [index, request] of requests.entries()) {
-          answer("compileToText", { source: "" });
-          const start = performance.now();
-          const [, [assembly]]: [string, PackedReport] = answer("compileToText", request);
-          best[index] = Math.min(best[index] ?? 0, performance.now() - start);
-          if (!assembly) throw new Error(`request ${index} did not compile`);
-        }
-        // The browser optimises hot functions in the background.
-        await new Promise((resolve) => setTimeout(resolve, 500));
-      }
-      return best.reduce((sum, time) => sum + time);
+      return (index: number) => {
+        // No function is left from the last request.
+        answer("compileToText", { source: "" });
+        const start = performance.now();
+        const [, [assembly]]: [string, PackedReport] = answer("compileToText", requests[index]);
+        if (!assembly) throw new Error(`request ${index} did not compile`);
+        return performance.now() - start;
+      };
     },
-    [requests, ROUNDS] as const,
+    cases.map(({ request }) => request),
   );
+  const timed = cases.map((each) => ({ ...each, wasm: Infinity, native: Infinity, empty: Infinity }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, each] of timed.entries()) {
+      each.wasm = Math.min(each.wasm, await timeInPage.evaluate((time, index) => time(index), index));
+      each.native = Math.min(each.native, timeCommand(each.command));
+      each.empty = Math.min(each.empty, timeCommand(each.emptyCommand));
+    }
+    // The browser optimises hot functions in the background.
+    await page.waitForTimeout(500);
+  }
+  const sum = (key: "wasm" | "native" | "empty") => timed.reduce((total, each) => total + each[key], 0);
+  return { wasm: sum("wasm"), native: sum("native") - sum("empty") };
 }
 
 /** From the input event that `act` causes until the frame that shows the new assembly has been painted. */
@@ -80,8 +101,11 @@ async function timeModule(page: Page, source: string) {
 }
 
 test("measure", async ({ page, site }) => {
-  const { requests, module } = JSON.parse(readFileSync(join(folder, "inputs.json"), "utf8"));
+  const { cases, module } = JSON.parse(readFileSync(join(folder, "inputs.json"), "utf8"));
   const sizes = await measureSizes(page, site);
-  const corpus = await timeCorpus(page, requests);
-  writeFileSync(join(folder, "figures.json"), JSON.stringify({ sizes, corpus, ...(await timeModule(page, module)) }));
+  const corpus = await timeCorpus(page, cases);
+  writeFileSync(
+    join(folder, "figures.json"),
+    JSON.stringify({ sizes, ...corpus, ...(await timeModule(page, module)) }),
+  );
 });
