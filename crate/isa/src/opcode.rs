@@ -264,10 +264,12 @@ impl Op {
     }
 
     /// Destinations, then sources. An image instruction repeats the last, its address, for NSA.
+    #[inline(always)]
     pub fn operands(self) -> &'static [OperandInfo] {
         table::signature(self.row().signature).1
     }
 
+    #[inline(always)]
     pub fn destination_count(self) -> usize {
         table::signature(self.row().signature).0
     }

@@ -216,10 +216,12 @@ impl Inst {
         }
     }
 
+    #[inline(always)]
     pub fn defs(&self) -> &[Operand] {
         &self.operands.as_slice()[..usize::from(self.def_count)]
     }
 
+    #[inline(always)]
     pub fn uses(&self) -> &[Operand] {
         &self.operands.as_slice()[usize::from(self.def_count)..]
     }
