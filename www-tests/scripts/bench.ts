@@ -26,32 +26,34 @@ function timeCommand([program = "", ...flags]: string[]) {
   return performance.now() - start;
 }
 
-/** The sums of each case's best times. Wasm and native take turns on each, as a machine's speed drifts. */
+/** The sums of each case's best times. Wasm and native take turns by rounds, as a machine's speed drifts. */
 async function timeCorpus(page: Page, cases: Case[]) {
   const timeInPage = await page.evaluateHandle(
     async (requests) => {
       const { default: instantiate, answer } = await import(new URL("compiler.js", location.href).href);
       await instantiate();
-      return (index: number) => {
+      const time = (request: Partial<Request>, index: number) => {
         // No function is left from the last request.
         answer("compileToText", { source: "" });
         const start = performance.now();
-        const [, [assembly]]: [string, PackedReport] = answer("compileToText", requests[index]);
+        const [, [assembly]]: [string, PackedReport] = answer("compileToText", request);
         if (!assembly) throw new Error(`request ${index} did not compile`);
         return performance.now() - start;
       };
+      return () => requests.map(time);
     },
     cases.map(({ request }) => request),
   );
   const timed = cases.map((each) => ({ ...each, wasm: Infinity, native: Infinity, empty: Infinity }));
   for (let round = 0; round < ROUNDS; round++) {
+    const times = await timeInPage.evaluate((timeAll) => timeAll());
+    // The browser optimises hot functions in the background, which must not slow the native runs.
+    await page.waitForTimeout(500);
     for (const [index, each] of timed.entries()) {
-      each.wasm = Math.min(each.wasm, await timeInPage.evaluate((time, index) => time(index), index));
+      each.wasm = Math.min(each.wasm, times[index] ?? Infinity);
       each.native = Math.min(each.native, timeCommand(each.command));
       each.empty = Math.min(each.empty, timeCommand(each.emptyCommand));
     }
-    // The browser optimises hot functions in the background.
-    await page.waitForTimeout(500);
   }
   const sum = (key: "wasm" | "native" | "empty") => timed.reduce((total, each) => total + each[key], 0);
   return { wasm: sum("wasm"), native: sum("native") - sum("empty") };
