@@ -30,7 +30,7 @@ pub use explain::dump::{Dump, Edges};
 pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Spill, Uniformity};
 pub use graph::strongly_connected;
 pub use mir::Reason;
-pub use module::{Recall, Source, TargetChoice, choose_target};
+pub use module::{Recall, Source, TargetChoice, Triple, choose_target, find_processor};
 pub use output::{CompiledFunction, LineInfo, Output, Slot, SlotKind};
 
 #[derive(Clone, Copy, Debug)]

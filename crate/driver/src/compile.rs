@@ -56,7 +56,7 @@ pub fn compile(request: &Request, effort: Effort) -> Compilation {
 /// Stops at the assembly, whatever the request's file type. The page's compiler is built without the assembler.
 pub fn generate(request: &Request, effort: Effort) -> Compilation {
     let (mut found, mut compilation) = (Vec::new(), Compilation::default());
-    if let Some(module) = input::read(&request.source, &mut found) {
+    if let Some(module) = input::read_to_compile(request, &mut found) {
         run_stages(module, request, effort, None, &mut compilation, &mut found);
     }
     compilation.diagnostics = diagnostic::locate(&request.source, found);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use gfxc_codegen::{Triple, find_processor};
 use gfxc_ir::Span;
 use gfxc_isa::Target;
 use gfxc_object::{Assembly, Object, Options};
@@ -70,12 +71,19 @@ fn wave_size(features: &str) -> Option<u8> {
 fn options<'a>(request: &'a Request, text: &'a str) -> Result<Options<'a>, gfxc_object::Error> {
     let (declared_triple, declared_id) = gfxc_object::declared_target(text).unwrap_or(("amdgcn-amd-amdhsa", ""));
     let triple = if request.triple.is_empty() { declared_triple } else { &request.triple };
-    let id = if request.cpu.is_empty() { declared_id } else { &request.cpu };
     let refuse = |message: String, help: &str| gfxc_object::Error { message, help: Some(help.into()), span: None };
-    let mut target = Target::from_id(id).ok_or_else(|| match id {
-        "" => refuse("the assembly does not say which processor it is for".into(), "give one, such as -mcpu=gfx1100"),
-        _ => refuse(format!("gfxc does not know the processor `{id}`"), "it knows gfx600 to gfx1201"),
-    })?;
+    let unplaced =
+        |error: gfxc_ir::Diagnostic| gfxc_object::Error { message: error.message, help: error.help, span: None };
+    let named = Triple::parse(triple, Span::NONE).map_err(unplaced)?;
+    let is_allowed = Target::from_id(declared_id).is_none_or(|declared| named.covers(declared.processor));
+    let of_triple = named.processor.as_deref().filter(|_| declared_id.is_empty() || !is_allowed);
+    let mut target = match if request.cpu.is_empty() { of_triple.unwrap_or(declared_id) } else { &request.cpu } {
+        "" => {
+            let message = "the assembly does not say which processor it is for";
+            return Err(refuse(message.into(), "give one, such as -mcpu=gfx1100"));
+        }
+        id => find_processor(id, Span::NONE).map_err(unplaced)?,
+    };
 
     let features = request.mattr.as_str();
     for (name, mode) in [("xnack", &mut target.xnack), ("sramecc", &mut target.sramecc)] {

@@ -24,7 +24,7 @@ impl Session {
         let (mut found, mut compilation) = (Vec::new(), Compilation::default());
         let (module, recall) = match self.follow(request, &mut found) {
             Some(module) => (Some(module), Some(&mut self.recall)),
-            None => (input::read(&request.source, &mut found), None),
+            None => (input::read_to_compile(request, &mut found), None),
         };
         if let Some(module) = module {
             compile::run_stages(module, request, Effort::default(), recall, &mut compilation, &mut found);

@@ -6,6 +6,7 @@ mod plan;
 mod recall;
 mod settings;
 mod target;
+mod triple;
 
 use std::sync::Mutex;
 
@@ -18,6 +19,7 @@ pub use plan::Plan;
 pub use recall::Recall;
 pub use settings::{Settings, sizes_in};
 pub use target::{Source, TargetChoice, choose_target};
+pub use triple::{Triple, find_processor};
 
 use crate::activity::Compiling;
 use crate::mir::{Bank, Place, RegisterSet};

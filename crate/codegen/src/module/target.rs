@@ -1,8 +1,9 @@
 //! Works out the triple, processor and features from the flags and from what the IR says.
 
 use gfxc_ir::{Diagnostic, Function, Module, Span, nearest};
-use gfxc_isa::{Features, PROCESSORS, Processor, Target, llvm_feature_names};
+use gfxc_isa::{Features, Processor, Target, llvm_feature_names};
 
+use super::triple::{Triple, find_processor};
 use crate::Os;
 
 const DEFAULT_PROCESSOR: &str = "gfx900";
@@ -26,28 +27,6 @@ pub struct TargetChoice {
     /// The module's features, as in `+wavefrontsize64`.
     pub features: Vec<String>,
     pub code_object_version: u32,
-}
-
-/// The processor in a triple such as `amdgpu9.0a-amd-amdhsa`.
-fn processor_of_triple(triple: &str) -> Option<String> {
-    let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
-    Some(format!("gfx{}", version.replace('.', ""))).filter(|name| Processor::by_name(name).is_some())
-}
-
-fn find_processor(name: &str, span: Span) -> Result<Target, Diagnostic> {
-    let simple = |text: &str| text.to_ascii_lowercase().replace([' ', '_'], "");
-    let wanted = simple(name);
-    let product =
-        || PROCESSORS.iter().find(|processor| processor.products.iter().any(|product| simple(product) == wanted));
-    Target::from_id(&wanted).or_else(|| product().map(Target::new)).ok_or_else(|| {
-        let mut names =
-            PROCESSORS.iter().flat_map(|processor| processor.aliases.iter().copied().chain([processor.name]));
-        let help = match nearest(&wanted, &mut names) {
-            Some(nearest) if !wanted.starts_with("gfx125") => format!("did you mean `{nearest}`?"),
-            _ => "gfxc compiles for gfx600 to gfx1201".into(),
-        };
-        Diagnostic::error(span, format!("`{name}` is not a processor that gfxc knows")).with_help(help)
-    })
 }
 
 fn split_features(list: &str) -> impl Iterator<Item = &str> {
@@ -86,34 +65,10 @@ fn choose(
         ("", None) => (if is_graphics() { Os::Pal } else { Os::Hsa }.triple(), Source::Default),
         _ => (triple, Source::Flag),
     };
-    if !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
-        let span = if triple_source == Source::Input { module.triple_span } else { Span::NONE };
-        let error =
-            Diagnostic::error(span, format!("the triple `{triple}` is not that of an AMD GCN, RDNA or CDNA GPU"));
-        return Err(error.with_help("make the IR for amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d"));
-    }
-
-    let defined = module.functions.values().filter(|function| function.is_definition);
-    let named =
-        defined.filter_map(|function| Some((function.attrs.string("target-cpu")?.to_string(), function.global.span)));
-    let mut named = named.filter(|(name, _)| !name.is_empty() && !name.starts_with("generic"));
-    let own = named.next().or_else(|| {
-        [Some(triple), own_triple].into_iter().flatten().find_map(processor_of_triple).zip(Some(module.triple_span))
-    });
-    let (mut target, processor_source) = match (cpu, &own) {
-        ("" | "generic" | "generic-hsa", Some((name, span))) => (find_processor(name, *span)?, Source::Input),
-        ("" | "generic" | "generic-hsa", None) => (find_processor(DEFAULT_PROCESSOR, Span::NONE)?, Source::Default),
-        _ => (find_processor(cpu, Span::NONE)?, Source::Flag),
-    };
-    if let Some((name, span)) =
-        own.into_iter().chain(named).find(|(name, _)| Processor::by_name(name) != Some(target.processor))
-    {
-        let message = format!(
-            "this was made for {name}, and is compiled for {} without the features of {name}",
-            target.processor.name
-        );
-        notes.push(Diagnostic::note(span, message));
-    }
+    let triple_span = if triple_source == Source::Input { module.triple_span } else { Span::NONE };
+    let triple = Triple::parse(triple, triple_span)?;
+    let flagged_triple = Some(&triple).filter(|_| triple_source == Source::Flag);
+    let (mut target, processor_source) = choose_processor(module, cpu, flagged_triple, notes)?;
 
     let features: Vec<String> = split_features(mattr).map(String::from).collect();
     for (name, is_on) in features.iter().map(|feature| parse_feature(feature)) {
@@ -123,13 +78,49 @@ fn choose(
     let version = module.flag("amdhsa_code_object_version").or_else(|| module.flag("amdgpu_code_object_version"));
     let code_object_version =
         version.and_then(|id| module.md_int(id)).map_or(6, |version| (version / 100).clamp(4, 6) as u32);
-    let rest = triple.split_once('-').map_or("-", |(_, rest)| rest);
-    let (triple, os) = (format!("amdgcn-{rest}"), Os::of_triple(triple));
+    let Triple { name: triple, os, .. } = triple;
     let code_object_version = if target.processor.is_generic() { 6 } else { code_object_version };
     let mut choice =
         TargetChoice { triple, triple_source, os, target, processor_source, features, code_object_version };
     choice.target.wave_size = choice.wave_size(None)?;
     Ok(choice)
+}
+
+/// In order of rank: `-mcpu`, `-mtriple`, `"target-cpu"` and the module's triple. A triple that names a family leaves
+/// the choice of a member to what ranks below it.
+fn choose_processor(
+    module: &Module,
+    cpu: &str,
+    flagged_triple: Option<&Triple>,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<(Target, Source), Diagnostic> {
+    let is_name = |name: &str| !name.is_empty() && !name.starts_with("generic");
+    let defined = module.functions.values().filter(|function| function.is_definition);
+    let named = defined.filter_map(|function| Some((function.attrs.string("target-cpu")?, function.global.span)));
+    let mut named = named.filter(|(name, _)| is_name(name));
+    let own_triple = module.triple.as_deref().and_then(|triple| Triple::parse(triple, Span::NONE).ok());
+    let of_own_triple = own_triple.as_ref().and_then(|triple| triple.processor.as_deref());
+    let own = named.clone().next().or(of_own_triple.zip(Some(module.triple_span)));
+    let allows_own =
+        |triple: &&Triple| own.and_then(|(name, _)| Processor::by_name(name)).is_some_and(|own| triple.covers(own));
+    let of_flagged_triple = flagged_triple.filter(|triple| !allows_own(triple)).and_then(|it| it.processor.as_deref());
+
+    let (target, source) = match (Some(cpu).filter(|cpu| is_name(cpu)).or(of_flagged_triple), own) {
+        (Some(name), _) => (find_processor(name, Span::NONE)?, Source::Flag),
+        (None, Some((name, span))) => (find_processor(name, span)?, Source::Input),
+        (None, None) => (find_processor(DEFAULT_PROCESSOR, Span::NONE)?, Source::Default),
+    };
+    let triples = [(own_triple.as_ref(), module.triple_span), (flagged_triple, Span::NONE)];
+    let other_triple = triples.into_iter().find_map(|(triple, span)| {
+        Some((triple.filter(|triple| !triple.covers(target.processor))?.processor.as_deref()?, span))
+    });
+    let other_function = named.find(|(name, _)| Processor::by_name(name) != Some(target.processor));
+    if let Some((name, span)) = other_function.or(other_triple) {
+        let chosen = target.processor.name;
+        let message = format!("this was made for {name}, and is compiled for {chosen} without the features of {name}");
+        notes.push(Diagnostic::note(span, message));
+    }
+    Ok((target, source))
 }
 
 pub fn apply_mode(target: &mut Target, name: &str, is_on: bool) {

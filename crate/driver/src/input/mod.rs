@@ -11,6 +11,29 @@ pub use encoding::decode;
 use gfxc_ir::{Diagnostic, Module};
 pub(crate) use run_line::run_line_flag;
 
+use crate::Request;
+
+/// As [`read`], but IR for a target that we lack gets that one error, not one for each type and intrinsic of its own.
+pub(crate) fn read_to_compile(request: &Request, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
+    let module = read(&request.source, diagnostics);
+    if module.is_none() && !is_bundle(&request.source) {
+        let (header, mut found) = (triple_alone(&request.source).unwrap_or_default(), Vec::new());
+        if gfxc_codegen::choose_target(&header, request.target_flags(), &mut found).is_none() {
+            *diagnostics = found;
+        }
+    }
+    module
+}
+
+/// A module that has only the text's triple.
+fn triple_alone(source: &str) -> Option<Module> {
+    let line = lines::lines(source).find(|line| source[line.clone()].starts_with("target triple"))?;
+    let mut module = gfxc_ir::read(&source[line.clone()], &mut Vec::new())?;
+    module.triple_span.start += line.start as u32;
+    module.triple_span.end += line.start as u32;
+    Some(module)
+}
+
 /// Reads and verifies IR. Spans refer to `source` as it is, whatever had to be ignored in it.
 pub fn read(source: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
     let mut found = Vec::new();

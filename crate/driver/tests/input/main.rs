@@ -2,6 +2,7 @@
 
 mod limits;
 mod mistakes;
+mod targets;
 mod variations;
 
 use gfxc_driver::{FileType, Report, Request};
