@@ -2,10 +2,10 @@
 //!
 //! It exits with 0 on success, 1 after an error in the input or the flags, and 70 after a bug of ours.
 
-mod arguments;
 mod command;
 mod crash;
 mod files;
+mod llc_flags;
 mod machine_code;
 mod program;
 mod table;
@@ -16,11 +16,6 @@ use std::process::ExitCode;
 
 use gfxc_driver::{Diagnostic, Severity};
 
-use crate::arguments::Arguments;
-
-#[global_allocator]
-static HEAP: gfxc_heap::Heap = gfxc_heap::Heap;
-
 const INTERNAL_ERROR: u8 = 70;
 
 /// The run has failed, and the user has been told why.
@@ -30,7 +25,7 @@ type Result<T> = std::result::Result<T, Failed>;
 
 fn main() -> ExitCode {
     crash::report_panics();
-    match std::panic::catch_unwind(|| command::run(Arguments::new(std::env::args_os().skip(1)))) {
+    match std::panic::catch_unwind(|| command::run(std::env::args_os().skip(1).collect())) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(Failed)) => ExitCode::FAILURE,
         Err(_) => ExitCode::from(INTERNAL_ERROR),

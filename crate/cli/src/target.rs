@@ -1,49 +1,109 @@
 //! The flags that make a request, which all commands share.
 
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::{Arg, Args, Command, value_parser};
 use gfxc_driver::Request;
+use gfxc_isa::PROCESSORS;
 
-use crate::arguments::Arguments;
-use crate::{Result, fail};
-
-/// A request with no source yet.
-pub fn request_from_flags(arguments: &mut Arguments) -> Result<Request> {
-    let mut request = Request::default();
-    request.triple = arguments.text("mtriple")?.unwrap_or_default();
-    request.cpu = arguments.text("mcpu")?.unwrap_or_default();
-    let features = arguments.values("mattr")?;
-    request.mattr = features.iter().map(|list| list.to_string_lossy()).collect::<Vec<_>>().join(",");
-    if let Some(arch) = arguments.text("march")?.filter(|arch| !matches!(arch.as_str(), "amdgcn" | "amdgpu")) {
-        return Err(fail(format!("gfxc cannot compile for `{arch}`"), Some("its only architecture is `amdgcn`")));
-    }
-    if let Some(version) = arguments.text("amdhsa-code-object-version")? {
-        let unknown = |_| fail(format!("there is no code object version `{version}`"), Some("use 4, 5 or 6"));
-        request.code_object_version = version.parse().map_err(unknown)?;
-    }
-    if let Some(level) = arguments.level()? {
-        let parsed = level.parse().ok().filter(|&level| level <= 3);
-        request.opt_level =
-            parsed.ok_or_else(|| fail(format!("there is no level `{level}`"), Some("use -O0 to -O3")))?;
-    }
-    Ok(request)
+#[derive(Args)]
+#[command(next_help_heading = "Target")]
+pub struct TargetFlags {
+    /// Such as amdgcn-amd-amdhsa or amdgcn-amd-amdpal
+    #[arg(long, value_name = "TRIPLE", value_parser = triples(), hide_possible_values = true)]
+    mtriple: Option<String>,
+    /// Such as gfx942 or MI300X; `gfxc -mcpu=help` lists them
+    #[arg(long, value_name = "PROCESSOR", value_parser = processors(), hide_possible_values = true)]
+    mcpu: Option<String>,
+    /// Features, such as +wavefrontsize64
+    #[arg(long, value_name = "+A,-B")]
+    mattr: Vec<String>,
+    #[arg(long, hide = true, value_parser = ["amdgcn", "amdgpu"])]
+    march: Option<String>,
+    /// 4, 5 or 6
+    #[arg(long, value_name = "N")]
+    amdhsa_code_object_version: Option<u8>,
+    /// 0 does not optimise; 1 to 3 all do
+    #[arg(short = 'O', default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
+    level: u8,
 }
 
-/// What only the driver knows. It changes the figures that are reported, and never the code.
-pub fn take_assumptions(arguments: &mut Arguments, request: &mut Request) -> Result<()> {
-    request.dynamic_lds_bytes = number(arguments, "dynamic-lds")?.unwrap_or(0);
-    request.group_size = number(arguments, "group-size")?.unwrap_or(0);
-    request.recursion_depth = number(arguments, "recursion-depth")?.unwrap_or(0);
-    let names = |list: String| list.split(',').filter(|name| !name.is_empty()).map(function_name).collect();
-    request.indirect_callees = arguments.text("indirect-callees")?.map(names);
-    Ok(())
+impl TargetFlags {
+    /// A request with no source yet.
+    pub fn request(self) -> Request {
+        let mut request = Request::default();
+        request.triple = self.mtriple.unwrap_or_default();
+        request.cpu = self.mcpu.unwrap_or_default();
+        request.mattr = self.mattr.join(",");
+        request.code_object_version = self.amdhsa_code_object_version.unwrap_or(0);
+        request.opt_level = self.level;
+        request
+    }
+}
+
+// What only the driver knows.
+#[derive(Args)]
+#[command(next_help_heading = "Assumptions, which change the figures and never the code")]
+pub struct Assumptions {
+    /// The LDS that a launch adds to each group
+    #[arg(long, value_name = "BYTES")]
+    dynamic_lds: Option<u32>,
+    /// The work-items in a group
+    #[arg(long, value_name = "N")]
+    group_size: Option<u32>,
+    /// The most frames of one cycle of calls that are live
+    #[arg(long, value_name = "N")]
+    recursion_depth: Option<u32>,
+    /// All that a call through a pointer can reach
+    #[arg(long, value_name = "F,G")]
+    indirect_callees: Option<String>,
+}
+
+impl Assumptions {
+    pub fn add_to(self, mut request: Request) -> Request {
+        request.dynamic_lds_bytes = self.dynamic_lds.unwrap_or(0);
+        request.group_size = self.group_size.unwrap_or(0);
+        request.recursion_depth = self.recursion_depth.unwrap_or(0);
+        let names = |list: String| list.split(',').filter(|name| !name.is_empty()).map(function_name).collect();
+        request.indirect_callees = self.indirect_callees.map(names);
+        request
+    }
 }
 
 pub fn function_name(word: &str) -> String {
     word.strip_prefix('@').unwrap_or(word).into()
 }
 
-pub fn number(arguments: &mut Arguments, flag: &'static str) -> Result<Option<u32>> {
-    let parse = |text: String| {
-        text.parse().map_err(|_| fail(format!("`--{flag}` cannot be `{text}`"), Some("give a whole number, from 0 up")))
+/// Takes any text, and offers these words to a shell's completion.
+#[derive(Clone)]
+pub struct Offered(Vec<&'static str>);
+
+pub fn triples() -> Offered {
+    Offered(vec!["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"])
+}
+
+pub fn processors() -> Offered {
+    Offered(PROCESSORS.iter().map(|processor| processor.name).collect())
+}
+
+impl TypedValueParser for Offered {
+    type Value = String;
+
+    fn parse_ref(&self, command: &Command, flag: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, flag, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
+}
+
+/// For `-mcpu=help`.
+pub fn list_of_processors() -> String {
+    let line = |processor: &gfxc_isa::Processor| {
+        let others = [processor.aliases, processor.products].concat().join(", ");
+        format!("{:16} {others}", processor.name).trim_end().to_owned() + "\n"
     };
-    arguments.text(flag)?.map(parse).transpose()
+    PROCESSORS.iter().map(line).collect()
 }

@@ -31,22 +31,28 @@ fn the_last_level_wins() {
     assert_ne!(plain, optimised);
     assert_eq!(assembly(&["-O2", "-O0"]), plain);
     assert_eq!(assembly(&["-O", "0", "--O3"]), optimised);
-    assert!(gfxc(&["-Os"], VALID).1.starts_with("error: there is no level `s`"));
+    assert!(gfxc(&["-Os"], VALID).1.starts_with("error: invalid value 's' for '-O"));
 }
 
 #[test]
 fn a_switch_may_say_whether_it_is_on() {
     assert_eq!(gfxc(&["-verify-machineinstrs=1", "-print-after-all", "-print-after-all=0"], VALID), (0, String::new()));
     assert!(gfxc(&["-print-after-all=true"], VALID).1.contains("*** After"));
-    assert!(gfxc(&["--report=out.json"], VALID).1.starts_with("error: `-report` is either on or off"));
+    assert!(gfxc(&["--report=out.json"], VALID).1.starts_with("error: unexpected value 'out.json' for '--report'"));
 }
 
 #[test]
 fn a_misspelt_flag_gets_a_suggestion() {
-    assert_eq!(
-        gfxc(&["-mcpuu=gfx900"], VALID),
-        (1, "error: there is no flag `-mcpuu`\n  = help: did you mean `-mcpu`?\n".into())
-    );
+    let (code, stderr) = gfxc(&["-mcpuu=gfx900"], VALID);
+    assert!(code == 1 && stderr.contains("a similar argument exists: '--mcpu'"), "{stderr}");
+}
+
+#[test]
+fn a_value_may_start_with_a_dash_and_features_add_up() {
+    let flags = ["-mcpu=gfx900", "-mcpu", "gfx90a", "-mattr", "-xnack", "--mattr=+sramecc", "--o", "-"];
+    assert!(feed(command().args(flags), VALID).1.contains("gfx90a:sramecc+:xnack-"));
+    let (code, table, _) = feed(command().args(["stats", "-mcpu=gfx900", "-mcpu=gfx90a", "-mix", "-mix"]), VALID);
+    assert!(code == 0 && table.contains("gfx90a") && table.contains("valu"), "{table}");
 }
 
 #[test]
@@ -114,11 +120,13 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
 
 #[test]
 fn colour_follows_the_usual_variables() {
-    let said = |no_colour| {
-        command().arg("-mcpu").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_colour).output().unwrap().stderr
-    };
-    assert_eq!(said(""), b"\x1b[1;31merror\x1b[0m: \x1b[1m`-mcpu` needs a value\x1b[0m\n");
-    assert_eq!(said("1"), b"error: `-mcpu` needs a value\n");
+    for word in ["-mcpu", "no-such-file.ll"] {
+        let is_coloured = |no_colour| {
+            let output = command().arg(word).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_colour).output().unwrap();
+            output.stderr.contains(&0x1b)
+        };
+        assert_eq!([is_coloured(""), is_coloured("1")], [true, false], "{word}");
+    }
 }
 
 #[test]
@@ -126,16 +134,15 @@ fn bash_completes_commands_flags_and_values() {
     let complete = |words: &str| {
         let script = format!(
             r#"eval "$("$0" completions bash)"; COMP_WORDS=(gfxc {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-               _gfxc; echo "${{COMPREPLY[*]}}""#
+               _gfxc gfxc "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[*]}}""#
         );
         let output = Command::new("bash").args(["-c", &script, env!("CARGO_BIN_EXE_gfxc")]).output().unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
     assert_eq!(complete("unl"), "unlink\n");
-    assert_eq!(complete("Cargo.t"), "Cargo.toml\n");
-    assert_eq!(complete("f.ll -mt"), "-mtriple\n");
-    assert_eq!(complete("-mcpu = gfx94"), "gfx942\n");
-    assert_eq!(complete("-filetype h"), "hsaco\n");
+    assert_eq!(complete("f.ll --mt"), "--mtriple\n");
+    assert_eq!(complete("stats --mcpu gfx94"), "gfx942\n");
+    assert_eq!(complete("--filetype h"), "hsaco\n");
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn stats_hold_a_build_to_its_budgets() {
         (&["--min-occupancy=1", "--group-size=64"], "has 0 waves"),
         (&["--max-vgprs=1"], "VGPRs on gfx90a"),
         (&["--max-lds=32767"], "32768 bytes of LDS"),
-        (&["--max-vgprs=many"], "whole number"),
+        (&["--max-vgprs=many"], "invalid value 'many'"),
     ] {
         let said = support::gfxc(&[&["stats", &lds], flags].concat(), "gfx90a").unwrap_err();
         assert!(said.contains(complaint), "{said}");

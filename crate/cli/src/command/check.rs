@@ -5,14 +5,29 @@ use std::path::{Path, PathBuf};
 use gfxc_sim::{Effort, Launch, Verdict};
 use serde_json::{Map, json};
 
-use crate::arguments::Arguments;
-use crate::{Failed, Result, fail, files, program, target, terminal};
+use crate::target::TargetFlags;
+use crate::{Failed, Result, fail, files, program, terminal};
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let mut request = target::request_from_flags(&mut arguments)?;
-    let (assembly, launch) = (arguments.path("asm")?, arguments.path("launch")?);
-    let as_json = arguments.switch("json");
-    let input = arguments.finish()?.ok_or_else(|| fail("`check` needs IR".into(), Some("gfxc check FILE.ll")))?;
+#[derive(clap::Args)]
+pub struct Flags {
+    #[arg(value_name = "FILE.ll")]
+    input: PathBuf,
+    /// The listing or code object to check, in place of gfxc's own code
+    #[arg(long, value_name = "FILE")]
+    asm: Option<PathBuf>,
+    /// The grid and the arguments, in place of invented ones
+    #[arg(long, value_name = "FILE")]
+    launch: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: TargetFlags,
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let Flags { input, asm: assembly, launch, json: as_json, target } = flags;
+    let mut request = target.request();
     let module = program::read_module(&input, &mut request)?;
     let program = match assembly {
         Some(assembly) => program::read_program(&assembly, &request)?,

@@ -1,33 +1,50 @@
 //! `gfxc compare`: what changes between a baseline and the input, or between two targets.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use gfxc_driver::compare::{Comparison, DiffRow, FunctionPair, compare};
 
-use crate::arguments::Arguments;
 use crate::table::{self, MIX, RESOURCES};
+use crate::target::{Assumptions, TargetFlags};
 use crate::{Result, crash, fail, files, target};
 
 /// How many equal lines are shown on each side of a change.
 const CONTEXT: usize = 3;
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let mut request = target::request_from_flags(&mut arguments)?;
-    target::take_assumptions(&mut arguments, &mut request)?;
+#[derive(clap::Args)]
+pub struct Flags {
+    /// IR, or - for standard input
+    #[arg(default_value = "-", value_name = "FILE.ll")]
+    input: PathBuf,
+    /// Other IR to compare with
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Another triple to compare with
+    #[arg(long, value_name = "TRIPLE", value_parser = target::triples(), hide_possible_values = true)]
+    baseline_mtriple: Option<String>,
+    /// Another processor to compare with
+    #[arg(long, value_name = "PROCESSOR", value_parser = target::processors(), hide_possible_values = true)]
+    baseline_mcpu: Option<String>,
+    /// Other features to compare with
+    #[arg(long, value_name = "+A,-B")]
+    baseline_mattr: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    assumptions: Assumptions,
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let Flags { input, baseline: baseline_input, json: wants_json, .. } = flags;
+    let mut request = flags.assumptions.add_to(flags.target.request());
     let mut baseline = request.clone();
-    let baseline_input = arguments.path("baseline")?;
-    let settings = [
-        ("baseline-mtriple", &mut baseline.triple),
-        ("baseline-mcpu", &mut baseline.cpu),
-        ("baseline-mattr", &mut baseline.mattr),
-    ];
-    for (flag, setting) in settings {
-        if let Some(value) = arguments.text(flag)? {
-            *setting = value;
-        }
-    }
-    let wants_json = arguments.switch("json");
-    let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    baseline.triple = flags.baseline_mtriple.unwrap_or(baseline.triple);
+    baseline.cpu = flags.baseline_mcpu.unwrap_or(baseline.cpu);
+    baseline.mattr = flags.baseline_mattr.unwrap_or(baseline.mattr);
     if baseline == request && baseline_input.is_none() {
         let help = "give --baseline FILE, or another --baseline-mcpu, --baseline-mattr or --baseline-mtriple";
         return Err(fail("there is nothing to compare with".into(), Some(help)));

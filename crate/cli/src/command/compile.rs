@@ -5,34 +5,71 @@ use std::path::{Path, PathBuf};
 use gfxc_driver::internal::{self, Effort};
 use gfxc_driver::{FileType, Request};
 
-use crate::arguments::Arguments;
+use crate::target::{Assumptions, TargetFlags};
 use crate::{Failed, Result, crash, fail, files, machine_code, target, terminal};
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let mut request = target::request_from_flags(&mut arguments)?;
+#[derive(clap::Args)]
+pub struct Flags {
+    /// IR to compile, FILE.s to assemble, FILE.o or FILE.hsaco to disassemble, or - for standard input
+    #[arg(default_value = "-", value_name = "FILE")]
+    input: PathBuf,
+    /// Where to write; - is standard output
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "TYPE", default_value = "asm")]
+    filetype: OutputType,
+    /// Write assembly, frames and metadata as JSON
+    #[arg(long)]
+    report: bool,
+    /// Add why a function's code is as it is to the report
+    #[arg(long, value_name = "FUNCTION")]
+    explain: Option<String>,
+    /// Add that function after each pass too
+    #[arg(long, requires = "explain")]
+    explain_passes: bool,
+    /// Only read and check the IR
+    #[arg(long)]
+    verify: bool,
+    /// Print each function after each pass
+    #[arg(long)]
+    print_after_all: bool,
+    /// Check the machine IR after each pass
+    #[arg(long)]
+    verify_machineinstrs: bool,
+    /// Compile this many functions at once
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    assumptions: Assumptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum OutputType {
+    Asm,
+    Obj,
+    Hsaco,
+    Null,
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let Flags { input, output, filetype, threads, .. } = flags;
+    let mut request = flags.assumptions.add_to(flags.target.request());
     if request.cpu == "help" {
-        return files::write_stdout(&super::help::processors());
+        return files::write_stdout(&target::list_of_processors());
     }
-    let file_type = arguments.text("filetype")?;
-    request.file_type = match file_type.as_deref() {
-        None | Some("asm" | "null") => FileType::Asm,
-        Some("obj") => FileType::Obj,
-        Some("hsaco") => FileType::Hsaco,
-        Some(other) => {
-            return Err(fail(format!("there is no file type `{other}`"), Some("use asm, obj, hsaco or null")));
-        }
+    request.file_type = match filetype {
+        OutputType::Asm | OutputType::Null => FileType::Asm,
+        OutputType::Obj => FileType::Obj,
+        OutputType::Hsaco => FileType::Hsaco,
     };
-    let output = arguments.path("o")?;
-    let effort = effort_from_flags(&mut arguments)?;
-    let only_verify = arguments.switch("verify");
-    target::take_assumptions(&mut arguments, &mut request)?;
-    request.explain = arguments.text("explain")?.as_deref().map_or(String::new(), target::function_name);
-    request.explain_passes = arguments.switch("explain-passes");
-    if request.explain_passes && request.explain.is_empty() {
-        return Err(fail("`--explain-passes` needs a function".into(), Some("name one with `--explain FUNCTION`")));
-    }
-    let wants_report = arguments.switch("report") || !request.explain.is_empty();
-    let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+    request.explain = flags.explain.as_deref().map_or(String::new(), target::function_name);
+    request.explain_passes = flags.explain_passes;
+    let verify = flags.verify_machineinstrs || Effort::default().verify;
+    let effort = Effort { threads, verify, dump: flags.print_after_all, ..Effort::default() };
+    let wants_report = flags.report || !request.explain.is_empty();
     if wants_report && (machine_code::is_machine_code(&input) || request.file_type != FileType::Asm) {
         return Err(fail("`--report` takes IR and writes JSON".into(), Some("give a .ll file, and no `-filetype`")));
     }
@@ -40,12 +77,12 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let beside = || if wants_report || is_listing { "-".into() } else { default_output(&input, request.file_type) };
     let output = output.unwrap_or_else(beside);
     files::check_distinct(&input, &output)?;
-    let write = |bytes: &[u8]| if file_type.as_deref() == Some("null") { Ok(()) } else { files::write(&output, bytes) };
+    let write = |bytes: &[u8]| if filetype == OutputType::Null { Ok(()) } else { files::write(&output, bytes) };
     if machine_code::is_machine_code(&input) {
         return write(&machine_code::convert(&input, &request)?);
     }
     request.source = files::read_text(&input)?;
-    if only_verify {
+    if flags.verify {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
     }
     if wants_report {
@@ -75,15 +112,6 @@ fn compile_with(request: &Request, input: &Path, effort: Effort) -> Result<Vec<u
     }
     files::report(&compilation.diagnostics, input, &request.source)?;
     compilation.into_bytes().ok_or(Failed)
-}
-
-fn effort_from_flags(arguments: &mut Arguments) -> Result<Effort> {
-    let verify = arguments.switch("verify-machineinstrs") || Effort::default().verify;
-    let dump = arguments.switch("print-after-all");
-    let threads = arguments
-        .text("threads")?
-        .map(|count| count.parse().map_err(|_| fail(format!("`{count}` is not a number of threads"), None)));
-    Ok(Effort { threads: threads.transpose()?, verify, dump, ..Effort::default() })
 }
 
 /// `name.ll` gives `name.s`, and `name.s` gives `name.o`. Any other extension is kept, so the input is never replaced.

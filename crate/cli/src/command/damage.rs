@@ -2,19 +2,27 @@
 //!
 //! Standard input lists the files. Each copy must give code or an error; a panic, or silence, is a failure.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gfxc_driver::{Diagnostic, Request, internal};
 
-use crate::arguments::Arguments;
-use crate::{Failed, Result, files, target};
+use crate::target::TargetFlags;
+use crate::{Failed, Result, files};
 
 /// For each file, and for each of the two kinds of damage.
 const PLACES: usize = 20;
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let flags = target::request_from_flags(&mut arguments)?;
-    let list = files::read_text(&arguments.finish()?.unwrap_or_else(|| "-".into()))?;
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The files' names, one on each line
+    #[arg(default_value = "-")]
+    list: PathBuf,
+    #[command(flatten)]
+    target: TargetFlags,
+}
+
+pub fn run(Flags { list, target }: Flags) -> Result<()> {
+    let (flags, list) = (target.request(), files::read_text(&list)?);
     let (mut compiled, mut refused, mut failed) = (0, 0, 0);
     for path in list.lines() {
         let text = files::read_text(Path::new(path))?;

@@ -1,15 +1,29 @@
 //! `gfxc link` and `gfxc unlink`: from IR to a link that opens it in the page, and back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gfxc_driver::link::{self, State};
 
-use crate::arguments::Arguments;
-use crate::{Result, fail, files, target};
+use crate::target::{Assumptions, TargetFlags};
+use crate::{Result, fail, files};
 
 /// Where `./dev serve` puts the page.
 const LOCAL_PAGE: &str = "http://127.0.0.1:8080/";
 const ROOM_FOR_SETTINGS: usize = 4096;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// IR, or - for standard input
+    #[arg(default_value = "-", value_name = "FILE.ll")]
+    input: PathBuf,
+    /// Where the playground is
+    #[arg(long, value_name = "URL")]
+    base: Option<String>,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    assumptions: Assumptions,
+}
 
 pub fn default_base() -> String {
     let base = std::env::var("GFXC_BASE_URL").ok().filter(|base| !base.is_empty());
@@ -20,11 +34,10 @@ fn without_fragment(url: &str) -> String {
     url.split('#').next().unwrap_or_default().into()
 }
 
-pub fn link(mut arguments: Arguments) -> Result<()> {
-    let mut request = target::request_from_flags(&mut arguments)?;
-    target::take_assumptions(&mut arguments, &mut request)?;
-    let base = arguments.text("base")?.as_deref().map_or_else(default_base, without_fragment);
-    request.source = files::read_text(&arguments.finish()?.unwrap_or_else(|| "-".into()))?;
+pub fn link(flags: Flags) -> Result<()> {
+    let mut request = flags.assumptions.add_to(flags.target.request());
+    let base = flags.base.as_deref().map_or_else(default_base, without_fragment);
+    request.source = files::read_text(&flags.input)?;
     if request.source.len() >= link::MAX_STATE_SIZE - ROOM_FOR_SETTINGS {
         let message = format!("the input is beyond the limit of {} MiB for a link", link::MAX_STATE_SIZE >> 20);
         return Err(fail(message, Some("strip its debug information with `opt -S -strip-debug`, or share the file")));
@@ -36,11 +49,8 @@ pub fn link(mut arguments: Arguments) -> Result<()> {
     files::write_stdout(&format!("{base}{}\n", link::encode(state)))
 }
 
-pub fn unlink(arguments: Arguments) -> Result<()> {
-    let url = match arguments.finish()? {
-        Some(word) if !files::is_standard(&word) => word.to_string_lossy().into_owned(),
-        _ => files::read_text(Path::new("-"))?,
-    };
+pub fn unlink(url: String) -> Result<()> {
+    let url = if url == "-" { files::read_text(Path::new("-"))? } else { url };
     let state = link::decode(&url).map_err(|error| fail(error.message, error.help.as_deref()))?;
     files::write_stdout(&state.request.source)
 }

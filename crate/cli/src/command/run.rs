@@ -1,16 +1,26 @@
 //! `gfxc run`: runs a kernel, shader or function in the simulator.
 
+use std::path::PathBuf;
+
 use gfxc_sim::Stop;
 
-use crate::arguments::Arguments;
-use crate::{Result, fail, files, machine_code, program, target};
+use crate::target::TargetFlags;
+use crate::{Result, fail, files, machine_code, program};
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let mut request = target::request_from_flags(&mut arguments)?;
-    let launch = arguments.path("launch")?;
-    let (Some(input), Some(launch)) = (arguments.finish()?, launch) else {
-        return Err(fail("`run` needs a program and a launch file".into(), Some("gfxc run FILE --launch LAUNCH.json")));
-    };
+#[derive(clap::Args)]
+pub struct Flags {
+    /// IR, a listing or a code object
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    /// The grid and the arguments
+    #[arg(long, value_name = "FILE")]
+    launch: PathBuf,
+    #[command(flatten)]
+    target: TargetFlags,
+}
+
+pub fn run(Flags { input, launch, target }: Flags) -> Result<()> {
+    let mut request = target.request();
     let launch = program::read_launch(&launch)?;
     let (module, program) = if machine_code::is_machine_code(&input) {
         (None, program::read_program(&input, &request)?)

@@ -1,36 +1,78 @@
 //! `gfxc stats`: each function's figures, and budgets for them that a build can be held to.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gfxc_driver::stats::{Figures, Stats, stats};
 use gfxc_driver::{Diagnostic, Request};
 use gfxc_isa::PROCESSORS;
 
-use crate::arguments::Arguments;
 use crate::table::{self, MIX, RESOURCES};
-use crate::{Failed, Result, crash, fail, files, target, terminal};
+use crate::target::{Assumptions, TargetFlags};
+use crate::{Failed, Result, crash, fail, files, terminal};
 
 /// A flag, what it counts, and how to get that.
 type Budget = (&'static str, &'static str, fn(&Figures) -> Option<u32>);
 
-const BUDGETS: [Budget; 6] = [
-    ("max-vgprs", "VGPRs", |row| Some(row.vgprs)),
-    ("max-agprs", "AGPRs", |row| Some(row.agprs)),
-    ("max-sgprs", "SGPRs", |row| Some(row.sgprs)),
-    ("max-lds", "bytes of LDS", |row| Some(row.lds_bytes)),
-    ("max-scratch", "bytes of scratch for each lane", |row| Some(row.scratch_bytes)),
-    ("min-occupancy", "waves per SIMD", |row| row.occupancy),
-];
+#[derive(clap::Args)]
+pub struct Flags {
+    /// IR, or - for standard input
+    #[arg(default_value = "-", value_name = "FILE.ll")]
+    input: PathBuf,
+    /// Also count instructions by kind
+    #[arg(long)]
+    mix: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    budgets: Budgets,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    assumptions: Assumptions,
+}
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let mut request = target::request_from_flags(&mut arguments)?;
-    target::take_assumptions(&mut arguments, &mut request)?;
-    let mut budgets = Vec::new();
-    for budget in BUDGETS {
-        budgets.extend(target::number(&mut arguments, budget.0)?.map(|bound| (budget, bound)));
+#[derive(clap::Args)]
+#[command(next_help_heading = "Budgets for each function, past which the exit code is 1")]
+struct Budgets {
+    /// VGPRs
+    #[arg(long, value_name = "N")]
+    max_vgprs: Option<u32>,
+    /// AGPRs
+    #[arg(long, value_name = "N")]
+    max_agprs: Option<u32>,
+    /// SGPRs
+    #[arg(long, value_name = "N")]
+    max_sgprs: Option<u32>,
+    /// LDS
+    #[arg(long, value_name = "BYTES")]
+    max_lds: Option<u32>,
+    /// Scratch for each lane
+    #[arg(long, value_name = "BYTES")]
+    max_scratch: Option<u32>,
+    /// Waves for each SIMD
+    #[arg(long, value_name = "WAVES")]
+    min_occupancy: Option<u32>,
+}
+
+impl Budgets {
+    /// Those that were given, each with its bound.
+    fn given(&self) -> Vec<(Budget, u32)> {
+        let all: [(Budget, Option<u32>); 6] = [
+            (("max-vgprs", "VGPRs", |row| Some(row.vgprs)), self.max_vgprs),
+            (("max-agprs", "AGPRs", |row| Some(row.agprs)), self.max_agprs),
+            (("max-sgprs", "SGPRs", |row| Some(row.sgprs)), self.max_sgprs),
+            (("max-lds", "bytes of LDS", |row| Some(row.lds_bytes)), self.max_lds),
+            (("max-scratch", "bytes of scratch for each lane", |row| Some(row.scratch_bytes)), self.max_scratch),
+            (("min-occupancy", "waves per SIMD", |row| row.occupancy), self.min_occupancy),
+        ];
+        all.into_iter().filter_map(|(budget, bound)| Some((budget, bound?))).collect()
     }
-    let (wants_json, wants_mix) = (arguments.switch("json"), arguments.switch("mix"));
-    let input = arguments.finish()?.unwrap_or_else(|| "-".into());
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let Flags { input, mix: wants_mix, json: wants_json, .. } = flags;
+    let (mut request, budgets) = (flags.assumptions.add_to(flags.target.request()), flags.budgets.given());
     request.source = files::read_text(&input)?;
 
     let is_survey = request.cpu == "all";

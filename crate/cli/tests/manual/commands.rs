@@ -8,9 +8,6 @@ fn the_manuals_commands_run() {
     for path in pages() {
         let (page, shell) = (read(&path), Shell::new(&path));
         for block in blocks(&page, "sh") {
-            if block.starts_with("clang ") && !shell.has_llvm_22("clang") {
-                continue;
-            }
             let is_run = |line: &&str| ["gfxc ", "llc ", "clang "].iter().any(|program| line.starts_with(program));
             for line in block.replace("\\\n", " ").lines().filter(is_run) {
                 shell.run(line.split(" | jq ").next().unwrap());
@@ -31,19 +28,20 @@ fn the_examples_in_the_help_run_and_its_flags_are_in_the_manual() {
     examples.iter().for_each(|example| _ = shell.run(example));
 
     let page = read("docs/command-line.md");
-    for flag in
-        help.lines().filter_map(|line| line.trim().split([' ', '=']).next().filter(|word| word.starts_with('-')))
-    {
-        assert!(page.contains(&format!("`{flag}`")), "docs/command-line.md does not list {flag}");
+    let commands = help.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.starts_with("  help"));
+    let helps = commands.map(|line| shell.run(&format!("gfxc {} --help", line.split_whitespace().next().unwrap())));
+    let all: String = helps.chain([help.clone()]).collect();
+    let words = all.lines().filter_map(|line| line.split_whitespace().find(|word| !word.ends_with(',')));
+    let flags: Vec<_> = words.filter(|word| word.starts_with('-')).map(|word| word.trim_start_matches('-')).collect();
+    assert!(flags.len() > 40, "{flags:?}");
+    for flag in flags {
+        assert!(page.contains(&format!("-{flag}`")), "docs/command-line.md does not list -{flag}");
     }
 }
 
 #[test]
 fn gfxc_stands_in_for_llc_in_a_lit_test() {
     let shell = Shell::new("lit");
-    if !shell.has_llvm_22("FileCheck") {
-        return;
-    }
     let test = read("docs/examples/lit.ll");
     let commands: Vec<_> =
         test.lines().filter_map(|line| Some(line.strip_prefix("; RUN:")?.replace("%s", "lit.ll"))).collect();

@@ -59,13 +59,4 @@ impl Shell {
     fn run(&self, line: &str) -> String {
         self.try_run(line).unwrap_or_else(|said| panic!("`{line}` fails in {}:\n{said}", self.0.display()))
     }
-
-    /// conda-forge's LLVM tools come without clang and FileCheck, so what needs those runs only where they are.
-    fn has_llvm_22(&self, program: &str) -> bool {
-        let is_there = self.try_run(&format!("{program} --version")).is_ok_and(|said| said.contains("version 22."));
-        if !is_there {
-            eprintln!("{program} 22 is not on PATH, so the commands that need it are left out");
-        }
-        is_there
-    }
 }

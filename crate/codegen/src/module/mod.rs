@@ -6,9 +6,8 @@ mod plan;
 mod recall;
 mod settings;
 mod target;
+mod threads;
 mod triple;
-
-use std::sync::Mutex;
 
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, CallConv, Diagnostic, FuncId, Function, Module};
@@ -25,9 +24,6 @@ use crate::activity::Compiling;
 use crate::mir::{Bank, Place, RegisterSet};
 use crate::output::CompiledFunction;
 use crate::{Options, Os, pipeline};
-
-/// With less work than this, a thread gains nothing: it must wake a core, whose caches are cold.
-const INSTRUCTIONS_PER_THREAD: usize = 2000;
 
 /// All that compiling one function may look at.
 pub struct Context<'a> {
@@ -112,7 +108,7 @@ pub fn compile_functions(
                 body,
             )
         };
-        for (id, result) in run_all(jobs, options.threads, &compile) {
+        for (id, result) in threads::run_all(jobs, options.threads, &compile) {
             recall.iter_mut().for_each(|recall| recall.insert(id, result.as_ref().ok()));
             outcomes.push((id, result));
         }
@@ -138,38 +134,4 @@ pub fn compile_functions(
         recall.remember(prepared, plan, work);
     }
     (!diagnostics.iter().any(Diagnostic::is_error)).then_some(functions)
-}
-
-type Outcome = (FuncId, Result<Compiled, Diagnostic>);
-
-/// Largest first, on as many threads as there is work for.
-fn run_all(
-    mut jobs: Vec<(FuncId, Body)>,
-    threads: Option<usize>,
-    compile: &(dyn Fn(FuncId, Body) -> Result<Compiled, Diagnostic> + Sync),
-) -> Vec<Outcome> {
-    jobs.sort_by_key(|(_, body)| body.values.len());
-    let others: usize = jobs.iter().rev().skip(1).map(|(_, body)| body.values.len()).sum();
-    // Asking the system how many cores there are takes as long as compiling a small function.
-    let cores = || std::thread::available_parallelism().map_or(1, Into::into);
-    let helpers = match others / INSTRUCTIONS_PER_THREAD {
-        0 => 0,
-        wanted => wanted.min(threads.unwrap_or_else(cores).saturating_sub(1)),
-    };
-    let (jobs, outcomes) = (Mutex::new(jobs), Mutex::new(Vec::new()));
-    let work = || {
-        while let Some((id, body)) = jobs.lock().ok().and_then(|mut jobs| jobs.pop()) {
-            let outcome = (id, compile(id, body));
-            outcomes.lock().iter_mut().zip([outcome]).for_each(|(outcomes, outcome)| outcomes.push(outcome));
-        }
-    };
-    if helpers == 0 {
-        work();
-    } else {
-        std::thread::scope(|scope| {
-            (0..helpers).for_each(|_| drop(scope.spawn(work)));
-            work();
-        });
-    }
-    outcomes.into_inner().unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use crate::{Diagnostic, Severity};
 
 /// The first bytes of a file, what it then is, and what to do.
-const BINARY_FORMATS: [(&[u8], &str, &str); 9] = [
+const BINARY_FORMATS: [(&[u8], &str, &str); 12] = [
     (b"BC\xc0\xde", "LLVM bitcode", "turn it into text with `llvm-dis`"),
     (b"\xde\xc0\x17\x0b", "LLVM bitcode", "turn it into text with `llvm-dis`"),
     (b"\x03\x02\x23\x07", "a SPIR-V binary", "translate it with `llvm-spirv -r`, then `llvm-dis`"),
@@ -13,38 +13,21 @@ const BINARY_FORMATS: [(&[u8], &str, &str); 9] = [
     (b"CCOB", "a compressed offload bundle", "compile with `--offload-device-only -S -emit-llvm`"),
     (b"\x1f\x8b", "a gzip file", "unpack it first"),
     (b"PK\x03\x04", "a zip file", "unpack it first"),
+    (b"\x89PNG", "a PNG image", "give the text itself"),
+    (b"\xff\xd8\xff", "a JPEG image", "give the text itself"),
+    (b"%PDF-", "a PDF file", "give the text itself"),
 ];
 
-/// Takes UTF-8, UTF-16 and Latin-1, with or without a byte-order mark.
+/// Takes UTF-8, and UTF-16 with a byte-order mark. Other bytes, as in a Latin-1 comment, become U+FFFD.
 pub fn decode(bytes: Vec<u8>) -> Result<String, Diagnostic> {
-    if let Some((_, what, help)) = BINARY_FORMATS.iter().find(|(magic, ..)| bytes.starts_with(magic)) {
-        return Err(Diagnostic::new(
-            Severity::Error,
-            format!("the input is {what}, not LLVM IR as text"),
-            Some((*help).into()),
-        ));
-    }
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    let mut text: String = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| with_latin1(error.as_bytes())),
-    };
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(text)
+    refuse_binary(&bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-/// Reads as UTF-8 what can be, and any other byte as Latin-1.
-fn with_latin1(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text += chunk.valid();
-        text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-    }
-    text
+/// Names a binary file that people bring in place of text.
+pub fn refuse_binary(bytes: &[u8]) -> Result<(), Diagnostic> {
+    let Some((_, what, help)) = BINARY_FORMATS.iter().find(|(magic, ..)| bytes.starts_with(magic)) else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(Severity::Error, format!("the input is {what}, not LLVM IR as text"), Some((*help).into())))
 }

@@ -67,6 +67,10 @@ const LANGUAGES: [Language; 10] = [
 
 /// For text that could not be read.
 pub(super) fn recognise(source: &str) -> Option<Diagnostic> {
+    if let Some(at) = source.find('\0') {
+        let message = "the input holds NUL bytes: it is a binary file, or UTF-16 without a byte-order mark";
+        return Some(Diagnostic::error(Span::new(at, at + 1), message).with_help("save the IR as UTF-8 text"));
+    }
     if text_of_lines(source).any(|line| line.trim_start().starts_with("define ") && starts_item(line)) {
         return None;
     }

@@ -7,7 +7,7 @@ pub(crate) mod lines;
 mod run_line;
 
 pub(crate) use clean::is_bundle;
-pub use encoding::decode;
+pub use encoding::{decode, refuse_binary};
 use gfxc_ir::{Diagnostic, Module};
 pub(crate) use run_line::run_line_flag;
 

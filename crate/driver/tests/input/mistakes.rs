@@ -50,6 +50,7 @@ error: the intrinsic `llvm.amdgcn.workitem.idx` is unknown or not supported
   |
 2 |   %x = call i32 @llvm.amdgcn.workitem.idx()
   |                 ^^^^^^^^^^^^^^^^^^^^^^^^^
+  |
   = help: did you mean `llvm.amdgcn.workitem.id.x`?
 ";
     assert!(gfxc_driver::verify(&Request::new(source)).is_empty());

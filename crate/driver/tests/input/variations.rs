@@ -42,9 +42,9 @@ fn line_ends_and_spaces() {
 fn encodings() {
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| decode(text.encode_utf16().flat_map(unit).collect()).unwrap();
     check(0, |text| utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes));
-    check(0, |text| utf16(text, u16::to_be_bytes));
+    check(0, |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes));
     check(0, |text| decode(text.chars().map(|latin1| latin1 as u8).collect()).unwrap());
-    assert_eq!(decode(b"; \xe9\n".to_vec()).unwrap(), "; é\n");
+    crate::check_refused(&utf16(MODULE, u16::to_le_bytes), "UTF-16 without a byte-order mark");
 }
 
 #[test]

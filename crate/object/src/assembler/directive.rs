@@ -2,13 +2,14 @@
 
 use super::{Assembler, fail};
 use crate::elf::{
-    Binding, MAX_ALIGNMENT, MAX_SECTION_BYTES, Place, Section, SymbolKind, Visibility, flag, is_in_family, kind,
+    Binding, MAX_ALIGNMENT, MAX_SECTION_BYTES, Place, Section, SectionType, SymbolKind, Visibility, flag, is_in_family,
+    kind,
 };
 use gfxc_isa::{Cursor, Parsed, Symbols};
 use std::ops::Range;
 
 /// Names that give a section its type and flags, alone or before a dot.
-const USUAL_SECTIONS: [(&str, u32, u64); 7] = [
+const USUAL_SECTIONS: [(&str, SectionType, u64); 7] = [
     (".text", kind::PROGBITS, flag::ALLOC | flag::EXECUTE),
     (".rodata", kind::PROGBITS, flag::ALLOC),
     (".data", kind::PROGBITS, flag::ALLOC | flag::WRITE),

@@ -8,27 +8,21 @@ pub(crate) mod write;
 use crate::Error;
 use crate::abi::Os;
 use gfxc_isa::Target;
+use object::LittleEndian;
+pub(crate) use object::elf::SectionType;
+use object::elf::{FileHeader64, SymbolSection};
 
 /// Section types.
 pub(crate) mod kind {
-    pub const PROGBITS: u32 = 1;
-    pub const SYMTAB: u32 = 2;
-    pub const STRTAB: u32 = 3;
-    pub const RELA: u32 = 4;
-    pub const HASH: u32 = 5;
-    pub const DYNAMIC: u32 = 6;
-    pub const NOTE: u32 = 7;
-    pub const NOBITS: u32 = 8;
-    pub const REL: u32 = 9;
-    pub const DYNSYM: u32 = 11;
-    pub const INIT_ARRAY: u32 = 14;
-    pub const FINI_ARRAY: u32 = 15;
-    pub const GROUP: u32 = 17;
-    pub const SYMTAB_SHNDX: u32 = 18;
-    pub const GNU_HASH: u32 = 0x6fff_fff6;
+    pub use object::elf::{
+        SHT_DYNAMIC as DYNAMIC, SHT_DYNSYM as DYNSYM, SHT_FINI_ARRAY as FINI_ARRAY, SHT_GNU_HASH as GNU_HASH,
+        SHT_GROUP as GROUP, SHT_HASH as HASH, SHT_INIT_ARRAY as INIT_ARRAY, SHT_NOBITS as NOBITS, SHT_NOTE as NOTE,
+        SHT_NULL as NULL, SHT_PROGBITS as PROGBITS, SHT_REL as REL, SHT_RELA as RELA, SHT_STRTAB as STRTAB,
+        SHT_SYMTAB as SYMTAB, SHT_SYMTAB_SHNDX as SYMTAB_SHNDX,
+    };
 
     /// As `.section` spells them.
-    pub const NAMES: [(&str, u32); 5] = [
+    pub const NAMES: [(&str, super::SectionType); 5] = [
         ("progbits", PROGBITS),
         ("nobits", NOBITS),
         ("note", NOTE),
@@ -39,15 +33,17 @@ pub(crate) mod kind {
 
 /// Section flags.
 pub(crate) mod flag {
-    pub const WRITE: u64 = 1;
-    pub const ALLOC: u64 = 2;
-    pub const EXECUTE: u64 = 4;
-    pub const MERGE: u64 = 0x10;
-    pub const STRINGS: u64 = 0x20;
-    pub const INFO_LINK: u64 = 0x40;
-    pub const GROUP: u64 = 0x200;
-    pub const RETAIN: u64 = 0x20_0000;
-    pub const EXCLUDE: u64 = 0x8000_0000;
+    use object::elf;
+
+    pub const WRITE: u64 = elf::SHF_WRITE.0;
+    pub const ALLOC: u64 = elf::SHF_ALLOC.0;
+    pub const EXECUTE: u64 = elf::SHF_EXECINSTR.0;
+    pub const MERGE: u64 = elf::SHF_MERGE.0;
+    pub const STRINGS: u64 = elf::SHF_STRINGS.0;
+    pub const INFO_LINK: u64 = elf::SHF_INFO_LINK.0;
+    pub const GROUP: u64 = elf::SHF_GROUP.0;
+    pub const RETAIN: u64 = elf::SHF_GNU_RETAIN.0;
+    pub const EXCLUDE: u64 = elf::SHF_EXCLUDE.0;
 
     /// As `.section` spells them.
     pub const LETTERS: [(char, u64); 8] = [
@@ -62,15 +58,12 @@ pub(crate) mod flag {
     ];
 }
 
-const MACHINE_AMDGPU: u16 = 224;
+type Header = FileHeader64<LittleEndian>;
+
 const OS_ABIS: [(Os, u8); 4] = [(Os::None, 0), (Os::Hsa, 64), (Os::Pal, 65), (Os::Mesa, 66)];
-// Section indices that stand for no section.
-const INDEX_LDS: u16 = 0xff00;
-const INDEX_ABSOLUTE: u16 = 0xfff1;
-const INDEX_COMMON: u16 = 0xfff2;
-/// Stands for an index from [`FIRST_RESERVED_INDEX`] on, which is kept elsewhere in 32 bits.
-const INDEX_EXTENDED: u16 = 0xffff;
-pub(crate) const FIRST_RESERVED_INDEX: u64 = 0xff00;
+/// The section index of a symbol in LDS.
+const INDEX_LDS: SymbolSection = SymbolSection(0xff00);
+pub(crate) const FIRST_RESERVED_INDEX: u64 = object::elf::SHN_LORESERVE as u64;
 /// The most bytes that a section may take in memory.
 pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
 /// The most bytes that an object may hold, with the padding between its sections. `.bss` holds none.
@@ -92,7 +85,7 @@ pub struct Object {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Section {
     pub name: String,
-    pub kind: u32,
+    pub kind: SectionType,
     pub flags: u64,
     pub alignment: u64,
     pub entry_size: u64,
@@ -108,7 +101,7 @@ pub struct Section {
 
 impl Section {
     /// An empty section.
-    pub(crate) fn new(name: &str, kind: u32, flags: u64, alignment: u64) -> Section {
+    pub(crate) fn new(name: &str, kind: SectionType, flags: u64, alignment: u64) -> Section {
         Section { name: name.to_string(), kind, flags, alignment, ..Section::default() }
     }
 

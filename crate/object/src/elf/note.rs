@@ -1,6 +1,9 @@
 //! Notes, which carry the metadata.
 
-use super::{Object, kind};
+use object::LittleEndian;
+use object::read::elf::NoteIterator;
+
+use super::{Header, Object, kind};
 use crate::Error;
 use crate::metadata::Value;
 
@@ -27,16 +30,9 @@ fn pairs(bytes: &[u8]) -> Vec<(u32, u32)> {
     dwords(bytes).step_by(2).zip(dwords(bytes).skip(1).step_by(2)).collect()
 }
 
-fn find(mut notes: &[u8], wanted: NoteKind) -> Option<&[u8]> {
-    loop {
-        let mut header = dwords(notes.split_off(..12)?);
-        let (owner_size, size, kind) = (header.next()? as usize, header.next()? as usize, header.next()?);
-        let owner = notes.split_off(..owner_size.checked_next_multiple_of(4)?)?;
-        if kind == wanted.1 && owner[..owner_size].strip_suffix(b"\0") == Some(wanted.0.as_bytes()) {
-            return notes.get(..size);
-        }
-        notes.split_off(..size.checked_next_multiple_of(4)?)?;
-    }
+fn find(notes: &[u8], (owner, kind): NoteKind) -> Option<&[u8]> {
+    let mut notes = NoteIterator::<Header>::new(LittleEndian, 4, notes).ok()?.map_while(Result::ok);
+    notes.find(|note| note.name() == owner.as_bytes() && note.n_type(LittleEndian).0 == kind).map(|note| note.desc())
 }
 
 impl Object {

@@ -1,107 +1,70 @@
 //! Bytes to [`Object`].
 
-use super::*;
-use crate::Error;
-use gfxc_isa::{Processor, Setting};
-use rustc_hash::FxHashMap;
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
-const CUT_SHORT: &str = "the ELF file is cut short or damaged";
+use gfxc_isa::{Processor, Setting};
+use object::read::elf::{Crel, FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
+use rustc_hash::FxHashMap;
 
-type Read<T> = Result<T, &'static str>;
+use super::*;
 
-fn slice(bytes: &[u8], at: u64, size: u64) -> Read<&[u8]> {
-    let range = usize::try_from(at).ok().zip(usize::try_from(size).ok());
-    range.and_then(|(at, size)| bytes.get(at..)?.get(..size)).ok_or(CUT_SHORT)
-}
+const DAMAGED: &str = "the ELF file is cut short or damaged";
 
-/// Consecutive little-endian numbers of these sizes.
-fn numbers<const N: usize>(bytes: &[u8], mut at: u64, sizes: [u64; N]) -> Read<[u64; N]> {
-    let mut values = [0; N];
-    for (value, size) in values.iter_mut().zip(sizes) {
-        *value = slice(bytes, at, size)?.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
-        at += size;
+type Read<T> = Result<T, Error>;
+type RawSection = elf::SectionHeader64<LE>;
+
+impl From<object::Error> for Error {
+    fn from(error: object::Error) -> Error {
+        Error::new(format!("{DAMAGED}: {error}"))
     }
-    Ok(values)
-}
-
-/// Names can share their bytes, so `budget` bounds how many are copied in all.
-fn string(table: &[u8], at: u64, budget: &Cell<u64>) -> Read<String> {
-    let rest = usize::try_from(at).ok().and_then(|at| table.get(at..)).ok_or(CUT_SHORT)?;
-    let name = rest.split(|&byte| byte == 0).next().unwrap_or(rest);
-    budget.set(budget.get().checked_sub(name.len() as u64).ok_or("the object's names pass the limit on its size")?);
-    Ok(String::from_utf8_lossy(name).into_owned())
-}
-
-struct Header<'a> {
-    name: u64,
-    section: Section,
-    link: usize,
-    info: usize,
-    contents: &'a [u8],
 }
 
 impl Object {
     /// Whether the bytes start as an ELF file does.
     pub fn is_elf(bytes: &[u8]) -> bool {
-        bytes.starts_with(b"\x7fELF")
+        bytes.starts_with(&elf::ELFMAG)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Object, Error> {
-        let mut object = identify(bytes)?;
-        let [table] = numbers(bytes, 40, [8])?;
-        let [mut count, mut names] = numbers(bytes, 60, [2, 2])?;
-        if count == 0 && !object.is_linked {
-            // There are too many sections for 16 bits, so the header of section 0 has these numbers.
-            let [wide_count, wide_names] = numbers(slice(bytes, table, 64)?, 32, [8, 4])?;
-            (count, names) = (wide_count, if names == INDEX_EXTENDED.into() { wide_names } else { names });
+        let (header, object) = identify(bytes)?;
+        let headers = header.sections(LE, bytes)?;
+        if headers.is_empty() {
+            return Err("the ELF file has no section headers".into());
         }
-        let table = slice(bytes, table, count.saturating_mul(64))?;
-        let headers = (0..count).map(|index| header(bytes, table, index)).collect::<Read<Vec<_>>>()?;
-        let names = headers.get(names as usize).ok_or("the ELF file has no section headers")?.contents;
-        // Sections do not overlap, so that reading them cannot take more memory than the file does.
-        if headers.iter().map(|header| header.contents.len() as u64).sum::<u64>() > bytes.len() as u64 {
-            return Err(CUT_SHORT.into());
+        let mut reader = Reader { bytes, headers, object, kept: Vec::new(), name_budget: Cell::new(MAX_STORED_BYTES) };
+        reader.sections()?;
+        let mut table = headers.symbols(LE, bytes, kind::SYMTAB)?;
+        if table.is_empty() {
+            table = headers.symbols(LE, bytes, kind::DYNSYM)?;
         }
-
-        let (mut kept, name_budget) = (Vec::new(), Cell::new(MAX_STORED_BYTES));
-        for header in &headers {
-            use kind::*;
-            let is_table = matches!(
-                header.section.kind,
-                0 | SYMTAB | SYMTAB_SHNDX | STRTAB | RELA | REL | HASH | DYNAMIC | DYNSYM | GROUP | GNU_HASH
-            );
-            kept.push((!is_table).then_some(object.sections.len()));
-            if !is_table {
-                let (name, bytes) = (string(names, header.name, &name_budget)?, header.contents.to_vec());
-                object.sections.push(Section { name, bytes, ..header.section.clone() });
-            }
-        }
-        let wide_indices = headers
-            .iter()
-            .find(|header| header.section.kind == kind::SYMTAB_SHNDX)
-            .map_or(&[][..], |header| header.contents);
-        Reader { object: &mut object, headers: &headers, wide_indices, kept, name_budget, indices: OnceCell::new() }
-            .read_tables()?;
-        object.check_size()?;
-        Ok(object)
+        let symbols = (1..table.len()).map(|index| reader.symbol(&table, SymbolIndex(index)));
+        reader.object.symbols = symbols.collect::<Read<_>>()?;
+        reader.relocations(table.section())?;
+        reader.groups()?;
+        reader.object.check_size()?;
+        Ok(reader.object)
     }
 }
 
-fn identify(bytes: &[u8]) -> Result<Object, Error> {
+/// The file's header, and an empty object for the target that it names.
+fn identify(bytes: &[u8]) -> Read<(&Header, Object)> {
     if !Object::is_elf(bytes) {
         return Err("this is no ELF file".into());
     }
-    let [class, order, _, os_abi, abi_version, _, file_type, machine] = numbers(bytes, 4, [1, 1, 1, 1, 1, 7, 2, 2])?;
-    if (class, order, machine) != (2, 1, MACHINE_AMDGPU.into()) {
-        return Err(Error::new("this ELF file holds no AMDGCN code").with_help("extract the device code object first"));
+    if bytes.len() < size_of::<Header>() {
+        return Err(DAMAGED.into());
     }
-    let [flags] = numbers(bytes, 48, [4])?;
+    let is_ours = |header: &&Header| header.is_little_endian() && header.e_machine(LE) == elf::EM_AMDGPU;
+    let Some(header) = Header::parse(bytes).ok().filter(is_ours) else {
+        return Err(Error::new("this ELF file holds no AMDGCN code").with_help("extract the device code object first"));
+    };
+    let (flags, abi_version) = (header.e_flags(LE).0, u32::from(header.e_ident.abi_version));
     let unknown =
         || Error::new(format!("the object is for a processor that gfxc does not know (machine {:#x})", flags & 0xff));
     let mut target = Target::new(Processor::by_elf_mach(flags as u8).ok_or_else(unknown)?);
-    let os = OS_ABIS.iter().find(|row| u64::from(row.1) == os_abi).map_or(Os::None, |row| row.0);
+    let os = OS_ABIS.iter().find(|row| row.1 == header.e_ident.os_abi.0).map_or(Os::None, |row| row.0);
     if os == Os::Hsa && !(2..=4).contains(&abi_version) {
         return Err(Error::new(format!("this is code object version {}", abi_version + 2))
             .with_help("gfxc reads versions 4, 5 and 6"));
@@ -109,148 +72,162 @@ fn identify(bytes: &[u8]) -> Result<Object, Error> {
     for (setting, index) in [(&mut target.xnack, 0), (&mut target.sramecc, 1)] {
         // Outside HSA there is one bit for each, which is clear for "off".
         let state = if os == Os::Hsa { flags >> (8 + 2 * index) & 3 } else { 2 - (flags >> (8 + index) & 1) };
-        if state >= Setting::Off as u64 {
-            setting.set(state == Setting::On as u64);
+        if state >= Setting::Off as u32 {
+            setting.set(state == Setting::On as u32);
         }
     }
-    let code_object_version = if os == Os::Hsa { abi_version as u32 + 2 } else { 6 };
-    Ok(Object { os, target, code_object_version, is_linked: file_type != 1, sections: Vec::new(), symbols: Vec::new() })
-}
-
-fn header<'a>(bytes: &'a [u8], table: &[u8], index: u64) -> Read<Header<'a>> {
-    let [name, kind, flags, address, offset, size, link, info, alignment, entry_size] =
-        numbers(table, 64 * index, [4, 4, 8, 8, 8, 8, 4, 4, 8, 8])?;
-    if size > MAX_SECTION_BYTES || alignment > MAX_ALIGNMENT || address > 1 << 48 {
-        return Err("a section is larger than gfxc can hold");
-    }
-    let (kind, is_empty) = (kind as u32, kind == kind::NOBITS.into());
-    let zero_bytes = if is_empty { size } else { 0 };
-    let section =
-        Section { kind, flags, address, alignment: alignment.max(1), entry_size, zero_bytes, ..Section::default() };
-    let contents = if is_empty { &[] } else { slice(bytes, offset, size)? };
-    Ok(Header { name, section, link: link as usize, info: info as usize, contents })
+    let code_object_version = if os == Os::Hsa { abi_version + 2 } else { 6 };
+    let is_linked = header.e_type(LE) != elf::ET_REL;
+    Ok((header, Object { os, target, code_object_version, is_linked, sections: Vec::new(), symbols: Vec::new() }))
 }
 
 struct Reader<'a> {
-    object: &'a mut Object,
-    headers: &'a [Header<'a>],
-    /// For each symbol, a section index of 32 bits.
-    wide_indices: &'a [u8],
+    bytes: &'a [u8],
+    headers: SectionTable<'a, Header>,
+    object: Object,
     /// For each header, its place in `object.sections`.
     kept: Vec<Option<usize>>,
+    /// Names can share their bytes, so this bounds how many are copied in all.
     name_budget: Cell<u64>,
-    indices: OnceCell<FxHashMap<String, usize>>,
 }
 
-impl<'a> Reader<'a> {
-    fn of_kind(&self, kinds: &'static [u32]) -> impl Iterator<Item = &'a Header<'a>> + use<'a> {
-        self.headers.iter().filter(move |header| kinds.contains(&header.section.kind))
+impl Reader<'_> {
+    fn name(&self, name: &[u8]) -> Read<String> {
+        let left = self.name_budget.get().checked_sub(name.len() as u64);
+        self.name_budget.set(left.ok_or("the object's names pass the limit on its size")?);
+        Ok(String::from_utf8_lossy(name).into_owned())
     }
 
-    fn read_tables(&mut self) -> Read<()> {
-        let main = self.of_kind(&[kind::SYMTAB]).chain(self.of_kind(&[kind::DYNSYM])).next();
-        if let Some(table) = main {
-            self.object.symbols =
-                (1..table.contents.len() as u64 / 24).map(|index| self.symbol(table, index)).collect::<Read<_>>()?;
+    fn kept(&self, index: SectionIndex) -> Option<usize> {
+        self.kept.get(index.0).copied().flatten()
+    }
+
+    fn sections(&mut self) -> Read<()> {
+        use kind::*;
+        // Sections do not overlap, so that reading them cannot take more memory than the file does.
+        let mut unclaimed = self.bytes.len();
+        for header in self.headers.iter() {
+            let (kind, size, alignment) = (header.sh_type(LE), header.sh_size(LE), header.sh_addralign(LE));
+            if size > MAX_SECTION_BYTES || alignment > MAX_ALIGNMENT || header.sh_addr(LE) > 1 << 48 {
+                return Err("a section is larger than gfxc can hold".into());
+            }
+            let contents = if kind == NULL { &[] } else { header.data(LE, self.bytes)? };
+            unclaimed = unclaimed.checked_sub(contents.len()).ok_or(DAMAGED)?;
+            let is_table = matches!(
+                kind,
+                NULL | SYMTAB | SYMTAB_SHNDX | STRTAB | RELA | REL | HASH | DYNAMIC | DYNSYM | GROUP | GNU_HASH
+            );
+            self.kept.push((!is_table).then_some(self.object.sections.len()));
+            if !is_table {
+                let name = self.name(self.headers.section_name(LE, header)?)?;
+                self.object.sections.push(Section {
+                    entry_size: header.sh_entsize(LE),
+                    address: header.sh_addr(LE),
+                    bytes: contents.to_vec(),
+                    zero_bytes: if kind == NOBITS { size } else { 0 },
+                    ..Section::new(&name, kind, header.sh_flags(LE).0, alignment.max(1))
+                });
+            }
         }
-        let loaded = self.loaded_by_address();
-        for header in self.of_kind(&[kind::RELA, kind::REL]) {
-            let table = self.headers.get(header.link).ok_or(CUT_SHORT)?;
-            self.relocations(header, table, main.is_some_and(|main| std::ptr::eq(main, table)), &loaded)?;
+        Ok(())
+    }
+
+    fn symbol(&self, table: &SymbolTable<Header>, index: SymbolIndex) -> Read<Symbol> {
+        let raw = table.symbol(index)?;
+        let section = table.symbol_section(LE, raw, index)?.and_then(|section| self.kept(section));
+        let place = match raw.st_shndx(LE) {
+            elf::SHN_UNDEF => Place::Undefined,
+            elf::SHN_COMMON => Place::Common,
+            INDEX_LDS => Place::Lds,
+            _ => section.map_or(Place::Absolute, Place::Section),
+        };
+        let base = section.map_or(0, |section| self.object.sections[section].address);
+        let kinds =
+            [SymbolKind::Object, SymbolKind::Function, SymbolKind::Section, SymbolKind::File, SymbolKind::Kernel];
+        let visibilities = [Visibility::Default, Visibility::Internal, Visibility::Hidden, Visibility::Protected];
+        Ok(Symbol {
+            name: self.name(table.symbol_name(LE, raw)?)?,
+            place,
+            value: raw.st_value(LE).wrapping_sub(base),
+            size: raw.st_size(LE),
+            binding: match raw.st_bind() {
+                elf::STB_LOCAL => Binding::Local,
+                elf::STB_WEAK => Binding::Weak,
+                _ => Binding::Global,
+            },
+            kind: kinds.into_iter().find(|&kind| kind as u8 == raw.st_type().0).unwrap_or_default(),
+            visibility: visibilities[usize::from(raw.st_visibility().0)],
+        })
+    }
+
+    /// `main_table` is where the object's symbols came from.
+    fn relocations(&mut self, main_table: SectionIndex) -> Read<()> {
+        // A linked object's relocations name symbols of the dynamic table, which the main one has too.
+        let dynamic = self.headers.symbols(LE, self.bytes, kind::DYNSYM)?;
+        let symbols = self.object.symbols.iter().enumerate();
+        let by_name: FxHashMap<&str, usize> = symbols.map(|(index, symbol)| (symbol.name.as_str(), index)).collect();
+        let sections = self.object.sections.iter().enumerate();
+        let loaded = sections.filter(|(_, section)| section.is_loaded() && section.size() > 0);
+        let loaded: BTreeMap<u64, usize> = loaded.map(|(index, section)| (section.address, index)).collect();
+
+        for header in self.headers.iter() {
+            for entry in entries(header, self.bytes)? {
+                let symbol = entry.symbol().map(|index| -> Read<usize> {
+                    let found = if header.link(LE) == main_table {
+                        Some(index.0 - 1).filter(|&index| index < self.object.symbols.len())
+                    } else {
+                        by_name.get(&*self.symbol(&dynamic, index)?.name).copied()
+                    };
+                    Ok(found.ok_or(DAMAGED)?)
+                });
+                let symbol = symbol.transpose()?;
+                let section = if self.object.is_linked {
+                    let nearest = loaded.range(..=entry.r_offset).next_back();
+                    let holds =
+                        |&(start, &index): &(&u64, &usize)| entry.r_offset - start < self.object.sections[index].size();
+                    nearest.filter(holds).map(|(_, &index)| index)
+                } else {
+                    self.kept(header.info_link(LE))
+                };
+                let section = &mut self.object.sections[section.ok_or(DAMAGED)?];
+                let (offset, kind) = (entry.r_offset.wrapping_sub(section.address), entry.r_type.0);
+                let addend = match header.sh_type(LE) {
+                    kind::RELA => entry.r_addend,
+                    _ => addend_in_place(&section.bytes, offset, kind).ok_or(DAMAGED)?,
+                };
+                section.relocations.push(Relocation { offset, kind, symbol, addend });
+            }
         }
-        for header in self.of_kind(&[kind::GROUP]) {
-            let signature = header.info.checked_sub(1).filter(|&index| index < self.object.symbols.len());
-            for member in header.contents.as_chunks().0.iter().skip(1) {
-                if let Some(&Some(section)) = self.kept.get(u32::from_le_bytes(*member) as usize) {
+        Ok(())
+    }
+
+    fn groups(&mut self) -> Read<()> {
+        for header in self.headers.iter() {
+            let Some((_, members)) = header.group(LE, self.bytes)? else { continue };
+            let signature = (header.sh_info(LE) as usize).checked_sub(1).filter(|&at| at < self.object.symbols.len());
+            for member in members {
+                if let Some(section) = self.kept(SectionIndex(member.get(LE) as usize)) {
                     self.object.sections[section].group = signature;
                 }
             }
         }
         Ok(())
     }
+}
 
-    fn symbol(&self, table: &Header, index: u64) -> Read<Symbol> {
-        let [name, info, other, section, mut value, size] = numbers(table.contents, 24 * index, [4, 1, 1, 2, 8, 8])?;
-        let [header] =
-            if section == INDEX_EXTENDED.into() { numbers(self.wide_indices, 4 * index, [4])? } else { [section] };
-        let place = match (section as u16, self.kept.get(header as usize)) {
-            (0, _) => Place::Undefined,
-            (INDEX_LDS, _) => Place::Lds,
-            (INDEX_COMMON, _) => Place::Common,
-            (INDEX_ABSOLUTE, _) => Place::Absolute,
-            (_, Some(&Some(section))) => Place::Section(section),
-            _ => Place::Absolute,
-        };
-        if let Place::Section(section) = place {
-            value = value.wrapping_sub(self.object.sections[section].address);
-        }
-        let kinds =
-            [SymbolKind::Object, SymbolKind::Function, SymbolKind::Section, SymbolKind::File, SymbolKind::Kernel];
-        Ok(Symbol {
-            name: string(self.headers.get(table.link).ok_or(CUT_SHORT)?.contents, name, &self.name_budget)?,
-            place,
-            value,
-            size,
-            binding: [Binding::Local, Binding::Global, Binding::Weak]
-                .get(info as usize >> 4)
-                .copied()
-                .unwrap_or(Binding::Global),
-            kind: kinds.into_iter().find(|&kind| kind as u64 == info & 15).unwrap_or_default(),
-            visibility: [Visibility::Default, Visibility::Internal, Visibility::Hidden, Visibility::Protected]
-                [other as usize & 3],
-        })
-    }
+/// None unless the section is a table of relocations.
+fn entries(header: &RawSection, bytes: &[u8]) -> Read<Vec<Crel>> {
+    let without_addends = header.rel(LE, bytes)?.into_iter().flat_map(|(entries, _)| entries);
+    let with_addends = header.rela(LE, bytes)?.into_iter().flat_map(|(entries, _)| entries);
+    let entries = without_addends.map(|entry| Crel::from_rel(entry, LE));
+    Ok(entries.chain(with_addends.map(|entry| Crel::from_rela(entry, LE, false))).collect())
+}
 
-    /// A linked object's relocations name symbols of the dynamic table, which the main one has too.
-    fn index_by_name(&self, name: &str) -> Read<usize> {
-        let symbols = self.object.symbols.iter().enumerate();
-        let indices =
-            self.indices.get_or_init(|| symbols.map(|(index, symbol)| (symbol.name.clone(), index)).collect());
-        indices.get(name).copied().ok_or(CUT_SHORT)
-    }
-
-    /// The index of each section that takes room in memory, by its address.
-    fn loaded_by_address(&self) -> BTreeMap<u64, usize> {
-        let sections = self.object.sections.iter().enumerate();
-        let loaded = sections.filter(|(_, section)| section.is_loaded() && section.size() > 0);
-        loaded.map(|(index, section)| (section.address, index)).collect()
-    }
-
-    fn relocations(
-        &mut self,
-        header: &Header,
-        table: &Header,
-        is_main_table: bool,
-        loaded: &BTreeMap<u64, usize>,
-    ) -> Read<()> {
-        let has_addends = header.section.kind == kind::RELA;
-        for entry in header.contents.chunks_exact(if has_addends { 24 } else { 16 }) {
-            let [at, kind, index] = numbers(entry, 0, [8, 4, 4])?;
-            let symbol = match index {
-                0 => None,
-                _ if is_main_table => {
-                    Some(Some(index as usize - 1).filter(|&index| index < self.object.symbols.len()).ok_or(CUT_SHORT)?)
-                }
-                _ => Some(self.index_by_name(&self.symbol(table, index)?.name)?),
-            };
-            let section = if self.object.is_linked {
-                let nearest = loaded.range(..=at).next_back();
-                nearest
-                    .filter(|&(start, &index)| at - start < self.object.sections[index].size())
-                    .map(|(_, &index)| index)
-            } else {
-                self.kept.get(header.info).copied().flatten()
-            };
-            let section = &mut self.object.sections[section.ok_or(CUT_SHORT)?];
-            let (offset, kind) = (at.wrapping_sub(section.address), kind as u32);
-            let addend = match relocation::width(kind) {
-                _ if has_addends => numbers(entry, 16, [8])?[0] as i64,
-                8 => numbers(&section.bytes, offset, [8])?[0] as i64,
-                2 => 0,
-                _ => (numbers(&section.bytes, offset, [4])?[0] as i32).into(),
-            };
-            section.relocations.push(Relocation { offset, kind, symbol, addend });
-        }
-        Ok(())
-    }
+fn addend_in_place(bytes: &[u8], offset: u64, kind: u32) -> Option<i64> {
+    let place = bytes.get(usize::try_from(offset).ok()?..)?;
+    Some(match relocation::width(kind) {
+        8 => i64::from_le_bytes(*place.first_chunk()?),
+        4 => i32::from_le_bytes(*place.first_chunk()?).into(),
+        _ => 0,
+    })
 }

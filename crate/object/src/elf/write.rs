@@ -1,23 +1,25 @@
 //! [`Object`] to bytes, and the pieces that the linker shares.
 
+use object::elf;
+use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym};
+
 use super::*;
 
-pub const HEADER_BYTES: u64 = 64;
-pub const SEGMENT_HEADER_BYTES: u64 = 56;
+pub const HEADER_BYTES: u64 = size_of::<Header>() as u64;
+pub const SEGMENT_HEADER_BYTES: u64 = size_of::<elf::ProgramHeader64<LittleEndian>>() as u64;
 pub const PAGE: u64 = 0x1000;
 
-/// Appends little-endian numbers, each with its size.
-pub fn put(out: &mut Vec<u8>, numbers: &[(u64, usize)]) {
-    numbers.iter().for_each(|&(value, size)| out.extend(&value.to_le_bytes()[..size]));
+pub fn encoder() -> Encoder<LittleEndian> {
+    Encoder::new(LittleEndian, true, elf::EM_AMDGPU)
 }
 
 /// Adds a name to a string table, and gives its offset.
-pub fn add_string(table: &mut Vec<u8>, name: &str) -> u64 {
+pub fn add_string(table: &mut Vec<u8>, name: &str) -> u32 {
     if name.is_empty() {
         return 0;
     }
     table.extend(name.bytes().chain([0]));
-    (table.len() - name.len() - 1) as u64
+    (table.len() - name.len() - 1) as u32
 }
 
 /// A section as the file has it. Its index is one more than its place in the list.
@@ -28,7 +30,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn table(name: &str, kind: u32, alignment: u64, entry_size: u64, bytes: Vec<u8>) -> Entry {
+    pub fn table(name: &str, kind: SectionType, alignment: u64, entry_size: u64, bytes: Vec<u8>) -> Entry {
         Section { entry_size, bytes, ..Section::new(name, kind, 0, alignment) }.into()
     }
 }
@@ -39,35 +41,30 @@ impl From<Section> for Entry {
     }
 }
 
-fn short_index(index: u64) -> u64 {
-    if index < FIRST_RESERVED_INDEX { index } else { INDEX_EXTENDED.into() }
-}
-
-/// Appends a symbol whose `Place::Section` is a place in `entries`.
-pub fn put_symbol(out: &mut Vec<u8>, symbol: &Symbol, name: u64, entries: &[Entry]) {
-    let (index, base) = match symbol.place {
-        Place::Undefined => (0, 0),
-        Place::Absolute => (INDEX_ABSOLUTE.into(), 0),
-        Place::Common => (INDEX_COMMON.into(), 0),
-        Place::Lds => (INDEX_LDS.into(), 0),
-        Place::Section(section) => (short_index(section as u64 + 1), entries[section].section.address),
+/// Appends a symbol whose `Place::Section` is a place in `entries`. Gives that section's index if 16 bits cannot.
+pub fn put_symbol(out: &mut Vec<u8>, symbol: &Symbol, name: u32, entries: &[Entry]) -> Option<u32> {
+    let (section, st_shndx) = match symbol.place {
+        Place::Undefined => (None, elf::SHN_UNDEF),
+        Place::Absolute => (None, elf::SHN_ABS),
+        Place::Common => (None, elf::SHN_COMMON),
+        Place::Lds => (None, INDEX_LDS),
+        Place::Section(section) => (Some(section), elf::SHN_UNDEF),
     };
-    let info = (symbol.binding as u64) << 4 | symbol.kind as u64;
-    put(
-        out,
-        &[
-            (name, 4),
-            (info, 1),
-            (symbol.visibility as u64, 1),
-            (index, 2),
-            (base.wrapping_add(symbol.value), 8),
-            (symbol.size, 8),
-        ],
-    );
+    let raw = Sym {
+        section: section.map(|section| section as u32 + 1),
+        st_name: name,
+        st_info: elf::SymbolInfo::new(elf::SymbolBind(symbol.binding as u8), elf::SymbolType(symbol.kind as u8)),
+        st_other: elf::SymbolOther(symbol.visibility as u8),
+        st_shndx,
+        st_value: section.map_or(0, |section| entries[section].section.address).wrapping_add(symbol.value),
+        st_size: symbol.size,
+    };
+    encoder().symbol(out, &raw)
 }
 
-pub fn put_relocation(out: &mut Vec<u8>, at: u64, kind: u32, symbol_index: usize, addend: i64) {
-    put(out, &[(at, 8), (kind.into(), 4), (symbol_index as u64, 4), (addend as u64, 8)]);
+pub fn put_relocation(out: &mut Vec<u8>, has_addend: bool, at: u64, kind: u32, symbol_index: usize, addend: i64) {
+    let raw = Rel { r_offset: at, r_sym: symbol_index as u32, r_type: elf::RelocationType(kind), r_addend: addend };
+    encoder().relocation(out, has_addend, &raw);
 }
 
 /// Appends `.symtab` and `.strtab`, and gives each symbol's index there. Locals go first.
@@ -75,9 +72,11 @@ pub fn add_symbol_table(entries: &mut Vec<Entry>, symbols: &[Symbol]) -> Vec<usi
     let mut order: Vec<usize> = (0..symbols.len()).collect();
     order.sort_by_key(|&index| symbols[index].binding != Binding::Local);
     let (mut table, mut names, mut indices) = (vec![0; 24], vec![0], vec![0; symbols.len()]);
+    let mut wide_indices = vec![0; 4];
     for (place, &index) in order.iter().enumerate() {
         indices[index] = place + 1;
-        put_symbol(&mut table, &symbols[index], add_string(&mut names, &symbols[index].name), entries);
+        let wide = put_symbol(&mut table, &symbols[index], add_string(&mut names, &symbols[index].name), entries);
+        wide_indices.extend(wide.unwrap_or(0).to_le_bytes());
     }
     let first_global = 1 + symbols.iter().filter(|symbol| symbol.binding == Binding::Local).count();
     entries.push(Entry {
@@ -88,12 +87,7 @@ pub fn add_symbol_table(entries: &mut Vec<Entry>, symbols: &[Symbol]) -> Vec<usi
     let link = entries.len();
     entries.push(Entry::table(".strtab", kind::STRTAB, 1, 0, names));
     if link as u64 > FIRST_RESERVED_INDEX {
-        let mut wide = vec![0; 4];
-        for &index in &order {
-            let section = if let Place::Section(section) = symbols[index].place { section as u64 + 1 } else { 0 };
-            put(&mut wide, &[(if section < FIRST_RESERVED_INDEX { 0 } else { section }, 4)]);
-        }
-        entries.push(Entry { link, ..Entry::table(".symtab_shndx", kind::SYMTAB_SHNDX, 4, 4, wide) });
+        entries.push(Entry { link, ..Entry::table(".symtab_shndx", kind::SYMTAB_SHNDX, 4, 4, wide_indices) });
     }
     indices
 }
@@ -111,15 +105,6 @@ pub fn file_offsets(entries: &[Entry], mut at: u64, is_linked: bool) -> Vec<u64>
         start
     };
     entries.iter().map(place).collect()
-}
-
-/// The header of section 0. It holds the count of sections, and the index of the last, if 16 bits cannot.
-fn null_header(last: u64) -> Vec<u8> {
-    let if_wide = |number: u64| if number < FIRST_RESERVED_INDEX { 0 } else { number };
-    let mut header = vec![0; 32];
-    put(&mut header, &[(if_wide(last + 1), 8), (if_wide(last), 4)]);
-    header.resize(64, 0);
-    header
 }
 
 impl Object {
@@ -140,16 +125,16 @@ impl Object {
         let indices = add_symbol_table(&mut entries, &self.symbols.iter().map(moved).collect::<Vec<_>>());
 
         for (section, index) in self.sections.iter().zip(groups.len() + 1..) {
-            let mut members = vec![(index as u64, 4)];
+            let mut members = vec![index as u32];
             if !section.relocations.is_empty() {
                 let mut entry = self.relocation_table(&mut entries[index - 1].section, &indices);
                 (entry.link, entry.info) = (symbol_table, index);
                 entries.push(entry);
-                members.push((entries.len() as u64, 4));
+                members.push(entries.len() as u32);
             }
             if let Some(group) = section.group.and_then(|signature| groups.binary_search(&signature).ok()) {
                 (entries[group].link, entries[group].info) = (symbol_table, indices[groups[group]]);
-                put(&mut entries[group].section.bytes, &members);
+                entries[group].section.bytes.extend(members.into_iter().flat_map(u32::to_le_bytes));
             }
         }
         self.write_file(entries, &[])
@@ -159,12 +144,12 @@ impl Object {
     fn relocation_table(&self, section: &mut Section, symbol_indices: &[usize]) -> Entry {
         let mut table = Vec::new();
         for &Relocation { offset, kind, symbol, addend } in &section.relocations {
-            put_relocation(&mut table, offset, kind, symbol.map_or(0, |symbol| symbol_indices[symbol]), addend);
+            let symbol = symbol.map_or(0, |symbol| symbol_indices[symbol]);
+            put_relocation(&mut table, self.os == Os::Hsa, offset, kind, symbol, addend);
             if self.os != Os::Hsa {
-                let addend = table.split_off(table.len() - 8);
                 let width = if kind == relocation::REL16 { 0 } else { relocation::width(kind) };
                 let place = section.bytes.iter_mut().skip(offset as usize).take(width);
-                place.zip(addend).for_each(|(byte, value)| *byte = value);
+                place.zip(addend.to_le_bytes()).for_each(|(byte, value)| *byte = value);
             }
         }
         let (prefix, kind, size) = if self.os == Os::Hsa { (".rela", kind::RELA, 24) } else { (".rel", kind::REL, 16) };
@@ -173,67 +158,66 @@ impl Object {
         entry
     }
 
-    /// The whole file. With segment headers it is a linked one.
-    pub(crate) fn write_file(&self, mut entries: Vec<Entry>, segment_headers: &[u8]) -> Vec<u8> {
-        let is_linked = !segment_headers.is_empty();
+    /// The whole file. With segments it is a linked one.
+    pub(crate) fn write_file(&self, mut entries: Vec<Entry>, segments: &[ProgramHeader]) -> Vec<u8> {
+        let is_linked = !segments.is_empty();
         let mut names = vec![0];
         let all_names = entries.iter().map(|entry| entry.section.name.as_str()).chain([".shstrtab"]);
-        let name_offsets: Vec<u64> = all_names.map(|name| add_string(&mut names, name)).collect();
+        let name_offsets: Vec<u32> = all_names.map(|name| add_string(&mut names, name)).collect();
         entries.push(Entry::table(".shstrtab", kind::STRTAB, 1, 0, names));
 
-        let mut out = vec![0; HEADER_BYTES as usize];
-        out.extend(segment_headers);
-        let mut headers = null_header(entries.len() as u64);
-        for ((entry, offset), name) in
-            entries.iter().zip(file_offsets(&entries, out.len() as u64, is_linked)).zip(name_offsets)
-        {
-            let section = &entry.section;
-            if section.kind != kind::NOBITS {
-                out.resize(offset as usize, 0);
-                out.extend(&section.bytes);
-            }
-            put(
-                &mut headers,
-                &[(name, 4), (section.kind.into(), 4), (section.flags, 8), (section.address, 8), (offset, 8)],
-            );
-            put(&mut headers, &[(section.size(), 8), (entry.link as u64, 4), (entry.info as u64, 4)]);
-            put(&mut headers, &[(section.alignment, 8), (section.entry_size, 8)]);
+        let offsets = file_offsets(&entries, HEADER_BYTES + SEGMENT_HEADER_BYTES * segments.len() as u64, is_linked);
+        let last = entries.len() - 1;
+        let layout = FileHeaderLayout {
+            e_phoff: if is_linked { HEADER_BYTES } else { 0 },
+            segment_num: segments.len() as u32,
+            e_shoff: (offsets[last] + entries[last].section.size()).next_multiple_of(8),
+            section_num: entries.len() as u32 + 1,
+            shstrtab_index: entries.len() as u32,
+        };
+        let mut out = Vec::new();
+        encoder().file_header(&mut out, &self.file_header(is_linked), &layout).expect("there are few segments");
+        segments.iter().for_each(|segment| encoder().program_header(&mut out, segment));
+        for (entry, &offset) in entries.iter().zip(&offsets).filter(|(entry, _)| entry.section.kind != kind::NOBITS) {
+            out.resize(offset as usize, 0);
+            out.extend(&entry.section.bytes);
         }
-        out.resize(out.len().next_multiple_of(8), 0);
-        let header = self.file_header(
-            segment_headers.len() as u64 / SEGMENT_HEADER_BYTES,
-            out.len() as u64,
-            entries.len() as u64,
-        );
-        out[..header.len()].copy_from_slice(&header);
-        out.extend(headers);
+        out.resize(layout.e_shoff as usize, 0);
+        encoder().null_section_header(&mut out, &layout);
+        for ((Entry { section, link, info }, sh_offset), sh_name) in entries.iter().zip(offsets).zip(name_offsets) {
+            let header = SectionHeader {
+                sh_name,
+                sh_type: section.kind,
+                sh_flags: elf::SectionFlags(section.flags),
+                sh_addr: section.address,
+                sh_offset,
+                sh_size: section.size(),
+                sh_link: *link as u32,
+                sh_info: *info as u32,
+                sh_addralign: section.alignment,
+                sh_entsize: section.entry_size,
+            };
+            encoder().section_header(&mut out, &header);
+        }
         out
     }
 
-    fn file_header(&self, segments: u64, section_table: u64, sections: u64) -> Vec<u8> {
+    fn file_header(&self, is_linked: bool) -> FileHeader {
         let Target { processor, xnack, sramecc, .. } = self.target;
         let (abi_version, modes) = match self.os {
             Os::Hsa => {
-                let generic_version = u64::from(processor.is_generic() && self.code_object_version >= 6);
-                (self.code_object_version - 2, xnack as u64 | (sramecc as u64) << 2 | generic_version << 16)
+                let generic_version = u32::from(processor.is_generic() && self.code_object_version >= 6);
+                (self.code_object_version as u8 - 2, xnack as u32 | (sramecc as u32) << 2 | generic_version << 16)
             }
-            _ => (0, u64::from(xnack.may_be_on()) | u64::from(sramecc.may_be_on()) << 1),
+            _ => (0, u32::from(xnack.may_be_on()) | u32::from(sramecc.may_be_on()) << 1),
         };
-        let os_abi = OS_ABIS.iter().find(|row| row.0 == self.os).map_or(0, |row| row.1);
-        let (file_type, segment_table, segment_size) =
-            if segments > 0 { (3, HEADER_BYTES, SEGMENT_HEADER_BYTES) } else { (1, 0, 0) };
-
-        let count = if sections + 1 < FIRST_RESERVED_INDEX { sections + 1 } else { 0 };
-        let mut out = b"\x7fELF\x02\x01\x01".to_vec();
-        put(
-            &mut out,
-            &[(os_abi.into(), 1), (abi_version.into(), 8), (file_type, 2), (MACHINE_AMDGPU.into(), 2), (1, 4), (0, 8)],
-        );
-        put(&mut out, &[(segment_table, 8), (section_table, 8), (u64::from(processor.elf_mach) | modes << 8, 4)]);
-        put(
-            &mut out,
-            &[(HEADER_BYTES, 2), (segment_size, 2), (segments, 2), (64, 2), (count, 2), (short_index(sections), 2)],
-        );
-        out
+        FileHeader {
+            os_abi: elf::OsAbi(OS_ABIS.iter().find(|row| row.0 == self.os).map_or(0, |row| row.1)),
+            abi_version,
+            e_type: if is_linked { elf::ET_DYN } else { elf::ET_REL },
+            e_machine: elf::EM_AMDGPU,
+            e_entry: 0,
+            e_flags: elf::FileFlags(u32::from(processor.elf_mach) | modes << 8),
+        }
     }
 }

@@ -140,6 +140,6 @@ fn relocate(entries: &mut [Entry], symbols: &[Symbol], dynamic_symbols: &Dynamic
     }
     left.sort_unstable();
     let mut table = Vec::new();
-    left.into_iter().for_each(|(symbol, at, kind, addend)| put_relocation(&mut table, at, kind, symbol, addend));
+    left.into_iter().for_each(|(symbol, at, kind, addend)| put_relocation(&mut table, true, at, kind, symbol, addend));
     Ok(table)
 }

@@ -1,7 +1,9 @@
 //! The order and addresses of sections, and the segments that cover them.
 
-use crate::elf::write::{Entry, HEADER_BYTES, PAGE, SEGMENT_HEADER_BYTES, file_offsets, put};
+use crate::elf::write::{Entry, HEADER_BYTES, PAGE, SEGMENT_HEADER_BYTES, file_offsets};
 use crate::elf::{Object, Place, Section, Symbol, flag, kind};
+use object::elf::{self, ProgramFlags, ProgramType};
+use object::write::elf::ProgramHeader;
 use std::ops::Range;
 
 /// Sections of one class share a segment. Classes are in the order of the file.
@@ -17,17 +19,9 @@ enum Class {
 
 const PADDING: &str = ".relro_padding";
 
-// Segment types.
-const LOAD: u64 = 1;
-const DYNAMIC: u64 = 2;
-const NOTE: u64 = 4;
-const PHDR: u64 = 6;
-const GNU_STACK: u64 = 0x6474_e551;
-const GNU_RELRO: u64 = 0x6474_e552;
-// Segment flags.
-const R: u64 = 4;
-const RW: u64 = 6;
-const RX: u64 = 5;
+const R: ProgramFlags = elf::PF_R;
+const RW: ProgramFlags = ProgramFlags(elf::PF_R.0 | elf::PF_W.0);
+const RX: ProgramFlags = ProgramFlags(elf::PF_R.0 | elf::PF_X.0);
 
 fn class(section: &Section) -> Class {
     match section.name.as_str() {
@@ -66,28 +60,28 @@ pub(super) fn arrange(object: &mut Object) -> (Vec<Entry>, Vec<Symbol>) {
 }
 
 /// Each segment's type, flags and sections.
-fn segments(entries: &[Entry]) -> Vec<(u64, u64, Range<usize>)> {
+fn segments(entries: &[Entry]) -> Vec<(ProgramType, ProgramFlags, Range<usize>)> {
     let run = |belongs: &dyn Fn(&Section) -> bool| {
         let first = entries.iter().position(|entry| belongs(&entry.section))?;
         Some(first..first + entries[first..].iter().take_while(|entry| belongs(&entry.section)).count())
     };
     let of_class = |wanted: Class| run(&|section| class(section) == wanted);
     let all = [
-        (PHDR, R, Some(0..0)),
-        (LOAD, R, of_class(Class::ReadOnly)),
-        (LOAD, RX, of_class(Class::Code)),
-        (LOAD, RW, of_class(Class::Relocated)),
-        (LOAD, RW, of_class(Class::Writable)),
-        (DYNAMIC, RW, run(&|section| section.kind == kind::DYNAMIC)),
-        (GNU_RELRO, R, of_class(Class::Relocated)),
-        (GNU_STACK, RW, Some(0..0)),
-        (NOTE, R, run(&|section| section.kind == kind::NOTE && section.is_loaded())),
+        (elf::PT_PHDR, R, Some(0..0)),
+        (elf::PT_LOAD, R, of_class(Class::ReadOnly)),
+        (elf::PT_LOAD, RX, of_class(Class::Code)),
+        (elf::PT_LOAD, RW, of_class(Class::Relocated)),
+        (elf::PT_LOAD, RW, of_class(Class::Writable)),
+        (elf::PT_DYNAMIC, RW, run(&|section| section.kind == kind::DYNAMIC)),
+        (elf::PT_GNU_RELRO, R, of_class(Class::Relocated)),
+        (elf::PT_GNU_STACK, RW, Some(0..0)),
+        (elf::PT_NOTE, R, run(&|section| section.kind == kind::NOTE && section.is_loaded())),
     ];
     all.into_iter().filter_map(|(kind, flags, run)| Some((kind, flags, run?))).collect()
 }
 
 /// Gives each loaded section its address, and returns the segment headers.
-pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<u8> {
+pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<ProgramHeader> {
     let mut segments = segments(entries);
     let table_bytes = SEGMENT_HEADER_BYTES * segments.len() as u64;
     let (mut at, mut previous) = (HEADER_BYTES + table_bytes, Class::ReadOnly);
@@ -106,42 +100,40 @@ pub(super) fn assign_addresses(entries: &mut [Entry]) -> Vec<u8> {
     }
 
     // lld also leaves room for the header of an empty segment, and then drops it.
-    segments
-        .retain(|(kind, _, run)| *kind != LOAD || entries[run.clone()].iter().any(|entry| entry.section.size() > 0));
+    segments.retain(|(kind, _, run)| {
+        *kind != elf::PT_LOAD || entries[run.clone()].iter().any(|entry| entry.section.size() > 0)
+    });
     let offsets = file_offsets(entries, HEADER_BYTES + table_bytes, true);
     let mut headers = Vec::new();
     for (kind, flags, run) in segments {
         let sections = || entries[run.clone()].iter().map(|entry| &entry.section);
         let (offset, address) = match kind {
-            PHDR => (HEADER_BYTES, HEADER_BYTES),
+            elf::PT_PHDR => (HEADER_BYTES, HEADER_BYTES),
             // The first segment also maps the headers.
-            _ if run.start == 0 && kind != NOTE => (0, 0),
+            _ if run.start == 0 && kind != elf::PT_NOTE => (0, 0),
             _ => (offsets[run.start], entries[run.start].section.address),
         };
         let size = |last: Option<&Section>| {
-            last.map_or(if kind == PHDR { table_bytes } else { 0 }, |last| last.address + last.size() - address)
+            last.map_or(if kind == elf::PT_PHDR { table_bytes } else { 0 }, |last| last.address + last.size() - address)
         };
         let (in_file, in_memory) =
             (size(sections().rfind(|section| section.kind != kind::NOBITS)), size(sections().next_back()));
         let alignment = match kind {
-            LOAD => PAGE,
-            PHDR | DYNAMIC => 8,
-            NOTE => 4,
-            _ => u64::from(kind == GNU_RELRO),
+            elf::PT_LOAD => PAGE,
+            elf::PT_PHDR | elf::PT_DYNAMIC => 8,
+            elf::PT_NOTE => 4,
+            _ => u64::from(kind == elf::PT_GNU_RELRO),
         };
-        put(
-            &mut headers,
-            &[
-                (kind, 4),
-                (flags, 4),
-                (offset, 8),
-                (address, 8),
-                (address, 8),
-                (in_file, 8),
-                (in_memory, 8),
-                (alignment, 8),
-            ],
-        );
+        headers.push(ProgramHeader {
+            p_type: kind,
+            p_flags: flags,
+            p_offset: offset,
+            p_vaddr: address,
+            p_paddr: address,
+            p_filesz: in_file,
+            p_memsz: in_memory,
+            p_align: alignment,
+        });
     }
     headers
 }

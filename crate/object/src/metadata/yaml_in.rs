@@ -1,19 +1,102 @@
-//! Reads the YAML that metadata blocks are written in: block and flow collections, quotes, tags and comments.
+//! Reads the YAML of a metadata block, with LLVM's rules for what a scalar means.
+
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 
 use super::{MAX_DEPTH, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct YamlError {
     /// A byte offset into the text.
     pub offset: usize,
-    pub reason: &'static str,
+    pub reason: String,
+}
+
+/// A collection that has begun. A map's items are its keys and values in turn.
+struct Open {
+    is_map: bool,
+    items: Vec<Value>,
 }
 
 impl Value {
     pub(crate) fn from_yaml(text: &str) -> Result<Value, YamlError> {
-        let mut reader = Reader { text, at: 0, line_start: 0 };
-        reader.document().map_err(|reason| YamlError { offset: reader.at, reason })
+        let text: String = text.split_inclusive('\n').map(as_plain_yaml).collect();
+        let error = |place: &Marker, reason: &str| YamlError {
+            offset: text.char_indices().nth(place.index()).map_or(text.len(), |(offset, _)| offset),
+            reason: reason.into(),
+        };
+        let mut open: Vec<Open> = Vec::new();
+        for event in Parser::new_from_str(&text) {
+            let (event, span) = event.map_err(|found| error(found.marker(), found.info()))?;
+            let value = match event {
+                Event::SequenceStart(..) | Event::MappingStart(..) if open.len() > MAX_DEPTH => {
+                    return Err(error(&span.start, "the metadata is nested too deeply"));
+                }
+                Event::SequenceStart(..) | Event::MappingStart(..) => {
+                    open.push(Open { is_map: matches!(event, Event::MappingStart(..)), items: Vec::new() });
+                    continue;
+                }
+                Event::SequenceEnd | Event::MappingEnd => open.pop().map_or(Value::Nil, Open::close),
+                Event::Scalar(text, style, _, tag) => match tag.as_ref().map(|tag| tag.suffix.as_str()) {
+                    Some("nil") => Value::Nil,
+                    Some("str") => text.as_ref().into(),
+                    None if style != ScalarStyle::Plain => text.as_ref().into(),
+                    None if text.is_empty() || span.is_empty() => Value::Nil,
+                    None if open.last().is_some_and(Open::awaits_name) => text.as_ref().into(),
+                    _ => guess(&text),
+                },
+                Event::Alias(_) => return Err(error(&span.start, "metadata cannot hold an alias")),
+                _ => continue,
+            };
+            match open.last_mut() {
+                Some(collection) => collection.items.push(value),
+                None => open.push(Open { is_map: false, items: vec![value] }),
+            }
+        }
+        Ok(open.pop().and_then(|mut document| document.items.pop()).unwrap_or(Value::Map(Vec::new())))
     }
+}
+
+impl Open {
+    fn awaits_name(&self) -> bool {
+        let key = self.items.last().filter(|_| self.is_map && self.items.len() % 2 == 1);
+        key.and_then(Value::as_str).is_some_and(|key| NAME_KEYS.contains(&key))
+    }
+
+    fn close(self) -> Value {
+        if !self.is_map {
+            return Value::Array(self.items);
+        }
+        let mut items = self.items.into_iter();
+        Value::map(std::iter::from_fn(|| items.next().zip(items.next())).collect())
+    }
+}
+
+/// An assembler strips its own comments before YAML sees a line, and lets tabs and markers be indented as any other
+/// text. Every byte keeps its offset.
+fn as_plain_yaml(line: &str) -> String {
+    let content = line.trim_end_matches('\n');
+    let (indent, code) =
+        (content.len() - content.trim_start_matches([' ', '\t']).len(), &content[..comment_start(content)]);
+    let code = code.get(indent..).filter(|code| !matches!(code.trim_end(), "---" | "...")).unwrap_or_default();
+    [&" ".repeat(indent), code, &" ".repeat(content.len() - indent - code.len()), &line[content.len()..]].concat()
+}
+
+fn comment_start(line: &str) -> usize {
+    let (mut quote, mut previous) = (None, ' ');
+    for (at, letter) in line.char_indices() {
+        let starts_word = matches!(previous, ' ' | '\t' | '[' | '{' | ',');
+        let is_escaped = quote == Some('"') && previous == '\\';
+        match (quote, letter) {
+            (None, ';') => return at,
+            (None, '/') if starts_word && line[at..].starts_with("//") => return at,
+            // Two single quotes in a row stand for one.
+            (None, '\'' | '"') if starts_word || previous == '\'' => quote = Some(letter),
+            (Some(open), _) if letter == open && !is_escaped => quote = None,
+            _ => {}
+        }
+        previous = if is_escaped { ' ' } else { letter };
+    }
+    line.len()
 }
 
 /// What an untagged plain scalar means.
@@ -34,199 +117,3 @@ pub(super) fn guess(text: &str) -> Value {
 /// Under these keys a scalar is a name, whatever it looks like.
 const NAME_KEYS: [&str; 6] =
     [".name", ".type_name", ".symbol", ".entry_point", ".entry_point_symbol", ".device_enqueue_symbol"];
-
-type Read<T> = Result<T, &'static str>;
-
-struct Reader<'a> {
-    text: &'a str,
-    at: usize,
-    line_start: usize,
-}
-
-impl<'a> Reader<'a> {
-    fn rest(&self) -> &'a str {
-        &self.text[self.at..]
-    }
-
-    fn column(&self) -> usize {
-        self.at - self.line_start
-    }
-
-    /// Whether `marker` comes next, with white space or nothing after it.
-    fn at_marker(&self, marker: &str) -> bool {
-        self.rest().strip_prefix(marker).is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
-    }
-
-    fn at_end(&self) -> bool {
-        self.rest().is_empty() || self.at_marker("...") && self.text[self.line_start..self.at].trim().is_empty()
-    }
-
-    fn eat(&mut self, mark: char) -> bool {
-        let found = self.rest().starts_with(mark);
-        self.at += usize::from(found);
-        found
-    }
-
-    /// Skips white space and comments, across lines. Assemblers strip `;` comments before YAML sees them.
-    fn skip_blank(&mut self) {
-        loop {
-            self.at = self.text.len() - self.rest().trim_start_matches([' ', '\t', '\r']).len();
-            if self.rest().starts_with(['#', ';']) || self.rest().starts_with("//") {
-                self.at += self.rest().find('\n').unwrap_or(self.rest().len());
-            }
-            if !self.eat('\n') {
-                return;
-            }
-            self.line_start = self.at;
-        }
-    }
-
-    fn document(&mut self) -> Read<Value> {
-        self.skip_blank();
-        if self.at_marker("---") {
-            self.at += 3;
-            self.skip_blank();
-        }
-        let value = if self.at_end() { Value::Map(Vec::new()) } else { self.block(0, false)? };
-        if self.at_end() { Ok(value) } else { Err("this line is not indented as its neighbours are") }
-    }
-
-    /// Reads a node that starts here, and the blank after it.
-    fn block(&mut self, depth: usize, is_name: bool) -> Read<Value> {
-        if depth > MAX_DEPTH {
-            return Err("the metadata is nested too deeply");
-        }
-        let column = self.column();
-        if self.at_marker("-") {
-            let mut items = Vec::new();
-            while self.at_marker("-") && self.column() == column {
-                self.at += 1;
-                self.skip_blank();
-                items.push(if self.column() > column && !self.at_end() {
-                    self.block(depth + 1, false)?
-                } else {
-                    Value::Nil
-                });
-            }
-            return Ok(Value::Array(items));
-        }
-        let mut key = self.flow(depth, false, is_name)?;
-        if !self.at_marker(":") {
-            return Ok(key);
-        }
-        let mut entries = Vec::new();
-        loop {
-            self.at += 1;
-            self.skip_blank();
-            let is_nested =
-                !self.at_end() && (self.column() > column || self.column() == column && self.at_marker("-"));
-            let value = if is_nested { self.block(depth + 1, names_something(&key))? } else { Value::Nil };
-            entries.push((key, value));
-            if self.at_end() || self.column() != column || self.at_marker("-") {
-                return Ok(Value::map(entries));
-            }
-            key = self.flow(depth, false, false)?;
-            if !self.at_marker(":") {
-                return Err("expected `:` after this key");
-            }
-        }
-    }
-
-    /// Reads a scalar or a bracketed collection, and the blank after it.
-    fn flow(&mut self, depth: usize, in_brackets: bool, is_name: bool) -> Read<Value> {
-        if depth > MAX_DEPTH {
-            return Err("the metadata is nested too deeply");
-        }
-        let Some(close) = [('[', ']'), ('{', '}')].into_iter().find(|pair| self.eat(pair.0)).map(|pair| pair.1) else {
-            return self.scalar(in_brackets, is_name);
-        };
-        let (mut items, mut entries) = (Vec::new(), Vec::new());
-        self.skip_blank();
-        while !self.eat(close) {
-            let item = self.flow(depth + 1, true, false)?;
-            if close == ']' {
-                items.push(item);
-            } else if self.eat(':') {
-                self.skip_blank();
-                let value = self.flow(depth + 1, true, names_something(&item))?;
-                entries.push((item, value));
-            } else {
-                return Err("expected `:` after this key");
-            }
-            if !self.eat(',') && !self.rest().starts_with(close) {
-                return Err("expected `,` or a closing bracket");
-            }
-            self.skip_blank();
-        }
-        self.skip_blank();
-        Ok(if close == ']' { Value::Array(items) } else { Value::map(entries) })
-    }
-
-    fn scalar(&mut self, in_brackets: bool, is_name: bool) -> Read<Value> {
-        let tag = if self.rest().starts_with('!') { self.rest().split_whitespace().next().unwrap_or("") } else { "" };
-        self.at = self.text.len() - self.rest()[tag.len()..].trim_start_matches(' ').len();
-        let quote = ['\'', '"'].into_iter().find(|&quote| self.eat(quote));
-        let text = match quote {
-            Some(quote) => self.quoted(quote)?,
-            None => self.plain(in_brackets).to_string(),
-        };
-        self.skip_blank();
-        Ok(match tag {
-            "!nil" => Value::Nil,
-            "!str" | "!!str" => Value::String(text),
-            "" if quote.is_some() || is_name => Value::String(text),
-            _ => guess(&text),
-        })
-    }
-
-    fn plain(&mut self, in_brackets: bool) -> &'a str {
-        let start = self.at;
-        while let Some(letter) = self.rest().chars().next() {
-            let ends = matches!(letter, '\n' | ';') || in_brackets && matches!(letter, ',' | ']' | '}');
-            if ends || self.at_marker(":") || self.rest().starts_with(" #") {
-                break;
-            }
-            self.at += letter.len_utf8();
-        }
-        self.text[start..self.at].trim_end()
-    }
-
-    fn next_letter(&mut self) -> Read<char> {
-        let letter = self.rest().chars().next().filter(|&letter| letter != '\n').ok_or("the quotes are not closed")?;
-        self.at += letter.len_utf8();
-        Ok(letter)
-    }
-
-    fn quoted(&mut self, quote: char) -> Read<String> {
-        let mut text = String::new();
-        loop {
-            match self.next_letter()? {
-                '\'' if quote == '\'' && self.eat('\'') => text.push('\''),
-                '\\' if quote == '"' => text.push(self.escape()?),
-                letter if letter == quote => return Ok(text),
-                letter => text.push(letter),
-            }
-        }
-    }
-
-    fn escape(&mut self) -> Read<char> {
-        let digits = match self.next_letter()? {
-            'x' => 2,
-            'u' => 4,
-            'U' => 8,
-            letter => {
-                return Ok("0abtnvfre"
-                    .find(letter)
-                    .map_or(letter, |index| char::from(b"\0\x07\x08\t\n\x0b\x0c\r\x1b"[index])));
-            }
-        };
-        let code = self.rest().get(..digits).and_then(|code| u32::from_str_radix(code, 16).ok());
-        let letter = code.and_then(char::from_u32).ok_or("this escape is no character")?;
-        self.at += digits;
-        Ok(letter)
-    }
-}
-
-fn names_something(key: &Value) -> bool {
-    key.as_str().is_some_and(|key| NAME_KEYS.contains(&key))
-}

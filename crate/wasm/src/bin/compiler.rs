@@ -1,9 +1,5 @@
 //! The compiler, which every visit downloads. It must not reach the assembler or the simulator.
 
-#[cfg(target_arch = "wasm32")]
-#[global_allocator]
-static HEAP: gfxc_heap::Heap = gfxc_heap::Heap;
-
 fn main() {
     #[cfg(target_arch = "wasm32")]
     gfxc_wasm::offer(answer);
@@ -26,7 +22,11 @@ fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
         "stats" => plain(&stats::stats(&read_request(input)?)),
         "compare" => plain(&compare::compare(&from_value(part(0))?, &from_value(part(1))?)),
         "diff" => plain(&compare::listings(&text(0), &text(1))),
-        "decodeFile" => gfxc_driver::decode(js_sys::Uint8Array::new(&input).to_vec()).map(Into::into).map_err(refusal),
+        "decodeFile" => {
+            internal::refuse_binary(&js_sys::Uint8Array::new(&input).to_vec()).map_err(refusal)?;
+            let file = web_sys::Blob::new_with_buffer_source_sequence(&js_sys::Array::of1(&input))?;
+            Ok(web_sys::FileReaderSync::new()?.read_as_text(&file)?.into())
+        }
         "encodeLink" => Ok(link::encode_within_limit(from_value(input)?).unwrap_or_default().into()),
         "decodeLink" => plain(&link::decode(&input.as_string().unwrap_or_default()).map_err(refusal)?),
         "catalog" => plain(&internal::catalog()),

@@ -13,11 +13,7 @@ use gfxc_sim::{Abilities, RandomProgram};
 
 use self::judge::{Outcome, judge, kind_of};
 use self::targets::{HSA, TARGETS};
-use crate::arguments::Arguments;
 use crate::{Failed, Result, fail, files};
-
-const USAGE: &str =
-    "gfxc fuzz [--seed N] [--count N] [--seconds N] [--only TEXT] [--llc PROGRAM] [--out FOLDER] [--print]";
 
 /// After this many failures of one kind, more of them are counted but not shrunk.
 const SHRUNK_PER_KIND: usize = 2;
@@ -32,18 +28,37 @@ struct Fuzzer {
     watchdog: Sender<(PathBuf, String)>,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<()> {
-    let mut number = |flag| match arguments.text(flag)?.map(|text| text.parse::<u64>()) {
-        Some(Err(_)) => Err(fail(format!("`--{flag}` needs a number"), Some(USAGE))),
-        parsed => Ok(parsed.and_then(std::result::Result::ok)),
-    };
-    let (first, count, seconds) = (number("seed")?.unwrap_or(0), number("count")?, number("seconds")?);
-    let (only, only_print) = (arguments.text("only")?.unwrap_or_default(), arguments.switch("print"));
-    let (llc, folder) = (arguments.path("llc")?, arguments.path("out")?.unwrap_or_else(std::env::temp_dir));
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The first program's seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many programs to check
+    #[arg(long)]
+    count: Option<u64>,
+    /// How long to go on
+    #[arg(long)]
+    seconds: Option<u64>,
+    /// Only the targets that hold this text
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    only: String,
+    /// Compile with this llc rather than with gfxc
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+    /// Where to save the programs that fail
+    #[arg(long, value_name = "FOLDER", default_value_os_t = std::env::temp_dir())]
+    out: PathBuf,
+    /// Only print the programs
+    #[arg(long)]
+    print: bool,
+}
+
+pub fn run(flags: Flags) -> Result<()> {
+    let Flags { seed: first, count, seconds, only, llc, out: folder, print: only_print } = flags;
     let targets: Vec<_> =
         TARGETS.iter().filter(|(triple, cpu, mattr, _)| format!("{triple} {cpu} {mattr}").contains(&only)).collect();
-    if arguments.finish()?.is_some() || targets.is_empty() {
-        return Err(fail("`fuzz` takes no input, and `--only` must be part of a target".into(), Some(USAGE)));
+    if targets.is_empty() {
+        return Err(fail("`--only` must be part of a target".into(), None));
     }
     // Found out now, and not after hours of searching.
     std::fs::create_dir_all(&folder)
