@@ -9,7 +9,6 @@ use crate::{Result, fail, files};
 
 /// Where `./dev serve` puts the page.
 const LOCAL_PAGE: &str = "http://127.0.0.1:8080/";
-const ROOM_FOR_SETTINGS: usize = 4096;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -38,15 +37,19 @@ pub fn link(flags: Flags) -> Result<()> {
     let mut request = flags.assumptions.add_to(flags.target.request());
     let base = flags.base.as_deref().map_or_else(default_base, without_fragment);
     request.source = files::read_text(&flags.input)?;
-    if request.source.len() >= link::MAX_STATE_SIZE - ROOM_FOR_SETTINGS {
-        let message = format!("the input is beyond the limit of {} MiB for a link", link::MAX_STATE_SIZE >> 20);
-        return Err(fail(message, Some("strip its debug information with `opt -S -strip-debug`, or share the file")));
+    let too_large = || {
+        let message =
+            format!("the input and its settings pass the limit of {} MiB for a link", link::MAX_STATE_SIZE >> 20);
+        fail(message, Some("strip its debug information with `opt -S -strip-debug`, or share the file"))
+    };
+    if request.source.len() > link::MAX_STATE_SIZE {
+        return Err(too_large());
     }
     // Input that fails, or even crashes the compiler, is just what a bug report links to.
     let output_hash = std::panic::catch_unwind(|| gfxc_driver::compile(&request).output_hash).unwrap_or_default();
     let mut state = State::new(request);
     state.output_hash = output_hash;
-    files::write_stdout(&format!("{base}{}\n", link::encode(state)))
+    files::write_stdout(&format!("{base}{}\n", link::encode_within_limit(state).ok_or_else(too_large)?))
 }
 
 pub fn unlink(url: String) -> Result<()> {

@@ -89,9 +89,8 @@ impl Signature {
                 // An attribute that rules an implicit input out frees its registers.
                 let allowed = Needs::allowed_by(attrs);
                 let implicit = Needs::PASSED.into_iter().filter(|&(need, ..)| allowed.contains(need));
-                let mut taken: RegisterSet =
+                let taken: RegisterSet =
                     implicit.flat_map(|(_, first, count)| Place::scalar(first).run(count)).collect();
-                taken.extend(attrs.string("amdgpu-no-lds-kernel-id").is_none().then_some(Place::scalar(15)));
                 let first = if target.has(Features::ARCHITECTED_FLAT_SCRATCH) { 0 } else { 4 };
                 ((first..30).map(Place::scalar).filter(|&place| !taken.contains(place)).collect(), 0..31)
             }

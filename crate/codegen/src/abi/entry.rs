@@ -24,7 +24,9 @@ bitflags! {
         const ITEM_Z = 1 << 9;
         /// Flat instructions may reach private memory.
         const FLAT_SCRATCH = 1 << 10;
-        const KERNARG_PTR = 1 << 11;
+        /// The kernel's row in the tables through which llc's lowered IR finds LDS.
+        const LDS_KERNEL_ID = 1 << 11;
+        const KERNARG_PTR = 1 << 12;
         const ITEMS = Self::ITEM_X.bits() | Self::ITEM_Y.bits() | Self::ITEM_Z.bits();
     }
 }
@@ -47,6 +49,7 @@ impl Needs {
             "workitem-id-y",
             "workitem-id-z",
             "flat-scratch-init",
+            "lds-kernel-id",
         ];
         let denied = attrs.strings().iter().filter_map(|(key, _)| key.strip_prefix("amdgpu-no-"));
         let bits = denied.filter_map(|denied| names.iter().position(|&name| name == denied));
@@ -54,7 +57,7 @@ impl Needs {
     }
 
     /// The SGPRs in which a callable function receives each input, and how many.
-    pub const PASSED: [(Needs, u16, usize); 7] = [
+    pub const PASSED: [(Needs, u16, usize); 8] = [
         (Needs::DISPATCH_PTR, 4, 2),
         (Needs::QUEUE_PTR, 6, 2),
         (Needs::IMPLICIT_ARGS, 8, 2),
@@ -62,6 +65,7 @@ impl Needs {
         (Needs::GROUP_X, 12, 1),
         (Needs::GROUP_Y, 13, 1),
         (Needs::GROUP_Z, 14, 1),
+        (Needs::LDS_KERNEL_ID, 15, 1),
     ];
 }
 

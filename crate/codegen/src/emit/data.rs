@@ -14,9 +14,11 @@ pub fn write_variables(module: &Module, os: Os, out: &mut String) -> Result<(), 
     for (id, variable) in module.variables.iter() {
         let (global, size) = (&variable.global, module.types.alloc_size(variable.ty));
         let name = symbol_name(global);
+        // llc's own passes give their tables, which are real data, such names too.
+        let is_for_compiler = global.name.starts_with("llvm.") && !global.name.starts_with("llvm.amdgcn.");
         match (&variable.init, global.name.as_str()) {
             (Some(init), "llvm.global_ctors" | "llvm.global_dtors") => write_constructors(module, variable, init, out),
-            _ if global.name.starts_with("llvm.") || global.section.as_deref() == Some("llvm.metadata") => {}
+            _ if is_for_compiler || global.section.as_deref() == Some("llvm.metadata") => {}
             _ if is_placed_by_loader(module, id, os) => {
                 _ = writeln!(
                     out,

@@ -5,7 +5,7 @@
 //! variables into the gaps. LDS that is sized at launch starts where all that ends.
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Diagnostic, FuncId, Linkage, Metadata, Module, Symbol, VarId, space};
+use gfxc_ir::{Diagnostic, FuncId, Function, Linkage, Metadata, Module, Symbol, VarId, space};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TargetChoice;
@@ -44,6 +44,26 @@ pub fn resolve(module: &Module, symbol: Symbol) -> (Symbol, i64) {
 pub fn is_placed_by_loader(module: &Module, id: VarId, os: Os) -> bool {
     let variable = &module.variables[id];
     !matches!(os, Os::Hsa | Os::Pal) && variable.global.address_space == space::LOCAL && variable.init.is_none()
+}
+
+/// The row that llc's lowering of LDS has given a kernel in its tables.
+pub fn lds_kernel_id(module: &Module, kernel: &Function) -> Option<u32> {
+    let node = kernel.global.metadata.get("llvm.amdgcn.lds.kernel.id")?;
+    Some(module.md_int(*module.md_operands(node).first()?)? as u32)
+}
+
+/// The variables that this lowering made for single kernels, by the kernel's name. Only the tables may refer to them.
+fn lowered_variables(module: &Module) -> FxHashMap<&str, Vec<VarId>> {
+    let mut by_kernel: FxHashMap<&str, Vec<VarId>> = FxHashMap::default();
+    for (id, variable) in module.variables.iter().filter(|(_, variable)| variable.global.address_space == space::LOCAL)
+    {
+        let Some(name) = variable.global.name.strip_prefix("llvm.amdgcn.") else { continue };
+        let of_static = name.strip_prefix("kernel.").and_then(|name| name.strip_suffix(".lds"));
+        if let Some(kernel) = of_static.or(name.strip_suffix(".dynlds")) {
+            by_kernel.entry(kernel).or_default().push(id);
+        }
+    }
+    by_kernel
 }
 
 fn is_dynamic(module: &Module, id: VarId) -> bool {
@@ -208,7 +228,8 @@ fn find_roots(
     address_taken: &SecondaryMap<FuncId, bool>,
     os: Os,
 ) -> Vec<Root> {
-    if references.values().all(|references| references.shared_variables.is_empty()) {
+    let lowered = lowered_variables(module);
+    if lowered.is_empty() && references.values().all(|references| references.shared_variables.is_empty()) {
         return Vec::new();
     }
     let indirect: Vec<FuncId> = module
@@ -225,8 +246,9 @@ fn find_roots(
             functions.extend(callees.filter(|&callee| seen.insert(callee)));
             next += 1;
         }
-        let mut variables =
+        let mut variables: Vec<VarId> =
             functions.iter().flat_map(|&function| references[function].shared_variables.iter().copied()).collect();
+        variables.extend(lowered.get(module.functions[id].global.name.as_str()).into_iter().flatten());
         sort_for_packing(module, &mut variables, os);
         Root { id, functions, variables, taken: Default::default() }
     };

@@ -13,7 +13,7 @@ use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, CallConv, Diagnostic, FuncId, Function, Module};
 use gfxc_object::abi;
 
-pub use lds::is_placed_by_loader;
+pub use lds::{is_placed_by_loader, lds_kernel_id};
 pub use plan::Plan;
 pub use recall::Recall;
 pub use settings::{Settings, sizes_in};

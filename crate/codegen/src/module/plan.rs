@@ -9,7 +9,7 @@ use gfxc_ir::{Symbol, Type, Value, VarId, space};
 use gfxc_isa::Features;
 use rustc_hash::FxHashSet;
 
-use super::lds::Lds;
+use super::lds::{Lds, lds_kernel_id};
 use super::{Settings, TargetChoice};
 use crate::abi::Needs;
 use crate::emit::SourceFiles;
@@ -33,6 +33,8 @@ pub struct Plan {
     pub levels: Vec<Vec<FuncId>>,
     pub lds: Lds,
     pub source_files: SourceFiles,
+    /// What no kernel of the module has, so that no call need pass it on.
+    never_supplied: Needs,
 }
 
 impl Plan {
@@ -45,6 +47,10 @@ impl Plan {
             levels: Vec::new(),
             lds: Lds::default(),
             source_files: SourceFiles::of(module),
+            never_supplied: match module.functions.values().any(|function| lds_kernel_id(module, function).is_some()) {
+                true => Needs::empty(),
+                false => Needs::LDS_KERNEL_ID,
+            },
         };
         let mut references: SecondaryMap<FuncId, References> = SecondaryMap::new();
         let mut checked = FxHashSet::default();
@@ -71,7 +77,8 @@ impl Plan {
 
     /// Whether two plans for one module agree in what any function may look at. Settings come from headers alone.
     pub fn is_same_for_all(&self, other: &Plan, module: &Module) -> bool {
-        let Plan { settings: _, needs, makes_calls: _, address_taken: _, levels, lds, source_files } = self;
+        let Plan { settings: _, needs, makes_calls: _, address_taken: _, levels, lds, source_files, never_supplied: _ } =
+            self;
         let mut callable = module.functions.iter().filter(|(_, function)| !function.conv.is_entry());
         callable.all(|(id, _)| needs[id] == other.needs[id])
             && (levels, source_files) == (&other.levels, &other.source_files)
@@ -92,7 +99,7 @@ impl Plan {
     pub fn needs_of_call(&self, module: &Module, site: &CallSite) -> Needs {
         let allowed = match site.conv {
             CallConv::Gfx => Needs::FLAT_SCRATCH,
-            _ => Needs::allowed_by(&site.attrs),
+            _ => Needs::allowed_by(&site.attrs) - self.never_supplied,
         };
         match site.callee {
             Callee::Asm(_) => Needs::empty(),
@@ -230,6 +237,7 @@ fn needs_of_intrinsic(name: &str, queue: Needs) -> Needs {
         "queue.ptr" => Needs::QUEUE_PTR,
         "implicitarg.ptr" => Needs::IMPLICIT_ARGS,
         "dispatch.id" => Needs::DISPATCH_ID,
+        "lds.kernel.id" => Needs::LDS_KERNEL_ID,
         "workgroup.id.x" | "r600.read.tgid.x" => Needs::GROUP_X,
         "workgroup.id.y" | "r600.read.tgid.y" => Needs::GROUP_Y,
         "workgroup.id.z" | "r600.read.tgid.z" => Needs::GROUP_Z,

@@ -5,6 +5,7 @@ use super::{Result, Selector};
 use crate::abi::Needs;
 use crate::build::{Element, Shift};
 use crate::mir::{Place, Word, Words};
+use crate::module::lds_kernel_id;
 use gfxc_ir::{Access, Align, space};
 use gfxc_isa::Features;
 use smallvec::smallvec;
@@ -15,6 +16,9 @@ const GROUP_YZ: Place = Place::TRAP_TEMPORARY.plus(7);
 
 impl Selector<'_> {
     pub(super) fn scalar_input(&self, need: Needs) -> Option<Words> {
+        if need == Needs::LDS_KERNEL_ID && self.cx.function.conv.is_entry() {
+            return Some(smallvec![lds_kernel_id(self.module, self.cx.function)?.into()]);
+        }
         self.inputs.scalars.iter().find(|input| input.0 == need).map(|input| input.1.clone())
     }
 

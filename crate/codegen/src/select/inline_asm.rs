@@ -126,7 +126,10 @@ impl Selector<'_> {
                 uses.push(arg.and_then(|&arg| self.asm_input(constraint, arg, &mut defs)).ok_or(error)?);
             }
         }
-        if defs.len() != results.len() || defs.len() + uses.len() > 200 {
+        if defs.len() + uses.len() > 200 {
+            return Err(self.refuse("this inline assembly passes the limit of 200 operands"));
+        }
+        if defs.len() != results.len() {
             return Err(self.refuse("the constraints of this inline assembly do not match its operands"));
         }
         let text = fill_in_clobbers(&asm.text, defs.len() + uses.len(), &clobber_names);

@@ -2,36 +2,70 @@
 
 use std::ops::Range;
 
-use super::lines::{lines, text_of_lines};
+use gfxc_ir::{Diagnostic, Span};
 
-const BUNDLE_START: &str = "; __CLANG_OFFLOAD_BUNDLE____START__";
-const BUNDLE_END: &str = "; __CLANG_OFFLOAD_BUNDLE____END__";
+use super::lines::lines;
+use super::surroundings::{device_part, embedded_module, fenced_block, foreign_lines, is_blank_or_comment, is_fence};
 
-pub(crate) fn is_bundle(source: &str) -> bool {
-    source.trim_start().starts_with(BUNDLE_START)
+/// Finds the part of a text that is to be read, if the text has its form.
+type Finder = fn(&str) -> Option<Range<usize>>;
+
+const PARTS: [(Finder, &str); 3] = [
+    (fenced_block, "only the first code block that holds IR is read"),
+    (device_part, "only the bundle's first part for an AMD GPU is read"),
+    (embedded_module, "only the IR at the top of llc's dump is read"),
+];
+
+pub(super) struct Cleaned {
+    pub text: String,
+    /// One for each run of lines that was skipped.
+    pub notes: Vec<Diagnostic>,
 }
 
-pub(super) fn clean(source: &str) -> String {
+pub(super) fn clean(source: &str) -> Cleaned {
     let mut text = String::with_capacity(source.len());
     for line in lines(source) {
         text += &source[text.len()..line.start];
         clean_line(&source[line], &mut text);
     }
     text += &source[text.len()..];
-    for part in [fenced_block, device_part, between_title_and_prompt] {
-        if let Some(kept) = part(&text) {
-            blank(&mut text, 0..kept.start);
-            blank(&mut text, kept.end..source.len());
+    let mut cleaned = Cleaned { text, notes: Vec::new() };
+    for (find, why) in PARTS {
+        if let Some(kept) = find(&cleaned.text) {
+            let outside = lines(&cleaned.text).filter(|line| !kept.contains(&line.start));
+            cleaned.skip(outside.collect(), why);
         }
     }
-    text
+    cleaned.skip(foreign_lines(&cleaned.text), "only IR is read, and a comment starts with `;`");
+    cleaned
 }
 
-fn blank(text: &mut String, range: Range<usize>) {
-    text.replace_range(range.clone(), &" ".repeat(range.len()));
+impl Cleaned {
+    /// Blanks these lines, which are in order.
+    fn skip(&mut self, skipped: Vec<Range<usize>>, why: &str) {
+        let (mut runs, mut previous_end): (Vec<(Span, usize)>, _) = (Vec::new(), 0);
+        for line in skipped {
+            let words = &self.text[line.clone()];
+            if !is_blank_or_comment(words) && !is_fence(words) {
+                let span = Span::new(line.end - words.trim_start().len(), line.start + words.trim_end().len());
+                let is_next = lines(&self.text[previous_end..line.start])
+                    .all(|between| is_blank_or_comment(&self.text[previous_end..][between]));
+                match runs.last_mut().filter(|_| is_next) {
+                    Some((_, count)) => *count += 1,
+                    None => runs.push((span, 1)),
+                }
+                previous_end = line.end;
+            }
+            self.text.replace_range(line.clone(), &" ".repeat(line.len()));
+        }
+        self.notes.extend(runs.into_iter().map(|(span, count)| {
+            let lines = if count == 1 { "this line is".into() } else { format!("{count} lines from here on are") };
+            Diagnostic::note(span, format!("{lines} skipped")).with_help(why)
+        }));
+    }
 }
 
-/// Appends the line without its quoting, colour codes and odd spaces, or nothing of it if it is a banner.
+/// Appends the line without its quoting, colour codes and odd spaces.
 fn clean_line(line: &str, out: &mut String) {
     let start = out.len();
     let pad_to = |out: &mut String, length: usize| (out.len()..start + length).for_each(|_| out.push(' '));
@@ -50,57 +84,10 @@ fn clean_line(line: &str, out: &mut String) {
             in_string ^= c == '"';
         }
     }
-    if ["***", "// -----//"].iter().any(|banner| out[start..].trim_start().starts_with(banner)) {
-        out.truncate(start);
-    }
     pad_to(out, line.len());
 }
 
 /// How many bytes of `> > ` a line starts with. An indented `>` rather closes a vector.
 pub(super) fn quote_margin(line: &str) -> usize {
     if line.starts_with('>') { line.len() - line.trim_start_matches(['>', ' ']).len() } else { 0 }
-}
-
-/// Whether a line looks like the start of a top-level item of IR.
-pub(super) fn starts_item(line: &str) -> bool {
-    let line = line.trim_start();
-    let keywords = ["source_filename =", "target triple", "target datalayout", "attributes #", "module asm "];
-    keywords.iter().any(|keyword| line.starts_with(keyword))
-        || ((line.starts_with("define ") || line.starts_with("declare ")) && line.contains('@'))
-        || (line.starts_with('%') && line.contains("= type"))
-        || (line.starts_with(['@', '!', '$'])
-            && line.split_once('=').is_some_and(|(name, _)| !name.trim().contains(' ')))
-}
-
-fn is_prompt(line: &str) -> bool {
-    let line = line.trim();
-    !line.starts_with(';') && (line.ends_with(['$', '#', '%']) || line.starts_with("$ ") || line.starts_with("PS "))
-}
-
-/// What lies after a title or the command that printed the module, and before the next prompt.
-fn between_title_and_prompt(text: &str) -> Option<Range<usize>> {
-    let first = lines(text).find(|line| starts_item(&text[line.clone()]))?.start;
-    // A brace is no part of a title: the `define` is misspelt, or the paste began inside a function.
-    let is_title = !text_of_lines(&text[..first]).any(|line| line.trim_end().ends_with(['{', '}']));
-    let is_ir = |line: &str| !line.trim().is_empty() && !is_prompt(line);
-    let last = lines(text).filter(|line| line.start == first || is_ir(&text[line.clone()])).last()?;
-    Some(if is_title { first } else { 0 }..last.end.max(first))
-}
-
-/// The first Markdown code block that holds IR.
-fn fenced_block(text: &str) -> Option<Range<usize>> {
-    let is_fence = |line: &str| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-    let holds_ir = |block: &Range<usize>| text_of_lines(&text[block.clone()]).any(starts_item);
-    let mut fences = lines(text).filter(|line| is_fence(&text[line.clone()])).peekable();
-    // The paste may have begun after the opening fence.
-    let before_first = 0..fences.peek()?.start;
-    let mut next_block = || Some(fences.next()?.end..fences.next().map_or(text.len(), |close| close.start));
-    std::iter::from_fn(&mut next_block).chain([before_first]).find(holds_ir)
-}
-
-/// The first part of a clang offload bundle that is for an AMD GPU.
-fn device_part(text: &str) -> Option<Range<usize>> {
-    let is_start = |line: &str| line.trim_start().starts_with(BUNDLE_START) && line.contains("-amdg");
-    let start = lines(text).find(|line| is_start(&text[line.clone()]))?.start;
-    Some(start..text[start..].find(BUNDLE_END).map_or(text.len(), |length| start + length))
 }

@@ -1,9 +1,12 @@
 //! Names input that is not one module of LLVM IR.
 
+use std::ops::Range;
+
 use gfxc_ir::{Diagnostic, Span};
 
-use super::clean::starts_item;
-use super::lines::text_of_lines;
+use super::clean::quote_margin;
+use super::lines::{lines, text_of_lines};
+use super::surroundings::starts_item;
 
 struct Language {
     /// Any one of these gives it away.
@@ -12,12 +15,7 @@ struct Language {
     help: &'static str,
 }
 
-const LANGUAGES: [Language; 10] = [
-    Language {
-        marks: &["# Machine code for function"],
-        name: "LLVM's machine IR",
-        help: "take a dump from before instruction selection",
-    },
+const LANGUAGES: [Language; 9] = [
     Language {
         marks: &["__global__", "__device__", "hip_runtime.h"],
         name: "HIP or CUDA source",
@@ -79,6 +77,24 @@ pub(super) fn recognise(source: &str) -> Option<Diagnostic> {
         let message = format!("this looks like {}, not LLVM IR", language.name);
         Some(Diagnostic::error(Span::new(at, at + mark.trim_end().len()), message).with_help(language.help))
     })
+}
+
+/// For llc's dumps from after instruction selection. They may hold the IR too, but that is not what was meant.
+pub(super) fn machine_ir(source: &str) -> Option<Diagnostic> {
+    let first_body = source.find("\nbody:").unwrap_or(source.len());
+    let is_machine_ir = |place: &Range<usize>| {
+        let line = &source[place.clone()];
+        let line = line[quote_margin(line)..].trim();
+        let is_block = line.strip_prefix("bb.").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let operands = ["implicit $", "= COPY ", ":vgpr_32 =", ":sreg_32 ="];
+        line.starts_with("# Machine code for function")
+            // A label of IR may be called `bb.1` too.
+            || is_block && (line.contains(" (%ir-block.") || place.start > first_body)
+            || operands.iter().any(|mark| line.contains(mark)) && !line.contains([';', '"'])
+    };
+    let line = lines(source).find(is_machine_ir)?;
+    let error = Diagnostic::error(Span::new(line.start, line.end), "this is LLVM's machine IR, not LLVM IR");
+    Some(error.with_help("take a dump from before instruction selection, as `llc -stop-before=amdgpu-isel` writes"))
 }
 
 /// For a log of `-print-after-all`, in which each function is defined again and again.

@@ -5,11 +5,12 @@ mod encoding;
 mod foreign;
 pub(crate) mod lines;
 mod run_line;
+mod surroundings;
 
-pub(crate) use clean::is_bundle;
 pub use encoding::{decode, refuse_binary};
 use gfxc_ir::{Diagnostic, Module};
 pub(crate) use run_line::run_line_flag;
+pub(crate) use surroundings::is_bundle;
 
 use crate::Request;
 
@@ -37,17 +38,18 @@ fn triple_alone(source: &str) -> Option<Module> {
 /// Reads and verifies IR. Spans refer to `source` as it is, whatever had to be ignored in it.
 pub fn read(source: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
     let mut found = Vec::new();
-    let mut module = if clean::is_bundle(source) { None } else { gfxc_ir::read(source, &mut found) };
+    let mut module = if is_bundle(source) { None } else { gfxc_ir::read(source, &mut found) };
     // Clean input is the common case, and pays nothing for this.
     if module.is_none() && source.len() <= gfxc_ir::limit::INPUT_SIZE {
-        let cleaned = clean::clean(source);
+        let clean::Cleaned { text: cleaned, mut notes } = clean::clean(source);
         if cleaned != source || found.is_empty() {
             found.clear();
             module = gfxc_ir::read(&cleaned, &mut found);
         }
         let diagnose = || foreign::several_dumps(source, &found).or_else(|| foreign::recognise(&cleaned));
-        if let Some(diagnosis) = module.is_none().then(diagnose).flatten() {
-            found = vec![diagnosis];
+        match foreign::machine_ir(source).or_else(|| module.is_none().then(diagnose)?) {
+            Some(diagnosis) => (module, found) = (None, vec![diagnosis]),
+            None => found.append(&mut notes),
         }
     }
     if let Some(module) = &module {

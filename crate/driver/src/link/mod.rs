@@ -53,7 +53,7 @@ pub fn encode(state: State) -> String {
 /// Nothing, if [`decode`] would refuse the link as too large.
 #[doc(hidden)]
 pub fn encode_within_limit(state: State) -> Option<String> {
-    Some(pack(state)).filter(|packed| packed.len() < MAX_STATE_SIZE).map(|packed| deflate(&packed))
+    Some(pack(state)).filter(|packed| packed.len() <= MAX_STATE_SIZE).map(|packed| deflate(&packed))
 }
 
 fn pack(state: State) -> Vec<u8> {

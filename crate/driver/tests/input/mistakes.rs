@@ -129,3 +129,91 @@ fn a_dpp_control_is_checked_even_where_its_move_could_be_folded() {
         store i32 %mixed, ptr %p";
     check_refused(&function(body), "lacks the DPP control 0x1001");
 }
+
+#[test]
+fn machine_ir_is_named_in_each_of_its_forms() {
+    let module = function("");
+    for source in [
+        format!("--- |\n{module}...\n---\nname: f\nbody: |\n  bb.0:\n    SI_RETURN\n...\n"),
+        "---\nname: f\nbody: |\n  bb.0.entry:\n    S_ENDPGM 0\n".into(),
+        format!("{module}# *** IR Dump After isel ***:\n# Machine code for function f: IsSSA\n"),
+        "  %1:vgpr_32 = COPY $vgpr0\n".into(),
+        "> bb.0 (%ir-block.0):\n>   S_ENDPGM 0\n".into(),
+    ] {
+        assert!(matches!(&messages(&source)[..], [only] if only.contains("machine IR")), "{source}");
+    }
+    check_refused(&function("br label %bb.1\nbb.1:\n%a = ad i32 1, 2"), "did you mean `add`?");
+}
+
+#[test]
+fn a_line_that_nearly_is_ir_is_an_error_wherever_it_stands() {
+    let neighbours = ["declare void @llvm.trap()", "!0 = !{}", "%t = type { i8 }", "$c = comdat any", "^0 = flags: 8"];
+    for line in [
+        "target tripel = \"amdgcn-amd-amdpal\"",
+        "targt triple = \"amdgcn-amd-amdpal\"",
+        "triple = \"amdgcn-amd-amdpal\"",
+        "RUN: llc -mcpu=gfx1100",
+        "// RUN: llc -mcpu=gfx1100",
+        "atributes #0 = { noinline }",
+        "attributes #",
+        "declar void @g()",
+        "declare",
+        "declare void @g() #",
+        "declare void @llvm.debugtrap",
+        "declare i32 @llvm.ctpop.i32(i32",
+        "declare void @llvm.debugtrap() #",
+        "@g global i32 0",
+        "%u = type",
+        "!1 = !{i32 1",
+        "!1 = distinct",
+        "!1 = !DIFile",
+        "$d =",
+    ] {
+        for neighbour in neighbours.map(|item| item.to_string() + "\n").into_iter().chain([function("")]) {
+            for source in [format!("Title\n{line}\n{neighbour}"), format!("{neighbour}{line}\n")] {
+                assert_eq!(compile(&source).assembly, None, "{source}");
+            }
+        }
+    }
+    check_refused(&format!("RUN: llc\n{}", function("")), "starts with `;`");
+    check_refused("!0 = !{}\natributes #0 = { noinline }", "did you mean `attributes`?");
+    check_refused(&format!("/* old\n{}", function("")), "this comment is never closed");
+    check_refused(&format!("!0 = !{{}} /* old\n{}", function("")), "this comment is never closed");
+}
+
+#[test]
+fn an_item_may_take_several_lines() {
+    let source = "declare i32\n@llvm.ctpop.i32(i32)\n  nounwind\n%t = type\n{ i8 }\n!0 = distinct\n!{\ni32 1\n}\n";
+    assert_eq!(messages(source), [""; 0]);
+}
+
+#[test]
+fn what_is_missing_is_reported_on_its_own_line() {
+    let lines = [
+        "%a = add i32 %i,",
+        "%a = add i32",
+        "%a = load",
+        "%a = load i32, ptr %p, align",
+        "store i32 1, ptr",
+        "br label",
+        "call void @g(i32 %i",
+    ];
+    for line in lines {
+        for next in ["%b = add i64 1, 2\nstore i64 %b, ptr %p", "store i32 1, ptr %p", "next:"] {
+            let said = messages(&function(&format!("{line}\n; a comment\n{next}")));
+            assert!(
+                matches!(&said[..], [only] if only.starts_with("2: expected") && only.contains("line ends")),
+                "{line}: {said:?}"
+            );
+        }
+    }
+    for line in
+        ["@g = global i32", "@g = global ptr", "target triple =", "define void @g()", "declare void @g(i32)\n@k ="]
+    {
+        for next in ["@h = global i32 0", "declare void @h()"] {
+            let said = messages(&format!("{line}\n{next}"));
+            assert!(said[0].starts_with(&format!("{}: expected", line.lines().count())), "{line}: {said:?}");
+        }
+    }
+    assert!(messages("define i32 @f() {\n  ret i32\n}")[0].starts_with("2: expected a value of type `i32`"));
+}

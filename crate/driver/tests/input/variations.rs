@@ -15,11 +15,22 @@ define i32 @f(i32 %a) { ; café
 /// `vary` puts `added` lines above the module.
 #[track_caller]
 fn check(added: u32, vary: impl Fn(&str) -> String) {
+    check_skipping(added, &[], vary);
+}
+
+/// A note stands at each line of `skipped`.
+#[track_caller]
+fn check_skipping(added: u32, skipped: &[u32], vary: impl Fn(&str) -> String) {
     let report = compile(&vary(MODULE));
-    assert_eq!(report.diagnostics, []);
+    assert!(report.diagnostics.iter().all(|note| note.message.ends_with("skipped")), "{:?}", report.diagnostics);
+    assert_eq!(report.diagnostics.iter().map(|note| note.location.unwrap().start.line).collect::<Vec<_>>(), skipped);
     assert_eq!(report.assembly, compile(MODULE).assembly);
     let faulty = vary(&MODULE.replace("ret i32 %b", "ret i32 %c"));
-    assert_eq!(messages(&faulty), [format!("{}: this function has no value `%c`; ", 5 + added)]);
+    let said = messages(&faulty);
+    assert_eq!(
+        (&said[0], said.len()),
+        (&format!("{}: this function has no value `%c`; ", 5 + added), 1 + skipped.len())
+    );
     let shown = compile(&faulty).diagnostics[0].render("", &faulty);
     assert!(shown.lines().nth(3).unwrap().contains("%c"), "{shown}");
 }
@@ -49,22 +60,34 @@ fn encodings() {
 
 #[test]
 fn chats_and_mail() {
-    check(2, |text| format!("See this:\n```llvm\n{text}```\nAny idea?"));
-    check(2, |text| format!("See this:\n```llvm\n{text}```\nAny idea?").replace('\n', "\r"));
-    check(4, |text| format!("```sh\nllc f.ll\n```\n~~~\n{text}"));
-    check(0, |text| format!("{text}```\nAny idea?"));
+    check_skipping(2, &[1, 10], |text| format!("See this:\n```llvm\n{text}```\nAny idea?"));
+    check_skipping(2, &[1, 10], |text| format!("See this:\n```llvm\n{text}```\nAny idea?").replace('\n', "\r"));
+    check_skipping(4, &[2], |text| format!("```sh\nllc f.ll\n```\n~~~\n{text}"));
+    check_skipping(0, &[8], |text| format!("{text}```\nAny idea?"));
     check(0, |text| quote(text, "> > "));
-    check(2, |text| quote(&format!("It's \"odd\n```\n{text}```"), "> "));
+    check_skipping(2, &[1], |text| quote(&format!("It's \"odd\n```\n{text}```"), "> "));
 }
 
 #[test]
 fn terminals_and_logs() {
     check(0, |text| text.replace("i32", "\x1b[1;32mi\x1b[K32\x1b[0m"));
     check(0, |text| text.lines().map(|line| format!("\x1b[90m{line}\x1b[0m\n")).collect());
-    check(1, |text| format!("*** IR Dump After SROA on f ***\n{text}"));
-    check(2, |text| format!("Compute shader LLVM IR:\n\n{text}"));
-    check(1, |text| format!("me@box:~$ cat f.ll\n{text}me@box:~$ "));
-    check(1, |text| format!("PS C:\\> type f.ll\n{text}PS C:\\> "));
+    check_skipping(1, &[1], |text| format!("*** IR Dump After SROA on f ***\n{text}"));
+    check_skipping(2, &[1], |text| format!("Compute shader LLVM IR:\n\n{text}"));
+    check_skipping(1, &[1, 8], |text| format!("me@box:~$ cat f.ll\n{text}me@box:~$ "));
+    check_skipping(1, &[1, 8], |text| format!("PS C:\\> type f.ll\n{text}PS C:\\> "));
+}
+
+#[test]
+fn prose_around_the_module() {
+    check_skipping(3, &[1, 11], |text| {
+        format!("Target: gfx1100\n@sam look\n$ llc -mtriple=x\n{text}!0 = !{{}}\nThanks!")
+    });
+}
+
+#[test]
+fn the_yaml_of_stop_after_gives_its_module() {
+    check_skipping(1, &[1, 8], |text| format!("--- |\n{}...\n---\nname: f\nbody:  |\n...\n", quote(text, "  ")));
 }
 
 #[test]
@@ -75,8 +98,8 @@ fn a_bundle_gives_its_device_part() {
     let bundle = |text: &str| {
         part("host-x86_64-unknown-linux-gnu-", "declare void @f()\n") + &part("hip-amdgcn-amd-amdhsa--gfx942", text)
     };
-    check(4, bundle);
-    check(5, |text| format!("```\n{}```", bundle(text)));
+    check_skipping(4, &[2], bundle);
+    check_skipping(5, &[3], |text| format!("```\n{}```", bundle(text)));
 }
 
 #[test]

@@ -125,6 +125,11 @@ impl<'a> Reader<'a> {
 
     /// Reads one instruction with its name and attachments, and tells whether it ends the block.
     pub(super) fn statement(&mut self, block: Block) -> Result<bool> {
+        let start = self.token.span.start;
+        self.statement_on_any_lines(block).map_err(|error| self.blame_unfinished(start, error))
+    }
+
+    fn statement_on_any_lines(&mut self, block: Block) -> Result<bool> {
         while self.advance_if(self.token.kind == Kind::Hash && self.token.text.starts_with("dbg_")) {
             self.skip_parentheses()?;
         }
@@ -216,6 +221,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn local_value(&mut self, name: Token<'a>, ty: Type) -> Result<Value> {
+        if self.at(b'=') {
+            let message = format!("expected a value of type `{}`, found the next instruction", self.type_name(ty));
+            return Err(error(name.span, message));
+        }
         let state = &mut self.function;
         if !state.is_real {
             return Err(error(name.span, "a local value cannot be used outside its function"));
@@ -234,6 +243,9 @@ impl<'a> Reader<'a> {
 
     pub(super) fn block_reference(&mut self) -> Result<Block> {
         let name = self.take(Kind::Local, "a block such as `%exit`")?;
+        if self.at(b'=') {
+            return Err(error(name.span, "expected a block such as `%exit`, found the next instruction"));
+        }
         let state = &mut self.function;
         let local = state.locals.slot(Key::of(name.text)).get_or_insert_with(|| {
             state.undefined += 1;

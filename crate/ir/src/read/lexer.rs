@@ -25,7 +25,7 @@ pub(super) enum Kind {
     Hash,
     /// Its text may be empty.
     Punct(u8),
-    /// A string with no end, or a character that has no place in IR.
+    /// A string or comment with no end, or a character that has no place in IR.
     Stray,
     End,
 }
@@ -70,9 +70,10 @@ fn skip_blank(text: &str, mut at: usize) -> usize {
         at = match byte {
             b' ' | b'\n' | b'\t' | b'\r' => at + 1,
             b';' => end_of_line(text, at),
-            b'/' if bytes.get(at + 1) == Some(&b'*') => {
-                text[at + 2..].find("*/").map_or(text.len(), |end| at + end + 4)
-            }
+            b'/' if bytes.get(at + 1) == Some(&b'*') => match text[at + 2..].find("*/") {
+                Some(length) => at + length + 4,
+                None => break,
+            },
             _ => break,
         };
     }
@@ -136,6 +137,7 @@ pub(super) fn lex(text: &str, from: usize) -> Token<'_> {
         b'!' => named(Kind::Meta),
         b'#' => named(Kind::Hash),
         b'"' => quoted(Kind::String, start),
+        b'/' if bytes.get(start + 1) == Some(&b'*') => token(Kind::Stray, start..start + 2, text.len()),
         _ if IS_NAME[first as usize] || first == b'+' => {
             let end = name_end(bytes, start + 1);
             if bytes.get(end) == Some(&b':') {
@@ -340,6 +342,9 @@ impl<'a> Reader<'a> {
                 let span = Span::new(self.text.trim_end().len(), self.text.trim_end().len());
                 Diagnostic::error(span, format!("expected {what}, but the input ends here"))
                     .with_help("the text may have been cut short; copy the whole module")
+            }
+            Kind::Stray if found.starts_with("/*") => {
+                Diagnostic::error(Span { start, end: start + 2 }, "this comment is never closed")
             }
             Kind::Stray if found.ends_with('"') => Diagnostic::error(self.token.span, "this string is never closed"),
             _ => Diagnostic::error(self.token.span, format!("expected {what}, found `{}`", found.escape_debug())),

@@ -147,8 +147,11 @@ impl<'a> Reader<'a> {
     }
 
     fn metadata_value(&mut self) -> Result<Metadata> {
-        self.descend()?;
         self.eat_word("distinct");
+        let is_node = self.token.kind == Kind::Meta || self.at(b'!') && self.peek().kind == Kind::Punct(b'{');
+        if is_node {
+            self.descend()?;
+        }
         let value = if self.token.kind == Kind::Meta {
             self.debug_node()?
         } else if self.eat_word("null") {
@@ -165,7 +168,7 @@ impl<'a> Reader<'a> {
             }
             Metadata::Node(operands)
         };
-        self.depth -= 1;
+        self.depth -= u32::from(is_node);
         Ok(value)
     }
 

@@ -21,12 +21,14 @@ mod metadata;
 mod recover;
 mod spellings;
 mod types;
+mod unfinished;
 
 use rustc_hash::FxHashMap;
 
 pub use self::editable::EditableModule;
 pub use self::intrinsic::unknown_intrinsic;
 use self::lexer::{Kind, Token};
+use self::unfinished::Unread;
 use crate::{AliasId, Attributes, Diagnostic, FuncId, Module, Span, Symbol, Type, VarId, limit};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
@@ -71,7 +73,9 @@ struct Reader<'a> {
     text: &'a str,
     token: Token<'a>,
     last_end: u32,
+    /// How deeply the current constant or inline metadata is nested, and how deeply the current type is.
     depth: u32,
+    type_depth: u32,
     /// Some bracket is never closed.
     lacks_bracket: bool,
     /// The stretch of text last searched for a `define`, which ends at one.
@@ -108,6 +112,7 @@ impl<'a> Reader<'a> {
             token: lexer::lex(text, 0),
             last_end: 0,
             depth: 0,
+            type_depth: 0,
             lacks_bracket: false,
             until_define: 0..0,
             known_bodies: Vec::new(),
@@ -133,15 +138,15 @@ impl<'a> Reader<'a> {
         items.sort_by_key(|&(item, _)| item);
         for (item, start) in items {
             self.attempt(start, &mut |reader| {
-                match item {
+                let read = match item {
                     Item::Directive => reader.directive(),
                     Item::AttributeGroup => reader.attribute_group(),
                     Item::Function => reader.function_header(),
                     Item::Variable => reader.variable(),
                     Item::Alias => reader.alias(),
                     Item::NamedMetadata => reader.named_metadata(),
-                }?;
-                reader.end_of_item()
+                };
+                read.and_then(|()| reader.end_of_item()).map_err(|error| reader.blame_unfinished(start, error))
             });
         }
         if self.errors > 0 {
@@ -161,7 +166,7 @@ impl<'a> Reader<'a> {
     fn attempt(&mut self, start: u32, read: &mut dyn FnMut(&mut Self) -> Result<()>) {
         if self.errors < limit::ERRORS {
             self.seek(start);
-            self.depth = 0;
+            (self.depth, self.type_depth) = (0, 0);
             if let Err(diagnostic) = read(self) {
                 self.report(*diagnostic);
             }
@@ -206,7 +211,7 @@ impl<'a> Reader<'a> {
     }
 
     fn end_of_item(&self) -> Result<()> {
-        if self.at_item() { Ok(()) } else { Err(self.expected("a function, global, type or metadata")) }
+        if self.at_item() { Ok(()) } else { Err(self.expected_item()) }
     }
 
     /// Finds the items, and numbers the symbols.
@@ -219,6 +224,7 @@ impl<'a> Reader<'a> {
             let first = self.next();
             let after_equals = self.token.span.end;
             let (mut first_global, mut is_alias, mut stray) = (None, false, None);
+            let mut unread = Unread::new(first);
             while !self.at_item() {
                 is_alias |= matches!(self.word(), "alias" | "ifunc");
                 if self.token.kind == Kind::Global && first_global.is_none() && first.kind == Kind::Word {
@@ -226,11 +232,7 @@ impl<'a> Reader<'a> {
                 } else if matches!(self.token.kind, Kind::Global | Kind::Punct(b'}')) {
                     stray = stray.or(Some(self.token.span));
                 }
-                if matches!(self.token.kind, Kind::Punct(b'(' | b'[' | b'{')) {
-                    self.skip_brackets();
-                } else {
-                    self.next();
-                }
+                self.skip_part(&mut unread);
             }
             let item = match (first.kind, first.text) {
                 (Kind::Word, "declare") if first_global.is_some_and(|name| name.text.starts_with("llvm.")) => None,
@@ -270,17 +272,17 @@ impl<'a> Reader<'a> {
                     self.check_repetition(first, earlier, after_equals);
                     None
                 }
-                (Kind::Comdat, _) => None,
+                (Kind::Comdat | Kind::Punct(b'^'), _) => None,
                 _ => continue,
             };
             match (item, stray) {
                 (Some(item), _) => items.push((item, first.span.start)),
-                // Nothing will read this item to its end, so a function that ran into it would be lost in silence.
+                // Nothing will read this item to its end, so whatever ran into it would be lost in silence.
                 (None, Some(span)) => {
                     let help = "look for a `define` that is misspelt or missing";
                     self.report(*error_with_help(span, "this is outside any function or global".into(), help));
                 }
-                (None, None) => {}
+                (None, None) => self.fault_of(unread).into_iter().for_each(|fault| self.report(*fault)),
             }
         }
         items

@@ -2,6 +2,7 @@
 
 use super::Reader;
 use super::lexer::{Kind, end_of_line};
+use super::unfinished::starts_instruction;
 use crate::limit;
 
 impl Reader<'_> {
@@ -17,8 +18,8 @@ impl Reader<'_> {
                 return;
             }
             let is_named = self.token.kind == Kind::Local && self.peek().kind == Kind::Punct(b'=');
-            if is_named || matches!(self.word(), "store" | "call" | "tail" | "fence" | "br" | "switch" | "ret") {
-                self.depth = 0;
+            if is_named || starts_instruction(self.word()) {
+                (self.depth, self.type_depth) = (0, 0);
                 let block = self.start_spare_block();
                 if let Err(diagnostic) = self.statement(block) {
                     self.report(*diagnostic);

@@ -39,16 +39,22 @@ pub(super) struct ParamTypes {
 impl Reader<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let start = self.token.span;
-        self.descend()?;
+        self.descend_into_type()?;
         let base = self.base_type()?;
         if !self.at_pointer_suffix() && !self.at(b'(') {
-            self.depth -= 1;
+            self.type_depth -= 1;
             return Ok(base);
         }
         match self.type_suffixes(base)? {
             (ty, None) => Ok(ty),
             _ => Err(error(self.span_from(start), "a function type cannot stand here; use `ptr`")),
         }
+    }
+
+    /// This only guards the stack, as a level takes two steps if it has a name. Levels are counted once they are read.
+    fn descend_into_type(&mut self) -> Result<()> {
+        self.type_depth += 1;
+        if self.type_depth > 2 * (limit::NESTING + 2) { Err(too_deep(self.token.span)) } else { Ok(()) }
     }
 
     pub(super) fn sized_type(&mut self) -> Result<Type> {
@@ -69,8 +75,13 @@ impl Reader<'_> {
 
     pub(super) fn check_value_size(&self, ty: Type, start: Span) -> Result<Type> {
         let types = &self.module.types;
-        if ty.is_aggregate() && types.node_count(ty).max(types.store_size(ty) / 16) > limit::VALUE_MEMBERS {
-            let message = format!("this type is beyond the limit of {} members for a value", limit::VALUE_MEMBERS);
+        if ty.is_aggregate() && (types.node_count(ty) - 1).max(types.store_size(ty).div_ceil(16)) > limit::VALUE_MEMBERS
+        {
+            let message = format!(
+                "this type is beyond the limit of {} members and {} KiB for a value",
+                limit::VALUE_MEMBERS,
+                limit::VALUE_MEMBERS / 64
+            );
             return Err(error_with_help(
                 self.span_from(start),
                 message,
@@ -82,7 +93,7 @@ impl Reader<'_> {
 
     /// A type, or the result and parameters of a function type.
     pub(super) fn type_or_signature(&mut self) -> Result<(Type, Option<ParamTypes>)> {
-        self.descend()?;
+        self.descend_into_type()?;
         let base = self.base_type()?;
         self.type_suffixes(base)
     }
@@ -99,7 +110,7 @@ impl Reader<'_> {
             } else if params.is_none() && self.eat(b'(') {
                 params = Some(self.param_types()?);
             } else {
-                self.depth -= 1;
+                self.type_depth -= 1;
                 return Ok((ty, params));
             }
         }

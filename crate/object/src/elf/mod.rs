@@ -66,7 +66,7 @@ const INDEX_LDS: SymbolSection = SymbolSection(0xff00);
 pub(crate) const FIRST_RESERVED_INDEX: u64 = object::elf::SHN_LORESERVE as u64;
 /// The most bytes that a section may take in memory.
 pub(crate) const MAX_SECTION_BYTES: u64 = 1 << 30;
-/// The most bytes that an object may hold, with the padding between its sections. `.bss` holds none.
+/// The most bytes that an object may hold, and the most padding between its sections. `.bss` holds none.
 pub(crate) const MAX_STORED_BYTES: u64 = 64 << 20;
 pub(crate) const MAX_ALIGNMENT: u64 = 1 << 24;
 
@@ -203,8 +203,10 @@ pub(crate) fn too_large(limit: u64) -> String {
 impl Object {
     /// An alignment takes a few bytes to ask for, and megabytes to write.
     pub(crate) fn check_size(&self) -> Result<(), Error> {
-        let stored: u64 = self.sections.iter().map(|section| section.bytes.len() as u64 + section.alignment).sum();
-        if stored > MAX_STORED_BYTES { Err(Error::new(too_large(MAX_STORED_BYTES))) } else { Ok(()) }
+        let contents = self.sections.iter().filter(|section| section.kind != kind::NOTE);
+        let stored: u64 = contents.map(|section| section.bytes.len() as u64).sum();
+        let padding: u64 = self.sections.iter().map(|section| section.alignment - 1).sum();
+        if stored.max(padding) > MAX_STORED_BYTES { Err(Error::new(too_large(MAX_STORED_BYTES))) } else { Ok(()) }
     }
 
     pub fn section(&self, name: &str) -> Option<&Section> {

@@ -2,6 +2,7 @@
 
 mod growth;
 mod inline;
+mod lowered;
 mod printf;
 mod varargs;
 
@@ -22,8 +23,9 @@ pub enum Prepared {
     Rewritten,
 }
 
-/// Makes calls through aliases direct, lowers `printf` and variadic calls, inlines `alwaysinline` functions, and
-/// drops the bodies of internal functions that can never be called. `wave_size` gives each function's.
+/// Makes calls through aliases direct, undoes what llc has lowered, lowers `printf` and variadic calls, inlines
+/// `alwaysinline` functions, and drops the bodies of internal functions that can never be called.
+/// `wave_size` gives each function's.
 ///
 /// Leaves: no variadic function, and no unreachable block.
 pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Result<Prepared, Diagnostic> {
@@ -32,7 +34,8 @@ pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Res
         resolve_callees(module, &mut body);
         module.functions[id].body = Some(body);
     }
-    let mut changed = printf::lower_printf(module)?;
+    let mut changed = lowered::undo_lowering(module)?;
+    changed |= printf::lower_printf(module)?;
     changed |= varargs::lower_varargs(module);
     changed |= inline::inline_always(module)?;
     changed |= drop_unreachable_functions(module, wave_size);

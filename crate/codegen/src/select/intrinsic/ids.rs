@@ -30,6 +30,11 @@ impl Selector<'_> {
             "dispatch.ptr" => self.scalar_input(Needs::DISPATCH_PTR),
             "queue.ptr" => self.scalar_input(Needs::QUEUE_PTR),
             "dispatch.id" => self.scalar_input(Needs::DISPATCH_ID),
+            "lds.kernel.id" if self.cx.function.conv.is_entry() => {
+                let lacking = || self.refuse("this entry point has no !llvm.amdgcn.lds.kernel.id to give");
+                Some(self.scalar_input(Needs::LDS_KERNEL_ID).ok_or_else(lacking)?)
+            }
+            "lds.kernel.id" => self.scalar_input(Needs::LDS_KERNEL_ID),
             "implicitarg.ptr" => self.implicit_arguments(),
             "kernarg.segment.ptr" => {
                 return Ok(Some(
