@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gfxc_driver::{Diagnostic, Request, internal};
-use gfxc_object::Object;
+use gfxc_object::{Assembly, Object};
 
 use crate::{Failed, Result, files};
 
@@ -13,13 +13,18 @@ pub fn is_machine_code(path: &Path) -> bool {
 
 /// Assembles the text at `path`, or reads the object there.
 pub fn read(path: &Path, request: &Request) -> Result<Object> {
+    Ok(read_with_lines(path, request)?.0)
+}
+
+pub fn read_with_lines(path: &Path, request: &Request) -> Result<(Object, Option<Assembly>)> {
     let bytes = files::read(path)?;
     if Object::is_elf(&bytes) || files::has_extension(path, &["o", "hsaco", "co"]) {
-        return reported(internal::read_object(&bytes), path, "");
+        return Ok((reported(internal::read_object(&bytes), path, "")?, None));
     }
     let mut request = request.clone();
     request.source = files::decode(bytes)?;
-    reported(internal::assemble(&request), path, &request.source)
+    let assembly = reported(internal::assemble_lines(&request), path, &request.source)?;
+    Ok((assembly.object.clone(), Some(assembly)))
 }
 
 /// The file at `path` as the kind of file that the request asks for.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gfxc_driver::{FileType, Request, internal};
 use gfxc_ir::Module;
-use gfxc_object::Object;
+use gfxc_object::{Assembly, Object};
 use gfxc_sim::{Launch, Program};
 
 use crate::command::compile::compile;
@@ -27,9 +27,10 @@ pub fn compile_program(path: &Path, request: &Request) -> Result<Program> {
     load(Object::from_bytes(&compile(&request, path)?), path, &request)
 }
 
-/// Reads assembly or a code object.
-pub fn read_program(path: &Path, request: &Request) -> Result<Program> {
-    load(Ok(machine_code::read(path, request)?), path, request)
+/// Reads a code object, or assembly, which comes with the bytes of each line.
+pub fn read_program(path: &Path, request: &Request) -> Result<(Program, Option<Assembly>)> {
+    let (object, listing) = machine_code::read_with_lines(path, request)?;
+    Ok((load(Ok(object), path, request)?, listing))
 }
 
 fn load(object: std::result::Result<Object, gfxc_object::Error>, path: &Path, request: &Request) -> Result<Program> {

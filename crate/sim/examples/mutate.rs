@@ -51,9 +51,9 @@ fn judge(module: &Module, lines: &[&str], target: Target, launch: Option<&Launch
         gfxc_object::assemble(&lines.join("\n"), &Options { triple: TRIPLE, target, any_wave_size: false }).ok()?;
     let program = Program::load(&assembly.object, "").ok()?;
     let kernel = gfxc_sim::checkable(module).find(|&function| module.functions[function].conv.is_entry())?;
-    match launch.map(|launch| gfxc_sim::check_launch(module, &program, kernel, launch)) {
+    match launch.map(|launch| gfxc_sim::check_launch(module, &program, kernel, launch).verdict) {
         Some(verdict @ Verdict::Differ(..)) => Some(verdict),
-        given => match gfxc_sim::check(module, &program, kernel, Effort::default()) {
+        given => match gfxc_sim::check(module, &program, kernel, Effort::default()).verdict {
             skipped @ Verdict::Skipped(_) => given.or(Some(skipped)),
             verdict => Some(verdict),
         },

@@ -1,5 +1,5 @@
 //! Internal to gfxc: the judges of its code. A strict machine simulator, an IR interpreter, a checker that holds one
-//! against the other, and random programs to feed them.
+//! against the other, a static lint, and random programs to feed them.
 //!
 //! This crate must not depend on the optimiser or the code generator, nor share logic with them: it judges them. It
 //! does no I/O.
@@ -10,22 +10,26 @@ mod hardware;
 mod interpreter;
 mod launch;
 mod layout;
+mod lint;
 mod machine;
 mod pages;
 mod program;
 mod random;
 mod rng;
+mod rules;
 mod run;
 mod runtime;
 
 use std::fmt;
 
-pub use check::{Effort, Verdict, check, check_launch, checkable};
+pub use check::{Checked, Coverage, Effort, Verdict, check, check_launch, checkable};
 pub use launch::Launch;
+pub use lint::{Finding, Linted, Site, lint};
 pub use machine::watch::{Activation, Moment, Snapshot, Watcher};
 pub use machine::wave::Word;
 pub use program::Program;
 pub use random::{Abilities, EntryKind, RandomProgram};
+pub use rules::{RULES, Rule};
 pub use run::{Output, run, run_watched};
 
 /// Why a run did not finish.
@@ -38,7 +42,15 @@ pub enum Stop {
 }
 
 impl Stop {
-    fn at(self, place: &str) -> Self {
+    /// Names a load that got undefined bits from a cache, as they may be what led to the fault.
+    fn with_suspect(self, findings: &[Finding]) -> Self {
+        match (self, findings.iter().find(|finding| !finding.rule.is_erratum)) {
+            (Self::Fault(what), Some(suspect)) => Self::Fault(format!("{what}; before that, {suspect}")),
+            (stop, _) => stop,
+        }
+    }
+
+    fn at(self, place: &dyn fmt::Display) -> Self {
         match self {
             Self::Fault(what) => Self::Fault(format!("{place}: {what}")),
             Self::NotModelled(what) => Self::NotModelled(format!("{place}: {what}")),

@@ -6,7 +6,8 @@ use gfxc_isa::Target;
 pub(crate) use gfxc_object::abi::Os;
 use gfxc_object::elf::{Place, Symbol as ObjectSymbol};
 use gfxc_object::metadata::Value;
-use gfxc_object::{Error, Object, Segment};
+use gfxc_object::{Assembly, Error, Object, Segment};
+use rustc_hash::FxHashMap;
 
 use crate::hardware::buffer::Descriptor;
 use crate::layout;
@@ -91,10 +92,72 @@ impl Program {
         Some(&self.symbols[index].name)
     }
 
-    /// Each section's addresses, rounded up to a dword, and whether it may be written.
+    /// Each section's addresses, rounded up to a dword where there is room, and whether it may be written.
     pub(crate) fn sections(&self) -> impl Iterator<Item = (Range<u64>, bool)> {
-        let end = |segment: &Segment| (segment.address + segment.bytes.len() as u64).next_multiple_of(4);
-        self.segments.iter().map(move |segment| (segment.address..end(segment), segment.is_writable))
+        self.segments.iter().map(|segment| {
+            let later = self.segments.iter().map(|other| other.address).filter(|&start| start > segment.address);
+            let end = later.fold(end_of(segment).next_multiple_of(4), u64::min);
+            (segment.address..end, segment.is_writable)
+        })
+    }
+
+    /// The name and the code of each function. Where the code has no directives, any label may be one.
+    pub(crate) fn functions(&self) -> Vec<(&str, Range<u64>)> {
+        let mut functions: Vec<(&str, Range<u64>)> = Vec::new();
+        for segment in self.segments.iter().filter(|segment| segment.is_code) {
+            let (whole, mut sized_end) = (segment.address..end_of(segment), 0);
+            let symbols: Vec<_> = self.symbols.iter().filter(|symbol| whole.contains(&symbol.address)).collect();
+            if symbols.first().is_none_or(|first| first.address > whole.start && !first.is_code) {
+                functions.push((&segment.name, whole.clone()));
+            }
+            for symbol in symbols.into_iter().filter(|symbol| !symbol.name.ends_with("$local")) {
+                if symbol.address >= sized_end && (symbol.is_code || symbol.size == 0) {
+                    functions.push((&symbol.name, self.code_of(symbol)));
+                }
+                sized_end = sized_end.max(symbol.address.saturating_add(symbol.size));
+            }
+        }
+        functions
+    }
+
+    fn code_of(&self, symbol: &Symbol) -> Range<u64> {
+        // A Mesa kernel starts with an `amd_kernel_code_t` of version 1, which says where the code is.
+        let has_header = self.os == Os::Mesa && self.number_at(symbol.address, 4) == 1;
+        let start = symbol.address.wrapping_add(if has_header { self.number_at(symbol.address + 16, 4) } else { 0 });
+        match symbol.size {
+            0 => start..self.end_of_unsized(symbol.address, |_| false),
+            size => start..symbol.address.saturating_add(size),
+        }
+    }
+
+    /// Where a function without a `.size` ends: at the next symbol that is known to be a function, or with its section.
+    pub(crate) fn end_of_unsized(&self, start: u64, is_function: impl Fn(&str) -> bool) -> u64 {
+        let section_end = self.bytes_from(start).map_or(start, |(segment, _)| end_of(segment));
+        let mut later = self.symbols[self.symbols.partition_point(|symbol| symbol.address <= start)..].iter();
+        later
+            .find(|symbol| symbol.is_code || is_function(&symbol.name))
+            .map_or(section_end, |next| next.address.min(section_end))
+    }
+
+    /// The code of the function that starts at `address`.
+    pub(crate) fn function_at(&self, address: u64) -> Option<Range<u64>> {
+        let same = self.symbols[self.symbols.partition_point(|symbol| symbol.address < address)..].iter();
+        let functions = same.take_while(|symbol| symbol.address == address).filter(|symbol| symbol.is_code);
+        functions.max_by_key(|symbol| symbol.size).map(|symbol| self.code_of(symbol))
+    }
+
+    /// The function that starts at `address`, or that a pointer there leads to.
+    pub(crate) fn function_behind(&self, address: u64) -> Option<u64> {
+        [address, self.number_at(address, 8)].into_iter().find(|&start| self.function_at(start).is_some())
+    }
+
+    pub(crate) fn kernel_wave_size(&self, name: &str) -> Option<u8> {
+        let descriptor = self.symbol(&format!("{name}.kd"))?;
+        Some(if self.number_at(descriptor.address + 56, 2) >> 10 & 1 == 1 { 32 } else { 64 })
+    }
+
+    pub(crate) fn has_config(&self) -> bool {
+        !self.config.is_empty()
     }
 
     fn bytes_from(&self, address: u64) -> Option<(&Segment, &[u8])> {
@@ -127,15 +190,42 @@ impl Program {
         own.filter(|_| functions().count() == parts().count()).map_or(&[], |(_, part)| part)
     }
 
-    /// The function that an address lies in, and the offset into it.
+    /// The function, or else the label or section, that an address lies in, and the offset into it.
     pub fn locate(&self, address: u64) -> Option<(&str, u64)> {
         let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.address <= address)];
-        let function = before.iter().rfind(|symbol| symbol.is_code && address - symbol.address <= symbol.size)?;
-        Some((&function.name, address - function.address))
+        let sized = before.iter().rfind(|symbol| symbol.is_code && address - symbol.address <= symbol.size);
+        let label = before.last().filter(|label| label.size == 0 && self.code_at(address).is_some());
+        let in_section = || self.bytes_from(address).map(|(segment, _)| (&*segment.name, segment.address));
+        let (name, start) = sized.or(label).map(|symbol| (&*symbol.name, symbol.address)).or_else(in_section)?;
+        Some((name, address - start))
     }
 
     /// Such as `main+0x1c`.
     pub(crate) fn describe(&self, address: u64) -> String {
         self.locate(address).map_or_else(|| format!("{address:#x}"), |(name, offset)| format!("{name}+{offset:#x}"))
     }
+
+    /// Gives the line of `assembly` that an address belongs to. It goes by function and offset, because a linked object
+    /// and its disassembly are laid out differently.
+    pub fn line_finder<'a>(&'a self, assembly: &'a Assembly) -> impl Fn(u64) -> Option<u32> + 'a {
+        let sections = assembly.object.sections.iter().enumerate();
+        let mut starts: FxHashMap<_, _> =
+            sections.map(|(index, section)| (section.name.as_str(), (index, 0))).collect();
+        for symbol in &assembly.object.symbols {
+            if let Place::Section(section) = symbol.place {
+                starts.insert(symbol.name.as_str(), (section, symbol.value));
+            }
+        }
+        let lines: FxHashMap<_, _> =
+            assembly.lines.iter().map(|line| ((line.section, line.bytes.start as u64), line.number)).collect();
+        move |address| {
+            let (name, offset) = self.locate(address)?;
+            let (section, start) = *starts.get(name)?;
+            lines.get(&(section, start + offset)).copied()
+        }
+    }
+}
+
+fn end_of(segment: &Segment) -> u64 {
+    segment.address + segment.bytes.len() as u64
 }

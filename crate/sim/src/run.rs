@@ -8,8 +8,10 @@ use crate::hardware::bits::ones;
 use crate::hardware::lanes::Lanes;
 use crate::launch::{Element, Launch};
 use crate::layout;
+use crate::lint::Finding;
+use crate::machine::Log;
 use crate::machine::dispatch::entry::{Entry, Source};
-use crate::machine::dispatch::simulate_watched;
+use crate::machine::dispatch::{Conditions, simulate};
 use crate::machine::memory::{Byte, join};
 use crate::machine::step::Code;
 use crate::machine::watch::Watcher;
@@ -28,6 +30,8 @@ pub struct Output {
     pub deepest_stack: u32,
     /// Executed by all waves, without waits, no-ops and hints.
     pub instructions: u64,
+    /// The rules that it broke without being stopped.
+    pub findings: Vec<Finding>,
 }
 
 impl Output {
@@ -60,7 +64,16 @@ pub fn run_watched(
     let entry = Entry::find(program, &launch.name, source)?;
     check_arguments(&entry, launch)?;
     watcher.iter_mut().for_each(|watcher| watcher.start(&entry));
-    let run = simulate_watched(&mut Code::new(program, entry.target), &entry, launch, MOST_STEPS, watcher)?;
+    let (mut code, mut log) = (Code::new(program, entry.target), Log::default());
+    let run = simulate(
+        &mut code,
+        &entry,
+        launch,
+        Conditions { most_steps: MOST_STEPS, models_caches: true, watcher },
+        &mut log,
+    );
+    let findings: Vec<_> = log.breaches.into_iter().map(|breach| Finding::new(&mut code, breach)).collect();
+    let run = run.map_err(|stop| stop.with_suspect(&findings))?;
 
     let numbers = |element: Element, bytes: &[Byte]| {
         bytes.chunks(element.size()).map(|bytes| element.decode(join(bytes))).collect::<Vec<_>>()
@@ -85,6 +98,7 @@ pub fn run_watched(
         results: results.collect(),
         deepest_stack: run.deepest_stack,
         instructions: run.instructions,
+        findings,
     })
 }
 

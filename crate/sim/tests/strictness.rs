@@ -2,7 +2,7 @@
 
 mod support;
 
-use gfxc_sim::{Launch, Stop};
+use gfxc_sim::{Launch, Output, Stop};
 
 const FUNCTION: &str = "define void @f(ptr addrspace(1) %p, i32 %x) { ret void }";
 const LAUNCH: &str = r#"{"kernel": "f", "group_size": [LANES, 1, 1], "dynamic_lds": 64, "stack": 8,
@@ -15,22 +15,50 @@ fn launch(target: &str) -> Launch {
 
 /// `body` has its instructions between `;`. Those marked `+` are only in the mended code, and those marked `-` only in
 /// the broken code. The pointer is in `v[0:1]`, and 4 in `v2`.
-#[track_caller]
-fn stops(target: &str, body: &str, complaint: &str) {
+fn run(target: &str, body: &str, left_out: char, launch: &Launch) -> Result<Output, Stop> {
     let (wait, end) = match target.starts_with("gfx12") {
         true => ("s_wait_loadcnt_dscnt 0\ns_wait_kmcnt 0", "s_wait_alu 0\ns_setpc_b64 s[30:31]"),
         false => ("s_waitcnt 0", "s_setpc_b64 s[30:31]"),
     };
-    let run = |left_out: char| {
-        let lines = body.split(';').map(str::trim).filter(|line| !line.starts_with(left_out));
-        let lines: Vec<_> = lines.map(|line| line.trim_start_matches(['+', '-'])).collect();
-        let program =
-            support::assembled(&format!(".type f,@function\nf:\n{wait}\n{}\n{end}\n", lines.join("\n")), target);
-        gfxc_sim::run(&program, Some(&support::module(FUNCTION)), &launch(target)).err()
-    };
-    assert_eq!(run('-'), None, "the mended code");
-    let stop = run('+');
+    let text = format!(".type f,@function\nf:\n{wait}\n{}\n{end}\n", support::variant(body, left_out));
+    gfxc_sim::run(&support::assembled(&text, target), Some(&support::module(FUNCTION)), launch)
+}
+
+#[track_caller]
+fn stops(target: &str, body: &str, complaint: &str) {
+    assert_eq!(run(target, body, '-', &launch(target)).err(), None, "the mended code");
+    let stop = run(target, body, '+', &launch(target)).err();
     assert!(matches!(&stop, Some(Stop::Fault(what)) if what.contains(complaint)), "the broken code gives {stop:?}");
+}
+
+/// The broken code runs to its end, and the rule is reported.
+#[track_caller]
+fn reports(target: &str, body: &str, rule: &str) {
+    let rules = |left_out| {
+        let findings = run(target, body, left_out, &launch(target)).unwrap().findings;
+        findings.iter().map(|finding| finding.rule.name).collect::<Vec<_>>()
+    };
+    assert_eq!([rules('-'), rules('+')], [vec![], vec![rule]]);
+}
+
+#[test]
+fn errata_are_reported_and_stop_nothing() {
+    reports("gfx1100", "-v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v5, v2", "VOPDSourceParity");
+    let pointer = "v_readfirstlane_b32 s16, v0; v_readfirstlane_b32 s17, v1";
+    let store = "global_store_dword v[0:1], v2, off offset:4; s_waitcnt 0";
+    let load = "+s_load_dword s18, s[16:17], 0; -s_load_dword s18, s[16:17], 4";
+    reports("gfx900", &format!("{pointer}; {load}; {store}"), "ScalarLoadThenStore");
+    let load = "+s_load_dwordx2 s[16:17], s[16:17], 8; -s_load_dwordx2 s[16:17], s[16:17], 4";
+    reports("gfx900", &format!("{pointer}; {load}; s_waitcnt 0"), "ScalarLoadOverlap");
+    let load = "+s_dcache_inv; s_load_dword s18, s[16:17], 4; s_waitcnt 0";
+    reports("gfx900", &format!("{pointer}; {store}; {load}"), "StaleCache");
+}
+
+#[test]
+fn a_load_into_lds_is_waited_for() {
+    let load = "s_mov_b64 exec, 3; s_mov_b32 m0, 0; s_nop 0; global_load_dword v[0:1], off lds";
+    let read = "+s_waitcnt vmcnt(0); ds_read_b32 v3, v2; s_waitcnt 0; s_mov_b32 exec_lo, -1";
+    stops("gfx900", &format!("{load}; {read}"), "LoadToLDS");
 }
 
 #[test]

@@ -14,11 +14,11 @@ fn expect(signature: &str, meant: &str, compiled: &str, start: &str) {
     let module = support::module(&function(signature, meant));
     let program = support::compiled_by_llc(&function(signature, compiled), "gfx1030");
     let id = module.find_function("f").unwrap();
-    let verdict = gfxc_sim::check(&module, &program, id, Effort::default());
+    let verdict = gfxc_sim::check(&module, &program, id, Effort::default()).verdict;
     assert!(verdict.to_string().starts_with(start), "{verdict}");
-    if let Verdict::Differ(_, launch) = &verdict {
+    if let Verdict::Differ(_, Some(launch)) = &verdict {
         let saved = Launch::from_json(&launch.to_json()).unwrap();
-        assert_eq!(gfxc_sim::check_launch(&module, &program, id, &saved).to_string(), verdict.to_string());
+        assert_eq!(gfxc_sim::check_launch(&module, &program, id, &saved).verdict.to_string(), verdict.to_string());
     }
 }
 

@@ -79,12 +79,13 @@ pub fn examine(ExamineJob { ours, theirs }: ExamineJob) -> Result<Examination> {
 }
 
 fn check(loaded: &Loaded, module: &Module, function: FuncId) -> Finding {
-    match gfxc_sim::check(module, &loaded.program, function, Effort::default()) {
+    match gfxc_sim::check(module, &loaded.program, function, Effort::default()).verdict {
         Verdict::Agree => Finding::Agree,
         Verdict::Skipped(why) => Finding::Skipped { why },
         Verdict::Differ(what, launch) => {
-            let stop = simulate(loaded, module, &launch).err().filter(|stop| stop.is_fault);
-            Finding::Differ { what, launch: launch.to_json(), stop }
+            let stop =
+                launch.as_ref().and_then(|launch| simulate(loaded, module, launch).err()).filter(|stop| stop.is_fault);
+            Finding::Differ { what, launch: launch.map(|launch| launch.to_json()).unwrap_or_default(), stop }
         }
     }
 }

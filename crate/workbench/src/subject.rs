@@ -4,10 +4,10 @@ use base64::Engine;
 use gfxc_driver::report::Encoding;
 use gfxc_driver::{Request, internal};
 use gfxc_ir::Module;
-use gfxc_object::elf::Place;
+
 use gfxc_object::{Assembly, Object};
 use gfxc_sim::Program;
-use rustc_hash::FxHashMap;
+
 use serde::Deserialize;
 
 use crate::{Result, error, first_error};
@@ -102,22 +102,9 @@ impl Loaded {
         Ok(Self { code, program })
     }
 
-    /// Gives the line of the text that an address belongs to. It goes by function and offset, because a linked object
-    /// and its disassembly are laid out differently.
+    /// Gives the line of the text that an address belongs to.
     pub fn line_finder(&self) -> impl Fn(u64) -> Option<u32> {
-        let (mut starts, mut lines) = (FxHashMap::default(), FxHashMap::default());
-        if let Some(assembly) = &self.code.assembly {
-            for symbol in &assembly.object.symbols {
-                if let Place::Section(section) = symbol.place {
-                    starts.insert(symbol.name.as_str(), (section, symbol.value));
-                }
-            }
-            lines.extend(assembly.lines.iter().map(|line| ((line.section, line.bytes.start as u64), line.number)));
-        }
-        move |address| {
-            let (function, offset) = self.program.locate(address)?;
-            let (section, start) = *starts.get(function)?;
-            lines.get(&(section, start + offset)).copied()
-        }
+        let finder = self.code.assembly.as_ref().map(|assembly| self.program.line_finder(assembly));
+        move |address| finder.as_ref()?(address)
     }
 }

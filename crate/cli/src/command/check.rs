@@ -1,10 +1,13 @@
 //! `gfxc check`: asks whether machine code does what its IR says.
 
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use gfxc_sim::{Effort, Launch, Verdict};
-use serde_json::{Map, json};
+use gfxc_ir::Module;
+use gfxc_sim::{Checked, Effort, Launch, Program, Verdict};
+use serde_json::{Map, Value, json};
 
+use super::lint::{Teller, counted};
 use crate::target::TargetFlags;
 use crate::{Failed, Result, fail, files, program, terminal};
 
@@ -18,6 +21,9 @@ pub struct Flags {
     /// The grid and the arguments, in place of invented ones
     #[arg(long, value_name = "FILE")]
     launch: Option<PathBuf>,
+    /// Fail if a function is skipped, or less than this share of it is covered
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(..=100))]
+    min_coverage: Option<u8>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -26,53 +32,112 @@ pub struct Flags {
 }
 
 pub fn run(flags: Flags) -> Result<()> {
-    let Flags { input, asm: assembly, launch, json: as_json, target } = flags;
+    let Flags { input, asm: assembly, launch, min_coverage, json: as_json, target } = flags;
     let mut request = target.request();
     let module = program::read_module(&input, &mut request)?;
-    let program = match assembly {
-        Some(assembly) => program::read_program(&assembly, &request)?,
-        None => program::compile_program(&input, &request)?,
+    let (program, listing) = match &assembly {
+        Some(assembly) => program::read_program(assembly, &request)?,
+        None => (program::compile_program(&input, &request)?, None),
     };
 
-    let verdicts: Vec<(&str, Verdict)> = match launch.as_deref().map(program::read_launch).transpose()? {
-        Some(launch) => {
-            let missing = || fail(format!("`{}` defines no function `{}`", input.display(), launch.name()), None);
-            let function = module.find_function(launch.name()).ok_or_else(missing)?;
-            vec![(
-                &module.functions[function].global.name,
-                gfxc_sim::check_launch(&module, &program, function, &launch),
-            )]
-        }
-        None => {
-            let count = gfxc_sim::checkable(&module).count();
-            let check = |id: gfxc_ir::FuncId| {
-                let name = &*module.functions[id].global.name;
-                terminal::show_progress("checking", name, count);
-                (name, gfxc_sim::check(&module, &program, id, Effort::default()))
-            };
-            gfxc_sim::checkable(&module).map(check).collect()
-        }
-    };
-    terminal::end_progress();
-
-    let mut lines = Vec::new();
-    for (name, verdict) in &verdicts {
-        lines.push(match verdict {
-            Verdict::Differ(_, inputs) if launch.is_none() => {
+    let functions = check(&module, &program, &input, launch.as_deref())?;
+    let mut verdicts = Vec::new();
+    for (_, Checked { verdict, .. }) in &functions {
+        verdicts.push(match verdict {
+            Verdict::Differ(_, Some(inputs)) if launch.is_none() => {
                 format!("{verdict}; repeat it with --launch {}", save(&input, inputs)?.display())
             }
             _ => verdict.to_string(),
         });
-        if !as_json {
-            files::write_stdout(&format!("{name}: {}\n", lines[lines.len() - 1]))?;
-        }
     }
-    if as_json {
-        let functions: Map<_, _> =
-            verdicts.iter().zip(lines).map(|((name, _), line)| (name.to_string(), line.into())).collect();
-        files::write_stdout(&format!("{}\n", json!({ "functions": functions })))?;
+    let finder = listing.as_ref().map(|listing| program.line_finder(listing));
+    let teller = Teller { path: assembly.as_ref().unwrap_or(&input), line_of: &|address| finder.as_ref()?(address) };
+    let tell = if as_json { as_json_text } else { as_text };
+    files::write_stdout(&tell(&functions, &verdicts, &teller))?;
+
+    if functions.iter().any(|(_, checked)| matches!(checked.verdict, Verdict::Differ(..))) {
+        return Err(Failed);
     }
-    if verdicts.iter().any(|(_, verdict)| matches!(verdict, Verdict::Differ(..))) { Err(Failed) } else { Ok(()) }
+    min_coverage.map_or(Ok(()), |least| require_coverage(&functions, least.into()))
+}
+
+type Functions<'a> = [(&'a str, Checked)];
+
+fn check<'a>(
+    module: &'a Module,
+    program: &Program,
+    input: &Path,
+    launch: Option<&Path>,
+) -> Result<Vec<(&'a str, Checked)>> {
+    if let Some(launch) = launch.map(program::read_launch).transpose()? {
+        let missing = || fail(format!("`{}` defines no function `{}`", input.display(), launch.name()), None);
+        let function = module.find_function(launch.name()).ok_or_else(missing)?;
+        let checked = gfxc_sim::check_launch(module, program, function, &launch);
+        return Ok(vec![(&module.functions[function].global.name, checked)]);
+    }
+    let count = gfxc_sim::checkable(module).count();
+    let check = |id: gfxc_ir::FuncId| {
+        let name = &*module.functions[id].global.name;
+        terminal::show_progress("checking", name, count);
+        (name, gfxc_sim::check(module, program, id, Effort::default()))
+    };
+    let functions = gfxc_sim::checkable(module).map(check).collect();
+    terminal::end_progress();
+    Ok(functions)
+}
+
+fn require_coverage(functions: &Functions, least: usize) -> Result<()> {
+    let is_short = |checked: &Checked| !matches!(checked.verdict, Verdict::Agree) || checked.coverage.percent() < least;
+    match functions.iter().filter(|(_, checked)| is_short(checked)).count() {
+        0 if functions.is_empty() => Err(fail("the IR defines no function to check".into(), None)),
+        0 => Ok(()),
+        count => Err(fail(
+            format!("{} skipped, or covered less than {least}%", counted(count, "function")),
+            Some("--launch gives inputs of your own"),
+        )),
+    }
+}
+
+/// How many agree with enough coverage, agree on only a part, differ, and were skipped.
+fn tally(functions: &Functions) -> [usize; 4] {
+    let mut counts = [0; 4];
+    for (_, checked) in functions {
+        counts[match checked.verdict {
+            Verdict::Agree => usize::from(!checked.coverage.is_enough()),
+            Verdict::Differ(..) => 2,
+            Verdict::Skipped(_) => 3,
+        }] += 1;
+    }
+    counts
+}
+
+fn as_text(functions: &Functions, verdicts: &[String], teller: &Teller) -> String {
+    let mut text = String::new();
+    for ((name, checked), verdict) in functions.iter().zip(verdicts) {
+        _ = match checked.verdict {
+            Verdict::Agree => writeln!(text, "{name}: {verdict}, with {}", checked.coverage),
+            _ => writeln!(text, "{name}: {verdict}"),
+        };
+        checked.findings.iter().for_each(|finding| text += &teller.text(finding));
+    }
+    if functions.len() != 1 {
+        let ([covered, partly, differ, skipped], all) = (tally(functions), counted(functions.len(), "function"));
+        _ = writeln!(text, "{all}: {covered} agree, {partly} agree only in part, {differ} differ, {skipped} skipped");
+    }
+    text
+}
+
+fn as_json_text(functions: &Functions, verdicts: &[String], teller: &Teller) -> String {
+    let (mut by_name, mut coverage, mut findings) = (Map::new(), Map::new(), Vec::<Value>::new());
+    for ((name, checked), verdict) in functions.iter().zip(verdicts) {
+        let (executed, instructions) = (checked.coverage.executed(), checked.coverage.instructions);
+        by_name.insert(name.to_string(), verdict.as_str().into());
+        coverage.insert(name.to_string(), json!({ "executed": executed, "instructions": instructions }));
+        findings.extend(checked.findings.iter().map(|finding| teller.json(name, finding)));
+    }
+    let [covered, partly, differ, skipped] = tally(functions);
+    let summary = json!({ "agree": covered, "agreeInPart": partly, "differ": differ, "skipped": skipped });
+    format!("{}\n", json!({ "functions": by_name, "coverage": coverage, "findings": findings, "summary": summary }))
 }
 
 /// Saves the inputs that show a difference, in the folder for temporary files.

@@ -6,6 +6,7 @@ pub mod compile;
 mod damage;
 mod fuzz;
 mod link;
+mod lint;
 mod run;
 mod stats;
 
@@ -49,6 +50,8 @@ enum Command {
     Run(run::Flags),
     /// Compare machine code with its IR
     Check(check::Flags),
+    /// Find missing waits, hazards and errata in machine code
+    Lint(lint::Flags),
     /// Print the figures of each function; -mcpu may be a list, or `all`
     Stats(stats::Flags),
     /// Print what differs from a baseline
@@ -90,6 +93,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<()> {
         None => compile::run(program.compile),
         Some(Command::Run(flags)) => run::run(flags),
         Some(Command::Check(flags)) => check::run(flags),
+        Some(Command::Lint(flags)) => lint::run(flags),
         Some(Command::Stats(flags)) => stats::run(flags),
         Some(Command::Compare(flags)) => compare::run(flags),
         Some(Command::Link(flags)) => link::link(flags),

@@ -18,7 +18,7 @@ fn commands_and_flags() {
         ("gfxc saxpy.ll -filetype=null -print-after-all 2>&1", "saxpy"),
         ("gfxc saxpy.ll --verify && gfxc --version", "gfxc "),
         ("gfxc saxpy.ll --report --recursion-depth=2 --indirect-callees=", "\"stacks\""),
-        ("gfxc check saxpy.ll --asm saxpy.s --launch launch.json --json", r#"{"functions":{"saxpy":"agree"}}"#),
+        ("gfxc check saxpy.ll --asm saxpy.s --launch launch.json --json", r#""functions":{"saxpy":"agree"}"#),
         ("gfxc saxpy.ll --explain=saxpy --explain-passes --dynamic-lds=8 --group-size=64", "\"passes\":[{"),
         ("gfxc stats saxpy.ll -mcpu=all --mix --max-vgprs=32 --max-agprs=0 --max-sgprs=99", "gfx1201"),
         ("gfxc stats saxpy.ll --max-lds=0 --max-scratch=0 --min-occupancy=1", "saxpy"),

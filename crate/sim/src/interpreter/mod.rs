@@ -66,6 +66,8 @@ pub(crate) struct Outcome {
     pub exports: FxHashMap<(u8, u8, usize), (Scalar, u32)>,
     pub edges: FxHashSet<(FuncId, Block, Block)>,
     pub uses_free_lds: bool,
+    /// A wave read what another wrote, without the acquire or the scope that makes caches show it.
+    pub is_loosely_ordered: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,7 +118,14 @@ impl<'a> Interpreter<'a> {
             clock: 1,
             has_written_shared: false,
             steps_left: steps,
-            outcome: Outcome { memory: Memory::new(), results, exports, edges, uses_free_lds: false },
+            outcome: Outcome {
+                memory: Memory::new(),
+                results,
+                exports,
+                edges,
+                uses_free_lds: false,
+                is_loosely_ordered: false,
+            },
         }
     }
 
@@ -140,6 +149,8 @@ impl<'a> Interpreter<'a> {
                     group: Circle { first_thread, threads: threads as u16, synchronised_at: 0 },
                     now: 0,
                     is_atomic: false,
+                    acquired_at: 0,
+                    agent_acquired_at: 0,
                 };
                 let mut wave = Wave {
                     frames: Vec::new(),
@@ -156,6 +167,7 @@ impl<'a> Interpreter<'a> {
             }
             self.run_group(&mut waves)?;
         }
+        self.outcome.is_loosely_ordered |= self.outcome.memory.has_unacquired_read;
         Ok(())
     }
 
@@ -169,12 +181,14 @@ impl<'a> Interpreter<'a> {
             // Where a barrier does not itself wait for memory, it orders only what a fence has released.
             let is_fenced = !self.subject.target.has(Features::BACK_OFF_BARRIER)
                 || waves.iter().all(|wave| !wave.has_unreleased_writes);
+            let agent_acquired_at = waves.iter().map(|wave| wave.accessor.agent_acquired_at).max().unwrap_or(0);
             for wave in waves.iter_mut().filter(|wave| wave.state == resumes || wave.state == State::Running) {
                 if std::mem::replace(&mut wave.state, State::Running) == State::AtBarrier {
                     if is_fenced {
                         wave.accessor.group.synchronised_at = barrier_time;
                     }
                     wave.accessor.wave.synchronised_at = barrier_time;
+                    wave.accessor.agent_acquired_at = agent_acquired_at;
                 }
                 while wave.state == State::Running {
                     self.step(wave)?;

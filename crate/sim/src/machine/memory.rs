@@ -9,6 +9,8 @@ use crate::hardware::bits::Bits;
 use crate::layout;
 use crate::pages::{PAGE, Pages};
 use crate::program::Program;
+use crate::rules::catalogue::{LOAD_TO_LDS, SCALAR_LOAD_THEN_STORE};
+use crate::rules::{self, Breach};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Byte {
@@ -105,11 +107,17 @@ impl GlobalMemory {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Place {
     /// This includes the scratch memory of all waves.
     Global(u64),
     Lds(u32),
+}
+
+impl Place {
+    pub fn is_global(&self) -> bool {
+        matches!(self, Self::Global(_))
+    }
 }
 
 /// Where the byte at `offset` of a lane's private memory lies in its wave's scratch.
@@ -123,6 +131,18 @@ impl Machine<'_> {
     pub(super) fn load(&mut self, wave: &mut Wave, lane: usize, place: Place, size: usize) -> Result<Bits, Stop> {
         let mut bytes = [Byte::known(0); 8];
         self.visit(wave, lane, place, size, false, |index, cell| bytes[index] = *cell)?;
+        if let (Place::Global(address), Some(caches)) = (place, &self.caches) {
+            for (address, byte) in (address..).zip(&mut bytes[..size]) {
+                if let Some((rule, store)) = caches.hides(address, wave) {
+                    let what = "a cache may give it the value from before that store".into();
+                    rules::collect(
+                        &mut self.log.breaches,
+                        [Breach { rule, first: Some(store), at: self.current, what }],
+                    );
+                    *byte = Byte::UNDEFINED;
+                }
+            }
+        }
         Ok(join(&bytes[..size]))
     }
 
@@ -149,9 +169,7 @@ impl Machine<'_> {
         mut visit: impl FnMut(usize, &mut Byte),
     ) -> Result<(), Stop> {
         let in_lane = |what: String| Stop::Fault(format!("{what}, in lane {lane}"));
-        if self.has_several_waves {
-            self.follow_between_waves(wave, place, writes).map_err(in_lane)?;
-        }
+        self.follow_order(wave, place, size, writes).map_err(in_lane)?;
         let cells = match place {
             Place::Global(address) if address >> 32 == layout::SCRATCH >> 32 => {
                 self.scratch_cells(wave, lane, address - layout::SCRATCH, size).map_err(in_lane)?
@@ -159,10 +177,11 @@ impl Machine<'_> {
             Place::Global(address) => {
                 self.memory.check(address, size, writes).map_err(in_lane)?;
                 self.memory.visit(self.program, address, size, visit);
+                self.caches.iter_mut().filter(|_| writes).for_each(|caches| caches.write(address, size));
                 return Ok(());
             }
             Place::Lds(address) => {
-                self.touched_lds = true;
+                self.footprint.touches_lds = true;
                 let declared = self.lds.len();
                 let cells = self.lds.get_mut(address as usize..(address as usize).saturating_add(size));
                 cells
@@ -173,15 +192,33 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters.
-    fn follow_between_waves(&mut self, wave: &Wave, place: Place, writes: bool) -> Result<(), String> {
+    /// Holds an access against those that are still in flight.
+    #[inline]
+    fn follow_order(&mut self, wave: &Wave, place: Place, size: usize, writes: bool) -> Result<(), String> {
+        let overtaken = match place {
+            Place::Global(address) if writes => {
+                let overlaps =
+                    |(read, _): &&(Range<u64>, u64)| address < read.end && read.start < address + size as u64;
+                let what = "it stores to an address that a scalar load may not have read yet";
+                self.scalar_reads.iter().find(overlaps).map(|&(_, load)| (&SCALAR_LOAD_THEN_STORE, load, what))
+            }
+            Place::Lds(_) if !writes => {
+                let what = "it reads LDS that a load has yet to fill";
+                wave.rules.waits.load_filling(place).map(|load| (&LOAD_TO_LDS, load, what))
+            }
+            _ => None,
+        };
+        if let Some((rule, first, what)) = overtaken {
+            self.breaches.push(Breach { rule, first: Some(first), at: self.current, what: what.into() });
+        }
+        // A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters.
         let is_shared = |address: u64| self.target.is_wgp_mode() && address >> 32 != layout::SCRATCH >> 32;
-        if matches!(place, Place::Global(address) if !is_shared(address)) {
+        if !self.has_several_waves || matches!(place, Place::Global(address) if !is_shared(address)) {
             return Ok(());
         }
         if writes {
-            self.written.push(place);
-        } else if self.unpublished.get(&place).is_some_and(|&writer| writer != wave.scratch_offset) {
+            self.footprint.written.push(place);
+        } else if self.unpublished.get(&place).is_some_and(|&writer| writer != wave.index) {
             return Err("another wave did not wait for its store to this address before the barrier".into());
         }
         Ok(())

@@ -1,21 +1,28 @@
 //! The machine simulator. It runs machine code as the hardware would, and stops at anything that would make the result
 //! depend on luck.
 
+mod caches;
 pub(crate) mod dispatch;
 mod execute;
 pub(crate) mod memory;
-mod rules;
+
 pub(crate) mod step;
 pub(crate) mod watch;
 pub(crate) mod wave;
 
-use gfxc_isa::{File, Generation, Reg, Target, op};
+use std::ops::Range;
+use std::rc::Rc;
+
+use gfxc_isa::{File, Format, Generation, Reg, Target, op};
 use rustc_hash::FxHashMap;
 
 use crate::Stop;
 use crate::hardware::bits::Bits;
+use crate::lint::{Finding, Site};
 use crate::pages::PAGE;
 use crate::program::Program;
+use crate::rules::{self, Breach, Chip, Footprint};
+use caches::Caches;
 use memory::{Byte, GlobalMemory, Place};
 use step::{Code, Step};
 use watch::Watcher;
@@ -37,9 +44,19 @@ pub(crate) struct Limits {
 /// What was last exported, by target, channel and lane.
 pub(crate) type Exports = FxHashMap<(u8, u8, usize), Bits>;
 
+/// What a run tells, whether or not it ends well.
+#[derive(Default)]
+pub(crate) struct Log {
+    /// The breaches that did not stop it: errata, and loads that got undefined bits from a cache.
+    pub breaches: Vec<Breach>,
+    /// The addresses of the instructions that ran, those of the vector units with a lane on.
+    pub executed: Vec<u64>,
+}
+
 pub(crate) struct Machine<'a> {
     pub program: &'a Program,
     pub target: Target,
+    pub chip: Chip,
     pub limits: Limits,
     /// Whether the driver lets accesses be unaligned, where the processor can.
     pub unaligned_access: bool,
@@ -48,13 +65,20 @@ pub(crate) struct Machine<'a> {
     pub exports: Exports,
     /// A wave that reaches this address has returned.
     pub exit: u64,
-    /// Whether the current instruction has reached LDS.
-    pub touched_lds: bool,
     pub has_several_waves: bool,
-    /// The places that the current instruction has written for other waves to see.
-    pub written: Vec<Place>,
-    /// Those that were still being written at the last barrier, and the writer's scratch offset to tell it by.
-    pub unpublished: FxHashMap<Place, u64>,
+    /// The address of the current instruction, and where it has gone in memory.
+    pub current: u64,
+    pub footprint: Footprint,
+    /// What was still being written at the last barrier, and by which wave.
+    pub unpublished: FxHashMap<Place, u32>,
+    /// What scalar loads may still be reading, and the address of each: the other waves' at the last barrier, and
+    /// during a store the wave's own.
+    pub scalar_reads: Vec<(Range<u64>, u64)>,
+    /// Absent if the program does not order its accesses well enough for caches to be held against the code.
+    pub caches: Option<Caches>,
+    /// The rules that the current instruction breaks.
+    pub breaches: Vec<Breach>,
+    pub log: &'a mut Log,
     pub steps_left: u64,
     pub deepest_stack: u32,
     pub instructions: u64,
@@ -72,23 +96,40 @@ impl Machine<'_> {
             let resumes =
                 if waves.iter().any(|wave| wave.state == State::Sleeping) { State::Sleeping } else { State::AtBarrier };
             if resumes == State::AtBarrier {
-                let waiting = waves.iter().filter(|wave| wave.state == State::AtBarrier);
-                self.unpublished = waiting
-                    .flat_map(|wave| wave.waits.unfinished_writes().map(|place| (place, wave.scratch_offset)))
-                    .collect();
+                self.pass_barrier(waves);
             }
             let has_turn = |(_, wave): &(usize, &mut Wave)| wave.state == resumes || wave.state == State::Running;
             for (index, wave) in waves.iter_mut().enumerate().filter(has_turn) {
                 wave.state = State::Running;
                 while wave.state == State::Running {
-                    let address = wave.pc;
                     if let Some(watcher) = &mut watcher {
                         watcher.before_step(self, code, index, wave)?;
                     }
-                    self.advance(code, wave).map_err(|stop| stop.at(&describe(code, address)))?;
+                    let address = wave.pc;
+                    let outcome = self.advance(code, wave);
+                    self.settle_breaches(code)?;
+                    outcome.map_err(|stop| stop.at(&Site::new(code, address)))?;
                 }
             }
         }
+        Ok(())
+    }
+
+    fn pass_barrier(&mut self, waves: &mut [Wave]) {
+        let waiting = || waves.iter().filter(|wave| wave.state == State::AtBarrier);
+        self.unpublished =
+            waiting().flat_map(|wave| wave.rules.waits.unfinished_writes().map(|place| (place, wave.index))).collect();
+        self.scalar_reads = waiting().flat_map(|wave| wave.rules.waits.unfinished_scalar_reads()).collect();
+        self.caches.iter().for_each(|caches| caches.meet(waves));
+    }
+
+    /// Stops at a breach, unless it is of an erratum.
+    #[inline]
+    fn settle_breaches(&mut self, code: &mut Code) -> Result<(), Stop> {
+        if let Some(breach) = self.breaches.iter().find(|breach| !breach.rule.is_erratum) {
+            return Err(Stop::Fault(Finding::new(code, breach.clone()).to_string()));
+        }
+        rules::collect(&mut self.log.breaches, self.breaches.drain(..));
         Ok(())
     }
 
@@ -96,7 +137,8 @@ impl Machine<'_> {
         // A function may start just where a shader ends.
         if wave.pc == self.exit && !wave.is_calling {
             wave.state = State::Finished;
-            return wave.waits.check_return();
+            self.breaches.extend(wave.rules.waits.check_return(self.current));
+            return Ok(());
         }
         self.steps_left = self
             .steps_left
@@ -110,14 +152,20 @@ impl Machine<'_> {
         wave.pc += step.size;
         self.instructions += u64::from(step.does_work);
         wave.is_calling = matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_CALL_B64);
-        wave.hazards.observe(&step, &self.target)?;
+        self.current = step.address;
+        if step.last_run.get() != code.runs && (step.is_scalar() || wave.exec() != 0) {
+            step.last_run.set(code.runs);
+            self.log.executed.push(step.address);
+            rules::check_instruction(&step, &self.chip, self.limits.registers[1], &mut self.breaches);
+        }
+        wave.rules.observe_hazards(&step, &self.chip, &mut self.breaches);
         match self.make_absolute(wave, &step)? {
-            Some(absolute) => self.issue(wave, &absolute),
+            Some(absolute) => self.issue(wave, &Rc::new(absolute)),
             None => self.issue(wave, &step),
         }
     }
 
-    fn issue(&mut self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+    fn issue(&mut self, wave: &mut Wave, step: &Rc<Step>) -> Result<(), Stop> {
         for (index, name) in ["SGPRs", "VGPRs", "AGPRs"].into_iter().enumerate() {
             let (used, declared) = (step.register_ends[index], self.limits.registers[index]);
             if used > declared {
@@ -126,15 +174,19 @@ impl Machine<'_> {
         }
         wave.provide(File::Vgpr, step.register_ends[1]);
         wave.provide(File::Agpr, step.register_ends[2]);
-        wave.waits.observe(step, &self.target)?;
+        wave.rules.waits.observe(step, &self.chip, &mut self.breaches);
+        if self.breaches.iter().any(|breach| !breach.rule.is_erratum) {
+            return Ok(());
+        }
+        let shared_reads = self.scalar_reads.len();
+        if step.format.is_vmem() || step.format == Format::Smem {
+            self.scalar_reads.extend(wave.rules.waits.unfinished_scalar_reads());
+            self.caches.iter_mut().for_each(|caches| caches.observe(step, wave));
+        }
         self.execute(wave, step)?;
+        self.scalar_reads.truncate(shared_reads);
         if !step.format.is_valu() {
-            wave.waits.issue(
-                step,
-                std::mem::take(&mut self.touched_lds),
-                std::mem::take(&mut self.written),
-                &self.target,
-            );
+            wave.rules.waits.issue(step, std::mem::take(&mut self.footprint), &self.chip);
         }
         match wave.mask(Reg::EXEC).undefined {
             0 => Ok(()),
@@ -144,18 +196,5 @@ impl Machine<'_> {
 
     fn generation(&self) -> Generation {
         self.target.generation()
-    }
-}
-
-/// An instruction and its place, such as "`s_nop 0` at main+0x1c".
-fn describe(code: &mut Code, address: u64) -> String {
-    let place = code.program.describe(address);
-    match code.at(address) {
-        Ok(step) => {
-            let mut text = String::new();
-            gfxc_isa::print(&step.inst, &code.target, &|_, _| {}, &mut text);
-            format!("`{text}` at {place}")
-        }
-        Err(_) => place,
     }
 }

@@ -1,5 +1,6 @@
 //! An instruction decoded once into what it does and which registers it touches.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use gfxc_isa::{Features, File, Format, Inst, Operand, Reg, Target, Traits, op};
@@ -14,6 +15,7 @@ const IDLE_PREFIXES: [&str; 6] =
     ["s_wait", "s_nop", "s_delay_alu", "s_clause", "s_inst_prefetch", "s_set_inst_prefetch"];
 
 pub(crate) struct Step {
+    pub address: u64,
     pub inst: Inst,
     pub format: Format,
     pub traits: Traits,
@@ -27,10 +29,12 @@ pub(crate) struct Step {
     pub register_ends: [u16; 3],
     /// It is no wait, no-op or hint.
     pub does_work: bool,
+    /// The number of the last run in which it had an effect.
+    pub last_run: Cell<u32>,
 }
 
 impl Step {
-    pub fn new(inst: Inst, size: u64, target: &Target) -> Self {
+    pub fn new(inst: Inst, address: u64, size: u64, target: &Target) -> Self {
         let (format, traits) = (inst.op.format(), inst.op.traits());
         let stored = |operand: &Operand| operand.reg().filter(|register| !register.fits_any_width());
         let mut reads: SmallVec<_> = inst.sources().iter().filter_map(stored).collect();
@@ -59,7 +63,8 @@ impl Step {
             reads.iter().chain(&writes).filter(is_numbered).map(|register| register.end()).max().unwrap_or(0)
         });
         let does_work = !IDLE_PREFIXES.iter().any(|prefix| inst.op.name().starts_with(prefix));
-        Self { action: Action::new(&inst, target), inst, format, traits, size, reads, writes, register_ends, does_work }
+        let (action, last_run) = (Action::new(&inst, target), Cell::new(0));
+        Self { address, inst, format, traits, size, action, reads, writes, register_ends, does_work, last_run }
     }
 
     pub fn is(&self, traits: Traits) -> bool {
@@ -72,6 +77,23 @@ impl Step {
 
     pub fn writes_any(&self, registers: &[Reg]) -> bool {
         overlap(&self.writes, registers)
+    }
+
+    /// Whether it acts whatever exec is.
+    pub fn is_scalar(&self) -> bool {
+        self.format.is_salu()
+            || self.format == Format::Smem
+            || matches!(self.inst.op, op::V_READLANE_B32 | op::V_WRITELANE_B32)
+    }
+
+    /// A source that is a register.
+    pub fn source(&self, index: usize) -> Option<Reg> {
+        self.inst.sources().get(index)?.reg()
+    }
+
+    /// Whether it is an image instruction with a list of addresses.
+    pub fn is_nsa(&self) -> bool {
+        self.format == Format::Mimg && self.inst.operands.len() > self.inst.op.operands().len()
     }
 
     /// The first source, where that is an immediate.
@@ -88,12 +110,14 @@ fn overlap(these: &[Reg], those: &[Reg]) -> bool {
 pub(crate) struct Code<'a> {
     pub program: &'a Program,
     pub target: Target,
+    /// How many runs have started.
+    pub runs: u32,
     steps: FxHashMap<u64, Rc<Step>>,
 }
 
 impl<'a> Code<'a> {
     pub fn new(program: &'a Program, target: Target) -> Self {
-        Self { program, target, steps: FxHashMap::default() }
+        Self { program, target, runs: 0, steps: FxHashMap::default() }
     }
 
     pub fn at(&mut self, address: u64) -> Result<Rc<Step>, Stop> {
@@ -108,7 +132,7 @@ impl<'a> Code<'a> {
         let bytes =
             self.program.code_at(address).ok_or_else(|| Stop::Fault("the wave left the program's code".into()))?;
         let (inst, size) = gfxc_isa::decode(bytes, &self.target).map_err(|error| Stop::Fault(error.to_string()))?;
-        let step = Rc::new(Step::new(inst, size as u64, &self.target));
+        let step = Rc::new(Step::new(inst, address, size as u64, &self.target));
         self.steps.insert(address, step.clone());
         Ok(step)
     }

@@ -154,7 +154,7 @@ impl Watcher {
             registers: self.registers(wave),
             written,
             read: code.at(wave.pc).map_or(Vec::new(), |step| step.reads.to_vec()),
-            being_loaded: wave.waits.being_loaded().collect(),
+            being_loaded: wave.rules.waits.being_loaded().map(|(register, _)| register).collect(),
             lds: machine.lds.chunks(4).map(|bytes| Word::from_bits(join(bytes))).collect(),
             calls: self.activations(machine, wave),
         }

@@ -2,14 +2,15 @@
 
 use gfxc_isa::{File, Operand, Reg, Target};
 
+use super::caches::Invalidated;
 use super::memory::Byte;
-use super::rules::{Hazards, Waits};
 use crate::Stop;
 use crate::hardware::alu::Mode;
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::lanes::{Lanes, permute_bits};
 use crate::layout;
 use crate::pages::Pages;
+use crate::rules::Tracker;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -47,6 +48,8 @@ pub(crate) fn leftover(register: Reg, lane: usize) -> Bits {
 }
 
 pub(crate) struct Wave {
+    /// Within its work-group.
+    pub index: u32,
     pub pc: u64,
     pub state: State,
     pub lanes: usize,
@@ -61,8 +64,8 @@ pub(crate) struct Wave {
     /// Where this wave's scratch memory starts within the dispatch's.
     pub scratch_offset: u64,
     pub scratch: Pages<Byte>,
-    pub waits: Waits,
-    pub hazards: Hazards,
+    pub rules: Tracker,
+    pub invalidated: Invalidated,
     sgprs: [Word; 256],
     /// VGPRs and AGPRs, as far as instructions have named them.
     vectors: [Vec<[Word; 64]>; 2],
@@ -72,6 +75,7 @@ impl Wave {
     pub fn new(pc: u64, target: &Target, mode: Mode, scratch_offset: u64) -> Self {
         let sgprs = std::array::from_fn(|index| Word::from_bits(leftover(Reg::sgpr(index as u16, 1), 0)));
         Self {
+            index: 0,
             pc,
             state: State::Running,
             lanes: target.wave_size.into(),
@@ -82,8 +86,8 @@ impl Wave {
             is_calling: false,
             scratch_offset,
             scratch: Pages::new(Byte::UNDEFINED),
-            waits: Waits::default(),
-            hazards: Hazards::default(),
+            rules: Tracker::default(),
+            invalidated: Invalidated::default(),
             sgprs,
             vectors: Default::default(),
         }

@@ -50,3 +50,9 @@ pub fn compiled_by_llc(ir: &str, target: &str) -> Program {
 pub fn assembled(assembly: &str, target: &str) -> Program {
     program("llvm-mc", "-triple", target, assembly)
 }
+
+/// The lines of `body`, which has them between `;`, without those that start with `left_out`.
+pub fn variant(body: &str, left_out: char) -> String {
+    let lines = body.split(';').map(str::trim).filter(|line| !line.starts_with(left_out));
+    lines.map(|line| line.trim_start_matches(['+', '-'])).collect::<Vec<_>>().join("\n")
+}

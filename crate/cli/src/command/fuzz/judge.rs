@@ -64,7 +64,8 @@ fn compile_and_check(seed: u64, request: &Request, llc: Option<&Path>) -> Outcom
     for function in gfxc_sim::checkable(&module) {
         let name = &module.functions[function].global.name;
         let effort = Effort { seed, useful_runs: if name == "main" { 2 } else { 1 }, most_runs: 4 };
-        match gfxc_sim::check(&module, &program, function, effort) {
+        let checked = gfxc_sim::check(&module, &program, function, effort);
+        match checked.verdict {
             Verdict::Differ(what, _) => return fails(format!("@{name}: {what}")),
             Verdict::Skipped(why) if name == "main" => outcome = Outcome::Skipped(why),
             _ => {}

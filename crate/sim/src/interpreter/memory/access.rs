@@ -4,7 +4,7 @@ use gfxc_ir::{Access, AccessFlags, Body, Flags, Inst, Intrinsic, Op, Range, Scop
 
 use super::atomic::Change;
 use super::part::{Part, decode, encode, stored_bytes};
-use super::{Accessor, Content, LDS_KEYS, Location, ObjectKind, PRIVATE_KEYS};
+use super::{Accessor, Circle, Content, LDS_KEYS, Location, ObjectKind, PRIVATE_KEYS};
 use crate::Stop;
 use crate::hardware::buffer::Position;
 use crate::hardware::lanes::Lanes;
@@ -28,6 +28,10 @@ pub(super) fn undefined(what: &str) -> Stop {
     Stop::Fault(what.into())
 }
 
+fn orders_global_memory(access: Access) -> bool {
+    access.flags.contains(AccessFlags::SYNC_GLOBAL) || !access.flags.contains(AccessFlags::SYNC_LOCAL)
+}
+
 impl Wave {
     pub(crate) fn accessor(&self, lane: usize, now: u32, is_atomic: bool) -> Accessor {
         Accessor { thread: self.accessor.thread + lane as u16, now, is_atomic, ..self.accessor }
@@ -44,6 +48,11 @@ impl Interpreter<'_> {
         out: &mut Vec<Scalar>,
     ) -> Result<bool, Stop> {
         let active = wave.frame().active;
+        if let Some(access) = inst.op.access().filter(|access| access.is_atomic() && !inst.args.is_empty()) {
+            let widest = if self.launch.groups == [1; 3] { Scope::Workgroup } else { Scope::Agent };
+            self.outcome.is_loosely_ordered |=
+                access.scope < widest && body.ty(inst.args[0]) != Type::Ptr(space::LOCAL);
+        }
         match inst.op {
             Op::Alloca { ty, align } => {
                 let counts: Result<Vec<_>, _> =
@@ -56,9 +65,12 @@ impl Interpreter<'_> {
                 out.extend(Lanes(active).map(|_| pointer));
             }
             Op::Load(access) | Op::Store(access) => {
-                Lanes(active).try_for_each(|lane| self.load_or_store(wave, body, inst, access, lane, out))?
+                self.release(wave, access);
+                Lanes(active).try_for_each(|lane| self.load_or_store(wave, body, inst, access, lane, out))?;
+                self.acquire(wave, access);
             }
             Op::AtomicRmw(_, access) | Op::CmpXchg(access, _) => {
+                self.release(wave, access);
                 for lane in Lanes(active) {
                     let (frame, ty) = (wave.frame(), body.ty(inst.args[1]));
                     let location = self.locate(wave, lane, self.use_of(wave, body, inst, lane, ty, access))?;
@@ -81,9 +93,12 @@ impl Interpreter<'_> {
                         ));
                     }
                 }
+                self.acquire(wave, access);
             }
             Op::Fence(access) => {
                 self.synchronise_wave(wave);
+                self.release(wave, access);
+                self.acquire(wave, access);
                 let is_whole = !access.flags.intersects(AccessFlags::ONE_ADDRESS_SPACE | AccessFlags::SYNC_GLOBAL)
                     || access.flags.contains(AccessFlags::SYNC_LOCAL);
                 wave.has_unreleased_writes &=
@@ -114,6 +129,26 @@ impl Interpreter<'_> {
         Ok(true)
     }
 
+    fn release(&mut self, wave: &Wave, access: Access) {
+        if access.ordering.releases() && access.scope >= Scope::Agent && orders_global_memory(access) {
+            let Circle { first_thread, threads, .. } = wave.accessor.group;
+            let (released, group) = (&mut self.outcome.memory.released, usize::from(first_thread / threads));
+            self.clock += 1;
+            released.resize(group + 1, 0);
+            released[group] = self.clock;
+        }
+    }
+
+    fn acquire(&mut self, wave: &mut Wave, access: Access) {
+        if access.ordering.acquires() && access.scope >= Scope::Workgroup && orders_global_memory(access) {
+            self.clock += 1;
+            wave.accessor.acquired_at = self.clock;
+            if access.scope >= Scope::Agent {
+                wave.accessor.agent_acquired_at = self.clock;
+            }
+        }
+    }
+
     fn use_of(&self, wave: &Wave, body: &Body, inst: &Inst, lane: usize, ty: Type, access: Access) -> Use {
         Use {
             pointer: wave.frame().scalar(inst.args[0], lane),
@@ -136,6 +171,10 @@ impl Interpreter<'_> {
         let ty = inst.args.get(1).map_or(inst.ty, |&stored| body.ty(stored));
         let location = self.locate(wave, lane, self.use_of(wave, body, inst, lane, ty, access))?;
         let accessor = wave.accessor(lane, self.clock, access.is_atomic());
+        let is_promised_constant = access.flags.intersects(AccessFlags::INVARIANT | AccessFlags::NOCLOBBER)
+            || body.ty(inst.args[0]).address_space().is_some_and(space::is_constant);
+        self.outcome.is_loosely_ordered |= is_promised_constant
+            && location.is_some_and(|location| self.outcome.memory.cells.get(location.key).is_written());
         match (inst.args.get(1), location) {
             (Some(&stored), Some(location)) => self.store(location, &accessor, ty, wave.frame().get(stored, lane)),
             (Some(_), None) => Ok(()),

@@ -73,8 +73,12 @@ pub(crate) struct Circle {
 }
 
 impl Circle {
+    fn holds(self, thread: u16) -> bool {
+        thread.wrapping_sub(self.first_thread) < self.threads
+    }
+
     fn has_seen(self, access: Mark) -> bool {
-        access.thread.wrapping_sub(self.first_thread) < self.threads && access.time < self.synchronised_at
+        self.holds(access.thread) && access.time < self.synchronised_at
     }
 }
 
@@ -86,6 +90,9 @@ pub(crate) struct Accessor {
     pub group: Circle,
     pub now: u32,
     pub is_atomic: bool,
+    /// When the wave last acquired global memory, from its work-group and from all of them. Zero means never.
+    pub acquired_at: u32,
+    pub agent_acquired_at: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -102,7 +109,18 @@ impl Accessor {
         Mark { thread: self.thread, is_atomic: self.is_atomic, by_several: false, time: self.now }
     }
 
-    fn races_with(&self, other: Mark) -> bool {
+    /// Whether caches must show it a write of global memory.
+    fn has_acquired(&self, write: Mark) -> bool {
+        let since = if self.group.holds(write.thread) { self.acquired_at } else { self.agent_acquired_at };
+        self.wave.holds(write.thread) && !write.by_several || self.is_atomic && write.is_atomic || write.time < since
+    }
+
+    /// `released` has, for each earlier work-group, when it last released to the others.
+    fn races_with(&self, other: Mark, released: &[u32]) -> bool {
+        let released_at = || released.get(usize::from(other.thread / self.group.threads.max(1))).copied().unwrap_or(0);
+        if self.agent_acquired_at > 0 && !self.group.holds(other.thread) && other.time < released_at() {
+            return false;
+        }
         let is_own = other.thread == self.thread && !other.by_several;
         !(is_own || (self.is_atomic && other.is_atomic) || self.wave.has_seen(other) || self.group.has_seen(other))
     }
@@ -143,11 +161,20 @@ pub(crate) struct Memory {
     pub objects: Vec<Object>,
     /// For a byte that unordered threads wrote, what each wrote last. Any of them may be what stays.
     pub rivals: FxHashMap<u64, Vec<(u16, Part)>>,
+    /// For each work-group, when it last released its writes to the others.
+    pub released: Vec<u32>,
+    pub has_unacquired_read: bool,
 }
 
 impl Memory {
     pub fn new() -> Self {
-        Self { cells: Pages::new(Cell::BLANK), objects: Vec::new(), rivals: FxHashMap::default() }
+        Self {
+            cells: Pages::new(Cell::BLANK),
+            objects: Vec::new(),
+            rivals: FxHashMap::default(),
+            released: Vec::new(),
+            has_unacquired_read: false,
+        }
     }
 
     /// A pointer to a new object.
@@ -191,9 +218,11 @@ impl Memory {
                 *cell = Cell { part, owner: location.owner, ..Cell::BLANK };
             }
             parts[index] = if cell.is_disputed { Part::UNDEFINED } else { cell.part };
-            races |= cell.written.is_some_and(|write| accessor.races_with(write));
+            races |= cell.written.is_some_and(|write| accessor.races_with(write, &self.released));
+            self.has_unacquired_read |=
+                location.key < LDS_KEYS && cell.written.is_some_and(|write| !accessor.has_acquired(write));
             cell.read = Some(match cell.read {
-                Some(earlier) if accessor.races_with(Mark { is_atomic: false, ..earlier }) => Mark {
+                Some(earlier) if accessor.races_with(Mark { is_atomic: false, ..earlier }, &self.released) => Mark {
                     by_several: true,
                     is_atomic: earlier.is_atomic && accessor.is_atomic,
                     time: accessor.now,
@@ -212,8 +241,8 @@ impl Memory {
                 *cell = Cell { owner: location.owner, ..Cell::BLANK };
             }
             let (key, part) = (location.key.wrapping_add(index as u64), parts[index]);
-            races |= cell.read.is_some_and(|read| accessor.races_with(read));
-            match cell.written.filter(|&earlier| accessor.races_with(earlier)) {
+            races |= cell.read.is_some_and(|read| accessor.races_with(read, &self.released));
+            match cell.written.filter(|&earlier| accessor.races_with(earlier, &self.released)) {
                 Some(earlier) => {
                     let writers = rivals.entry(key).or_insert_with(|| vec![(earlier.thread, cell.part)]);
                     match writers.iter_mut().find(|(thread, _)| *thread == accessor.thread) {

@@ -122,6 +122,9 @@ impl Interpreter<'_> {
         let size = self.subject.module.types.store_size(ty);
         let location = self.locate_in_buffer(wave, lane, descriptor, position, size, first > 0)?;
         let accessor = wave.accessor(lane, self.clock, false);
+        // The program chooses the cache policy of these itself.
+        let is_written = location.is_some_and(|location| self.outcome.memory.cells.get(location.key).is_written());
+        self.outcome.is_loosely_ordered |= is_written && (name == "s.buffer.load" || action.starts_with("atomic."));
         match (action.strip_prefix("atomic."), location, data) {
             (Some(operation), _, Some(data)) => {
                 let change = if first == 2 {

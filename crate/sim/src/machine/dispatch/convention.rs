@@ -116,7 +116,7 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
     let (is_shader, is_gfx) = (function.conv.is_shader(), function.conv == CallConv::Gfx);
     let result = assign_result(split(entry, types, function.ret, &function.ret_attrs), function.conv);
     let mut sgprs = (0..if is_shader { 106 } else { 30 }).filter(|&index| match index {
-        _ if is_shader => os != Os::Mesa || index >= 2,
+        _ if is_shader => index >= 2 * (u16::from(os == Os::Mesa) + u16::from(entry.gets_flat_scratch_init(os))),
         0..4 => !is_gfx && entry.uses_flat_scratch(),
         _ => {
             is_gfx

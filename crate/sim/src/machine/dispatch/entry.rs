@@ -21,6 +21,8 @@ const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
 const COMPUTE_TMPRING_SIZE: u32 = 0xb860;
 const SPI_TMPRING_SIZE: u32 = 0x286e8;
 const SPI_PS_INPUT_ADDR: u32 = 0x286d0;
+/// The bits of RSRC2 that enable the three ids of a work-group.
+const ALL_GROUP_IDS: u32 = 7 << 7;
 /// The first resource register of each graphics stage.
 const GRAPHICS_RSRC1: [u32; 6] = [0xb028, 0xb128, 0xb228, 0xb328, 0xb428, 0xb528];
 
@@ -58,6 +60,10 @@ pub(crate) struct Entry<'a> {
     pub arguments: ArgumentLayout,
     /// `SPI_PS_INPUT_ADDR`: which of a pixel shader's first 16 vector arguments get registers.
     pub pixel_inputs: Option<u32>,
+    /// Its work-groups may be split over compute units (`tgsplit`).
+    pub splits_groups: bool,
+    /// The code came without the directives that describe it, so how it starts was worked out from the IR.
+    pub is_guessed: bool,
 }
 
 impl<'a> Entry<'a> {
@@ -65,24 +71,38 @@ impl<'a> Entry<'a> {
         let symbol = program.symbol(name).filter(|symbol| symbol.is_code || program.code_at(symbol.address).is_some());
         let symbol =
             symbol.ok_or_else(|| Stop::NotModelled(format!("the machine code has no function named `{name}`")))?;
-        let own_features = source.and_then(|source| source.function.attrs.string("target-features"));
+        // Features that were meant for another processor do not carry over.
+        let is_retargeted = |source: &Source| {
+            let own = source.function.attrs.string("target-cpu").and_then(gfxc_isa::Processor::by_name);
+            own.is_some_and(|own| own != program.target.processor)
+        };
+        let own_features = source
+            .filter(|source| !is_retargeted(source))
+            .and_then(|source| source.function.attrs.string("target-features"));
         let mut entry = Self {
             source,
             conv: source.map_or(CallConv::Kernel, |source| source.function.conv),
             address: symbol.address,
-            end: symbol.address.saturating_add(symbol.size),
+            end: match (symbol.size, source) {
+                (0, Some(source)) => {
+                    program.end_of_unsized(symbol.address, |name| source.module.find_function(name).is_some())
+                }
+                (size, _) => symbol.address.saturating_add(size),
+            },
             target: program.target,
             features: format!("{},{}", program.features, own_features.unwrap_or("")),
             mode: source.map_or(Mode(0), |source| mode_of(source.function)),
             limits: Limits { registers: [106, 256, 256], lds: 0, scratch: OPEN_STACK },
             user_sgprs: 0,
             preloaded: (0, 0),
-            rsrc2: 0,
+            rsrc2: ALL_GROUP_IDS,
             arguments: match source {
                 Some(source) => ArgumentLayout::of(source.module, source.function, program.os),
                 None => ArgumentLayout { slots: Vec::new(), hidden_offset: 0, size: 0 },
             },
             pixel_inputs: None,
+            splits_groups: false,
+            is_guessed: symbol.size == 0 && !symbol.is_code,
         };
         if entry.target.has(Features::WAVE32)
             && (entry.has_feature("wavefrontsize64") || entry.has_feature("wavefrontsize32"))
@@ -94,6 +114,11 @@ impl<'a> Entry<'a> {
             entry.target.xnack.set(false);
         }
         match (program.os, source) {
+            (Os::Hsa, Some(source))
+                if entry.conv == CallConv::Kernel && program.symbol(&format!("{name}.kd")).is_none() =>
+            {
+                entry.guess_descriptor(source)
+            }
             (Os::Hsa, _) if entry.conv == CallConv::Kernel => entry.read_descriptor(program, name)?,
             (_, None) => return Err(Stop::NotModelled("only an HSA kernel can be started without its IR".into())),
             _ if !entry.conv.is_entry() => {}
@@ -115,9 +140,25 @@ impl<'a> Entry<'a> {
         self.target.has(Features::ARCHITECTED_FLAT_SCRATCH) || is_asked_for
     }
 
+    /// Under `enable-flat-scratch`, only PAL finds its scratch memory without a pair of user SGPRs.
+    pub fn gets_flat_scratch_init(&self, os: Os) -> bool {
+        self.uses_flat_scratch() && !self.target.has(Features::ARCHITECTED_FLAT_SCRATCH) && os != Os::Pal
+    }
+
+    /// The descriptor that llc would give an HSA kernel.
+    fn guess_descriptor(&mut self, source: Source) {
+        let has_stack_registers = !self.target.has(Features::ARCHITECTED_FLAT_SCRATCH);
+        let may_need_flat = source.function.attrs.string("amdgpu-no-flat-scratch-init").is_none();
+        let descriptor = u32::from(!self.uses_flat_scratch()) * user_sgpr::SCRATCH_DESCRIPTOR;
+        let init = u32::from(has_stack_registers && may_need_flat) * user_sgpr::FLAT_SCRATCH_INIT;
+        self.assume_kernel_inputs(source, descriptor | init);
+        (self.limits.lds, self.is_guessed) = (most_static_lds(source.module), true);
+    }
+
     fn read_descriptor(&mut self, program: &Program, name: &str) -> Result<(), Stop> {
-        let missing = |what: &str| Stop::Fault(format!("kernel `{name}` has no {what}"));
-        let descriptor = program.symbol(&format!("{name}.kd")).ok_or_else(|| missing("descriptor"))?.address;
+        let missing = |what: &str| Stop::NotModelled(format!("the code has no {what} for kernel `{name}`"));
+        let descriptor =
+            program.symbol(&format!("{name}.kd")).ok_or_else(|| missing("descriptor (`.amdhsa_kernel`)"))?.address;
         let field = |offset: u64, size: u64| program.number_at(descriptor.wrapping_add(offset), size);
         let (properties, rsrc1) = (field(56, 2) as u32, field(48, 4) as u32);
         self.address = descriptor.wrapping_add(field(16, 8));
@@ -128,6 +169,7 @@ impl<'a> Entry<'a> {
         if self.target.has(Features::UNIFIED_VGPRS) {
             let (all, vgprs) = (self.limits.registers[1], (field(44, 1) as u16 % 64 + 1) * 4);
             self.limits.registers[1..].copy_from_slice(&[vgprs.min(all), all.saturating_sub(vgprs)]);
+            self.splits_groups = field(44, 4) >> 16 & 1 == 1;
         }
         // With preloaded arguments, the first 256 bytes are for firmware that cannot preload.
         self.address = self.address.wrapping_add(if self.preloaded.1 > 0 { 256 } else { 0 });
@@ -137,10 +179,15 @@ impl<'a> Entry<'a> {
         self.limits.scratch *= self.rsrc2 & 1;
 
         let kernels = at(&program.metadata, "amdhsa.kernels").items();
-        let kernel = kernels
+        let kernel = match kernels
             .iter()
-            .find(|kernel| at(kernel, ".name").as_str() == Some(name))
-            .ok_or_else(|| missing("metadata"))?;
+            .find(|kernel| at(kernel, ".name").as_str() == Some(name.trim_start_matches('\u{1}')))
+        {
+            Some(kernel) => kernel,
+            // The IR gives the same layout.
+            None if self.source.is_some() && kernels.is_empty() => return Ok(()),
+            None => return Err(missing("metadata (`.amdgpu_metadata`)")),
+        };
         let slot = |argument: &Value| Slot {
             kind: at(argument, ".value_kind").as_str().unwrap_or_default().into(),
             offset: number(at(argument, ".offset")),
@@ -171,7 +218,11 @@ impl<'a> Entry<'a> {
     fn read_config(&mut self, program: &Program, source: Source) {
         let registers = program.config_of(&source.function.global.name);
         let register = |wanted: u32| registers.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value);
-        self.assume_kernel_inputs(source);
+        self.assume_kernel_inputs(
+            source,
+            u32::from(self.gets_flat_scratch_init(program.os)) * user_sgpr::FLAT_SCRATCH_INIT,
+        );
+        self.is_guessed |= !program.has_config();
         if let (Some(rsrc1), Some(rsrc2)) = (register(COMPUTE_PGM_RSRC1), register(COMPUTE_PGM_RSRC2)) {
             self.read_compute_registers(rsrc1, rsrc2);
         } else if let Some(rsrc1) = GRAPHICS_RSRC1.into_iter().find_map(register) {
@@ -197,7 +248,7 @@ impl<'a> Entry<'a> {
             .functions
             .values()
             .filter(|other| other.is_definition && stage_of(other.conv) == stage_of(source.function.conv));
-        self.assume_kernel_inputs(source);
+        self.assume_kernel_inputs(source, 0);
         self.limits.lds = most_static_lds(source.module);
         if sharers.count() > 1 {
             return;
@@ -216,6 +267,10 @@ impl<'a> Entry<'a> {
         {
             self.read_compute_registers(rsrc1, rsrc2);
         }
+        if self.conv == CallConv::Cs {
+            self.rsrc2 = register(COMPUTE_PGM_RSRC2).unwrap_or(ALL_GROUP_IDS);
+        }
+        self.read_pal_compute_fields(at(pipeline, ".compute_registers"), stage);
         self.pixel_inputs = register(SPI_PS_INPUT_ADDR);
         if stage.get(".vgpr_count").is_some() {
             let vgprs =
@@ -226,15 +281,33 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// From version 3 on, PAL's metadata names the fields of RSRC2.
+    fn read_pal_compute_fields(&mut self, registers: &Value, stage: &Value) {
+        let fields = [
+            (stage, ".scratch_en", 0, 1),
+            (stage, ".user_sgprs", 1, 31),
+            (registers, ".tgid_x_en", 7, 1),
+            (registers, ".tgid_y_en", 8, 1),
+            (registers, ".tgid_z_en", 9, 1),
+            (registers, ".tg_size_en", 10, 1),
+            (registers, ".tidig_comp_cnt", 11, 3),
+        ];
+        for (map, key, offset, mask) in fields {
+            let value = map.get(key).map(|value| if *value == Value::Bool(true) { 1 } else { number(value) });
+            self.rsrc2 = value.map_or(self.rsrc2, |value| self.rsrc2 & !(mask << offset) | (value & mask) << offset);
+        }
+    }
+
     /// What a kernel gets when nothing records it: each input that no `amdgpu-no-` attribute rules out.
-    fn assume_kernel_inputs(&mut self, source: Source) {
+    fn assume_kernel_inputs(&mut self, source: Source, for_scratch: u32) {
         let wants = |input: &str| u32::from(source.function.attrs.string(&format!("amdgpu-no-{input}")).is_none());
         let has_arguments = !source.function.params.is_empty() || wants("implicitarg-ptr") == 1;
-        self.user_sgprs = (wants("dispatch-ptr") * user_sgpr::DISPATCH_PTR)
+        self.user_sgprs = for_scratch
+            | (wants("dispatch-ptr") * user_sgpr::DISPATCH_PTR)
             | (wants("queue-ptr") * user_sgpr::QUEUE_PTR)
             | (u32::from(has_arguments) * user_sgpr::KERNARG_PTR)
             | (wants("dispatch-id") * user_sgpr::DISPATCH_ID);
-        let mut count = 2 * self.user_sgprs.count_ones();
+        let mut count = 2 * (self.user_sgprs.count_ones() + (for_scratch & user_sgpr::SCRATCH_DESCRIPTOR));
         let (y, z) = (wants("workgroup-id-y"), wants("workgroup-id-z"));
         if self.target.has(Features::USER_SGPR_INIT16_BUG) && self.target.is_wave32() {
             count = 15 - y - z;

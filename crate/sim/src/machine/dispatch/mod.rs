@@ -7,15 +7,17 @@ mod start;
 
 use gfxc_ir::CallConv;
 
+use super::caches::Caches;
 use super::memory::{Byte, GlobalMemory};
 use super::step::Code;
 use super::watch::Watcher;
-use super::{Exports, Machine};
+use super::{Exports, Log, Machine};
 use crate::Stop;
 use crate::launch::{Launch, Space};
 use crate::layout;
 use crate::pages::Pages;
 use crate::program::{Os, Program};
+use crate::rules::Chip;
 use crate::runtime::{self, Area};
 use convention::Assignment;
 use entry::Entry;
@@ -49,17 +51,22 @@ struct Dispatch<'a> {
     lanes: usize,
 }
 
-pub(crate) fn simulate(code: &mut Code, entry: &Entry, launch: &Launch, steps: u64) -> Result<Run, Stop> {
-    simulate_watched(code, entry, launch, steps, None)
+/// How a launch is run.
+pub(crate) struct Conditions<'a> {
+    pub most_steps: u64,
+    pub models_caches: bool,
+    pub watcher: Option<&'a mut Watcher>,
 }
 
-pub(crate) fn simulate_watched(
+pub(crate) fn simulate(
     code: &mut Code,
     entry: &Entry,
     launch: &Launch,
-    steps: u64,
-    mut watcher: Option<&mut Watcher>,
+    Conditions { most_steps, models_caches, mut watcher }: Conditions,
+    log: &mut Log,
 ) -> Result<Run, Stop> {
+    code.runs += 1;
+    let chip = Chip { has_lds_direct: matches!(entry.conv, CallConv::Ps | CallConv::Gfx), ..Chip::of(&entry.target) };
     let (program, lanes) = (code.program, usize::from(entry.target.wave_size));
     let source = entry.source.filter(|_| entry.conv != CallConv::Kernel);
     let assignment = source.map(|source| convention::assign(entry, source, program.os)).transpose()?;
@@ -70,6 +77,7 @@ pub(crate) fn simulate_watched(
     let mut machine = Machine {
         program,
         target: entry.target,
+        chip,
         limits: super::Limits {
             scratch: launch.stack.unwrap_or(entry.limits.scratch).saturating_add(frame_start),
             ..entry.limits
@@ -79,11 +87,16 @@ pub(crate) fn simulate_watched(
         lds: Vec::new(),
         exports: Exports::default(),
         exit: if entry.conv.is_shader() { entry.end } else { layout::CALLER },
-        touched_lds: false,
+        current: entry.address,
+        footprint: Default::default(),
         has_several_waves: launch.threads_per_group(&entry.target) as usize > lanes,
-        written: Vec::new(),
+        scalar_reads: Vec::new(),
+        caches: models_caches
+            .then(|| Caches::new(chip, 1 + u32::from(entry.target.is_wgp_mode() || entry.splits_groups))),
+        breaches: Vec::new(),
+        log,
         unpublished: Default::default(),
-        steps_left: steps,
+        steps_left: most_steps,
         deepest_stack: 0,
         instructions: 0,
     };
@@ -91,6 +104,7 @@ pub(crate) fn simulate_watched(
     let (mut lds, mut first_wave) = (Vec::new(), None);
     for (index, group) in launch.group_ids().enumerate() {
         machine.lds = dispatch.lds(index as u32)?;
+        machine.caches.iter_mut().for_each(|caches| caches.start_group(index as u32));
         let first_items = (0..launch.group_size.iter().product()).step_by(lanes);
         let mut waves: Vec<_> =
             first_items.map(|first_item| dispatch.start_wave(machine.memory, group, first_item)).collect();

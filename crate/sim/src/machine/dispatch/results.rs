@@ -10,8 +10,8 @@ use crate::hardware::bits::Bits;
 use crate::hardware::lanes::Lanes;
 use crate::layout;
 use crate::machine::memory::{Byte, join};
-use crate::machine::rules::spell;
 use crate::machine::wave::{Wave, leftover};
+use crate::rules::spell;
 
 impl Dispatch<'_> {
     /// Each lane's result, and which of its bytes came in SGPRs.

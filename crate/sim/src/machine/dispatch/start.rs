@@ -14,6 +14,7 @@ use crate::layout;
 use crate::machine::memory::{Byte, GlobalMemory, join, swizzle};
 use crate::machine::wave::{Wave, leftover};
 use crate::program::Os;
+use crate::rules::{Chip, Tracker};
 use crate::runtime;
 
 /// The distance between the scratch memories of two waves.
@@ -43,8 +44,9 @@ impl Dispatch<'_> {
         let (entry, index) = (self.entry, first_item / self.lanes as u32);
         let mut wave = Wave::new(entry.address, &entry.target, entry.mode, u64::from(index + 1) * SCRATCH_SPACING);
         wave.set_scalar(Reg::EXEC, Bits::known(self.active_lanes(first_item)));
+        (wave.index, wave.rules) = (index, Tracker::at_launch(entry.address, &Chip::of(&entry.target)));
         if entry.target.has(Features::ARCHITECTED_SGPRS) {
-            set_sgprs(&mut wave, Reg::ttmp(7, 1).index, &[group[1] | group[2] << 16, index << 25, group[0]]);
+            self.set_trap_temporaries(&mut wave, group);
         }
         match &self.assignment {
             None => self.start_kernel(&mut wave, group, first_item),
@@ -65,6 +67,15 @@ impl Dispatch<'_> {
             wave.set_scalar(Reg::FLAT_SCRATCH, Bits::known(value));
         }
         wave
+    }
+
+    /// A work-group's y and z arrive only if RSRC2 enables them; z reads as zero otherwise.
+    fn set_trap_temporaries(&self, wave: &mut Wave, [x, y, z]: [u32; 3]) {
+        let is_enabled = |axis: u32| self.entry.rsrc2 >> (7 + axis) & 1 == 1;
+        let y = if is_enabled(1) || is_enabled(2) { Bits::known(y.into()) } else { Bits::UNDEFINED };
+        let z = Bits::known(if is_enabled(2) { z.into() } else { 0 });
+        wave.set_scalar(Reg::ttmp(7, 1), y.with_field(16, 16, z));
+        set_sgprs(wave, Reg::ttmp(8, 1).index, &[wave.index << 25, x]);
     }
 
     fn start_kernel(&self, wave: &mut Wave, group: [u32; 3], first_item: u32) {
@@ -140,6 +151,9 @@ impl Dispatch<'_> {
                 },
             );
         }
+        if self.entry.gets_flat_scratch_init(self.program.os) {
+            set_sgprs(wave, if self.program.os == Os::Mesa { 2 } else { 0 }, &halves(layout::SCRATCH));
+        }
         self.pass_arguments(wave, assignment);
         let offset = Reg::sgpr(if self.is_merged_shader() { 5 } else { assignment.next_sgpr }, 1);
         wave.scratch_offset = wave.scalar(offset).defined().unwrap_or(wave.scratch_offset);
@@ -194,8 +208,7 @@ impl Dispatch<'_> {
             wave.active().for_each(|lane| wave.set_vector(Reg::vgpr(0, 1), lane, Bits::known(RESULT_AREA.into())));
         }
         self.pass_arguments(wave, assignment);
-        wave.hazards.enter_function(&self.entry.target);
-        wave.waits.assume_loading(Reg::vgpr(0, 32), &self.entry.target);
+        wave.rules = Tracker::at_call(&Chip::of(&self.entry.target));
     }
 
     pub(super) fn set_preserved_sgprs(&self, wave: &mut Wave) {

@@ -80,7 +80,7 @@ impl Machine<'_> {
         };
         let mut inst = Inst { op: plain, ..step.inst.clone() };
         if step.format.is_valu() && wave.exec() == 0 {
-            return Ok(Some(Step::new(Inst::new(op::V_NOP, &[]), step.size, &self.target)));
+            return Ok(Some(Step::new(Inst::new(op::V_NOP, &[]), step.address, step.size, &self.target)));
         }
         let m0 = wave.scalar(Reg::M0).low(if plain == step.inst.op { 8 } else { 32 });
         let distance = m0.defined().ok_or_else(|| Stop::Fault("the register index in m0 is undefined".into()))?;
@@ -103,7 +103,7 @@ impl Machine<'_> {
                 false => Operand::Off,
             };
         }
-        Ok(Some(Step::new(inst, step.size, &self.target)))
+        Ok(Some(Step::new(inst, step.address, step.size, &self.target)))
     }
 }
 

@@ -14,6 +14,8 @@ use crate::hardware::buffer::Component;
 use crate::machine::Machine;
 use crate::machine::memory::Place;
 use crate::machine::wave::Wave;
+use crate::rules::Breach;
+use crate::rules::catalogue::SCALAR_LOAD_OVERLAP;
 use address::Pointer;
 
 pub(crate) struct Access {
@@ -153,6 +155,14 @@ impl Machine<'_> {
         if !address.is_multiple_of(piece as u64) {
             return Err(Stop::Fault(format!("address {address:#x} is not aligned to {piece} bytes")));
         }
+        self.footprint.scalar_read = address..address.saturating_add(access.size as u64);
+        // Its first part may be written before a page fault in the second makes it start again.
+        let may_straddle =
+            self.chip.xnack && descriptor.is_none() && !address.is_multiple_of(access.size.next_power_of_two() as u64);
+        if may_straddle && access.base.reg().is_some_and(|base| base.overlaps(destination(inst))) {
+            let what = "with xnack, it could not be replayed once it has overwritten its address".into();
+            self.breaches.push(Breach { rule: &SCALAR_LOAD_OVERLAP, first: None, at: self.current, what });
+        }
         for dword in 0..access.size.div_ceil(4) as u64 {
             let place = address.wrapping_add(4 * dword);
             let bits = match descriptor {
@@ -201,6 +211,7 @@ impl Machine<'_> {
                 let own = lane * access.size.next_power_of_two().max(4) + 4 * dword;
                 let address = base.wrapping_add_signed(inst.mods.offset).wrapping_add(own as u32);
                 self.store(wave, lane, Place::Lds(address), 4, bits)?;
+                self.footprint.written.extend((!self.has_several_waves).then_some(Place::Lds(address)));
             } else if let Some(half) = access.half {
                 let other = if self.target.sramecc.may_be_on() { self.cleared_half() } else { wave.vector(to, lane) };
                 wave.set_vector(to, lane, other.with_field(half, 16, bits));
