@@ -42,7 +42,7 @@ pub enum Stop {
 }
 
 impl Stop {
-    /// Names a load that got undefined bits from a cache, as they may be what led to the fault.
+    /// Names a load that got an old value from a cache, as that may be what led to the fault.
     fn with_suspect(self, findings: &[Finding]) -> Self {
         match (self, findings.iter().find(|finding| !finding.rule.is_erratum)) {
             (Self::Fault(what), Some(suspect)) => Self::Fault(format!("{what}; before that, {suspect}")),

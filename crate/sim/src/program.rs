@@ -132,6 +132,11 @@ impl Program {
 
     /// Where a function without a `.size` ends: at the next symbol that is known to be a function, or with its section.
     pub(crate) fn end_of_unsized(&self, start: u64, is_function: impl Fn(&str) -> bool) -> u64 {
+        // A function with no instructions has the address of the next.
+        let here = self.symbols.iter().filter(|symbol| symbol.address == start && !symbol.name.ends_with("$local"));
+        if here.filter(|symbol| symbol.is_code).count() > 1 {
+            return start;
+        }
         let section_end = self.bytes_from(start).map_or(start, |(segment, _)| end_of(segment));
         let mut later = self.symbols[self.symbols.partition_point(|symbol| symbol.address <= start)..].iter();
         later

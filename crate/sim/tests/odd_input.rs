@@ -79,7 +79,8 @@ fn intrinsics_with_impossible_operands_are_skipped() {
             &load("s_endpgm", "gfx1100"),
             module.find_function("f").unwrap(),
             Effort::default(),
-        );
+        )
+        .verdict;
         assert!(verdict.to_string().starts_with("skipped") && verdict.to_string().contains(reason), "{verdict}");
     }
 }

@@ -159,7 +159,7 @@ fn align_table_pointer(function: &Function, launch: &mut Launch) {
         launch.arguments.iter_mut().zip(&function.params).filter(|(_, param)| param.attrs.has(AttrFlags::INREG));
     for (argument, _) in in_sgprs.take(if matches!(function.conv, CallConv::Hs | CallConv::Gs) { 9 } else { 1 }) {
         if let Content::Value(bytes) = &mut argument.content {
-            bytes.iter_mut().take(1).for_each(|low| *low &= 0xfc);
+            bytes.iter_mut().take(1).for_each(|low| *low &= 0xf0);
         }
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! Memory holds one value for each byte. Beside it we keep who last wrote the byte, and assume the worst: any cache
 //! between a reader and that writer may hold the old line, until it is invalidated. A load that may hit such a line
-//! gets undefined bits. Each work-group is taken to run behind caches of its own, and in WGP mode its waves alternate
+//! gets the old value. Each work-group is taken to run behind caches of its own, and in WGP mode its waves alternate
 //! between two compute units.
 
 use gfxc_isa::{Cache, Format, Traits, op};
 
+use super::memory::Byte;
 use super::step::Step;
 use super::wave::Wave;
 use crate::pages::Pages;
@@ -43,8 +44,8 @@ pub(crate) struct Caches {
     group: u32,
     /// Each store instruction that has been executed.
     stores: Vec<Store>,
-    /// For each byte, the last of those to write it, plus one.
-    writers: Pages<u32>,
+    /// For each byte, the last of those to write it, plus one, and what it held before.
+    writers: Pages<(u32, Byte)>,
     /// The stores before this one have been written back, or belong to earlier groups.
     written_back: usize,
     /// Of the current instruction.
@@ -55,7 +56,16 @@ pub(crate) struct Caches {
 impl Caches {
     pub fn new(chip: Chip, units: u32) -> Self {
         let (stores, passes) = Default::default();
-        Self { chip, units, group: 0, stores, writers: Pages::new(0), written_back: 0, passes, is_scalar: false }
+        Self {
+            chip,
+            units,
+            group: 0,
+            stores,
+            writers: Pages::new((0, Byte::UNDEFINED)),
+            written_back: 0,
+            passes,
+            is_scalar: false,
+        }
     }
 
     pub fn start_group(&mut self, group: u32) {
@@ -105,28 +115,32 @@ impl Caches {
         Levels { near, far }
     }
 
-    pub fn write(&mut self, address: u64, size: usize) {
+    pub fn write(&mut self, address: u64, old: &[Byte]) {
         let writer = self.stores.len() as u32;
-        self.writers.visit(address, size, |_, cell| *cell = writer);
+        self.writers.visit(address, old.len(), |index, cell| {
+            // A later lane of the same store hides nothing more.
+            *cell = (writer, if cell.0 == writer { cell.1 } else { old[index] });
+        });
     }
 
-    /// Why the current instruction may read an old value at `address`, and the address of the store that it would miss.
+    /// The old value that the current instruction may read at `address`, why, and the address of the store that it misses.
     #[inline]
-    pub fn hides(&self, address: u64, wave: &Wave) -> Option<(&'static Rule, u64)> {
-        let index = (self.writers.get(address) as usize).checked_sub(1)?;
+    pub fn hides(&self, address: u64, wave: &Wave) -> Option<(Byte, &'static Rule, u64)> {
+        let (writer, old) = self.writers.get(address);
+        let index = (writer as usize).checked_sub(1)?;
         let (store, invalidated) = (&self.stores[index], wave.invalidated);
         let is_foreign = store.group != self.group;
         let is_stale = match self.is_scalar {
             // Compilers use scalar loads for whatever the kernel itself does not write, even after an acquire.
             true => !is_foreign && !self.passes.near && invalidated.scalar <= index,
-            false if is_foreign && store.is_dirty => return Some((&UNWRITTEN_CACHE, store.address)),
+            false if is_foreign && store.is_dirty => return Some((old, &UNWRITTEN_CACHE, store.address)),
             false => {
                 let is_elsewhere = is_foreign || store.unit != wave.index % self.units;
                 is_elsewhere && !self.passes.near && invalidated.near <= index
                     || is_foreign && !self.passes.far && invalidated.far <= index
             }
         };
-        is_stale.then_some((&STALE_CACHE, store.address))
+        is_stale.then_some((old, &STALE_CACHE, store.address))
     }
 
     /// At a barrier, the invalidations that have ended serve all waves behind the same cache.

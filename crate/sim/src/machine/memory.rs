@@ -120,6 +120,10 @@ impl Place {
     }
 }
 
+fn is_scratch(address: u64) -> bool {
+    address >> 32 == layout::SCRATCH >> 32
+}
+
 /// Where the byte at `offset` of a lane's private memory lies in its wave's scratch.
 pub(crate) fn swizzle(offset: u64, lane: usize, lanes: usize) -> u64 {
     (offset / 4 * lanes as u64 + lane as u64) * 4 + offset % 4
@@ -133,13 +137,13 @@ impl Machine<'_> {
         self.visit(wave, lane, place, size, false, |index, cell| bytes[index] = *cell)?;
         if let (Place::Global(address), Some(caches)) = (place, &self.caches) {
             for (address, byte) in (address..).zip(&mut bytes[..size]) {
-                if let Some((rule, store)) = caches.hides(address, wave) {
+                if let Some((old, rule, store)) = caches.hides(address, wave).filter(|(old, ..)| old != byte) {
                     let what = "a cache may give it the value from before that store".into();
                     rules::collect(
                         &mut self.log.breaches,
                         [Breach { rule, first: Some(store), at: self.current, what }],
                     );
-                    *byte = Byte::UNDEFINED;
+                    *byte = old;
                 }
             }
         }
@@ -155,7 +159,17 @@ impl Machine<'_> {
         size: usize,
         bits: Bits,
     ) -> Result<(), Stop> {
-        self.visit(wave, lane, place, size, true, |index, cell| *cell = Byte::from_bits(bits >> (8 * index as u32)))
+        let mut old = [Byte::UNDEFINED; 8];
+        let replace = |index: usize, cell: &mut Byte| {
+            old[index] = std::mem::replace(cell, Byte::from_bits(bits >> (8 * index as u32)))
+        };
+        self.visit(wave, lane, place, size, true, replace)?;
+        if let (Place::Global(address), Some(caches)) = (place, &mut self.caches)
+            && !is_scratch(address)
+        {
+            caches.write(address, &old[..size]);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -171,13 +185,13 @@ impl Machine<'_> {
         let in_lane = |what: String| Stop::Fault(format!("{what}, in lane {lane}"));
         self.follow_order(wave, place, size, writes).map_err(in_lane)?;
         let cells = match place {
-            Place::Global(address) if address >> 32 == layout::SCRATCH >> 32 => {
+            Place::Global(address) if is_scratch(address) => {
                 self.scratch_cells(wave, lane, address - layout::SCRATCH, size).map_err(in_lane)?
             }
             Place::Global(address) => {
                 self.memory.check(address, size, writes).map_err(in_lane)?;
                 self.memory.visit(self.program, address, size, visit);
-                self.caches.iter_mut().filter(|_| writes).for_each(|caches| caches.write(address, size));
+
                 return Ok(());
             }
             Place::Lds(address) => {
@@ -212,7 +226,7 @@ impl Machine<'_> {
             self.breaches.push(Breach { rule, first: Some(first), at: self.current, what: what.into() });
         }
         // A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters.
-        let is_shared = |address: u64| self.target.is_wgp_mode() && address >> 32 != layout::SCRATCH >> 32;
+        let is_shared = |address: u64| self.target.is_wgp_mode() && !is_scratch(address);
         if !self.has_several_waves || matches!(place, Place::Global(address) if !is_shared(address)) {
             return Ok(());
         }

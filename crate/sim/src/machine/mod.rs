@@ -47,7 +47,7 @@ pub(crate) type Exports = FxHashMap<(u8, u8, usize), Bits>;
 /// What a run tells, whether or not it ends well.
 #[derive(Default)]
 pub(crate) struct Log {
-    /// The breaches that did not stop it: errata, and loads that got undefined bits from a cache.
+    /// The breaches that did not stop it: errata, and loads that got an old value from a cache.
     pub breaches: Vec<Breach>,
     /// The addresses of the instructions that ran, those of the vector units with a lane on.
     pub executed: Vec<u64>,
