@@ -24,8 +24,8 @@ fn last_buffer(target: &str, ir: &str, lanes: usize, arguments: Value) -> Vec<i6
     let launch =
         Launch::from_json(&json!({"kernel": "k", "group_size": [lanes, 1, 1], "args": arguments}).to_string()).unwrap();
     let (module, program) = (support::module(ir), support::compiled_by_llc(ir, target));
-    let verdict = gfxc_sim::check_launch(&module, &program, module.find_function("k").unwrap(), &launch);
-    assert_eq!(verdict.to_string(), "agree");
+    let checked = gfxc_sim::check_launch(&module, &program, module.find_function("k").unwrap(), &launch);
+    assert_eq!(checked.verdict.to_string(), "agree");
     let (_, numbers) = gfxc_sim::run(&program, None, &launch).unwrap().buffers.pop().unwrap();
     numbers.iter().map(|number| number.as_f64().unwrap() as i64).collect()
 }
