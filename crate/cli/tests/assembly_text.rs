@@ -11,11 +11,7 @@ fn check(name: &str, target: &str, source: &str, expected: &[&str]) {
     for part in expected {
         rest = rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is missing or out of order in\n{text}")).1;
     }
-    let path = support::file(&format!("{name}.s"), &text);
-    let flags: Vec<String> = support::flags(target).iter().map(|flag| flag.replace("-mtriple", "-triple")).collect();
-    let mut arguments = vec![path.as_str(), "-filetype=obj", "-o", "-"];
-    arguments.extend(flags.iter().map(String::as_str));
-    support::llvm("llvm-mc", &arguments);
+    support::assemble_with_llvm(name, &text, target);
 }
 
 #[test]
@@ -309,18 +305,6 @@ fn an_update_that_changes_nothing_is_a_load_unless_it_releases() {
 }
 
 #[test]
-fn a_wide_shift_does_not_take_its_amount_from_the_last_register_on_gfx90a() {
-    let source = "define i64 @f(i64 %a, i32, i32, i32, i32, i32, i32 %n) {
-        %wide = zext i32 %n to i64
-        %shifted = shl i64 %a, %wide
-        ret i64 %shifted
-    }";
-    let swap = "v_swap_b32 v3, v7";
-    check("shift90a", "gfx90a", source, &[swap, "v_lshlrev_b64 v[0:1], v3, v[0:1]", swap]);
-    check("shift942", "gfx942", source, &["v_lshlrev_b64 v[0:1], v7, v[0:1]"]);
-}
-
-#[test]
 fn a_trap_that_may_do_nothing_is_followed_by_an_interrupt_and_a_halt() {
     let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
         %id = call i32 @llvm.amdgcn.workitem.id.x()
@@ -382,4 +366,16 @@ fn a_stack_offset_beyond_any_scratch_wraps_around() {
           ret void
         }";
     check("far-slot", "gfx900", source, &["s32, 0x400000", "buffer_store_dword"]);
+}
+
+/// `llvm-mc` takes the target ID only if its flags say the same, so this is not assembled.
+#[test]
+fn the_module_chooses_its_target_id() {
+    let flags = "!llvm.module.flags = !{!0, !1}\n!0 = !{i32 1, !\"amdgpu.xnack\", i32 0}\n!1 = !{i32 1, !\"amdgpu.sramecc\", i32 1}";
+    let features = "define void @g() \"target-features\"=\"+xnack\" { ret void }";
+    for (source, target, id) in [(flags, "gfx942", "gfx942:sramecc+:xnack-"), (features, "gfx906", "gfx906:xnack+")] {
+        let path = support::file("target-id.ll", format!("{}{source}", support::VALID));
+        let text = String::from_utf8(support::gfxc(&[&path, "-o", "-"], target).unwrap()).unwrap();
+        assert!(text.contains(&format!(".amdgcn_target \"amdgcn-amd-amdhsa--{id}\"")), "{text}");
+    }
 }

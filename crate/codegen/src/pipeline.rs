@@ -1,11 +1,11 @@
 //! One function, from IR to text.
 
-use gfxc_ir::{Align, Body, Diagnostic, Op, Span, Value};
+use gfxc_ir::{Align, AttrFlags, Body, CallConv, Diagnostic, Op, Span, Value};
 use gfxc_isa::PROCESSORS;
 use gfxc_opt::KeptAlloca;
 
 use crate::explain::{self, Study, dump};
-use crate::frame::{self, FrameCode};
+use crate::frame::{self, FrameCode, Layout};
 use crate::mir::{self, Bank};
 use crate::module::{Compiled, Context};
 use crate::regalloc::{self, Allocation, Budget};
@@ -52,6 +52,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
             &func.target,
         ));
     }
+    check_frame_attributes(cx, &layout, &mut interface.warnings)?;
     let tags = is_explained.then(|| explain::tag(&mut body, &mut func));
     let frame = FrameCode { frame: &func.frame, layout: &layout, allocation: &allocation, target: &func.target };
     let mut code = finish::lower(cx, &func, &frame, &interface.entry).map_err(|origin| {
@@ -68,6 +69,8 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
         &finish::Options {
             target: &func.target,
             is_entry,
+            is_graphics: cx.function.conv == CallConv::Gfx
+                || (cx.function.conv.is_shader() && cx.function.conv != CallConv::Cs),
             optimize,
             spare_pair: allocation.spare_pair,
             label_prefix: &label_prefix,
@@ -94,6 +97,7 @@ fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Ve
         array_registers: settings.array_registers(cx.function.conv),
         is_native_atomic: &|op, ty, space, access| select::is_native_atomic(settings, op, ty, space, access),
         widest_access: &widest_access,
+        native_float8: settings.native_float8(),
     };
     gfxc_opt::transform(cx.module, cx.function, body, &options, &mut |name, body| observer.ir(name, body))
 }
@@ -135,6 +139,19 @@ fn allocate(
     Ok((allocation, budget))
 }
 
+fn check_frame_attributes(cx: &Context, layout: &Layout, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
+    let (span, name, size) = (cx.function.global.span, &cx.function.global.name, layout.size);
+    if let Some(limit) = cx.settings.stack_warning.filter(|&limit| size > limit) {
+        let message = format!("the frame of @{name} takes {size} bytes, and its \"warn-stack-size\" is {limit}");
+        warnings.push(Diagnostic::warning(span, message));
+    }
+    if cx.function.attrs.has(AttrFlags::NAKED) && (size > 0 || !layout.scalar_saves.is_empty()) {
+        let error = Diagnostic::error(span, format!("@{name} is naked, but needs a frame"));
+        return Err(error.with_help("keep to inline assembly that clobbers no callee-saved register, or drop `naked`"));
+    }
+    Ok(())
+}
+
 pub fn span_of(cx: &Context, body: &Body, origin: Option<Value>) -> Span {
     origin.map(|value| body[value].span).filter(|span| !span.is_none()).unwrap_or(cx.function.global.span)
 }
@@ -151,6 +168,10 @@ fn missing_instruction(cx: &Context, body: &Body, inst: &mir::Inst) -> Diagnosti
 
 /// The error for an instruction that `user` needs and the processor does not have.
 pub fn lacks(target: &gfxc_isa::Target, op: gfxc_isa::Op, user: &str, span: gfxc_ir::Span) -> Diagnostic {
+    if let Some(feature) = target.feature_withholding(op) {
+        let message = format!("{user} needs {}, but the feature {feature} is turned off", op.name());
+        return Diagnostic::error(span, message).with_help(format!("drop -{feature}"));
+    }
     let able =
         PROCESSORS.iter().filter(|processor| !processor.is_generic() && op.exists(&gfxc_isa::Target::new(processor)));
     let able: Vec<&str> = able.map(|processor| processor.name).collect();

@@ -74,7 +74,8 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
 ];
 
 /// Where zero will not do: part of a name, and the first constant or metadata argument.
-const CONSTANTS: [(&str, &str); 9] = [
+const CONSTANTS: [(&str, &str); 10] = [
+    ("arbitrary.fp", "!\"Float8E5M2\""),
     ("image.", "1"),
     ("load.lds", "4"),
     ("async.lds", "4"),
@@ -151,7 +152,8 @@ impl Subject {
         for (index, parameter) in parameters[1..].iter().enumerate() {
             let ty = spell(parameter.trim_start_matches('#'));
             if ty == "metadata" {
-                arguments.push(format!("metadata {}", constant.filter(|text| text.starts_with('!')).unwrap_or("!{}")));
+                let text = constant.take_if(|text| text.starts_with('!'));
+                arguments.push(format!("metadata {}", text.unwrap_or("!\"round.tonearest\"")));
             } else if parameter.starts_with('#') {
                 let given = constant.take_if(|text| !text.starts_with('!') && !self.name.starts_with("image.atomic"));
                 arguments.push(format!("{ty} {}", given.unwrap_or("0")));

@@ -18,7 +18,7 @@ pub const SPLAT_DWORDS: usize = 1 << 19;
 pub const INLINED_VALUES: usize = 1_000_000;
 /// Machine instructions, by a rough count, that a module's operations on values of more than 32 dwords may become,
 /// and how many more each value of the module allows.
-pub const WIDE_WORK: u64 = 1 << 16;
+pub const WIDE_WORK: u64 = 1 << 18;
 pub const WIDE_WORK_PER_VALUE: u64 = 16;
 /// Errors reported from one run, and also warnings and notes together.
 pub const ERRORS: usize = 20;

@@ -33,7 +33,10 @@ pub use modifiers::{Cache, Dim, Modifiers, OP_SEL_DST, Omod, Select, Unused};
 pub use opcode::{Accepts, Format, Op, OperandInfo, Role, Traits, Type};
 pub use operand::{File, Operand, Reg, Reloc, Symbol};
 pub use shape::{ImageAddress, Matrix, offset_range, operand_dwords, operand_type};
-pub use target::{Features, Generation, InstructionSet, PROCESSORS, Processor, Setting, Target, llvm_feature_names};
+pub use target::{
+    FeatureError, Features, Generation, InstructionSet, PROCESSORS, Processor, Setting, Target, Treatment,
+    llvm_feature_names,
+};
 pub use text::{
     Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, decimal, parse, print, print_register,
 };

@@ -1,7 +1,7 @@
 //! Opcodes and what the table says about them.
 
 use crate::table::{self, Variant};
-use crate::{Modifiers, Target};
+use crate::{Features, Modifiers, Target};
 
 /// An operation, with the same meaning on every generation. The constants are in [`crate::op`].
 ///
@@ -247,7 +247,7 @@ impl Op {
     }
 
     pub fn exists(self, target: &Target) -> bool {
-        table::has(self, target.processor.instruction_set)
+        table::has(self, target.processor.instruction_set) && !target.withholds(self)
     }
 
     pub fn format(self) -> Format {
@@ -293,16 +293,16 @@ impl Op {
     }
 
     pub fn has_sdwa(self, target: &Target) -> bool {
-        self.has_form(table::Forms::SDWA, target)
+        target.has(Features::SDWA) && self.has_form(table::Forms::SDWA, target)
     }
 
     /// Whether its 32-bit form takes DPP.
     pub fn has_dpp(self, target: &Target) -> bool {
-        self.has_form(table::Forms::DPP, target)
+        target.has(Features::DPP) && self.has_form(table::Forms::DPP, target)
     }
 
     pub(crate) fn has_e64_dpp(self, target: &Target) -> bool {
-        self.has_form(table::Forms::E64_DPP, target)
+        target.has(Features::DPP) && self.has_form(table::Forms::E64_DPP, target)
     }
 
     /// Whether its 64-bit form takes `op_sel`.
@@ -323,7 +323,7 @@ impl Op {
     }
 
     fn has_form(self, form: table::Forms, target: &Target) -> bool {
-        self.variant(target).is_some_and(|variant| variant.forms.contains(form))
+        self.variant(target).is_some_and(|variant| variant.forms.contains(form)) && !target.withholds(self)
     }
 
     fn row(self) -> &'static table::Row {

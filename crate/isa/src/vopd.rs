@@ -57,7 +57,14 @@ pub fn pair(first: &Inst, second: &Inst, target: &Target) -> Option<Inst> {
         return None;
     }
     let (x, y) = if can_be_x(first.op) { (first, second) } else { (second, first) };
-    check(x, y, target).ok().map(|()| join(x, y))
+    (check(x, y, target).is_ok() && !loses_interlock(x, y, target)).then(|| join(x, y))
+}
+
+/// Such a pair can be encoded, but may read a fresh result too early.
+fn loses_interlock(x: &Inst, y: &Inst, target: &Target) -> bool {
+    let share_parity =
+        |role| matches!((vgpr_at(x, role), vgpr_at(y, role)), (Some(a), Some(b)) if a != b && a % 2 == b % 2);
+    target.has(Features::VOPD_INTERLOCK_HAZARD) && (share_parity(Role::Src0) || share_parity(Role::Src1))
 }
 
 pub(crate) fn join(x: &Inst, y: &Inst) -> Inst {

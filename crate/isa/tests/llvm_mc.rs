@@ -4,18 +4,18 @@
 mod samples;
 
 use gfxc_isa::{Cursor, Expression, Inst, Op, PROCESSORS, Symbols, Target};
-use gfxc_isa::{decode, encode, parse, print, size, validate};
+use gfxc_isa::{Treatment, decode, encode, llvm_feature_names, parse, print, size, validate};
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 const SEPARATOR: &str = "s_nop 0x77";
 
 /// What llvm-mc prints and encodes for each line, if it takes it.
-fn llvm_mc(target: &Target, lines: &[String]) -> Vec<Option<(String, Vec<u8>)>> {
+fn llvm_mc(target: &Target, features: &str, lines: &[String]) -> Vec<Option<(String, Vec<u8>)>> {
     let spawn = |program: &str| {
         Command::new(program)
             .args(["-triple=amdgcn", "-show-encoding", &format!("-mcpu={}", target.processor.name)])
-            .arg(format!("-mattr=+wavefrontsize{}", target.wave_size))
+            .arg(format!("-mattr=+wavefrontsize{}{features}", target.wave_size))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
@@ -96,7 +96,7 @@ fn faults_on(target: &Target) -> Vec<String> {
     }
     insts.extend(samples::pairs(target));
     let texts: Vec<String> = insts.iter().map(|inst| text_of(inst, target)).collect();
-    for ((inst, text), theirs) in insts.iter().zip(&texts).zip(llvm_mc(target, &texts)) {
+    for ((inst, text), theirs) in insts.iter().zip(&texts).zip(llvm_mc(target, "", &texts)) {
         if let Err(fault) = compare(inst, text, theirs, target) {
             faults.push(format!("{}: {text} # {fault}", target.processor.name));
         }
@@ -112,4 +112,42 @@ fn agrees_with_llvm_mc() {
         ["gfx1030", "gfx1100", "gfx1200"].map(|name| Target { wave_size: 64, ..Target::from_id(name).unwrap() });
     let faults: Vec<String> = targets.iter().chain(&wave64).flat_map(faults_on).collect();
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+}
+
+/// Without a feature, llvm-mc must take every opcode that we still emit.
+#[test]
+fn an_instruction_set_that_is_turned_off_is_withheld() {
+    let (mut faults, mut refusals) = (Vec::new(), 0);
+    for target in ["gfx906", "gfx950", "gfx1011", "gfx1201"].map(|name| Target::from_id(name).unwrap()) {
+        let sample = |op: Op| samples::of(op, &target).into_iter().find(|inst| validate(inst, &target).is_ok());
+        let insts: Vec<Inst> = Op::all().filter(|op| op.exists(&target)).filter_map(sample).collect();
+        let texts: Vec<String> = insts.iter().map(|inst| text_of(inst, &target)).collect();
+        let sets = llvm_feature_names().filter(|name| Treatment::of(name) == Treatment::InstructionSet);
+        // llvm-mc forgets its generation along with any feature of it, so those cannot be asked about.
+        let is_optional = |name: &&str| {
+            let mut generation = PROCESSORS.iter().filter(|other| other.generation == target.generation());
+            target.processor.implies(name) == Some(true) && generation.any(|other| other.implies(name) == Some(false))
+        };
+        let refused_without = |name: &str| -> Vec<Op> {
+            let answers = llvm_mc(&target, &format!(",-{name}"), &texts);
+            insts.iter().zip(answers).filter(|row| row.1.is_none()).map(|row| row.0.op).collect()
+        };
+        // It forgets `gfx950-insts` in the same way, along with any of the sets that this implies.
+        let forgotten = refused_without("gfx950-insts");
+        for name in sets.filter(is_optional) {
+            let mut without = target;
+            without.set_feature(name, false).unwrap();
+            let mut refused = refused_without(name);
+            if forgotten.iter().all(|op| refused.contains(op)) {
+                refused.retain(|op| !forgotten.contains(op));
+            }
+            refusals += refused.len();
+            let kept: Vec<&Op> = refused.iter().filter(|op| op.exists(&without)).collect();
+            if !kept.is_empty() {
+                faults.push(format!("{} -{name}: {kept:?}", target.processor.name));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(refusals > 100, "llvm-mc refused only {refusals} opcodes");
 }

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::elf::{MAX_STORED_BYTES, Object, Place, Section, Symbol, relocation, too_large};
+use crate::link::{merge_sections, needs_array_bounds, place_common_symbols};
 use rustc_hash::FxHashMap;
 
 /// A relocated object. Its target, OS, metadata and `.AMDGPU.config` are those of the [`Object`].
@@ -33,7 +34,8 @@ impl Image {
 /// `resolve` is asked once for each symbol that is undefined, such as `SCRATCH_RSRC_DWORD0`, or in LDS. An LDS symbol
 /// has its size in `size` and its alignment in `value`. Only a symbol that a relocation needs must get an answer.
 pub fn load(object: &Object, base: u64, resolve: &mut dyn FnMut(&Symbol) -> Option<u64>) -> Result<Image, Error> {
-    let object = &crate::link::place_common_symbols(object)?;
+    let object = place_common_symbols(object)?;
+    let object = &if needs_array_bounds(&object) && !object.is_linked { merge_sections(object) } else { object };
     let mut end = base;
     let mut starts = Vec::new();
     for section in &object.sections {

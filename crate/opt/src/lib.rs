@@ -14,7 +14,7 @@ mod rewrite;
 mod simplify;
 
 use gfxc_ir::{Access, Align, Body, Diagnostic, Function, Module, Op, RmwOp, Type, Value};
-pub use module::{Prepared, prepare};
+pub use module::{Prepared, add_constructor_kernels, prepare};
 
 /// What one function's processor can do.
 pub struct Options<'a> {
@@ -28,6 +28,8 @@ pub struct Options<'a> {
     pub is_native_atomic: &'a dyn Fn(RmwOp, Type, u32, Access) -> bool,
     /// The most bytes, up to 16, that it pays to access at once in an address space, given the alignment.
     pub widest_access: &'a dyn Fn(u32, Align) -> u32,
+    /// The formats that `cvt.f32.fp8` and `cvt.f32.bf8` read, if the processor has them.
+    pub native_float8: &'a [&'a str],
 }
 
 /// An alloca that stays in memory.

@@ -1,5 +1,6 @@
 ; Only a power of two, or a licence to be inexact, lets a division become a product. 5 times a rounded third is not 5 / 3.
 ; targets: gfx803 gfx900 gfx1100
+; unchecked: @saturated
 ; run: @exact([5.0, 1.0]) == [1070945621, 1051372203]
 ; run: @halved([5.0, -3.0]) == [2.5, -1.5]
 define i32 @exact(float %x) {

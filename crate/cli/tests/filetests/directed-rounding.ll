@@ -1,5 +1,6 @@
 ; Each rounding direction of llvm.fptrunc.round: inexact on both sides of zero, exact, too large and too small.
 ; targets: gfx700 gfx900 gfx1100
+; unchecked: @up @down @inward @inward_from_double
 ; run: @nearest([1.0001, 1.0009, -1.0009, 1e6, 1e-10]) == [15360, 15361, 48129, 31744, 0]
 ; run: @up([1.0001, -1.0009, 1.0, 1e6, -1e6, 1e-10]) == [15361, 48128, 15360, 31744, 64511, 1]
 ; run: @down([1.0009, -1.0001, 1.0, 1e6, -1e6, -1e-10]) == [15360, 48129, 15360, 31743, 64512, 32769]

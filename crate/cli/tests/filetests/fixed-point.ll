@@ -1,5 +1,6 @@
 ; Fixed-point numbers with four bits after the point, so 24 is 1.5; and the carry-less product.
 ; targets: gfx700 gfx900 gfx1100/O0
+; unchecked: @wide_quotient
 ; run: @product([24, -24, 1], [32, 40, -1]) == [48, -60, -1]
 ; run: @clamped_product([24, 100, -100], [32, 100, 100]) == [48, 127, -128]
 ; run: @clamped_quotient([24, -24, 100, -1], [32, 8, 1, 32]) == [12, -48, 127, -1]

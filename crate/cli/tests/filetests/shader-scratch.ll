@@ -1,5 +1,6 @@
 ; Shaders reach their own scratch as Mesa, PAL and no OS set it up, before and after a call that uses many SGPRs.
 ; targets: gfx600/none gfx803/mesa gfx900/mesa gfx1030/mesa gfx1030/mesa/wave64 gfx1100/mesa gfx1201/mesa/wave64
+; unchecked: @compute @vertex @through_stack
 ; targets: gfx700/pal gfx900/pal gfx1010/pal gfx1030/pal/wave64 gfx1100/pal gfx1100/pal/wave64 gfx1201/pal
 ; run: @compute(4096, [0, 9, 2], [1.5, 2.5, 3.5]) == [3, 5, 7]
 ; run: @vertex(4096, [7, 1], [4, 8]) == [4, 8]

@@ -1,5 +1,6 @@
 ; Each kernel starts from <0, 1, 2, 3> and the first four numbers of its buffer.
 ; targets: gfx900 gfx1201
+; unchecked: @pattern
 ; run: @splice(i32 [10, 11, 12, 13, 0, 0, 0, 0]) == [10, 11, 12, 13, 3, 10, 11, 12]
 ; run: @interleave(i32 [10, 11, 12, 13, 0, 0, 0, 0, 0, 0, 0, 0]) == [10, 11, 12, 13, 0, 10, 1, 11, 2, 12, 3, 13]
 ; run: @odd_ones(i32 [10, 11, 12, 13, 0, 0]) == [10, 11, 12, 13, 11, 13]

@@ -1,7 +1,8 @@
-//! What the simulator cannot judge, cache bits and image operands, must be as llc has it.
+//! What the simulator cannot judge, cache bits, image operands and settings, must be as llc has it.
 
 mod images;
 mod memory_model;
+mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -8,21 +8,24 @@ use std::process::{Command, Output, Stdio};
 
 pub const VALID: &str = "define void @f() {\n  ret void\n}\n";
 
-/// The flags for a target such as `gfx900`, `gfx1100/wave64` or `gfx1030/pal/O0`.
+/// The flags for a target such as `gfx900`, `gfx1100/wave64`, `gfx1030/pal/O0` or `gfx942/-sdwa/+xnack`.
 pub fn flags(target: &str) -> Vec<String> {
     let mut words = target.split('/');
     let mut flags = vec!["-mtriple=amdgcn-amd-amdhsa".into(), format!("-mcpu={}", words.next().unwrap())];
+    let mut features = Vec::new();
     for word in words {
         match word {
             "pal" => flags[0] = "-mtriple=amdgcn-amd-amdpal".into(),
             "mesa" => flags[0] = "-mtriple=amdgcn-mesa-mesa3d".into(),
             "none" => flags[0] = "-mtriple=amdgcn--".into(),
-            "wave64" => flags.push("-mattr=+wavefrontsize64".into()),
-            "cumode" | "tgsplit" => flags.push(format!("-mattr=+{word}")),
+            "wave64" => features.push("+wavefrontsize64".into()),
+            "cumode" | "tgsplit" => features.push(format!("+{word}")),
             "O0" => flags.push("-O0".into()),
+            _ if word.starts_with(['+', '-']) => features.push(word.into()),
             _ => panic!("the target `{target}` has an unknown part"),
         }
     }
+    flags.extend((!features.is_empty()).then(|| format!("-mattr={}", features.join(","))));
     flags
 }
 
@@ -49,7 +52,7 @@ pub fn feed(command: &mut Command, input: &str) -> (i32, String, String) {
     // A bad flag ends the program before it reads.
     _ = child.stdin.take().unwrap().write_all(input.as_bytes());
     let Output { status, stdout, stderr } = child.wait_with_output().unwrap();
-    (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+    (status.code().unwrap_or(-1), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
 }
 
 pub fn gfxc(arguments: &[&str], target: &str) -> Result<Vec<u8>, String> {
@@ -60,8 +63,25 @@ pub fn gfxc_json(arguments: &[&str], target: &str) -> Result<serde_json::Value, 
     gfxc(arguments, target).map(|text| serde_json::from_slice(&text).unwrap())
 }
 
-/// Runs `NAME-22`, or else `NAME`.
+/// `NAME-22`, or else `NAME`.
+pub fn llvm_command(name: &str) -> Command {
+    let versioned = format!("{name}-22");
+    let is_on_path =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(&versioned).exists());
+    Command::new(if is_on_path { &versioned } else { name })
+}
+
 pub fn llvm(name: &str, arguments: &[&str]) -> Vec<u8> {
-    let run = |program: &str| Command::new(program).args(arguments).output();
-    outcome(run(&format!("{name}-22")).or_else(|_| run(name)).expect("LLVM 22's tools are on PATH")).unwrap()
+    outcome(llvm_command(name).args(arguments).output().expect("LLVM 22's tools are on PATH")).unwrap()
+}
+
+/// Panics unless `llvm-mc` takes the text.
+pub fn assemble_with_llvm(name: &str, assembly: &str, target: &str) {
+    let path = file(&format!("{name}.s"), assembly);
+    let flags = flags(target).into_iter().filter(|flag| flag != "-O0").map(|flag| flag.replace("-mtriple", "-triple"));
+    // llvm-mc forgets a whole generation along with any of its features.
+    let flags: Vec<String> = flags.filter(|flag| !flag.starts_with("-mattr=-") || flag.contains("xnack")).collect();
+    let mut arguments = vec![path.as_str(), "-filetype=obj", "-o", "-"];
+    arguments.extend(flags.iter().map(String::as_str));
+    llvm("llvm-mc", &arguments);
 }

@@ -91,7 +91,7 @@ impl Signature {
                 let implicit = Needs::PASSED.into_iter().filter(|&(need, ..)| allowed.contains(need));
                 let taken: RegisterSet =
                     implicit.flat_map(|(_, first, count)| Place::scalar(first).run(count)).collect();
-                let first = if target.has(Features::ARCHITECTED_FLAT_SCRATCH) { 0 } else { 4 };
+                let first = if target.has(Features::FLAT_SCRATCH_ABI) { 0 } else { 4 };
                 ((first..30).map(Place::scalar).filter(|&place| !taken.contains(place)).collect(), 0..31)
             }
         };

@@ -80,6 +80,8 @@ pub struct Entry {
     /// Dwords of kernel arguments that arrive in SGPRs, and the first of those.
     pub preloaded: (u32, u16),
     pub user_sgprs: u16,
+    /// The work-group ids that the driver must turn on.
+    pub group_ids: [bool; 3],
     /// How many work-item ids the hardware supplies.
     pub item_ids: u8,
     /// Where the wave's offset into scratch arrives, if that is asked for.
@@ -111,7 +113,7 @@ impl Entry {
         target: &Target,
     ) -> Entry {
         let architected_scratch = target.has(Features::ARCHITECTED_FLAT_SCRATCH);
-        let has_scratch_descriptor = matches!(os, Os::Hsa | Os::Mesa) && !architected_scratch;
+        let has_scratch_descriptor = matches!(os, Os::Hsa | Os::Mesa) && !target.has(Features::FLAT_SCRATCH_ABI);
         let mut entry =
             Entry { has_scratch_descriptor, sgprs: if has_scratch_descriptor { 4 } else { 0 }, ..Entry::default() };
         if !matches!(os, Os::Hsa | Os::Mesa) {
@@ -126,7 +128,9 @@ impl Entry {
         if !function.params.is_empty() || needs.contains(Needs::IMPLICIT_ARGS) {
             needs |= Needs::KERNARG_PTR;
         }
-        if !has_scratch_descriptor || !target.has(Features::FLAT) {
+        if is_given_flat_scratch(os, target) {
+            needs |= Needs::FLAT_SCRATCH;
+        } else if !has_scratch_descriptor || !target.has(Features::FLAT) {
             needs -= Needs::FLAT_SCRATCH;
         }
         for need in [Needs::DISPATCH_PTR, Needs::QUEUE_PTR, Needs::KERNARG_PTR, Needs::DISPATCH_ID, Needs::FLAT_SCRATCH]
@@ -147,9 +151,10 @@ impl Entry {
             entry.sgprs += dwords as u16;
         }
 
-        let in_sgprs =
-            |need: &Needs| !target.has(Features::ARCHITECTED_SGPRS) && (needs | Needs::GROUP_X).contains(*need);
-        let groups: Vec<Needs> = Needs::GROUPS.into_iter().filter(in_sgprs).collect();
+        entry.group_ids = Needs::GROUPS.map(|need| (needs | Needs::GROUP_X).contains(need));
+        let in_sgprs = |&(_, is_on): &(Needs, bool)| is_on && !target.has(Features::ARCHITECTED_SGPRS);
+        let groups: Vec<Needs> =
+            Needs::GROUPS.into_iter().zip(entry.group_ids).filter(in_sgprs).map(|row| row.0).collect();
         if target.has(Features::USER_SGPR_INIT16_BUG) && target.is_wave32() {
             entry.sgprs = entry.sgprs.max(16 - groups.len() as u16);
         }
@@ -164,6 +169,7 @@ impl Entry {
     pub fn for_shader(
         function: &Function,
         is_used: &dyn Fn(usize) -> bool,
+        needs: Needs,
         types: &Types,
         os: Os,
         target: &Target,
@@ -171,6 +177,13 @@ impl Entry {
         let has_implicit_buffer = os == Os::Mesa;
         let mut entry =
             Entry { has_implicit_buffer, sgprs: if has_implicit_buffer { 2 } else { 0 }, ..Entry::default() };
+        if is_given_flat_scratch(os, target) {
+            entry.add(Needs::FLAT_SCRATCH, 2);
+        }
+        if function.conv == CallConv::Cs && target.has(Features::ARCHITECTED_SGPRS) {
+            let allowed = Needs::allowed_by(&function.attrs) | needs;
+            entry.group_ids = Needs::GROUPS.map(|need| allowed.contains(need));
+        }
         let is_pixel = function.conv == CallConv::Ps;
         if is_pixel {
             entry.choose_pixel_inputs(function, is_used);
@@ -218,6 +231,11 @@ impl Entry {
         let enabled = self.ps_input_enable;
         if lacks_mode(enabled) { enabled | (self.ps_input_addr & self.ps_input_addr.wrapping_neg()) } else { enabled }
     }
+}
+
+/// Whether the stack is reached through flat scratch, whose base the driver passes to every entry point.
+fn is_given_flat_scratch(os: Os, target: &Target) -> bool {
+    target.has(Features::FLAT_SCRATCH_ABI) && !target.has(Features::ARCHITECTED_FLAT_SCRATCH) && os != Os::Pal
 }
 
 /// Whether a set of pixel-shader inputs has no interpolation mode, or asks for `w` without a perspective one.

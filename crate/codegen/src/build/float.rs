@@ -52,6 +52,9 @@ pub struct FloatMode {
     pub single_denormals: u8,
     /// The same for `half` and `double`.
     pub other_denormals: u8,
+    /// The caller decides, and the field above says only that denormals may be kept.
+    pub is_single_dynamic: bool,
+    pub is_other_dynamic: bool,
     /// Minimum and maximum make a signalling NaN quiet instead of ignoring it.
     pub ieee: bool,
     /// `clamp` turns NaN into zero.
@@ -330,6 +333,12 @@ impl Builder {
         let mut mods = Modifiers { clamp, ..Modifiers::default() };
         let mut uses: SmallVec<[Operand; 3]> = SmallVec::new();
         let is_float = op.operands()[0].ty.is_float();
+        // gfx950 cannot swap the halves of a later source alone, so a source that needs that goes first if it can.
+        let is_fussy = bits == 32 && self.has(gfxc_isa::Features::PACKED_F32_OP_SEL_BUG);
+        let mut sources: SmallVec<[[&Element; 2]; 3]> = sources.into();
+        if is_fussy && self.is_swapped_pair(sources[1].map(Element::word)) {
+            sources.swap(0, 1);
+        }
         for (index, pair) in sources.iter().enumerate() {
             let mut pair = pair.map(Element::clone);
             for (half, mask) in pair.iter_mut().zip([&mut mods.neg, &mut mods.neg_hi]) {
@@ -337,7 +346,7 @@ impl Builder {
                 *mask |= u8::from(takes_sign && std::mem::take(&mut half.neg)) << index;
                 *half = self.settle(half);
             }
-            let (words, halves) = self.packed_source(bits, pair);
+            let (words, halves) = self.packed_source(bits, pair, index == 0 || !is_fussy);
             mods.op_sel |= halves[0] << index;
             mods.op_sel_hi |= halves[1] << index;
             uses.push(words.into());
@@ -349,13 +358,17 @@ impl Builder {
         [Element::at(result[0], 0), Element::at(result[result.len() - 1], bits % 32)]
     }
 
+    fn is_swapped_pair(&self, [low, high]: [Word; 2]) -> bool {
+        self.is_pair(&[high, low]) && low.var().is_some()
+    }
+
     /// A source, and which of its halves feeds each half of the result.
-    fn packed_source(&mut self, bits: u32, [low, high]: [Element; 2]) -> (Words, [u8; 2]) {
+    fn packed_source(&mut self, bits: u32, [low, high]: [Element; 2], may_swap: bool) -> (Words, [u8; 2]) {
         let (a, b) = (low.word(), high.word());
         let is_half = |element: &Element| element.shift.is_multiple_of(16);
         match bits {
             32 if a == b => (Words::from_buf([a, Word::Undef]), [0, 0]),
-            32 if self.is_pair(&[b, a]) && a.var().is_some() => (Words::from_buf([b, a]), [1, 0]),
+            32 if may_swap && self.is_swapped_pair([a, b]) => (Words::from_buf([b, a]), [1, 0]),
             32 => (Words::from_buf([a, b]), [0, 1]),
             _ if a == b && is_half(&low) && is_half(&high) => {
                 let word = a.constant().map_or(a, |bits| Word::Const(bits & 0xffff));

@@ -6,6 +6,7 @@
 use std::f64::consts;
 
 use gfxc_ir::FloatPred;
+use gfxc_isa::hwreg::{self, Hwreg};
 use gfxc_isa::{Features, Modifiers, Op, op};
 
 use super::float::FloatOps;
@@ -13,6 +14,7 @@ use super::{Builder, Element, Float, Logic};
 use crate::mir::{Bank, Inst, Operand, Place, Word, Words};
 
 pub const RCP: FloatOps = [op::V_RCP_F16, op::V_RCP_F32, op::V_RCP_F64];
+const SINGLE_DENORMALS: Hwreg = Hwreg { id: hwreg::MODE, offset: 4, width: 2 };
 const FIXUP: FloatOps = [op::V_DIV_FIXUP_F16, op::V_DIV_FIXUP_F32, op::V_DIV_FIXUP_F64];
 const SINGLE: Float = Float::Single;
 const DOUBLE: Float = Float::Double;
@@ -140,24 +142,38 @@ impl Builder {
             let same_divisor = self.compare(gfxc_ir::IntPred::Eq, y[1], divisor.words[1]);
             rescale = self.mask_logic(Logic::Xor, same_dividend, same_divisor);
         }
-        let needs_denormals = ty == SINGLE && self.float_mode.single_denormals != 3;
-        if needs_denormals {
-            self.set_single_denormals(3);
-        }
+        let restored = if ty == SINGLE { self.keep_single_denormals() } else { None };
         let (_, [error, inverse, quotient]) = self.divide_by_newton(ty, &dividend, &divisor);
-        if needs_denormals {
-            self.set_single_denormals(self.float_mode.single_denormals);
+        if let Some(mode) = restored {
+            self.set_single_denormals(mode);
         }
         let quotient = self.div_fmas(ty, &[&error, &inverse, &quotient], rescale);
         self.float_op(FIXUP[ty as usize], ty, &[&quotient, b, a])
     }
 
-    fn set_single_denormals(&mut self, mode: u8) {
-        const SINGLE_DENORMAL_FIELD: u32 = 1 | 4 << 6 | 1 << 11;
-        if self.has_op(op::S_DENORM_MODE) {
-            self.effect(op::S_DENORM_MODE, &[u32::from(mode | self.float_mode.other_denormals << 2).into()]);
-        } else {
-            self.effect(op::S_SETREG_IMM32_B32, &[SINGLE_DENORMAL_FIELD.into(), u32::from(mode).into()]);
+    /// Turns `float` denormals on, if they may be off, and gives the mode to go back to.
+    fn keep_single_denormals(&mut self) -> Option<Word> {
+        let before = match self.float_mode.single_denormals {
+            _ if self.float_mode.is_single_dynamic => {
+                let saved = self.new_word(Bank::Scalar);
+                let read = Inst::real(op::S_GETREG_B32, &[saved.into()], &[u32::from(SINGLE_DENORMALS.pack()).into()]);
+                self.push(read.flagged(crate::mir::Flags::EFFECT));
+                saved
+            }
+            3 => return None,
+            mode => Word::Const(mode.into()),
+        };
+        self.set_single_denormals(Word::Const(3));
+        Some(before)
+    }
+
+    fn set_single_denormals(&mut self, mode: Word) {
+        match mode {
+            // This sets the mode of the other types too.
+            Word::Const(bits) if self.has_op(op::S_DENORM_MODE) && !self.float_mode.is_other_dynamic => {
+                self.effect(op::S_DENORM_MODE, &[(bits | u32::from(self.float_mode.other_denormals) << 2).into()]);
+            }
+            _ => self.set_hardware_register(SINGLE_DENORMALS.pack().into(), mode),
         }
     }
 

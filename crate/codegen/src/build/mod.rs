@@ -46,6 +46,8 @@ pub struct Builder {
     /// Given to each new instruction.
     pub origin: Option<Value>,
     pub mode: ExecMode,
+    /// Results depend on the rounding mode of the moment, so none is shared.
+    pub is_strict: bool,
     /// The position of the IR block being selected, and the first position at which its results no longer hold.
     pub scope: (usize, usize),
     facts: SecondaryMap<Var, facts::Facts>,
@@ -72,6 +74,7 @@ impl Builder {
             block,
             origin: None,
             mode: ExecMode::Current,
+            is_strict: false,
             scope: (0, usize::MAX),
             facts,
             comparisons: Vec::new(),
@@ -139,6 +142,11 @@ impl Builder {
     /// Emits an instruction that has no result and must stay.
     pub fn effect(&mut self, op: Op, uses: &[Operand]) {
         self.push(Inst::real(op, &[], uses).flagged(crate::mir::Flags::EFFECT));
+    }
+
+    pub fn set_hardware_register(&mut self, field: u32, value: Word) {
+        let op = if value.constant().is_some() { op::S_SETREG_IMM32_B32 } else { op::S_SETREG_B32 };
+        self.effect(op, &[field.into(), value.into()]);
     }
 
     pub fn new_word(&mut self, bank: Bank) -> Word {
@@ -235,7 +243,9 @@ impl Builder {
             Word::Var(var) => !self.func.vars[var].merged && self.func.vars[var].bank != Bank::Condition,
             _ => true,
         };
-        let reusable = self.mode == ExecMode::Current && uses.iter().all(|operand| operand.words.iter().all(is_stable));
+        let reusable = self.mode == ExecMode::Current
+            && !self.is_strict
+            && uses.iter().all(|operand| operand.words.iter().all(is_stable));
         let key = reusable.then(|| {
             let sources =
                 uses.iter().fold(0u64, |hash, operand| hash.rotate_left(9) ^ FxBuildHasher.hash_one(&operand.words));

@@ -1,6 +1,7 @@
 //! Gathers what the driver is told about the module and about each function's interface.
 
 use gfxc_ir::{AttrFlags, CallConv, Diagnostic, Metadata, Module, Span, Type, space};
+use gfxc_isa::Features;
 use gfxc_object::abi::{self, Hidden, Kind, PalMetadata, Stage, UserSgprs};
 use gfxc_object::metadata::Value;
 
@@ -72,7 +73,8 @@ pub fn function(cx: &Context, interface: &Interface) -> abi::Function {
     let asked = USER_SGPRS.iter().filter(|(need, _)| entry.place_of(*need).is_some());
     let mut user_sgprs = asked.fold(UserSgprs::empty(), |all, &(_, sgprs)| all | sgprs);
     user_sgprs.set(UserSgprs::PRIVATE_SEGMENT_BUFFER, entry.has_scratch_descriptor);
-    let needs = cx.plan.needs[cx.id] | Needs::GROUP_X;
+    let has_flat_scratch_init = user_sgprs.contains(UserSgprs::FLAT_SCRATCH_INIT);
+    let shader_pointers = u32::from(entry.has_implicit_buffer) + u32::from(has_flat_scratch_init);
     abi::Function {
         max_waves: settings.waves.1,
         lds_bytes: cx.plan.lds.static_size(cx.id),
@@ -82,14 +84,14 @@ pub fn function(cx: &Context, interface: &Interface) -> abi::Function {
             denorm_16_64: mode.other_denormals,
             ieee: mode.ieee,
             dx10_clamp: mode.dx10_clamp,
-            tg_split: settings.splits_groups,
+            tg_split: settings.target.has(Features::TG_SPLIT),
         },
         inputs: abi::Inputs {
             user_sgprs,
-            user_sgpr_count: if is_kernel { entry.user_sgprs.into() } else { 2 * u32::from(entry.has_implicit_buffer) },
+            user_sgpr_count: if is_kernel { entry.user_sgprs.into() } else { 2 * shader_pointers },
             preloaded_dwords: entry.preloaded.0,
-            workgroup_id: Needs::GROUPS.map(|need| is_kernel && needs.contains(need)),
-            scratch_wave_offset: entry.place_of(Needs::FLAT_SCRATCH).is_some(),
+            workgroup_id: entry.group_ids,
+            scratch_wave_offset: has_flat_scratch_init && !settings.target.has(Features::FLAT_SCRATCH_ABI),
             last_work_item_id: entry.item_ids.saturating_sub(1).into(),
             ps_input_ena: if cx.os == Os::Pal && cx.function.conv == CallConv::Ps {
                 entry.ps_inputs_for_pal()
@@ -141,9 +143,9 @@ fn kernel(cx: &Context, interface: &Interface) -> abi::Kernel {
     };
     let wanted = OPTIONAL_HIDDEN.iter().filter(|(_, denial)| attribute(denial).is_none());
     let mut hidden = wanted.fold(Hidden::empty(), |all, &(hidden, _)| all | hidden);
-    hidden.set(Hidden::DYNAMIC_LDS_SIZE, cx.plan.lds.uses_dynamic(cx.id));
-    let max_groups = attribute("amdgpu-max-num-workgroups")
-        .and_then(|counts| counts.split(',').map(parse_number).collect::<Option<Vec<_>>>());
+    let has_lds_argument = function.params.iter().any(|param| param.ty == Type::Ptr(space::LOCAL));
+    hidden.set(Hidden::DYNAMIC_LDS_SIZE, has_lds_argument || cx.plan.lds.uses_dynamic(cx.id));
+    let triple = |key: &str| attribute(key)?.split(',').map(parse_number).collect::<Option<Vec<_>>>()?.try_into().ok();
     abi::Kernel {
         arguments: function.params.iter().zip(&layout.arguments).enumerate().map(argument).collect(),
         explicit_bytes: layout.size,
@@ -152,7 +154,9 @@ fn kernel(cx: &Context, interface: &Interface) -> abi::Kernel {
         hidden,
         required_group_size: cx.settings.required_group_size,
         group_size_hint: sizes_in(module, function, "work_group_size_hint"),
-        max_groups: max_groups.and_then(|counts| counts.try_into().ok()),
+        max_groups: triple("amdgpu-max-num-workgroups"),
+        // Zeros say that there are no clusters, and 1024s that their size varies.
+        cluster_size: triple("amdgpu-cluster-dims").filter(|sizes| ![[0; 3], [1024; 3]].contains(sizes)),
         uniform_group_size: attribute("uniform-work-group-size").is_some_and(|value| value != "false"),
         vector_type_hint: vector_type_hint(cx),
         special_kind: [("device-init", "init"), ("device-fini", "fini")]

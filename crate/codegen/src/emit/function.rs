@@ -78,7 +78,7 @@ pub fn write_function(
     let used = writer.mentioned.union(allocation.pinned);
     let mut abi = describe::function(cx, &interface);
     let has_wave_offset = entry.wave_offset.is_some()
-        && (frame.layout.size > 0 || frame.frame.uses_descriptor || abi.inputs.scratch_wave_offset);
+        && (frame.layout.size > 0 || frame.frame.uses_scratch || abi.inputs.scratch_wave_offset);
     abi.inputs.scratch_wave_offset = has_wave_offset && is_entry;
     abi.code_bytes = writer.bytes;
     abi.sgprs = used.extent(Bank::Scalar).max(u32::from(entry.sgprs) + u32::from(has_wave_offset));
@@ -180,7 +180,7 @@ impl Writer<'_> {
         if matches!(line.role, Role::Asm(_)) {
             line.implicit.iter().for_each(|&reg| self.written.insert_tuple(reg));
         }
-        self.uses_flat |= line.inst.op.format() == Format::Flat;
+        self.uses_flat |= matches!(line.inst.op.format(), Format::Flat | Format::Scratch);
     }
 
     fn locate(&mut self, attachment: Option<MdId>) {

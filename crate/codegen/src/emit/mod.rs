@@ -58,6 +58,23 @@ fn write_section(global: &Global, default: &str, flags: &str, kind: &str, out: &
     }
 }
 
+/// PAL's metadata has one set of registers for each stage, so it cannot describe two entry points of one.
+fn shared_stage(module: &Module, functions: &[(FuncId, Compiled)]) -> Option<Diagnostic> {
+    let mut firsts: Vec<&abi::Function> = Vec::new();
+    for (id, Compiled { abi: entry, .. }) in functions.iter().filter(|(_, compiled)| compiled.abi.is_entry()) {
+        if let Some(first) = firsts.iter().find(|first| first.stage() == entry.stage()) {
+            let message = format!(
+                "@{} and @{} are of one stage, and PAL's metadata mixes their registers",
+                first.name, entry.name
+            );
+            let warning = Diagnostic::warning(module.functions[*id].global.span, message);
+            return Some(warning.with_help("to run them, compile each in a module of its own"));
+        }
+        firsts.push(entry);
+    }
+    None
+}
+
 pub fn write_module(
     module: &Module,
     choice: &TargetChoice,
@@ -65,6 +82,9 @@ pub fn write_module(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Output, Diagnostic> {
     let mut described = describe::module(module, choice, diagnostics);
+    if choice.os == crate::Os::Pal {
+        diagnostics.extend(shared_stage(module, &functions));
+    }
     let mut out = String::with_capacity(functions.iter().map(|(_, compiled)| compiled.text.len() + 4096).sum());
     abi::write_header(&described, &mut out);
     SourceFiles::of(module).write(&mut out);

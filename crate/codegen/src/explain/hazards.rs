@@ -34,6 +34,9 @@ pub fn why(listing: &Listing, at: usize, target: &Target) -> (String, Vec<usize>
             "FPAtomicToDenormMode: the denormal mode must not change just after a floating-point atomic."
         }
         op::S_NOP if next.inst.op.format() == Format::Smem => BROKEN_CLAUSE,
+        op::S_NOP if next.inst.op.format() == Format::Mimg => {
+            "An image instruction with a list of addresses must not directly follow v_writelane or a change of exec."
+        }
         op::S_NOP => "NSAtoVMEM: this buffer access must not directly follow a long image instruction.",
         op::S_MOV_B32 => "SMEMtoVectorWrite: the VALU writes an SGPR that a scalar load may not have read yet.",
         op::S_WAITCNT_VSCNT => {

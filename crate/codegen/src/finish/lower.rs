@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_isa::{Features, Operand, Reg, Reloc, op};
 
-use super::{Code, Line, Out, Role};
+use super::{Code, Line, Out, Reach, Role};
 use crate::frame::{FrameCode, set_up_scratch};
 use crate::improve::constant_bits;
 use crate::mir::{self, Bank, Block, Function, Inst, Opcode, Place, Reason, Relocation, Word};
@@ -96,6 +96,7 @@ impl Lowerer<'_> {
                     origin: inst.origin,
                     second_origin: None.into(),
                     frame_object: inst.access.as_ref().and_then(|access| access.frame_object).into(),
+                    reach: inst.access.as_deref().map_or(Reach::Nothing, Reach::of),
                 });
             }
             Opcode::Copy => self.copy(inst),

@@ -20,7 +20,7 @@ pub use lower::lower;
 pub use waits::{counters_raised_by, counts_awaited_by};
 
 use crate::frame::Object;
-use crate::mir::{Pending, Place, Reason};
+use crate::mir::{Access, Memories, Pending, Place, Reason};
 
 /// Symbol ids from here on are indices into `Code::symbols`; those below are block numbers.
 pub const FIRST_SYMBOL: u32 = 1 << 24;
@@ -51,6 +51,34 @@ pub enum Role {
     ReturnToEpilog,
 }
 
+/// The global memory that a line may touch, as far as it matters for the order of scalar loads and vector stores.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reach {
+    /// None, or only such as never changes.
+    Nothing,
+    /// One allocation, by a hash of it: two that share a hash merely cost a wait.
+    Allocation(u8),
+    Anything,
+}
+
+impl Reach {
+    pub fn of(access: &Access) -> Reach {
+        match access.allocation {
+            _ if !access.memories.contains(Memories::GLOBAL) => Reach::Nothing,
+            Some(allocation) => Reach::Allocation(allocation.as_u32() as u8),
+            None => Reach::Anything,
+        }
+    }
+
+    pub fn meets(self, other: Reach) -> bool {
+        match (self, other) {
+            (Reach::Nothing, _) | (_, Reach::Nothing) => false,
+            (Reach::Allocation(ours), Reach::Allocation(theirs)) => ours == theirs,
+            _ => true,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Line {
     pub inst: Inst,
@@ -62,6 +90,7 @@ pub struct Line {
     /// That of the instruction which joined it in a dual-issue pair.
     pub second_origin: PackedOption<Value>,
     pub frame_object: PackedOption<Object>,
+    pub reach: Reach,
 }
 
 // Every last pass walks the lines, and in a large function that costs what it takes to fetch them.
@@ -77,6 +106,7 @@ impl Line {
             origin,
             second_origin: None.into(),
             frame_object: None.into(),
+            reach: Reach::Nothing,
         }
     }
 
@@ -188,6 +218,8 @@ pub struct Options<'a> {
     pub target: &'a Target,
     /// It starts with nothing in flight, and with no caller's hazards.
     pub is_entry: bool,
+    /// It has a graphics convention, so that it or what it calls may export.
+    pub is_graphics: bool,
     pub optimize: bool,
     pub spare_pair: Option<Place>,
     /// What this function's labels start with.

@@ -9,7 +9,7 @@ use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Fi
 
 use super::filler::Filler;
 use super::scan::{self, Scan};
-use super::{Code, Line, Options, Role, imm};
+use super::{Code, Line, Options, Reach, Role, imm};
 use crate::mir::{Pending, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,8 @@ enum Event {
     Load,
     FlatLoad,
     LoadToLds,
+    /// gfx12's `global_inv`.
+    Invalidate,
     Sample,
     Bvh,
     Store,
@@ -76,7 +78,7 @@ impl Event {
     fn class(self) -> Pending {
         match self {
             Event::LoadToLds => Pending::LOADS | Pending::LDS,
-            Event::Load | Event::FlatLoad | Event::Sample | Event::Bvh => Pending::LOADS,
+            Event::Load | Event::FlatLoad | Event::Invalidate | Event::Sample | Event::Bvh => Pending::LOADS,
             Event::Store | Event::FlatStore => Pending::STORES,
             Event::Lds | Event::FlatLds | Event::Gds => Pending::LDS,
             Event::ScalarLoad | Event::Message => Pending::SCALAR_LOADS,
@@ -92,6 +94,16 @@ struct InFlight {
     register: Option<Reg>,
     /// How many operations were issued on its counter after it.
     younger: u8,
+    /// What a scalar load has yet to read.
+    reach: Reach,
+}
+
+impl InFlight {
+    fn class(&self) -> Pending {
+        let of_variable =
+            if self.reach == Reach::Nothing { Pending::empty() } else { Pending::SCALAR_LOADS_OF_VARIABLES };
+        self.event.class() | of_variable
+    }
 }
 
 #[derive(Clone)]
@@ -122,8 +134,13 @@ impl Scan for State<'_> {
         for theirs in &other.in_flight {
             match self.in_flight.iter_mut().find(|ours| (ours.event, ours.register) == (theirs.event, theirs.register))
             {
-                Some(ours) if ours.younger <= theirs.younger => continue,
-                Some(ours) => ours.younger = theirs.younger,
+                Some(ours) => {
+                    let reach = if ours.reach == theirs.reach { ours.reach } else { Reach::Anything };
+                    let merged = InFlight { younger: ours.younger.min(theirs.younger), reach, ..*ours };
+                    if std::mem::replace(ours, merged) == merged {
+                        continue;
+                    }
+                }
                 None => self.in_flight.push(*theirs),
             }
             changed = true;
@@ -215,12 +232,11 @@ fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
         }
         _ if op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Event::Message), None],
         _ if is_write_back(op) => [Some(Event::Store), None],
+        _ if op == op::GLOBAL_INV => [Some(Event::Invalidate), None],
         _ if !format.is_vmem() || !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => [None; 2],
         _ if op.is(Traits::LOAD) && line.writes().next().is_none() => [Some(Event::LoadToLds), None],
         _ if op.is(Traits::BVH) => [Some(Event::Bvh), None],
-        _ if op.is(Traits::SAMPLER) || (op == op::IMAGE_MSAA_LOAD && target.generation() >= Generation::Gfx12) => {
-            [Some(Event::Sample), None]
-        }
+        _ if op.is(Traits::SAMPLER) || op == op::IMAGE_MSAA_LOAD => [Some(Event::Sample), None],
         _ => [Some(if returns { Event::Load } else { Event::Store }), reads_late],
     }
 }
@@ -229,7 +245,8 @@ impl State<'_> {
     /// A callee does not wait for stores where they have a counter of their own.
     fn assume_stores(&mut self) {
         if self.target.has(Features::STORE_COUNTER) {
-            self.in_flight.push(InFlight { event: Event::Store, counter: Counter::Store, register: None, younger: 0 });
+            let (event, counter, reach) = (Event::Store, Counter::Store, Reach::Nothing);
+            self.in_flight.push(InFlight { event, counter, register: None, younger: 0, reach });
         }
     }
 
@@ -238,7 +255,7 @@ impl State<'_> {
         let (inst, target) = (&line.inst, self.target);
         let is_system_store =
             inst.op.format().is_vmem() && inst.op.is(Traits::STORE) && inst.mods.cache.contains(Cache::SCOPE_SYS);
-        match line.role {
+        let needed = match line.role {
             Role::Wait(pending) => pending,
             Role::Return if target.has(Features::STORE_COUNTER) => !Pending::STORES,
             Role::Return | Role::ReturnToEpilog => Pending::all(),
@@ -247,8 +264,14 @@ impl State<'_> {
                 !(Pending::LDS | Pending::EXPORTS)
             }
             _ if inst.op == op::S_SENDMSG && target.generation() < Generation::Gfx10 => Pending::STORES,
+            // Inline assembly may store, and after a barrier other waves may.
+            Role::Asm(_) => Pending::SCALAR_LOADS_OF_VARIABLES,
+            _ if matches!(inst.op, op::S_BARRIER | op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST) => {
+                Pending::SCALAR_LOADS_OF_VARIABLES
+            }
             _ => Pending::empty(),
-        }
+        };
+        if target.has(Features::PRECISE_MEMORY) { needed | !Pending::EXPORTS } else { needed }
     }
 
     fn needed(&self, line: &Line, own_event: Option<Event>) -> Option<Wait> {
@@ -260,12 +283,14 @@ impl State<'_> {
         }
         let touches_lds =
             matches!(own_event, Some(Event::Lds | Event::FlatLoad | Event::FlatStore)) || line.role == Role::Call;
-        // Before gfx12, loads of one kind write their registers in order.
+        // Before gfx12, loads of one kind write their registers in order, except that a point sample may overtake.
         let overwrites_in_order = |event| {
-            own_event == Some(event)
-                && matches!(event, Event::Load | Event::Sample | Event::Bvh)
-                && self.target.generation() < Generation::Gfx12
+            let is_orderly = matches!(event, Event::Load | Event::Bvh)
+                || (event == Event::Sample && !self.target.has(Features::POINT_SAMPLE_ACCELERATION));
+            own_event == Some(event) && is_orderly && self.target.generation() < Generation::Gfx12
         };
+        // Scalar and vector memory are not ordered with each other.
+        let stored = if line.inst.op.is(Traits::STORE | Traits::ATOMIC) { line.reach } else { Reach::Nothing };
         let mut wait = None;
         for pending in &self.in_flight {
             let is_among = |registers: &[Reg]| {
@@ -277,9 +302,11 @@ impl State<'_> {
                 _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
                 event => is_among(&reads) || (is_among(&writes) && !overwrites_in_order(event)),
             };
-            if conflicts || (!drained.is_empty() && drained.intersects(pending.event.class())) {
+            if conflicts || pending.reach.meets(stored) || (!drained.is_empty() && drained.intersects(pending.class()))
+            {
                 let count = wait.get_or_insert([None; COUNTERS])[pending.counter as usize].get_or_insert(u8::MAX);
-                *count = pending.younger.min(*count);
+                // Later loads may overtake an invalidation, so they are no proof of it.
+                *count = if pending.event == Event::Invalidate { 0 } else { pending.younger.min(*count) };
             }
         }
         for (counter, count) in wait.as_mut()?.iter_mut().enumerate() {
@@ -311,13 +338,17 @@ impl State<'_> {
     }
 
     fn retire(&mut self, wait: Wait) {
-        self.in_flight.retain(|pending| wait[pending.counter as usize].is_none_or(|count| pending.younger < count));
+        let stays = |pending: &InFlight, count: u8| {
+            pending.younger < count || (count > 0 && pending.event == Event::Invalidate)
+        };
+        self.in_flight.retain(|pending| wait[pending.counter as usize].is_none_or(|count| stays(pending, count)));
     }
 
     fn issue(&mut self, event: Event, line: &Line) {
         let counter = event.counter(self.target);
-        // A write-back may finish before earlier loads, so it is no proof of them.
-        let keeps_order = !is_write_back(line.inst.op);
+        // A write-back or an invalidation may finish before earlier loads, so it is no proof of them.
+        let keeps_order = !is_write_back(line.inst.op) && event != Event::Invalidate;
+        let reach = if event == Event::ScalarLoad { line.reach } else { Reach::Nothing };
         for pending in self.in_flight.iter_mut().filter(|pending| pending.counter == counter && keeps_order) {
             pending.younger = (pending.younger + 1).min(63);
         }
@@ -340,7 +371,7 @@ impl State<'_> {
         }
         for register in registers {
             self.in_flight.retain(|pending| (pending.event, pending.register) != (event, register));
-            self.in_flight.push(InFlight { event, counter, register, younger: 0 });
+            self.in_flight.push(InFlight { event, counter, register, younger: 0, reach });
         }
     }
 

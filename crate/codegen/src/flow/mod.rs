@@ -6,6 +6,7 @@
 //! divergent. Uniform branches stay branches, even inside divergent ones.
 
 mod deferred;
+mod lanes;
 mod order;
 mod shape;
 mod uniformity;
@@ -15,6 +16,7 @@ use gfxc_ir::{Block, Body, Op, Value};
 use smallvec::SmallVec;
 
 use deferred::{List, Lists};
+pub use lanes::{Helpers, Lanes};
 pub use shape::shape;
 pub use uniformity::{Class, Rules, is_scalar_load};
 

@@ -130,7 +130,10 @@ fn place_scalar_saves(
 
     let saves_vectors = [Bank::Vector, Bank::Accum].into_iter().any(|bank| to_save.union(whole_wave).extent(bank) > 0);
     let is_empty = frame.end == 0 && lanes == 0 && !saves_vectors;
-    layout.has_frame_pointer = frame.moves_stack_pointer || (frame.advances_stack_pointer() && !is_empty);
+    layout.has_frame_pointer = frame.moves_stack_pointer
+        || frame.keeps_frame_pointer()
+        || frame.is_realigned
+        || (frame.advances_stack_pointer() && !is_empty);
     let pointers = usize::from(layout.has_frame_pointer) + usize::from(frame.is_realigned);
     Place::FRAME_POINTER.run(pointers).for_each(|place| keep(place, &mut lanes));
     lanes
@@ -139,8 +142,12 @@ fn place_scalar_saves(
 fn find_size(func: &mut Function, layout: &mut Layout) {
     let frame = &mut func.frame;
     let is_fixed = |object: &&super::ObjectData| object.kind == Kind::Variable;
-    layout.align =
-        frame.objects.values().filter(is_fixed).map(|object| object.align.bytes() as u32).fold(STACK_ALIGN, u32::max);
+    layout.align = frame
+        .objects
+        .values()
+        .filter(is_fixed)
+        .map(|object| object.align.bytes() as u32)
+        .fold(STACK_ALIGN.max(frame.least_align), u32::max);
     let is_rounded = frame.advances_stack_pointer() || frame.has_late_variable;
     layout.fixed_size = frame.end.next_multiple_of(if is_rounded { STACK_ALIGN } else { 4 });
     if frame.is_realigned {

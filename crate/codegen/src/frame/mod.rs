@@ -9,10 +9,10 @@ mod prologue;
 mod scratch;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use gfxc_ir::{Align, CallConv, Diagnostic, Span, Value};
+use gfxc_ir::{Align, Diagnostic, Function, Span, Value};
 use gfxc_isa::{Features, Target, offset_range, op};
 
-pub use layout::lay_out;
+pub use layout::{Layout, lay_out};
 pub use prologue::FrameCode;
 pub use scratch::set_up_scratch;
 
@@ -51,6 +51,25 @@ pub struct ObjectData {
     pub align: Align,
 }
 
+/// When a function keeps a frame pointer that it could do without, for a debugger's sake.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FramePointer {
+    Never,
+    WithCalls,
+    Always,
+}
+
+impl FramePointer {
+    fn of(function: &Function) -> FramePointer {
+        match function.attrs.string("frame-pointer") {
+            _ if function.attrs.has(gfxc_ir::AttrFlags::NAKED) => FramePointer::Never,
+            Some("all") => FramePointer::Always,
+            Some("non-leaf" | "non-leaf-no-reserve") => FramePointer::WithCalls,
+            _ => FramePointer::Never,
+        }
+    }
+}
+
 pub struct Frame {
     pub objects: PrimaryMap<Object, ObjectData>,
     /// The bytes taken so far.
@@ -59,11 +78,15 @@ pub struct Frame {
     pub is_bottom: bool,
     /// The first SGPR of the buffer descriptor for scratch, on processors that need one.
     pub descriptor: u16,
-    pub uses_descriptor: bool,
+    /// Its code, or a callee's, reaches the stack: through that descriptor, or else through flat scratch.
+    pub uses_scratch: bool,
     /// SGPRs below this may hold inputs when the frame is set up.
     pub first_free_sgpr: u16,
     pub has_calls: bool,
     pub is_realigned: bool,
+    /// The alignment that an attribute asks for.
+    pub least_align: u32,
+    pub frame_pointer: FramePointer,
     pub is_dynamic: bool,
     pub has_late_variable: bool,
     pub needs_emergency_slot: bool,
@@ -73,14 +96,18 @@ pub struct Frame {
 
 /// How many bytes of a stack register stand for one byte of a lane.
 pub fn scale(target: &Target) -> u32 {
-    if target.has(Features::ARCHITECTED_FLAT_SCRATCH) { 1 } else { target.wave_size.into() }
+    if target.has(Features::FLAT_SCRATCH_ABI) { 1 } else { target.wave_size.into() }
 }
 
 /// The largest offset that a frame access holds by itself.
 fn largest_offset(target: &Target) -> u32 {
-    let op =
-        if target.has(Features::ARCHITECTED_FLAT_SCRATCH) { op::SCRATCH_LOAD_DWORD } else { op::BUFFER_LOAD_DWORD };
+    let op = if target.has(Features::FLAT_SCRATCH_ABI) { op::SCRATCH_LOAD_DWORD } else { op::BUFFER_LOAD_DWORD };
     *offset_range(op, target).end() as u32
+}
+
+/// Whether a frame access cannot be made from its offset alone.
+fn needs_base_register(target: &Target) -> bool {
+    target.has(Features::FLAT_SCRATCH_ABI) && !target.has(Features::SCRATCH_OFFSET_ONLY)
 }
 
 pub fn too_large(span: Span, what: &str, bytes: u64, target: &Target) -> Diagnostic {
@@ -90,16 +117,19 @@ pub fn too_large(span: Span, what: &str, bytes: u64, target: &Target) -> Diagnos
 }
 
 impl Frame {
-    pub fn new(conv: CallConv) -> Frame {
+    pub fn new(function: &Function) -> Frame {
+        let conv = function.conv;
         Frame {
             objects: PrimaryMap::new(),
             end: 0,
             is_bottom: conv.is_entry() || conv.is_chain(),
             descriptor: 0,
-            uses_descriptor: false,
+            uses_scratch: false,
             first_free_sgpr: 0,
             has_calls: false,
             is_realigned: false,
+            least_align: function.attrs.stack_align.map_or(0, |align| align.bytes().min(1 << 16) as u32),
+            frame_pointer: FramePointer::of(function),
             is_dynamic: false,
             has_late_variable: false,
             needs_emergency_slot: false,
@@ -156,9 +186,17 @@ impl Frame {
         self.has_calls || self.reads_stack_pointer || self.moves_stack_pointer || self.is_realigned
     }
 
-    pub fn reserved_registers(&self) -> RegisterSet {
+    pub fn keeps_frame_pointer(&self) -> bool {
+        self.frame_pointer == FramePointer::Always || (self.frame_pointer == FramePointer::WithCalls && self.has_calls)
+    }
+
+    pub fn uses_descriptor(&self, target: &Target) -> bool {
+        self.uses_scratch && !target.has(Features::FLAT_SCRATCH_ABI)
+    }
+
+    pub fn reserved_registers(&self, target: &Target) -> RegisterSet {
         let mut reserved = RegisterSet::default();
-        if self.uses_descriptor {
+        if self.uses_descriptor(target) {
             reserved.extend(Place::scalar(self.descriptor).run(4));
         }
         if !self.is_bottom {
@@ -171,16 +209,18 @@ impl Frame {
 
     /// The return address, the frame pointer and the base pointer.
     pub fn most_pointer_saves(&self, clobbered: RegisterSet) -> usize {
-        if !self.is_bottom && (self.advances_stack_pointer() || self.loses_return_address(clobbered)) { 4 } else { 0 }
+        let saves = self.advances_stack_pointer() || self.keeps_frame_pointer() || self.loses_return_address(clobbered);
+        if saves && !self.is_bottom { 4 } else { 0 }
     }
 
     pub fn loses_return_address(&self, clobbered: RegisterSet) -> bool {
         self.has_calls || Place::RETURN_ADDRESS.run(2).any(|place| clobbered.contains(place))
     }
 
-    /// Whether a spill or a saved register could lie beyond an instruction's offset.
+    /// Whether a spill or a saved register could need an SGPR for its address.
     pub fn may_be_far(&self, spill_bytes: u32, target: &Target) -> bool {
         let saved = if self.is_bottom { 0 } else { MOST_SAVED_BYTES };
-        spill_bytes + saved > 0 && self.end + spill_bytes + saved + 8 > largest_offset(target)
+        (self.is_bottom && needs_base_register(target))
+            || (spill_bytes + saved > 0 && self.end + spill_bytes + saved + 8 > largest_offset(target))
     }
 }

@@ -3,7 +3,7 @@
 use gfxc_isa::{Features, Op, Operand, Reg, Target, op};
 
 use super::layout::{Keeper, Lanes, Layout};
-use super::{Frame, Object, largest_offset, scale};
+use super::{Frame, Object, largest_offset, needs_base_register, scale};
 use crate::finish::{Out, imm};
 use crate::mir::{Bank, Place};
 use crate::regalloc::Allocation;
@@ -144,7 +144,8 @@ impl FrameCode<'_> {
             return;
         }
         let (mut offset, mut base, data) = (self.frame.objects[object].offset, self.base().map(single), single(place));
-        if let Some(spare) = self.allocation.spare_pair.map(single).filter(|_| offset > largest_offset(self.target)) {
+        let is_far = offset > largest_offset(self.target) || (base.is_none() && needs_base_register(self.target));
+        if let Some(spare) = self.allocation.spare_pair.map(single).filter(|_| is_far) {
             let distance = imm(std::mem::take(&mut offset) * scale(self.target));
             match base.replace(spare) {
                 Some(base) => out.emit(op::S_ADD_I32, &[spare, base, distance]),
@@ -152,7 +153,7 @@ impl FrameCode<'_> {
             }
         }
         let (descriptor, off) = (Reg::sgpr(self.frame.descriptor, 4).into(), Operand::Off);
-        match (self.target.has(Features::ARCHITECTED_FLAT_SCRATCH), store) {
+        match (self.target.has(Features::FLAT_SCRATCH_ABI), store) {
             (true, true) => out.emit(op::SCRATCH_STORE_DWORD, &[off, data, base.unwrap_or(off)]),
             (true, false) => out.emit(op::SCRATCH_LOAD_DWORD, &[data, off, base.unwrap_or(off)]),
             (false, true) => out.emit(op::BUFFER_STORE_DWORD, &[data, off, descriptor, base.unwrap_or(imm(0))]),

@@ -2,7 +2,7 @@
 
 use gfxc_ir::CallConv;
 use gfxc_isa::hwreg::{self, Hwreg};
-use gfxc_isa::{Generation, Operand, Reg, Reloc, Target, op};
+use gfxc_isa::{Features, Generation, Operand, Reg, Reloc, Target, op};
 
 use super::Frame;
 use crate::Os;
@@ -12,16 +12,28 @@ use crate::module::{Context, parse_number};
 
 pub fn set_up_scratch(cx: &Context, entry: &Entry, frame: &Frame, out: &mut Out) {
     let Some(wave_offset) = entry.wave_offset.map(|place| Operand::from(place.register(1))) else { return };
-    if let Some(init) = entry.place_of(Needs::FLAT_SCRATCH) {
-        set_flat_scratch(&cx.settings.target, init.register(2), wave_offset, out);
+    let (target, init) = (&cx.settings.target, entry.place_of(Needs::FLAT_SCRATCH).map(|place| place.register(2)));
+    if target.has(Features::FLAT_SCRATCH_ABI) {
+        if frame.uses_scratch {
+            let init = init.unwrap_or_else(|| load_flat_scratch_base(cx, frame, out));
+            set_flat_scratch(target, init, wave_offset, out);
+        }
+        return;
     }
-    if !frame.uses_descriptor {
+    if let Some(init) = init {
+        set_flat_scratch(target, init, wave_offset, out);
+    }
+    if !frame.uses_scratch {
         return;
     }
     let descriptor = Reg::sgpr(frame.descriptor, 4);
     let word = |index: u8| Operand::from(descriptor.part(index, 1));
     if cx.os == Os::Pal {
+        const WAVE64_STRIDE_BIT: u32 = 21;
         load_from_global_table(cx, descriptor, out);
+        if target.is_wave32() {
+            out.emit(op::S_BITSET0_B32, &[word(3), imm(WAVE64_STRIDE_BIT)]);
+        }
     } else if !entry.has_scratch_descriptor {
         let (base, pointer) = (descriptor.part(0, 2).into(), Reg::sgpr(0, 2).into());
         match (entry.has_implicit_buffer, cx.function.conv) {
@@ -35,7 +47,7 @@ pub fn set_up_scratch(cx: &Context, entry: &Entry, frame: &Frame, out: &mut Out)
             }
         }
         out.emit(op::S_MOV_B32, &[word(2), imm(u32::MAX)]);
-        out.emit(op::S_MOV_B32, &[word(3), imm(last_descriptor_word(&cx.settings.target))]);
+        out.emit(op::S_MOV_B32, &[word(3), imm(last_descriptor_word(target))]);
     }
     out.emit(op::S_ADD_U32, &[word(0), word(0), wave_offset]);
     out.emit(op::S_ADDC_U32, &[word(1), word(1), imm(0)]);
@@ -52,21 +64,27 @@ fn last_descriptor_word(target: &Target) -> u32 {
     }
 }
 
-/// PAL passes the low half of its table's address; the high half is the code's own, unless an attribute gives it.
-fn load_from_global_table(cx: &Context, descriptor: Reg, out: &mut Out) {
-    const WAVE64_STRIDE_BIT: u32 = 21;
-    let (target, table) = (&cx.settings.target, descriptor.part(0, 2));
+/// Loads the start of the scratch descriptor, or all of it, from PAL's global table. PAL passes the low half of the
+/// table's address; the high half is the code's own, unless an attribute gives it.
+fn load_from_global_table(cx: &Context, result: Reg, out: &mut Out) {
+    let (target, table) = (&cx.settings.target, result.part(0, 2));
     match cx.function.attrs.string("amdgpu-git-ptr-high").and_then(parse_number).filter(|&high| high != u32::MAX) {
         Some(high) => out.emit(op::S_MOV_B32, &[table.part(1, 1).into(), imm(high)]),
         None => out.emit(op::S_GETPC_B64, &[table.into()]),
     }
     let low = Reg::sgpr(if is_merged_stage(cx.function.conv, target) { 8 } else { 0 }, 1);
     out.emit(op::S_MOV_B32, &[table.part(0, 1).into(), low.into()]);
-    out.emit(op::S_LOAD_DWORDX4, &[descriptor.into(), table.into(), Operand::Off]);
+    let load = if result.count == 4 { op::S_LOAD_DWORDX4 } else { op::S_LOAD_DWORDX2 };
+    out.emit(load, &[result.into(), table.into(), Operand::Off]);
     out.last().inst.mods.offset = if cx.function.conv == CallConv::Cs { 16 } else { 0 };
-    if target.is_wave32() {
-        out.emit(op::S_BITSET0_B32, &[descriptor.part(3, 1).into(), imm(WAVE64_STRIDE_BIT)]);
-    }
+}
+
+/// PAL passes no base for flat scratch, so it is taken from the low 48 bits of the descriptor.
+fn load_flat_scratch_base(cx: &Context, frame: &Frame, out: &mut Out) -> Reg {
+    let base = Reg::sgpr(frame.first_free_sgpr.next_multiple_of(2), 2);
+    load_from_global_table(cx, base, out);
+    out.emit(op::S_AND_B32, &[base.part(1, 1).into(), base.part(1, 1).into(), imm(0xffff)]);
+    base
 }
 
 fn set_flat_scratch(target: &Target, init: Reg, wave_offset: Operand, out: &mut Out) {

@@ -18,6 +18,8 @@ bitflags! {
         const LDS = 4;
         const SCALAR_LOADS = 8;
         const EXPORTS = 16;
+/// Those of the scalar loads whose memory something may write.
+const SCALAR_LOADS_OF_VARIABLES = 32;
     }
 }
 

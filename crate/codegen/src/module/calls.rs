@@ -1,5 +1,7 @@
 //! Carries register counts and stack sizes up the call graph.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Diagnostic, FuncId, Module};
 use gfxc_object::abi;
@@ -9,6 +11,8 @@ use crate::graph::strongly_connected;
 
 /// Before version 5 a code object cannot say that its stack is unbounded, so llc's guess goes in the size.
 const ASSUMED_UNKNOWN_STACK: u32 = 16384;
+/// What a function with no attributes may use in a work-group of 1,024.
+const ASSUMED_UNKNOWN_VGPRS: u16 = 128;
 
 #[derive(Clone, Copy, Default)]
 struct Registers {
@@ -64,8 +68,11 @@ pub fn carry_resources_up(
                     None => {
                         // A function of another module may use all that this one is allowed to.
                         let limits = plan.settings(*id).budget(module.functions[*id].conv, false, false).limits;
-                        let counts =
-                            if callee.is_some() { [limits[0].into(), limits[1].min(128).into(), 0] } else { [0; 3] };
+                        let counts = if callee.is_some() {
+                            [limits[0].into(), limits[1].min(ASSUMED_UNKNOWN_VGPRS).into(), 0]
+                        } else {
+                            [0; 3]
+                        };
                         registers = registers.with(any_callable).with(Registers {
                             counts,
                             vcc: true,
@@ -108,4 +115,22 @@ pub fn carry_resources_up(
         }
     }
     Ok(())
+}
+
+/// Tells the user that counts rest on a guess, if any function calls one that is not here.
+pub fn note_guesses(module: &Module, functions: &[(FuncId, Compiled)]) -> Option<Diagnostic> {
+    const MOST_NAMED: usize = 4;
+    let callees = functions.iter().flat_map(|(_, compiled)| compiled.callees.iter().flatten().copied());
+    let missing: BTreeSet<FuncId> = callees.filter(|&callee| !module.functions[callee].is_definition).collect();
+    let globals = || missing.iter().map(|&callee| &module.functions[callee].global);
+    let span = globals().next()?.span;
+    let mut names: Vec<String> = globals().take(MOST_NAMED).map(|global| format!("@{}", global.name)).collect();
+    names.extend((missing.len() > MOST_NAMED).then(|| format!("and {} more", missing.len() - MOST_NAMED)));
+    let message = format!(
+        "the module calls {} without defining {}, so the callers' counts are a guess: up to {ASSUMED_UNKNOWN_VGPRS} \
+         VGPRs, every SGPR, and a stack of unknown depth",
+        names.join(", "),
+        if missing.len() == 1 { "it" } else { "them" },
+    );
+    Some(Diagnostic::note(span, message).with_help("link the definitions in, as with llvm-link, for exact counts"))
 }

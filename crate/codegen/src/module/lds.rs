@@ -9,6 +9,7 @@ use gfxc_ir::{Diagnostic, FuncId, Function, Linkage, Metadata, Module, Symbol, V
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TargetChoice;
+use super::attributes::parse_bounds;
 use super::plan::References;
 use crate::Os;
 
@@ -84,6 +85,12 @@ fn absolute_address(module: &Module, id: VarId) -> Option<u64> {
     range
         .first()
         .and_then(|&start| if let Metadata::Int(_, start) = module.metadata[start] { Some(start) } else { None })
+}
+
+/// The bytes of LDS and of GDS, from address 0, that a function's attributes set aside.
+fn reserved_bytes(function: &Function) -> [u64; 2] {
+    let reserved = |key| function.attrs.string(key).and_then(parse_bounds).map_or(0, |bounds| bounds.0.into());
+    ["amdgpu-lds-size", "amdgpu-gds-size"].map(reserved)
 }
 
 /// Puts a variable at the lowest address that is free in all these roots.
@@ -229,7 +236,10 @@ fn find_roots(
     os: Os,
 ) -> Vec<Root> {
     let lowered = lowered_variables(module);
-    if lowered.is_empty() && references.values().all(|references| references.shared_variables.is_empty()) {
+    let has_lds = |(id, function): (FuncId, &Function)| {
+        !references[id].shared_variables.is_empty() || reserved_bytes(function) != [0; 2]
+    };
+    if lowered.is_empty() && !module.functions.iter().any(has_lds) {
         return Vec::new();
     }
     let indirect: Vec<FuncId> = module
@@ -250,7 +260,7 @@ fn find_roots(
             functions.iter().flat_map(|&function| references[function].shared_variables.iter().copied()).collect();
         variables.extend(lowered.get(module.functions[id].global.name.as_str()).into_iter().flatten());
         sort_for_packing(module, &mut variables, os);
-        Root { id, functions, variables, taken: Default::default() }
+        Root { id, functions, variables, taken: reserved_bytes(&module.functions[id]).map(|bytes| vec![(0, bytes)]) }
     };
     module.functions.iter().filter(|(_, function)| function.is_definition).map(|(id, _)| root(id)).collect()
 }

@@ -1,10 +1,13 @@
 //! The module as a whole: its target, what each function needs, LDS, and the order in which functions are compiled.
 
+mod attributes;
 mod calls;
+mod features;
 mod lds;
 mod plan;
 mod recall;
 mod settings;
+mod symbols;
 mod target;
 mod threads;
 mod triple;
@@ -82,7 +85,11 @@ pub fn compile_functions(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<(FuncId, Compiled)>> {
     let wave_size_of = |function: &Function| choice.wave_size_of(function).into();
-    let work = gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
+    let mut work = gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
+    if choice.os == Os::Hsa && gfxc_opt::add_constructor_kernels(module) {
+        work = gfxc_opt::Prepared::Rewritten;
+    }
+    symbols::prepare(module).map_err(|error| diagnostics.push(error)).ok()?;
     let plan = Plan::new(module, choice, diagnostics)?;
     let mut bodies: SecondaryMap<FuncId, Option<Body>> = SecondaryMap::new();
     recall.iter_mut().for_each(|recall| recall.keep_unchanged(module, &plan, work));
@@ -127,6 +134,7 @@ pub fn compile_functions(
     let mut functions: Vec<_> = module.functions.keys().filter_map(|id| Some((id, done[id].take()?))).collect();
     if !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(calls::carry_resources_up(module, &plan, choice, &mut functions).err());
+        diagnostics.extend(calls::note_guesses(module, &functions));
     }
     if let Some(recall) = recall {
         let mut prepared = module.clone();

@@ -7,8 +7,9 @@ use gfxc_ir::{
 };
 use gfxc_ir::{Symbol, Type, Value, VarId, space};
 use gfxc_isa::Features;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::features::CALL_FEATURES;
 use super::lds::{Lds, lds_kernel_id};
 use super::{Settings, TargetChoice};
 use crate::abi::Needs;
@@ -53,13 +54,13 @@ impl Plan {
             },
         };
         let mut references: SecondaryMap<FuncId, References> = SecondaryMap::new();
-        let mut checked = FxHashSet::default();
+        // Most functions of a module have the same long list of features.
+        let mut targets = FxHashMap::default();
         for (id, function) in module.functions.iter() {
             let Some(body) = &function.body else { continue };
-            if checked.insert((function.attrs.string("target-features"), function.attrs.string("target-cpu"))) {
-                Settings::check_features(function, choice, diagnostics);
-            }
-            plan.settings[id] = Settings::new(module, function, choice, diagnostics);
+            let features = (function.attrs.string("target-features"), function.attrs.string("target-cpu"));
+            let target = *targets.entry(features).or_insert_with(|| choice.target_of(function, diagnostics));
+            plan.settings[id] = Settings::new(module, function, choice, target, diagnostics);
             references[id] = plan.scan(module, id, body, choice);
         }
         for (_, chunk) in
@@ -70,7 +71,7 @@ impl Plan {
             }
         }
         plan.order(module, &references);
-        plan.check_wave_sizes(module, &references, diagnostics);
+        plan.check_calls(module, &references, diagnostics);
         plan.lds = Lds::lay_out(module, &references, &plan.address_taken, choice, diagnostics);
         (!diagnostics.iter().any(Diagnostic::is_error)).then_some(plan)
     }
@@ -196,26 +197,28 @@ impl Plan {
         }
     }
 
-    fn check_wave_sizes(
+    /// Caller and callee must agree on the wave size and on the ABI.
+    fn check_calls(
         &self,
         module: &Module,
         references: &SecondaryMap<FuncId, References>,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let wave_size = |id: FuncId| self.settings[id].as_ref().map(|settings| settings.target.wave_size);
+        let target = |id: FuncId| self.settings[id].as_ref().map(|settings| &settings.target);
         for (caller, references) in references.iter() {
             for &(callee, span) in &references.callees {
-                let Some((ours, theirs)) =
-                    wave_size(caller).zip(wave_size(callee)).filter(|(ours, theirs)| ours != theirs)
-                else {
-                    continue;
-                };
+                let Some((ours, theirs)) = target(caller).zip(target(callee)) else { continue };
                 let (caller, callee) = (&module.functions[caller].global.name, &module.functions[callee].global.name);
-                let error = Diagnostic::error(
-                    span,
-                    format!("@{caller} is wave{ours}, but calls @{callee}, which is wave{theirs}"),
-                );
-                diagnostics.push(error.with_help("give both the same wavefrontsize feature"));
+                if ours.wave_size != theirs.wave_size {
+                    let (ours, theirs) = (ours.wave_size, theirs.wave_size);
+                    let message = format!("@{caller} is wave{ours}, but calls @{callee}, which is wave{theirs}");
+                    diagnostics
+                        .push(Diagnostic::error(span, message).with_help("give both the same wavefrontsize feature"));
+                }
+                for (name, _) in CALL_FEATURES.iter().filter(|row| ours.has(row.1) != theirs.has(row.1)) {
+                    let message = format!("@{caller} calls @{callee}, but only one of them has +{name}");
+                    diagnostics.push(Diagnostic::error(span, message).with_help("it changes the ABI: give it to both"));
+                }
             }
         }
     }

@@ -1,11 +1,10 @@
 //! What a function's attributes and features decide: its modes, its work-group, and its register budget.
 
 use gfxc_ir::{CallConv, Diagnostic, Function, Module, space};
-use gfxc_isa::{Features, Generation, Target, op};
+use gfxc_isa::{Features, Generation, InstructionSet, Target, op};
 
-use super::parse_number;
-use super::target::{TargetChoice, apply_mode, parse_feature, unknown_feature};
-use crate::Os;
+use super::TargetChoice;
+use super::attributes::{AttributeReader, Bounds};
 use crate::build::FloatMode;
 use crate::regalloc::Budget;
 
@@ -17,18 +16,41 @@ pub struct Settings {
     pub group_size: (u32, u32),
     pub required_group_size: Option<[u32; 3]>,
     /// The occupancy that its registers must allow, and the most that it wants.
-    pub waves: (u32, Option<u32>),
-    /// `tgsplit`: the waves of a group may run on different compute units.
-    pub splits_groups: bool,
-    unaligned_access: bool,
+    pub waves: Bounds,
+    /// Float atomics may flush denormals, and never meet fine-grained memory.
+    pub unsafe_float_atomics: bool,
+    /// The stack size above which the user wants a warning.
+    pub stack_warning: Option<u32>,
     requested_sgprs: Option<u32>,
     requested_vgprs: Option<u32>,
+    /// How much of a unified file is set aside for AGPRs.
+    requested_agprs: Option<Bounds>,
 }
 
-fn denormal_bits(mode: &str) -> u8 {
+/// The mode register's two bits for `output,input`; nothing if the caller decides.
+fn denormal_bits(mode: &str) -> Option<u8> {
     let (output, input) = mode.split_once(',').unwrap_or((mode, mode));
-    let keeps = |half: &str| u8::from(!matches!(half.trim(), "preserve-sign" | "positive-zero"));
-    keeps(input) | keeps(output) << 1
+    let keeps = |half: &str| match half.trim() {
+        "dynamic" => None,
+        half => Some(u8::from(!matches!(half, "preserve-sign" | "positive-zero"))),
+    };
+    Some(keeps(input)? | keeps(output)? << 1)
+}
+
+fn float_mode(reader: &AttributeReader, target: &Target) -> FloatMode {
+    let Function { attrs, conv, .. } = reader.function;
+    let other = attrs.string("denormal-fp-math").map_or(Some(3), denormal_bits);
+    let single = attrs.string("denormal-fp-math-f32").map_or(other, denormal_bits);
+    let has_mode_bits = target.generation() < Generation::Gfx12;
+    FloatMode {
+        single_denormals: single.unwrap_or(3),
+        other_denormals: other.unwrap_or(3),
+        // An entry point starts in the mode that we ask the driver for.
+        is_single_dynamic: single.is_none() && !conv.is_entry(),
+        is_other_dynamic: other.is_none() && !conv.is_entry(),
+        ieee: !has_mode_bits || reader.flag("amdgpu-ieee", !conv.is_shader() && !conv.is_chain()),
+        dx10_clamp: !has_mode_bits || reader.flag("amdgpu-dx10-clamp", true),
+    }
 }
 
 /// Three sizes from function metadata such as `!reqd_work_group_size`.
@@ -38,82 +60,51 @@ pub fn sizes_in(module: &Module, function: &Function, name: &str) -> Option<[u32
 }
 
 impl Settings {
+    /// `target` has the function's features, but not yet its wave size.
     pub fn new(
         module: &Module,
         function: &Function,
         choice: &TargetChoice,
+        mut target: Target,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<Settings> {
-        let wave_size = choice.wave_size(Some(function)).map_err(|error| diagnostics.push(error)).ok()?;
-        let mut target = Target { wave_size, ..choice.target };
-        let (mut splits_groups, mut unaligned_access) = (false, choice.os == Os::Hsa);
-        for (name, is_on) in
-            choice.features.iter().map(|feature| parse_feature(feature)).chain(choice.features_of(function))
-        {
-            match name {
-                "cumode" => apply_mode(&mut target, name, is_on),
-                "tgsplit" => splits_groups = is_on && target.has(Features::GFX90A_INSTS),
-                "unaligned-access-mode" => unaligned_access = is_on,
-                _ => {}
-            }
+        target.wave_size = choice.wave_size(Some(function)).map_err(|error| diagnostics.push(error)).ok()?;
+        if function.attrs.string("amdgpu-tg-split").is_some() {
+            _ = target.set_feature("tgsplit", true);
         }
-
-        let attribute = |key: &str| function.attrs.string(key);
-        let pair = |key: &str| {
-            let mut numbers = attribute(key)?.split(',').map(parse_number);
-            Some((numbers.next()??, numbers.next().flatten()))
-        };
-        let flag = |key: &str, default: bool| attribute(key).map_or(default, |value| value == "true");
-        let other_denormals = attribute("denormal-fp-math").map_or(3, denormal_bits);
-        let has_mode_bits = target.generation() < Generation::Gfx12;
-        let float_mode = FloatMode {
-            single_denormals: attribute("denormal-fp-math-f32").map_or(other_denormals, denormal_bits),
-            other_denormals,
-            ieee: !has_mode_bits || flag("amdgpu-ieee", !function.conv.is_shader() && !function.conv.is_chain()),
-            dx10_clamp: !has_mode_bits || flag("amdgpu-dx10-clamp", true),
-        };
+        let mut reader = AttributeReader { function, diagnostics };
+        reader.refuse_unsupported();
 
         let is_graphics = function.conv.is_shader() && function.conv != CallConv::Cs;
-        let stated = pair("amdgpu-flat-work-group-size").and_then(|(least, most)| Some((least, most?)));
-        let stated = stated.filter(|&(least, most)| 1 <= least && least <= most && most <= 1024);
-        let group_size = stated.unwrap_or((1, if is_graphics { wave_size.into() } else { 1024 }));
-        let forced_waves = target.min_waves_for_group(group_size.1);
-        let is_possible = |&(least, most): &(u32, Option<u32>)| {
-            (forced_waves..=target.max_waves()).contains(&least)
-                && most.is_none_or(|most| (least..=target.max_waves()).contains(&most))
-        };
+        let stated_size = reader.bounds(
+            "amdgpu-flat-work-group-size",
+            |(least, most)| least >= 1 && most.is_some_and(|most| (least..=1024).contains(&most)),
+            || "it must be a least and a most size from 1 to 1024".into(),
+        );
+        let stated_size = stated_size.and_then(|(least, most)| Some((least, most?)));
+        let group_size = stated_size.unwrap_or((1, if is_graphics { target.wave_size.into() } else { 1024 }));
+        let (forced_waves, most_waves) = (target.min_waves_for_group(group_size.1), target.max_waves());
+        let waves = reader.bounds(
+            "amdgpu-waves-per-eu",
+            |(least, most)| {
+                (forced_waves..=most_waves).contains(&least)
+                    && most.is_none_or(|most| (least..=most_waves).contains(&most))
+            },
+            || format!("groups of {} work-items run at {forced_waves} to {most_waves} waves", group_size.1),
+        );
+        let no_agprs = function.attrs.string("amdgpu-no-agpr").map(|_| (0, None));
         Some(Settings {
             target,
-            float_mode,
+            float_mode: float_mode(&reader, &target),
             group_size,
             required_group_size: sizes_in(module, function, "reqd_work_group_size"),
-            waves: pair("amdgpu-waves-per-eu").filter(is_possible).unwrap_or((forced_waves, None)),
-            splits_groups,
-            unaligned_access,
-            requested_sgprs: attribute("amdgpu-num-sgpr").and_then(parse_number).filter(|&count| count > 0),
-            requested_vgprs: attribute("amdgpu-num-vgpr").and_then(parse_number).filter(|&count| count > 0),
+            waves: waves.unwrap_or((forced_waves, None)),
+            unsafe_float_atomics: reader.flag("amdgpu-unsafe-fp-atomics", false),
+            stack_warning: reader.number("warn-stack-size"),
+            requested_sgprs: reader.number("amdgpu-num-sgpr").filter(|&count| count > 0),
+            requested_vgprs: reader.number("amdgpu-num-vgpr").filter(|&count| count > 0),
+            requested_agprs: reader.bounds("amdgpu-agpr-alloc", |_| true, || "it must be a number".into()).or(no_agprs),
         })
-    }
-
-    /// Warns of features that LLVM does not have, and refuses instruction sets that the processor lacks.
-    pub fn check_features(function: &Function, choice: &TargetChoice, diagnostics: &mut Vec<Diagnostic>) {
-        let (processor, span) = (choice.target.processor, function.global.span);
-        for (name, is_on) in choice.features_of(function) {
-            match processor.implies(name) {
-                None => diagnostics.push(unknown_feature(name, span)),
-                Some(false) if is_on && name.ends_with("-insts") => {
-                    let message = format!(
-                        "@{} asks for +{name} in its target-features, but {} lacks those instructions",
-                        function.global.name, processor.name
-                    );
-                    diagnostics.push(
-                        Diagnostic::error(span, message)
-                            .with_help("drop the feature, or choose a processor that has it"),
-                    );
-                }
-                _ => {}
-            }
-        }
     }
 
     pub fn largest_item_id(&self, axis: usize) -> u32 {
@@ -123,17 +114,17 @@ impl Settings {
     /// Whether one instruction can access this many bytes at this alignment.
     pub fn allows_access(&self, address_space: u32, bytes: u32, align: u32) -> bool {
         let target = &self.target;
-        let may_be_unaligned = |feature| self.unaligned_access && target.has(feature);
+        let may_be_unaligned = |feature| target.has(Features::UNALIGNED_ACCESS_MODE | feature);
         let splits_in_lds = target.has(Features::LDS_MISALIGNED_BUG) && target.is_wgp_mode();
         let (is_natural, is_dword_aligned) = (align >= bytes.next_power_of_two(), align >= bytes.min(4));
         match address_space {
             _ if bytes == 12 && target.generation() == Generation::Gfx6 => false,
-            space::LOCAL | space::REGION if bytes > 8 && !op::DS_READ_B128.exists(target) => false,
+            space::LOCAL | space::REGION if bytes > 8 && !target.has(Features::DS_128) => false,
             // Two aligned halves are faster than one access that is not aligned.
             space::LOCAL | space::REGION => {
                 is_natural || (align < 4 && may_be_unaligned(Features::UNALIGNED_DS_ACCESS) && !splits_in_lds)
             }
-            space::PRIVATE if target.has(Features::ARCHITECTED_FLAT_SCRATCH) => {
+            space::PRIVATE if target.has(Features::FLAT_SCRATCH_ABI) => {
                 is_dword_aligned || may_be_unaligned(Features::UNALIGNED_SCRATCH_ACCESS)
             }
             space::PRIVATE => bytes <= 4 && is_natural,
@@ -147,11 +138,22 @@ impl Settings {
         [16, 8, 4, 2].into_iter().find(|&bytes| self.allows_access(address_space, bytes, align)).unwrap_or(1)
     }
 
+    /// The formats that the `fp8` and `bf8` instructions read.
+    pub fn native_float8(&self) -> &'static [&'static str] {
+        match () {
+            _ if !op::V_CVT_F32_FP8.exists(&self.target) => &[],
+            _ if self.target.processor.instruction_set == InstructionSet::Gfx942 => {
+                &["Float8E4M3FNUZ", "Float8E5M2FNUZ"]
+            }
+            _ => &["Float8E4M3FN", "Float8E5M2"],
+        }
+    }
+
     pub fn array_registers(&self, conv: CallConv) -> u32 {
         if conv.is_entry() { (self.target.max_vgprs(self.waves.0) / 2).min(96) } else { 32 }
     }
 
-    /// `obeys_requests` applies `amdgpu-num-sgpr`, `amdgpu-num-vgpr` and `amdgpu-waves-per-eu`.
+    /// `obeys_requests` applies the attributes that count registers, and `amdgpu-waves-per-eu`.
     pub fn budget(&self, conv: CallConv, uses_agprs: bool, obeys_requests: bool) -> Budget {
         let target = &self.target;
         let waves = if obeys_requests { self.waves.0 } else { target.min_waves_for_group(self.group_size.1) };
@@ -164,10 +166,17 @@ impl Settings {
             .min(target.addressable_sgprs());
         let is_unified = target.has(Features::UNIFIED_VGPRS);
         let total = target.max_vgprs(waves).min(request(self.requested_vgprs) << u32::from(is_unified));
-        let (vgprs, agprs) = match (is_unified, target.has(Features::AGPRS)) {
-            (true, _) if uses_agprs => (total / 8 * 4, total - total / 8 * 4),
-            (true, _) => (total.min(256), total.saturating_sub(256)),
-            (false, has_agprs) => (total, if has_agprs { total } else { 0 }),
+        let set_aside = self.requested_agprs.filter(|&(least, _)| obeys_requests && (least > 0 || !uses_agprs));
+        let (vgprs, agprs) = match set_aside {
+            _ if !op::V_ACCVGPR_WRITE_B32.exists(target) => (total, 0),
+            _ if !is_unified => (total, total),
+            Some((least, most)) => {
+                let least = least.min(256).next_multiple_of(4);
+                let vgprs = total.saturating_sub(least).min(256);
+                (vgprs, (total - vgprs).min(most.map_or(total, |most| most.max(least))))
+            }
+            None if uses_agprs => (total / 8 * 4, total - total / 8 * 4),
+            None => (total.min(256), total.saturating_sub(256)),
         };
         let limits = [sgprs, vgprs, agprs].map(|limit| limit.min(256) as u16);
         Budget { limits, reserved: Default::default(), preserved: crate::abi::preserved(conv, target) }

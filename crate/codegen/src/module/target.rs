@@ -1,8 +1,9 @@
 //! Works out the triple, processor and features from the flags and from what the IR says.
 
-use gfxc_ir::{Diagnostic, Function, Module, Span, nearest};
-use gfxc_isa::{Features, Processor, Target, llvm_feature_names};
+use gfxc_ir::{Diagnostic, Function, Module, Span};
+use gfxc_isa::{Features, Processor, Target, Treatment};
 
+use super::features::parse_feature;
 use super::triple::{Triple, find_processor};
 use crate::Os;
 
@@ -33,19 +34,6 @@ fn split_features(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|feature| !feature.is_empty())
 }
 
-/// A feature's name, and whether it is turned on.
-pub fn parse_feature(feature: &str) -> (&str, bool) {
-    feature.strip_prefix('-').map_or((feature.trim_start_matches('+'), true), |name| (name, false))
-}
-
-pub fn unknown_feature(name: &str, span: Span) -> Diagnostic {
-    let warning = Diagnostic::warning(span, format!("the feature `{name}` is unknown, and is ignored"));
-    match nearest(name, &mut llvm_feature_names()) {
-        Some(nearest) => warning.with_help(format!("did you mean `{nearest}`?")),
-        None => warning,
-    }
-}
-
 /// `flags` are `-mtriple`, `-mcpu` and `-mattr`, each empty if it was not given.
 pub fn choose_target(module: &Module, flags: [&str; 3], diagnostics: &mut Vec<Diagnostic>) -> Option<TargetChoice> {
     choose(module, flags, diagnostics).map_err(|error| diagnostics.push(error)).ok()
@@ -68,20 +56,14 @@ fn choose(
     let triple_span = if triple_source == Source::Input { module.triple_span } else { Span::NONE };
     let triple = Triple::parse(triple, triple_span)?;
     let flagged_triple = Some(&triple).filter(|_| triple_source == Source::Flag);
-    let (mut target, processor_source) = choose_processor(module, cpu, flagged_triple, notes)?;
-
+    let (target, processor_source) = choose_processor(module, cpu, flagged_triple, notes)?;
     let features: Vec<String> = split_features(mattr).map(String::from).collect();
-    for (name, is_on) in features.iter().map(|feature| parse_feature(feature)) {
-        apply_mode(&mut target, name, is_on);
-        notes.extend(target.processor.implies(name).is_none().then(|| unknown_feature(name, Span::NONE)));
-    }
-    let version = module.flag("amdhsa_code_object_version").or_else(|| module.flag("amdgpu_code_object_version"));
-    let code_object_version =
-        version.and_then(|id| module.md_int(id)).map_or(6, |version| (version / 100).clamp(4, 6) as u32);
+    let code_object_version = code_object_version(module, target.processor, notes)?;
     let Triple { name: triple, os, .. } = triple;
-    let code_object_version = if target.processor.is_generic() { 6 } else { code_object_version };
+
     let mut choice =
         TargetChoice { triple, triple_source, os, target, processor_source, features, code_object_version };
+    choice.apply_module_features(module, notes)?;
     choice.target.wave_size = choice.wave_size(None)?;
     Ok(choice)
 }
@@ -123,12 +105,20 @@ fn choose_processor(
     Ok((target, source))
 }
 
-pub fn apply_mode(target: &mut Target, name: &str, is_on: bool) {
-    match name {
-        "xnack" => target.xnack.set(is_on),
-        "sramecc" => target.sramecc.set(is_on),
-        "cumode" => target.cumode = is_on && target.has(Features::WAVE32),
-        _ => {}
+fn code_object_version(module: &Module, processor: &Processor, notes: &mut Vec<Diagnostic>) -> Result<u32, Diagnostic> {
+    let flag = module.flag("amdhsa_code_object_version").or_else(|| module.flag("amdgpu_code_object_version"));
+    match flag.and_then(|id| module.md_int(id)).map_or(6, |version| version / 100) {
+        version @ (4 | 5) if processor.is_generic() => {
+            let message =
+                format!("{} needs code object version 6, which is used in place of {version}", processor.name);
+            notes.push(Diagnostic::note(Span::NONE, message));
+            Ok(6)
+        }
+        version @ 4..=6 => Ok(version as u32),
+        version => {
+            let error = Diagnostic::error(Span::NONE, format!("the module asks for code object version {version}"));
+            Err(error.with_help("set the module flag amdhsa_code_object_version to 400, 500 or 600"))
+        }
     }
 }
 
@@ -142,10 +132,12 @@ impl TargetChoice {
             .filter(|&other| other != self.target.processor);
         let old_default = made_for
             .map(|old| if old.features.contains(Features::WAVE32) { "wavefrontsize32" } else { "wavefrontsize64" });
-        let is_inherited =
-            move |name: &str| old_default == Some(name) || made_for.is_some_and(|old| old.implies(name) == Some(true));
+        let is_inherited = move |name: &str, is_on: bool| {
+            let is_restated = made_for.is_some_and(|old| old.implies(name) == Some(is_on));
+            (is_on && old_default == Some(name)) || (is_restated && (is_on || Treatment::of(name) != Treatment::Mode))
+        };
         let features = split_features(function.attrs.string("target-features").unwrap_or_default()).map(parse_feature);
-        features.filter(move |&(name, is_on)| !(is_on && is_inherited(name)))
+        features.filter(move |&(name, is_on)| !is_inherited(name, is_on))
     }
 
     /// For use before conflicts have been reported.
@@ -159,11 +151,11 @@ impl TargetChoice {
             .into_iter()
             .flat_map(|function| self.features_of(function))
             .map(|feature| (feature, "its target-features"));
-        let (mut askers, mut refuses_32) = ([None; 2], false);
+        let (mut askers, mut refused) = ([None; 2], [false; 2]);
         for ((name, is_on), source) in module_features.chain(own) {
             if let Some(size) = ["wavefrontsize32", "wavefrontsize64"].iter().position(|&size| size == name) {
                 askers[size] = is_on.then_some(source);
-                refuses_32 |= size == 0 && !is_on;
+                refused[size] = !is_on;
             }
         }
         let (span, who) = function.map_or((Span::NONE, "the module".into()), |function| {
@@ -181,7 +173,8 @@ impl TargetChoice {
                 let message = format!("{who} gets +wavefrontsize32 from {first} and +wavefrontsize64 from {second}");
                 Err(Diagnostic::error(span, message).with_help("a function has one wave size: drop one of the two"))
             }
-            [None, None] if !refuses_32 => Ok(Target::new(self.target.processor).wave_size),
+            // To turn both sizes off is to leave the choice open.
+            [None, None] if refused != [true, false] => Ok(Target::new(self.target.processor).wave_size),
             [asks_32, _] => Ok(if asks_32.is_some() { 32 } else { 64 }),
         }
     }

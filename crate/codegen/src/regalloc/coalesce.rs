@@ -5,7 +5,7 @@
 //! a copy. The function is left as it is until the groups are known to fit.
 
 use cranelift_entity::EntityRef;
-use gfxc_isa::Features;
+use gfxc_isa::{Features, Op, Traits};
 use smallvec::SmallVec;
 
 use super::liveness::{BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite};
@@ -165,10 +165,19 @@ impl Groups {
         for index in tied.into_iter().chain([usize::from(index)]) {
             let (start, end) = reserved_points(inst, number, index);
             for (word, var) in inst.operands[index].words.iter().enumerate() {
-                let Some(var) = var.var() else { continue };
+                let (is_early, apart) =
+                    (Some(index) == tied && writes_early(inst, index), Var::new(self.seats.len() + word));
+                let Some(var) = var.var() else {
+                    slots[word].extend(is_early.then_some(Segment { start, end, value: apart }));
+                    continue;
+                };
                 // A source that another operand also reads must not be mistaken for its stand-in.
-                let shared = Some(index) == tied && needs_own_registers(inst, index, var);
-                let value = if shared { Var::new(self.seats.len() + word) } else { live.value_at(var, start) };
+                let value = live.value_at(var, start);
+                let others =
+                    inst.operands.iter().enumerate().skip(inst.def_count.into()).filter(|other| other.0 != index);
+                let is_shared =
+                    is_early && others.flat_map(|other| other.1.vars()).any(|var| live.value_at(var, start) == value);
+                let value = if is_shared { apart } else { value };
                 slots[word].push(Segment { start, end, value });
                 dwords.push((index as u8, word as u8, var));
             }
@@ -275,9 +284,8 @@ impl Groups {
     }
 }
 
-/// Matrix instructions and inline assembly may write a tied register while they still read the other sources.
-fn needs_own_registers(inst: &Inst, tied: usize, var: Var) -> bool {
-    let writes_early = matches!(inst.opcode, Opcode::InlineAsm(_)) || inst.operands[tied].words.len() > 2;
-    let mut others = inst.operands.iter().enumerate().skip(inst.def_count.into()).filter(|&(index, _)| index != tied);
-    writes_early && others.any(|(_, operand)| operand.words.contains(&Word::Var(var)))
+/// Whether an instruction may write a tied register while it still reads the other sources.
+fn writes_early(inst: &Inst, tied: usize) -> bool {
+    let is_slow = |op: Op| op.is(Traits::WMMA) || op.name().contains("_sr_pk_fp4_");
+    matches!(inst.opcode, Opcode::InlineAsm(_)) || inst.operands[tied].words.len() > 2 || inst.op().is_some_and(is_slow)
 }

@@ -16,6 +16,7 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
 
 pub use check::check;
+pub use coalesce::alignment;
 pub use liveness::{Liveness, POINTS};
 
 use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
@@ -125,8 +126,8 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
 fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) -> Budget {
     let mut budget = budget.clone();
     let slots = func.vars.values().filter(|data| data.bank == Bank::Stack).count() as u32;
-    func.frame.uses_descriptor |= slots > 0 && !func.target.has(Features::ARCHITECTED_FLAT_SCRATCH);
-    budget.reserved = budget.reserved.union(func.frame.reserved_registers());
+    func.frame.uses_scratch |= slots > 0;
+    budget.reserved = budget.reserved.union(func.frame.reserved_registers(&func.target));
     let taken = budget.reserved.union(budget.preserved).union(allocation.pinned);
     let own_length: usize = func.order.iter().map(|&block| func.blocks[block].insts.len()).sum();
     let asm_length: usize = func.inline_asm.iter().map(|asm| asm.text.lines().count()).sum();

@@ -3,7 +3,7 @@
 use gfxc_ir::{
     Access, Align, AttrFlags, Attributes, CallConv, CallSite, Callee, FuncId, Op, Symbol, Tail, Type, Value, space,
 };
-use gfxc_isa::{Features, op};
+use gfxc_isa::op;
 
 use super::inputs::has_implicit_inputs;
 use super::memory::Pointer;
@@ -58,7 +58,8 @@ impl Selector<'_> {
         let passes_result = ret.op == Op::Ret && ret.args.first().is_none_or(|&result| result == call);
         let same_rules =
             site.conv == function.conv || (has_implicit_inputs(site.conv) && has_implicit_inputs(function.conv));
-        if !passes_result || !same_rules || function.conv.is_entry() || known_callee(site).is_none() {
+        let is_banned = site.tail != Tail::MustTail && function.attrs.string("disable-tail-calls") == Some("true");
+        if !passes_result || !same_rules || is_banned || function.conv.is_entry() || known_callee(site).is_none() {
             return false;
         }
         let signature = self.signature(call, site, &self.argument_attrs(site));
@@ -96,7 +97,7 @@ impl Selector<'_> {
                 Kind::Result,
                 Some(call),
                 size,
-                types.abi_align(inst.ty).min(Align::covering(16)),
+                types.abi_align(inst.ty).clamp(Align::DWORD, Align::covering(16)),
             )
         });
         let mut placed = self.implicit_call_inputs(site);
@@ -116,6 +117,10 @@ impl Selector<'_> {
             self.jump_away(&target.0, &placed);
             return Ok(Vec::new());
         }
+        if site.tail == Tail::MustTail {
+            let message = "this `musttail` call cannot be a jump, so it takes stack as any call does";
+            self.interface.warnings.push(gfxc_ir::Diagnostic::warning(self.span(), message));
+        }
         self.b.func.frame.has_calls = true;
         let result_words = if signature.result_in_memory { 0 } else { word_count(types, inst.ty, &self.b.target) };
         let words =
@@ -132,12 +137,10 @@ impl Selector<'_> {
     /// The ids and pointers that the callee, or what it calls, reads.
     fn implicit_call_inputs(&mut self, site: &CallSite) -> Placed {
         let mut placed = Placed::new();
-        if !self.b.has(Features::ARCHITECTED_FLAT_SCRATCH) {
-            let own = self.b.func.frame.descriptor;
-            self.b.func.frame.uses_descriptor = true;
-            if own != 0 {
-                placed.extend(Place::scalar(0).run(4).zip(Place::scalar(own).run(4).map(Word::Fixed)));
-            }
+        let own = self.b.func.frame.descriptor;
+        self.b.func.frame.uses_scratch = true;
+        if own != 0 {
+            placed.extend(Place::scalar(0).run(4).zip(Place::scalar(own).run(4).map(Word::Fixed)));
         }
         let needs = self.cx.plan.needs_of_call(self.module, site);
         for (need, first, _) in Needs::PASSED.into_iter().filter(|&(need, ..)| needs.contains(need)) {
@@ -172,9 +175,10 @@ impl Selector<'_> {
                     return Err(self.refuse(format!("a byval argument must be smaller than {LARGEST_COPY} bytes")));
                 }
                 Argument::Copied { offset, .. } => {
-                    let bytes = attrs.byval.map_or(0, |ty| self.module.types.alloc_size(ty)) as u32;
-                    let (ty, access) =
-                        (Type::I8.vector_of(bytes.max(1)), Access::plain(attrs.align.unwrap_or(Align::DWORD)));
+                    let (types, pointee) = (&self.module.types, attrs.byval.unwrap_or(Type::I8));
+                    let (bytes, align) =
+                        (types.alloc_size(pointee) as u32, attrs.align.unwrap_or(types.abi_align(pointee)));
+                    let (ty, access) = (Type::I8.vector_of(bytes.max(1)), Access::plain(align));
                     if let (Some(to), true) = (slot(offset), bytes > 0) {
                         let from = self.pointer(value)?;
                         let contents = self.load_value(&from, ty, access, false);
@@ -219,7 +223,7 @@ impl Selector<'_> {
         // A chain function's scratch descriptor is in registers that `amdgpu_gfx` may destroy. Every callee leaves
         // its own copy in s[0:3], so it comes back from there.
         let own = Place::scalar(self.b.func.frame.descriptor);
-        let is_lost = self.b.func.frame.uses_descriptor
+        let is_lost = self.b.func.frame.uses_descriptor(&self.b.target)
             && self.cx.function.conv.is_chain()
             && own.run(4).any(|place| clobbers.contains(place));
         let kept: Words = Place::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
@@ -288,7 +292,7 @@ impl Selector<'_> {
         let mut placed = Placed::new();
         if let Some(pointer) = self.inputs.result_pointer {
             let pointer = Pointer::new(space::PRIVATE, [pointer].as_slice().into(), 0, false);
-            self.store_value(&pointer, ty, &elements, Access::plain(Align::DWORD));
+            self.store_value(&pointer, ty, &elements, Access::plain(self.module.types.abi_align(ty).min(Align::DWORD)));
         } else {
             // A shader part hands integers to the next in SGPRs, and floats in VGPRs.
             let mut next = [Place::scalar(0), Place::vector(0)];
@@ -305,6 +309,7 @@ impl Selector<'_> {
         }
         self.interface.results = placed.iter().map(|&(place, _)| place).collect();
         let results = self.pin_all(&placed);
+        self.mask_helpers();
         let return_address: Words = Place::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();
         let leave = match function.conv.is_shader() {
             true => Inst::new(Opcode::ReturnToEpilog, &[], &[results]),

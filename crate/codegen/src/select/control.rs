@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Elements, Result, Selector};
 use crate::build::{Builder, Element};
 use crate::flow::Class;
-use crate::mir::{Bank, Block, BlockData, Inst, Reason, Word, Words};
+use crate::mir::{Bank, Block, BlockData, ExecMode, Inst, Reason, Word, Words};
 
 const EXEC: Word = Builder::EXEC;
 pub const AND: [gfxc_isa::Op; 2] = [op::S_AND_B32, op::S_AND_B64];
@@ -76,6 +76,8 @@ impl Selector<'_> {
     /// Keeps, for each lane, what a value was in the iteration in which that lane left.
     pub(super) fn carry_out_of_loop(&mut self, value: Value) {
         let Some((_, registers, _)) = self.control.carried.get(&value).cloned() else { return };
+        // A lane that has left must keep what it had.
+        self.switch_mode(ExecMode::Current);
         let (ty, elements) = (self.body.ty(value), self.get(value));
         let words = self.pack_registers(ty, &elements);
         for ((is_mask, &register), word) in self.register_kinds(ty).into_iter().zip(&registers).zip(words) {
@@ -150,6 +152,7 @@ impl Selector<'_> {
             for &phi in self.body.phis(target.block) {
                 let Some(arg) = self.body[phi].incoming_from(node.block) else { continue };
                 self.b.origin = Some(phi);
+                self.before_instruction(phi);
                 let is_first = !self.control.phis.contains_key(&phi);
                 let (ty, registers, elements) = (self.body.ty(phi), self.phi_registers(phi), self.get(arg));
                 let words = self.pack_registers(ty, &elements);
@@ -205,6 +208,7 @@ impl Selector<'_> {
         let condition = inst.args.first().map_or(Word::ONES, |&condition| self.word(condition));
         self.start_gathering();
         self.feed_phis();
+        self.switch_mode(ExecMode::Current);
         self.b.origin = Some(terminator);
         let logical = node.successors.iter().map(|&successor| self.control.heads[successor]);
         self.b.func.blocks[self.b.block].logical_successors.extend(logical);
@@ -213,6 +217,7 @@ impl Selector<'_> {
             [first, second] => self.uniform_branch(condition, first, second),
             _ => {
                 self.prepare_waiting(&[]);
+                self.park_helpers(node.successors[0]);
                 self.go_to(node.successors[0]);
             }
         }
@@ -258,8 +263,16 @@ impl Selector<'_> {
     }
 
     /// Whether lanes that go to this block have to be written down.
-    fn gathers(&self, position: usize) -> bool {
+    pub(super) fn gathers(&self, position: usize) -> bool {
         self.flow.nodes[position].masked && !self.flow.nodes[position].rejoins
+    }
+
+    pub(super) fn waiting_at(&self, position: usize) -> Word {
+        self.control.waiting[position]
+    }
+
+    pub(super) fn head_of(&self, position: usize) -> Block {
+        self.control.heads[position]
     }
 
     /// Where the wave goes when lanes are bound for `position`.
@@ -294,6 +307,7 @@ impl Selector<'_> {
     fn divergent_branch(&mut self, condition: Word, if_true: usize, if_false: usize) {
         let (near, far) = (if_true.min(if_false), if_true.max(if_false));
         let near_lanes = if near == if_true { condition } else { self.b.mask_not(condition) };
+        let near_lanes = self.without_stuck_helpers(near_lanes);
         let is_first_to = |to: &usize| self.gathers(*to) && self.flow.nodes[*to].anchor == self.position;
         let mut set_here: Vec<usize> = [near, far].into_iter().filter(is_first_to).collect();
         let enters_near = !self.flow.nodes[near].masked;

@@ -110,7 +110,9 @@ impl Selector<'_> {
         for constraint in asm.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
             let unknown =
                 || self.refuse(format!("the inline assembly constraint `{constraint}` is not supported here"));
-            if let Some(clobber) = constraint.strip_prefix('~') {
+            if let Some(error) = self.misaligned_tuple(constraint) {
+                return Err(error);
+            } else if let Some(clobber) = constraint.strip_prefix('~') {
                 touches_memory |= clobber == "{memory}";
                 let name = clobber.trim_matches(['{', '}']);
                 if let Some((first, count)) = parse_registers(name) {
@@ -150,6 +152,17 @@ impl Selector<'_> {
             });
         }
         Ok(elements)
+    }
+
+    /// The error for an operand in registers that no instruction can name together.
+    fn misaligned_tuple(&self, constraint: &str) -> Option<gfxc_ir::Diagnostic> {
+        let name = constraint.trim_start_matches(['=', '&']).strip_prefix('{')?.strip_suffix('}')?;
+        let (first, count) = parse_registers(name)?;
+        let alignment = u16::from(crate::regalloc::alignment(&self.b.func, first.bank, count));
+        (!first.index.is_multiple_of(alignment)).then(|| {
+            let error = self.refuse(format!("{name} is not a tuple that {} has", self.b.target.processor.name));
+            error.with_help(format!("start it at a multiple of {alignment}"))
+        })
     }
 
     pub(super) fn has_register(&self, place: Place) -> bool {

@@ -60,7 +60,10 @@ impl Selector<'_> {
     pub(super) fn receive_inputs(&mut self) -> Result<()> {
         let function = self.cx.function;
         let is_overaligned = |value: gfxc_ir::Value| matches!(self.body[value].op, Op::Alloca { align, .. } if align.bytes() > crate::frame::STACK_ALIGN.into());
-        self.b.func.frame.is_realigned = !function.conv.is_entry() && self.body.insts().any(is_overaligned);
+        let is_asked = self.b.func.frame.least_align > crate::frame::STACK_ALIGN
+            || function.attrs.string("stackrealign").is_some();
+        self.b.func.frame.is_realigned = (is_asked && !self.b.func.frame.is_bottom)
+            || (!function.conv.is_entry() && self.body.insts().any(is_overaligned));
         let inputs = self.b.push(Inst::new(Opcode::Inputs, &[Operand::off().hidden()], &[]).flagged(Flags::EFFECT));
         match function.conv {
             CallConv::Kernel => self.receive_kernel_inputs(),
@@ -168,7 +171,8 @@ impl Selector<'_> {
     fn receive_shader_inputs(&mut self) -> Result<()> {
         let (function, types) = (self.cx.function, &self.module.types);
         let is_used = |index: usize| self.uses.counts[self.body.params[index]] > 0;
-        let entry = Entry::for_shader(function, &is_used, types, self.cx.os, &self.b.target);
+        let entry =
+            Entry::for_shader(function, &is_used, self.cx.plan.needs[self.cx.id], types, self.cx.os, &self.b.target);
         if entry.sgprs > 44 || entry.vgprs > 136 {
             return Err(self.refuse("this shader has more parameters than there are registers to receive them"));
         }
@@ -273,7 +277,11 @@ impl Selector<'_> {
         let (entry, conv) = (&self.interface.entry, self.cx.function.conv);
         self.b.func.frame.first_free_sgpr = (entry.sgprs + 1).max(9);
         // A callable function hands its caller's descriptor on unchanged, whether it uses it or not.
-        self.b.func.frame.uses_descriptor |= !conv.is_entry() && !self.b.has(Features::ARCHITECTED_FLAT_SCRATCH);
+        self.b.func.frame.uses_scratch |= !conv.is_entry();
+        if self.b.has(Features::FLAT_SCRATCH_ABI) {
+            self.b.func.frame.uses_scratch |= self.cx.plan.needs[self.cx.id].contains(Needs::FLAT_SCRATCH);
+            return;
+        }
         if (conv.is_entry() && !entry.has_scratch_descriptor) || conv.is_chain() {
             let is_integer = |leaf: &&Type| !crate::abi::is_returned_in_vgprs(**leaf, &self.b.target);
             let results: usize = self

@@ -12,6 +12,7 @@ mod call;
 mod cast;
 mod control;
 mod exec;
+mod helpers;
 mod implicit;
 mod inline_asm;
 mod inputs;
@@ -21,6 +22,7 @@ mod symbol;
 mod uses;
 mod value;
 mod vector;
+mod waterfall;
 
 use std::rc::Rc;
 
@@ -33,7 +35,7 @@ pub use memory::{SCALAR_LOADS, is_native_atomic};
 
 use crate::abi::{Entry, KernargLayout};
 use crate::build::{Builder, Element};
-use crate::flow::{Class, Flow, Rules};
+use crate::flow::{Class, Flow, Lanes, Rules};
 use crate::frame::{Frame, Object};
 use crate::mir::{Function, RegisterSet, Words};
 use crate::module::Context;
@@ -54,7 +56,7 @@ pub struct Interface {
     pub results: RegisterSet,
     /// What the functions that it ends by jumping to destroy.
     pub tail_clobbers: RegisterSet,
-    pub kills: bool,
+
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -63,6 +65,7 @@ struct Selector<'a> {
     module: &'a Module,
     body: &'a Body,
     flow: &'a Flow,
+    lanes: &'a Lanes,
     uses: &'a Uses,
     b: Builder,
     interface: Interface,
@@ -83,8 +86,8 @@ struct Selector<'a> {
 pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     let scalar_params = inputs::scalar_params(cx);
     let flow = Flow::new(body, &Rules { function: cx.function, scalar_params: &scalar_params });
-    let uses = Uses::of(body, &flow);
-    let mut func = Function::new(cx.settings.target, Frame::new(cx.function.conv));
+    let (lanes, uses) = (Lanes::of(cx.module, cx.function, body, &flow), Uses::of(body, &flow));
+    let mut func = Function::new(cx.settings.target, Frame::new(cx.function));
     // Instructions are large, so growing their table by steps would cost more than the pages that stay untouched.
     func.insts.reserve(3 * body.values.len() + 8 * flow.nodes.len());
     let mut selector = Selector {
@@ -92,6 +95,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
         module: cx.module,
         body,
         flow: &flow,
+        lanes: &lanes,
         uses: &uses,
         b: Builder::new(func, cx.settings.float_mode, body.values.len()),
         interface: Interface::default(),
@@ -107,7 +111,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     selector.values.resize(body.values.len());
     selector.plan_control();
     selector.receive_inputs()?;
-    selector.plan_exec();
+    selector.start_exec();
     for position in 0..flow.nodes.len() {
         selector.block(position)?;
     }
@@ -121,6 +125,7 @@ impl Selector<'_> {
         let insts = &self.body[self.flow.nodes[position].block].insts;
         for (index, &value) in insts.iter().enumerate() {
             self.b.origin = Some(value);
+            self.b.is_strict = self.body[value].flags.contains(gfxc_ir::Flags::STRICT);
             self.before_instruction(value);
             if self.body[value].op.is_terminator() {
                 return self.leave_block(value);
@@ -171,6 +176,7 @@ impl Selector<'_> {
                 elements[self.member_range(inst.ty, index)].clone_from_slice(&self.get(args[1]));
                 Ok(elements)
             }
+            Op::Call(_) if self.is_exact_call(value) => self.call_without_helpers(value),
             Op::Call(_) => self.call(value, false),
             Op::Intrinsic(intrinsic) => self.generic_intrinsic(value, intrinsic),
             Op::Target(intrinsic) => self.target_intrinsic(value, intrinsic),
@@ -181,7 +187,7 @@ impl Selector<'_> {
     /// The instruction that gives a value, if its arguments can be used from here just as they were there.
     fn look_through(&self, value: Value) -> Option<&gfxc_ir::Inst> {
         let inst = &self.body[value];
-        let same_lanes = self.exec.mode_of(value) == self.b.mode;
+        let same_lanes = self.lanes.mode_of(value) == self.b.mode;
         (inst.op.is_instruction() && same_lanes && self.flow.reaches(self.flow.homes[value] as usize, self.position))
             .then_some(inst)
     }

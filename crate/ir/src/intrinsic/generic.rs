@@ -106,6 +106,8 @@ intrinsics! {
     FpToSiSat "fptosi.sat" "I <- F" PURE;
     FpToUiSat "fptoui.sat" "I <- F" PURE;
     FpTruncRound "fptrunc.round" "F <- F md" PURE;
+    FromSmallFloat "convert.from.arbitrary.fp" "F <- I md" PURE;
+    ToSmallFloat "convert.to.arbitrary.fp" "I <- F md md #i1" PURE;
     ArithmeticFence "arithmetic.fence" "F <- 0" PURE;
 
     ReduceAdd "vector.reduce.add" "I <- V" PURE;

@@ -10,7 +10,12 @@ pub(super) type Params<'a> = (Vec<(Param, Option<Token<'a>>)>, bool);
 pub(super) fn symbol_name(token: Token) -> String {
     let is_numbered =
         token.span.end - token.span.start == token.text.len() as u32 + 1 && token.text.parse::<u32>().is_ok();
-    if is_numbered { format!("__unnamed_{}", token.text) } else { unescape_text(token.text) }
+    if is_numbered {
+        return format!("__unnamed_{}", token.text);
+    }
+    // A first byte of 1 asks for the name just as it is, which is all that AMDGPU ever does.
+    let name = unescape_text(token.text);
+    name.strip_prefix('\x01').map_or(name.clone(), String::from)
 }
 
 impl<'a> Reader<'a> {

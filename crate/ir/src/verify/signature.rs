@@ -109,7 +109,9 @@ fn shapes_agree(verifier: &Verifier, intrinsic: Intrinsic, value: Value) -> bool
     };
     match intrinsic {
         SCmp | UCmp => same_shape(ty, arg(0)) && ty.element_bits() > 1,
-        LRound | LlRound | LRint | LlRint | FpToSiSat | FpToUiSat | FpTruncRound => same_shape(ty, arg(0)),
+        LRound | LlRound | LRint | LlRint | FpToSiSat | FpToUiSat | FpTruncRound | FromSmallFloat | ToSmallFloat => {
+            same_shape(ty, arg(0))
+        }
         IsFpClass => ty == arg(0).with_element(Type::I1),
         Ldexp | PtrMask => same_shape(ty, arg(1)),
         PowI => arg(1).is_int(),

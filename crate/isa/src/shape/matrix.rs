@@ -48,7 +48,7 @@ impl Matrix {
         let full = (self.m / 2).max(2);
         match self.input {
             "f64" if self.m == 4 => 4,
-            "f64" if target.has(Features::GFX950_INSTS) => 16,
+            "f64" if target.has(Features::GFX950_MATRIX_LATENCIES) => 16,
             "f8f6f4" if mods.cbsz < 2 || mods.blgp < 2 => full,
             _ if target.has(Features::GFX942_INSTS) && self.is_xdl(target) && self.blocks() == 1 => full / 2,
             _ => full,

@@ -107,6 +107,24 @@ bitflags::bitflags! {
         const FINE_GRAINED_REMOTE_ATOMICS = 1 << 69;
         /// `global_atomic_add_f32` and `global_atomic_pk_add_f16` exist but cannot return a value.
         const FLOAT_ATOMICS_NEVER_RETURN = 1 << 70;
+        /// Matrix results take as long as on gfx950, which a target that may run there must allow for.
+        const GFX950_MATRIX_LATENCIES = 1 << 71;
+        /// A point sample may finish before an earlier sample.
+        const POINT_SAMPLE_ACCELERATION = 1 << 72;
+
+        // Modes that `-mattr` and `target-features` choose.
+        /// The stack is reached with `scratch_*`, and its registers count one lane's bytes.
+        const FLAT_SCRATCH_ABI = 1 << 73;
+        /// gfx7 reaches global memory with `flat_*` rather than `buffer_*`.
+        const FLAT_FOR_GLOBAL = 1 << 74;
+        /// Each memory access is over before the next instruction starts.
+        const PRECISE_MEMORY = 1 << 75;
+        /// The waves of a work-group may run on different compute units.
+        const TG_SPLIT = 1 << 76;
+        const TRAP_HANDLER = 1 << 77;
+        const UNALIGNED_ACCESS_MODE = 1 << 78;
+        /// LDS may be accessed 12 or 16 bytes at a time.
+        const DS_128 = 1 << 79;
 
         // Errata and hazards, under their usual names.
         const VCMPX_PERMLANE_HAZARD = 1 << 80;
@@ -164,6 +182,12 @@ bitflags::bitflags! {
         const D16_WRITES_WHOLE_VGPR = 1 << 116;
         /// `v_cvt_f32_fp8` and its kin need their SDWA form.
         const CVT_FP8_VOP1_BUG = 1 << 117;
+        /// Two different VGPRs in one source of a VOPD pair must be one even and one odd.
+        const VOPD_INTERLOCK_HAZARD = 1 << 118;
+        /// Packed `f32` arithmetic miscomputes some `op_sel` patterns.
+        const PACKED_F32_OP_SEL_BUG = 1 << 119;
+        /// A GWS operation that is refused is not tried again.
+        const GWS_NEEDS_RETRY = 1 << 120;
     }
 }
 
@@ -238,6 +262,11 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::FINE_GRAINED_REMOTE_ATOMICS, Gfx94Generic, Gfx950),
     (Features::FINE_GRAINED_REMOTE_ATOMICS, Gfx12, Gfx12),
     (Features::FLOAT_ATOMICS_NEVER_RETURN, Gfx908, Gfx908),
+    (Features::GFX950_MATRIX_LATENCIES, Gfx94Generic, Gfx94Generic),
+    (Features::GFX950_MATRIX_LATENCIES, Gfx950, Gfx950),
+    (Features::FLAT_SCRATCH_ABI, Gfx94Generic, Gfx950),
+    (Features::FLAT_SCRATCH_ABI, Gfx11, Gfx12),
+    (Features::DS_128, Gfx7, Gfx12),
     (Features::VCMPX_PERMLANE_HAZARD, Gfx1010, Gfx1011),
     (Features::VCMPX_PERMLANE_HAZARD, Gfx11, Gfx12),
     (Features::VMEM_TO_SCALAR_WRITE_HAZARD, Gfx1010, Gfx1011),
@@ -261,7 +290,7 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::SCRATCH_SWIZZLE_BUG, Gfx11, Gfx1150),
     (Features::MAD_INTRA_FWD_BUG, Gfx11, Gfx11),
     (Features::MFMA_INLINE_LITERAL_BUG, Gfx908, Gfx908),
-    (Features::SHIFT64_HIGH_REGISTER_BUG, Gfx90a, Gfx90a),
+    (Features::SHIFT64_HIGH_REGISTER_BUG, Gfx90a, Gfx950),
     (Features::TRAP2_NOP_BUG, Gfx11, Gfx11),
     (Features::IMAGE_GATHER4_D16_BUG, Gfx810, Gfx908),
     (Features::IMAGE_STORE_D16_BUG, Gfx810, Gfx810),
@@ -275,6 +304,10 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::WAITS_BEFORE_SYSTEM_SCOPE_STORES, Gfx12, Gfx12),
     (Features::D16_WRITES_WHOLE_VGPR, Gfx11, Gfx12),
     (Features::CVT_FP8_VOP1_BUG, Gfx942, Gfx942),
+    (Features::VOPD_INTERLOCK_HAZARD, Gfx11, Gfx1150),
+    (Features::PACKED_F32_OP_SEL_BUG, Gfx94Generic, Gfx94Generic),
+    (Features::PACKED_F32_OP_SEL_BUG, Gfx950, Gfx950),
+    (Features::GWS_NEEDS_RETRY, Gfx6, Gfx810),
 ];
 
 impl Features {

@@ -3,9 +3,11 @@
 mod features;
 mod limits;
 mod processor;
+mod switches;
 
 pub use features::Features;
 pub use processor::{Generation, InstructionSet, PROCESSORS, Processor, llvm_feature_names};
+pub use switches::{FeatureError, Treatment};
 
 /// The state of `xnack` or `sramecc`, numbered as in an ELF header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,7 +32,7 @@ impl Setting {
     }
 }
 
-/// A processor and its modes.
+/// A processor, with the features and modes that were chosen for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub processor: &'static Processor,
@@ -40,6 +42,10 @@ pub struct Target {
     pub sramecc: Setting,
     /// A work-group stays on one compute unit rather than a work-group processor. It matters from gfx10 on.
     pub cumode: bool,
+    /// The processor's own, as [`Target::set_feature`] has changed them.
+    pub features: Features,
+    /// A bit for each optional instruction set that was turned off.
+    pub withheld_sets: u128,
 }
 
 impl Target {
@@ -53,6 +59,8 @@ impl Target {
             xnack: setting(Features::XNACK),
             sramecc: setting(Features::SRAMECC),
             cumode: false,
+            features: processor.features,
+            withheld_sets: 0,
         }
     }
 
@@ -84,7 +92,7 @@ impl Target {
 
     #[inline]
     pub fn has(&self, features: Features) -> bool {
-        self.processor.features.contains(features)
+        self.features.contains(features)
     }
 
     #[inline]

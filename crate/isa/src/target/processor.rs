@@ -136,16 +136,19 @@ pub static PROCESSORS: &[Processor] = &[
     row("gfx1036", 0x45, Gfx1030, &[], &["Ryzen 9 7950X"]),
     row("gfx11-generic", 0x54, Gfx11, &[], &[])
         .with(Features::USER_SGPR_INIT16_BUG)
-        .with(Features::REQUIRED_EXPORT_PRIORITY),
+        .with(Features::REQUIRED_EXPORT_PRIORITY)
+        .with(Features::POINT_SAMPLE_ACCELERATION),
     row("gfx1100", 0x41, Gfx11, &[], &["RX 7900 XTX", "RX 7900 XT", "Pro W7900"])
         .with(Features::USER_SGPR_INIT16_BUG)
         .with(Features::LARGE_VGPR_FILE),
     row("gfx1101", 0x46, Gfx11, &[], &["RX 7800 XT", "RX 7700 XT"]).with(Features::LARGE_VGPR_FILE),
     row("gfx1102", 0x47, Gfx11, &[], &["RX 7600"]).with(Features::USER_SGPR_INIT16_BUG),
     row("gfx1103", 0x44, Gfx11, &[], &["Radeon 780M"]),
-    row("gfx1150", 0x43, Gfx1150, &[], &["Radeon 890M"]),
-    row("gfx1151", 0x4a, Gfx1150, &[], &["Radeon 8060S", "Ryzen AI Max+ 395"]).with(Features::LARGE_VGPR_FILE),
-    row("gfx1152", 0x55, Gfx1150, &[], &["Radeon 860M"]),
+    row("gfx1150", 0x43, Gfx1150, &[], &["Radeon 890M"]).with(Features::POINT_SAMPLE_ACCELERATION),
+    row("gfx1151", 0x4a, Gfx1150, &[], &["Radeon 8060S", "Ryzen AI Max+ 395"])
+        .with(Features::LARGE_VGPR_FILE)
+        .with(Features::POINT_SAMPLE_ACCELERATION),
+    row("gfx1152", 0x55, Gfx1150, &[], &["Radeon 860M"]).with(Features::POINT_SAMPLE_ACCELERATION),
     row("gfx1153", 0x58, Gfx1150, &[], &[]),
     row("gfx12-generic", 0x59, Gfx12, &[], &[]),
     row("gfx1200", 0x48, Gfx12, &[], &["RX 9060 XT"]),

@@ -63,6 +63,7 @@ fn kernel_metadata(module: &Module, function: &Function, kernel: &Kernel) -> Val
     present([
         (".agpr_count", number(function.agprs).filter(|_| target.has(Features::AGPRS))),
         (".args", Some(Value::Array(arguments))),
+        (".cluster_dims", sizes(kernel.cluster_size)),
         (".device_enqueue_symbol", text(kernel.device_enqueue_symbol.as_deref())),
         (".group_segment_fixed_size", number(function.lds_bytes)),
         (".kernarg_segment_align", number(kernel.alignment.max(if kernel.hidden_bytes > 0 { 8 } else { 4 }))),

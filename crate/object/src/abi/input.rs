@@ -243,6 +243,8 @@ pub struct Kernel {
     pub group_size_hint: Option<[u32; 3]>,
     /// `amdgpu-max-num-workgroups`.
     pub max_groups: Option<[u32; 3]>,
+    /// `amdgpu-cluster-dims`.
+    pub cluster_size: Option<[u32; 3]>,
     pub uniform_group_size: bool,
     /// The OpenCL name of `!vec_type_hint`'s type, such as `uint4`.
     pub vector_type_hint: Option<String>,

@@ -154,7 +154,7 @@ fn stage_settings(pipeline: &mut Value, function: &Function, version: (u64, u64)
     let given_lds = stage.get(".lds_size").and_then(Value::as_u64).unwrap_or(0);
     stage.set(".lds_size", Value::UInt(given_lds.max((function.lds_blocks() * target.lds_granule()).into())));
     if function.stage() == Stage::Cs {
-        stage.set(".trap_present", false);
+        stage.set(".trap_present", target.has(gfxc_isa::Features::TRAP_HANDLER));
         stage.set(".excp_en", 0);
     }
     if function.stage() == Stage::Ps {

@@ -123,9 +123,10 @@ impl Function {
                 let [x, y, z] = inputs.workgroup_id.map(u32::from);
                 let system =
                     x | y << 1 | z << 2 | u32::from(inputs.workgroup_info) << 3 | inputs.last_work_item_id << 4;
-                // On HSA the command processor fills in the LDS size.
+                // On HSA the command processor fills in the LDS size and the trap handler.
                 let lds = if os == Os::Hsa { 0 } else { self.lds_blocks() };
-                scratch | (inputs.user_sgpr_count & 31) << 1 | system << 7 | lds << 15
+                let trap = u32::from(os != Os::Hsa && self.target.has(Features::TRAP_HANDLER));
+                scratch | (inputs.user_sgpr_count & 31) << 1 | trap << 6 | system << 7 | lds << 15
             }
             Stage::Ps => scratch | self.extra_lds_blocks() << 8,
             _ => scratch,

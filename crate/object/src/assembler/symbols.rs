@@ -1,6 +1,6 @@
 //! The symbols of a text, and the values of expressions over them.
 
-use crate::elf::{Binding, Place, Symbol};
+use crate::elf::{Binding, Place, Symbol, SymbolKind};
 use gfxc_isa::{Expression, Operator, Reloc, Symbols, Target, Term};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -98,7 +98,7 @@ impl Entry {
         matches!(name, "" | ".")
             || name.starts_with(".L")
             || name.starts_with(".amdgcn.gfx_")
-            || is_numbered && !self.has_binding
+            || is_numbered && !self.has_binding && self.symbol.kind == SymbolKind::default()
     }
 
     pub fn is_local(&self) -> bool {
@@ -148,7 +148,8 @@ impl SymbolTable {
     }
 
     pub fn define_label(&mut self, name: &str) -> Result<u32, &'static str> {
-        let is_numbered = name.parse::<u32>().is_ok() && self.ids.get(name).is_none_or(|&id| !self[id].has_binding);
+        // A number that a directive has named before is a symbol in quotes.
+        let is_numbered = name.parse::<u32>().is_ok() && !self.ids.contains_key(name);
         let id = if is_numbered {
             // What was the next label of this number is now the last.
             let id = self.id(&format!("{name}f"));

@@ -1,7 +1,7 @@
 //! Gathers input sections into output sections.
 
 use crate::Error;
-use crate::elf::{MAX_ALIGNMENT, MAX_SECTION_BYTES, Object, Place, Section, flag, is_in_family, kind};
+use crate::elf::{MAX_ALIGNMENT, MAX_SECTION_BYTES, Object, Place, Section, Symbol, flag, is_in_family, kind};
 
 /// A section whose name is one of these, a dot and more, joins that one.
 const FAMILIES: [&str; 7] = [".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".init_array", ".fini_array"];
@@ -26,13 +26,42 @@ pub(crate) fn place_common_symbols(object: &Object) -> Result<Object, Error> {
     Ok(object)
 }
 
-pub(super) fn merge_sections(mut object: Object) -> Object {
+/// The functions that run first and last are listed in these.
+const ARRAYS: [&str; 2] = [".init_array", ".fini_array"];
+
+/// For `__init_array_start` and its kin: the section, and whether it is the end.
+fn array_bound(symbol: &Symbol) -> Option<(&'static str, bool)> {
+    let (stem, bound) =
+        symbol.name.strip_prefix("__").filter(|_| symbol.place == Place::Undefined)?.rsplit_once('_')?;
+    ARRAYS.into_iter().find(|array| array[1..] == *stem && matches!(bound, "start" | "end")).zip(Some(bound == "end"))
+}
+
+/// Whether the object refers to a symbol that only merging its sections defines.
+pub(crate) fn needs_array_bounds(object: &Object) -> bool {
+    object.symbols.iter().any(|symbol| array_bound(symbol).is_some())
+}
+
+/// The number after an array's name, with no number last.
+fn priority(section: &Section) -> u32 {
+    section.name.rsplit('.').next().and_then(|suffix| suffix.parse().ok()).unwrap_or(u32::MAX)
+}
+
+pub(crate) fn merge_sections(mut object: Object) -> Object {
     let mut merged: Vec<Section> = Vec::new();
     let mut by_name = rustc_hash::FxHashMap::default();
     let mut places = vec![(0, 0); object.sections.len()];
-    let mut inputs: Vec<_> = object.sections.iter().zip(&mut places).collect();
-    inputs.sort_by_key(|(input, _)| input.name != COMMON);
-    for (input, place) in inputs {
+    let mut order: Vec<usize> = (0..object.sections.len()).collect();
+    for array in ARRAYS {
+        let parts: Vec<usize> =
+            (0..order.len()).filter(|&index| is_in_family(&object.sections[index].name, array)).collect();
+        let mut sorted = parts.clone();
+        sorted.sort_by_key(|&index| priority(&object.sections[index]));
+
+        parts.into_iter().zip(sorted).for_each(|(at, index)| order[at] = index);
+    }
+    order.sort_by_key(|&index| object.sections[index].name != COMMON);
+    for number in order {
+        let (input, place) = (&object.sections[number], &mut places[number]);
         let name = FAMILIES.into_iter().find(|family| is_in_family(&input.name, family)).unwrap_or(&input.name);
         let index = *by_name.entry((name, input.kind)).or_insert_with(|| {
             merged.push(Section::new(name, input.kind, 0, 1));
@@ -58,6 +87,12 @@ pub(super) fn merge_sections(mut object: Object) -> Object {
         if let Place::Section(section) = symbol.place {
             (symbol.place, symbol.value) =
                 (Place::Section(places[section].0), symbol.value.wrapping_add(places[section].1));
+        } else if let Some((array, is_end)) = array_bound(symbol) {
+            // An array that is missing starts and ends anywhere.
+            let found = merged.iter().position(|section| section.name == array);
+            let Some(section) = found.or_else(|| merged.iter().position(Section::is_loaded)) else { continue };
+            let value = if is_end && found.is_some() { merged[section].size() } else { 0 };
+            (symbol.place, symbol.value) = (Place::Section(section), value);
         }
     }
     Object { sections: merged, ..object }

@@ -4,7 +4,7 @@ mod dynamic;
 mod merge;
 mod segments;
 
-pub(crate) use merge::place_common_symbols;
+pub(crate) use merge::{merge_sections, needs_array_bounds, place_common_symbols};
 
 use crate::Error;
 use crate::elf::write::{Entry, add_symbol_table, put_relocation};
@@ -19,7 +19,7 @@ pub fn link(object: &Object) -> Result<Vec<u8>, Error> {
     if object.is_linked {
         return Err("the object is already linked".into());
     }
-    let mut object = merge::merge_sections(place_common_symbols(object)?);
+    let mut object = merge_sections(place_common_symbols(object)?);
     add_global_offset_table(&mut object);
     let dynamic_symbols = DynamicSymbols::of(&object.symbols);
     let (mut relocation_count, mut relative_count) = (0, 0);

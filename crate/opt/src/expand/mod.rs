@@ -5,6 +5,7 @@ mod atomics;
 mod fat_pointers;
 mod fixed_point;
 mod memory;
+mod small_floats;
 mod vectors;
 
 pub(crate) use fat_pointers::{check_fat_pointers, fat_pointers};
@@ -91,6 +92,7 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
             }
             Deinterleave => vectors::deinterleave,
             StepVector => vectors::steps,
+            FromSmallFloat | ToSmallFloat if small_floats::is_known(cx, body, value) => small_floats::convert,
             ClMul => fixed_point::carryless_product,
             MemSetPattern => memory::fill_with_pattern,
             _ if (SMulFix..=UDivFixSat).contains(&intrinsic) => fixed_point::fixed_point,

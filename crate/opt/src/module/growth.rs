@@ -10,6 +10,7 @@ const NARROW: u64 = 32;
 const ORDINARY_WORK: u64 = 256;
 /// About how many instructions a division takes for each dword.
 const COSTLY: u64 = 32;
+const FLOAT_DIVISION: u64 = 12;
 /// Moving elements about makes no code, and only takes the compiler some time and memory.
 const ELEMENTS_PER_MOVE: u64 = 32;
 
@@ -55,7 +56,8 @@ fn work(types: &Types, body: &Body, value: Value) -> u64 {
         Op::ExtractElement | Op::ExtractValue(_) => dwords(types, inst.ty) / ELEMENTS_PER_MOVE,
         Op::InsertElement | Op::InsertValue(_) | Op::Shuffle | Op::Freeze => widest / ELEMENTS_PER_MOVE,
         Op::Binary(BinaryOp::Mul) => widest * 2 * dwords_in_element(),
-        Op::Binary(op) if op.is_division() || matches!(op, BinaryOp::FDiv | BinaryOp::FRem) => widest * COSTLY,
+        Op::Binary(BinaryOp::FDiv) => widest * FLOAT_DIVISION,
+        Op::Binary(op) if op.is_division() || op == BinaryOp::FRem => widest * COSTLY,
         // Those on wide integers may multiply, at twice the width.
         Op::Intrinsic(_) => widest * if dwords_in_element() > 2 { 8 * dwords_in_element() } else { 2 },
         Op::Call(_) | Op::Phi => sizes().sum(),

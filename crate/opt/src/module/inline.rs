@@ -2,7 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use gfxc_ir::{AttrFlags, Block, Body, Builder, Diagnostic, FuncId, Function, Module, Op, Tail, Type, Value, limit};
+use gfxc_ir::{
+    AttrFlags, Block, Body, Builder, Diagnostic, FuncId, Function, Intrinsic, Module, Op, Tail, Type, Value, limit,
+    space,
+};
 
 use super::{add_alloca, copy_memory, direct_callee, place_allocas, resolve_callees};
 use crate::rewrite::{Action, rewrite};
@@ -104,6 +107,13 @@ fn copy_body(b: &mut Builder, source: &Body, args: &[Value], ret: Type, allocas:
             values[inst] = b.body.values.push(gfxc_ir::Inst { name, ..source[inst].clone() }).into();
         }
     }
+    // What the callee takes from the stack as it runs, it gives back as it returns.
+    let is_dynamic = |block: Block, inst: Value| {
+        matches!(source[inst].op, Op::Alloca { .. }) && !is_static_alloca(source, block, inst)
+    };
+    let grows_stack =
+        source.layout.iter().any(|&block| source[block].insts.iter().any(|&inst| is_dynamic(block, inst)));
+    let stack = grows_stack.then(|| b.intrinsic(Intrinsic::StackSave, Type::Ptr(space::PRIVATE), &[]));
     let after = b.body.add_block();
     let mut returns = Vec::new();
     for &block in &source.layout {
@@ -114,7 +124,7 @@ fn copy_body(b: &mut Builder, source: &Body, args: &[Value], ret: Type, allocas:
             }
             b.body[copy].blocks.iter_mut().for_each(|target| *target = blocks[*target].unwrap());
             match source[inst].op {
-                Op::Alloca { .. } if block == source.entry() && source.is_const(source[inst].args[0]) => {
+                _ if is_static_alloca(source, block, inst) => {
                     allocas.push(copy);
                     continue;
                 }
@@ -134,10 +144,18 @@ fn copy_body(b: &mut Builder, source: &Body, args: &[Value], ret: Type, allocas:
     }
     b.br(blocks[source.entry()].unwrap());
     b.block = after;
-    match returns[..] {
+    let action = match returns[..] {
         _ if ret == Type::Void => Action::Remove,
         [] => Action::Replace(b.body.poison(ret)),
         [(_, result)] => Action::Replace(result),
         _ => Action::Replace(b.phi(ret, &returns)),
+    };
+    if let Some(stack) = stack {
+        b.intrinsic(Intrinsic::StackRestore, Type::Void, &[stack]);
     }
+    action
+}
+
+fn is_static_alloca(body: &Body, block: Block, inst: Value) -> bool {
+    matches!(body[inst].op, Op::Alloca { .. }) && block == body.entry() && body.is_const(body[inst].args[0])
 }

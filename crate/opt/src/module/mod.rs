@@ -1,5 +1,6 @@
 //! The work that needs the whole module.
 
+mod constructors;
 mod growth;
 mod inline;
 mod lowered;
@@ -11,6 +12,8 @@ use gfxc_ir::{
     Align, Body, Builder, Callee, Chunk, Const, Diagnostic, FuncId, Function, Inst, Intrinsic, Module, Op, Symbol,
     Type, Value, space,
 };
+
+pub use constructors::add_constructor_kernels;
 
 use crate::{Context, Options, simplify};
 
@@ -127,6 +130,7 @@ fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function)
                 array_registers: 0,
                 is_native_atomic: &|_, _, _, _| true,
                 widest_access: &|_, _| 0,
+                native_float8: &[],
             };
             simplify::number_values(Context { module, function, options: &options }, &mut body);
             (found, changed) = (references(&body), true);

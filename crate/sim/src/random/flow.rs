@@ -6,8 +6,10 @@
 use gfxc_ir::Type;
 
 use super::memory::{LDS_BYTES, PRIVATE_BYTES, SLOT_BYTES, SLOTS};
-use super::{Abilities, Block, EntryKind, Exit, Function, Variable};
+use super::{Abilities, Block, EntryKind, Exit, Function, STAGES, Variable};
 use crate::rng::Rng;
+
+const FRAME_ATTRIBUTES: [&str; 3] = ["\"frame-pointer\"=\"all\"", "\"stackrealign\"", "alignstack(64)"];
 
 /// The constructs that one program draws from.
 pub(super) struct Menu {
@@ -21,6 +23,8 @@ pub(super) struct Menu {
     pub atomics: bool,
     pub cross_lane: bool,
     pub indirect_calls: bool,
+    pub aggregates: bool,
+    pub ids: bool,
     loops: bool,
     gotos: bool,
     flushes_denormals: bool,
@@ -83,6 +87,8 @@ impl Menu {
             atomics: rng.percent(15),
             cross_lane: rng.percent(20),
             indirect_calls: rng.percent(35),
+            aggregates: rng.percent(10),
+            ids: rng.percent(25),
             loops: rng.percent(75),
             gotos: rng.percent(35),
             variable_count: if tight_registers { rng.between(16, 44) } else { rng.between(2, 12) },
@@ -96,8 +102,9 @@ impl<'a> Generator<'a> {
         let is_entry = name == "main";
         let convention = match (abilities.entry, is_entry) {
             (EntryKind::Kernel, true) => "amdgpu_kernel",
-            (EntryKind::Kernel, false) => rng.pick(&["ccc", "ccc", "fastcc"]),
-            (EntryKind::Shader, true) => "amdgpu_cs",
+            (EntryKind::Kernel, false) => rng.pick(&["ccc", "ccc", "ccc", "fastcc", "coldcc"]),
+            (EntryKind::Shader, true) if rng.percent(40) => STAGES[0],
+            (EntryKind::Shader, true) => rng.pick(&STAGES),
             (EntryKind::Shader, false) => "amdgpu_gfx",
         };
         let function = Function {
@@ -109,6 +116,7 @@ impl<'a> Generator<'a> {
             attributes: if is_entry { Vec::new() } else { vec!["noinline".into()] },
             variables: Vec::new(),
             prelude: prelude(abilities.entry),
+            leaves: Vec::new(),
             blocks: vec![Block { statements: Vec::new(), exit: Exit::Return }],
         };
         let (pool, open_loops, early_returns) = Default::default();
@@ -145,8 +153,10 @@ impl<'a> Generator<'a> {
         for index in 0..count {
             let ty = if index == 0 { Type::I32 } else { self.rng.pick(&self.menu.types) };
             let (variable, uniform) = (self.variable(ty), self.rng.percent(uniform_share));
-            let fits_shader = ty == Type::I32 && self.function.parameters.len() < 6;
-            if self.rng.percent(parameter_share) && (self.function.convention != "amdgpu_cs" || fits_shader) {
+            // The other stages' inputs have meanings of their own.
+            let fits_shader =
+                ty == Type::I32 && self.function.parameters.len() < 6 && self.function.convention == STAGES[0];
+            if self.rng.percent(parameter_share) && (!self.function.is_shader() || fits_shader) {
                 let attribute = self.parameter_attribute(ty, uniform);
                 self.function.parameters.push((variable, attribute));
             } else {
@@ -157,10 +167,13 @@ impl<'a> Generator<'a> {
         if !self.is_entry() && self.rng.percent(85) {
             self.function.result = Some(self.rng.pick(&self.pool).0);
         }
-        if self.menu.tight_registers && self.is_entry() && self.callees.is_empty() {
+        if self.menu.tight_registers && self.is_entry() && self.callees.is_empty() && !self.menu.aggregates {
             let (vgprs, sgprs) = (self.rng.pick(&[24, 28, 32, 48]), self.rng.pick(&[32, 40, 48, 96]));
             self.function.attributes.push(format!("\"amdgpu-num-vgpr\"=\"{vgprs}\""));
             self.function.attributes.push(format!("\"amdgpu-num-sgpr\"=\"{sgprs}\""));
+        }
+        if !self.is_entry() && self.rng.percent(15) {
+            self.function.attributes.push(self.rng.pick(&FRAME_ATTRIBUTES).into());
         }
         if self.menu.flushes_denormals {
             self.function.attributes.push("\"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"".into());

@@ -5,6 +5,7 @@
 
 mod flow;
 mod idioms;
+mod interfaces;
 mod memory;
 mod print;
 mod shrink;
@@ -17,7 +18,7 @@ use gfxc_ir::Type;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
     Kernel,
-    /// An `amdgpu_cs` shader that calls `amdgpu_gfx` functions.
+    /// A shader of any stage that calls `amdgpu_gfx` functions.
     Shader,
 }
 
@@ -50,6 +51,8 @@ struct Function {
     variables: Vec<Type>,
     /// Definitions with fixed names. Each is printed only if it is used.
     prelude: Vec<String>,
+    /// The names and definitions of small functions that only this one calls.
+    leaves: Vec<(String, String)>,
     blocks: Vec<Block>,
 }
 
@@ -87,6 +90,14 @@ enum Operand {
 impl RandomProgram {
     pub fn new(seed: u64, abilities: Abilities) -> Self {
         Self { functions: flow::generate(seed, abilities) }
+    }
+}
+
+const STAGES: [&str; 7] = ["amdgpu_cs", "amdgpu_ps", "amdgpu_vs", "amdgpu_gs", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"];
+
+impl Function {
+    fn is_shader(&self) -> bool {
+        STAGES.contains(&self.convention)
     }
 }
 

@@ -18,6 +18,11 @@ impl fmt::Display for RandomProgram {
                 }
             }
         }
+        for (name, definition) in self.functions.iter().flat_map(|function| &function.leaves) {
+            if text.contains(name) {
+                text += definition;
+            }
+        }
         if text.contains("@lds") {
             writeln!(out, "@lds = internal addrspace(3) global [{} x i8] poison, align 16\n", LDS_BYTES * MAX_LANES)?;
         }
@@ -188,8 +193,12 @@ impl<'a> Ssa<'a> {
             }
         }
 
-        let in_sgprs = if function.convention == "amdgpu_cs" { " inreg" } else { "" };
+        let in_sgprs = if function.is_shader() { " inreg" } else { "" };
         let mut parameters = format!("ptr addrspace(1){in_sgprs} %out, ptr addrspace(1){in_sgprs} %in");
+        if matches!(function.convention, "amdgpu_gs" | "amdgpu_hs") {
+            // From gfx9 on, the first eight SGPRs of these stages have fixed meanings.
+            parameters.insert_str(0, "<8 x i32> inreg %system, ");
+        }
         for &(variable, attribute) in &function.parameters {
             let space = if attribute.is_empty() { "" } else { " " };
             write!(parameters, ", {}{space}{attribute} %p{variable}", spell(function.variables[variable]))?;

@@ -290,6 +290,8 @@ impl Generator<'_> {
             4 => self.access_neighbours(),
             5 if self.menu.atomics => self.atomic(),
             6 | 7 if !self.callees.is_empty() => self.call(),
+            8 if self.menu.aggregates && self.function.leaves.len() < 2 => self.pass_aggregate(),
+            9 if self.menu.ids => self.read_id(),
             _ => {
                 let fresh = self.expression(self.type_of(variable), uniform);
                 self.assign(variable, fresh);

@@ -12,7 +12,7 @@ use gfxc_driver::{FileType, Request};
 use gfxc_sim::{Abilities, RandomProgram};
 
 use self::judge::{Outcome, judge, kind_of};
-use self::targets::{HSA, TARGETS};
+use self::targets::{HSA, TARGETS, WAVE64};
 use crate::{Failed, Result, fail, files};
 
 /// After this many failures of one kind, more of them are counted but not shrunk.
@@ -77,7 +77,7 @@ pub fn run(flags: Flags) -> Result<()> {
         (request.triple, request.cpu, request.mattr) = (triple.into(), cpu.into(), mattr.into());
         request.file_type = FileType::Obj;
         request.opt_level = if seed % 10 == 9 { 0 } else { 2 };
-        let wave_size = if cpu.len() == "gfx1000".len() && mattr.is_empty() { 32 } else { 64 };
+        let wave_size = if cpu.starts_with("gfx1") && mattr != WAVE64 { 32 } else { 64 };
         let program = RandomProgram::new(
             seed,
             Abilities {

@@ -12,6 +12,9 @@ use crate::finish::scan::Scan;
 use crate::finish::{Line, Role, imm};
 use crate::mir::Reason;
 
+/// The bit of the mode register that makes the wave skip vector instructions.
+const VSKIP_BIT: u8 = 28;
+
 /// What the rules look at in an instruction.
 #[derive(Clone, PartialEq)]
 pub struct Facts {
@@ -28,7 +31,9 @@ pub struct Facts {
     is_dpp: bool,
     writes_part: bool,
     uses_m0_early: bool,
+    has_scalar_offset: bool,
     hardware_register: Option<u8>,
+    sets_vskip: bool,
 }
 
 impl Facts {
@@ -43,13 +48,17 @@ impl Facts {
         let special = match op {
             op::V_READLANE_B32 | op::V_WRITELANE_B32 => inst.operands[2].reg(),
             _ if shape.is_some() => field(if op.is(Traits::READS_DST) { Field::Dst } else { Field::Src2 }),
-            _ if format.is_vmem() && format != Format::Mimg && !has_scalar_offset => {
+            _ if format.is_vmem() && (format != Format::Mimg || mods.r128) => {
                 field(Field::Data).filter(|data| data.count > 2)
             }
             _ => None,
         };
         let is_lds_load = format.is_vmem() && op.is(Traits::LOAD) && line.writes().next().is_none();
         let selects_register = matches!(op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 | op::S_GETREG_B32);
+        let selected =
+            selects_register.then(|| inst.sources()[0].imm().map(|bits| Hwreg::unpack(bits as u16))).flatten();
+        let holds_vskip =
+            |field: Hwreg| field.id == hwreg::MODE && (field.offset..field.offset + field.width).contains(&VSKIP_BIT);
         Facts {
             op: if is_asm { op::V_NOP } else { op },
             writes: if is_asm { SmallVec::from_slice(&line.implicit) } else { line.writes().collect() },
@@ -69,9 +78,9 @@ impl Facts {
                 || is_lds_load
                 || (op.is(Traits::READS_M0) && format != Format::Ds)
                 || matches!(op, op::DS_APPEND | op::DS_CONSUME),
-            hardware_register: selects_register
-                .then(|| inst.sources()[0].imm().map(|bits| Hwreg::unpack(bits as u16).id))
-                .flatten(),
+            has_scalar_offset,
+            hardware_register: selected.map(|field| field.id),
+            sets_vskip: op != op::S_GETREG_B32 && selected.is_some_and(holds_vskip),
         }
     }
 
@@ -135,9 +144,12 @@ fn distance(first: &Facts, then: &Facts, target: &Target) -> u8 {
         rule(first.writes.contains(&Reg::M0) && then.uses_m0_early, 1);
         let sets = first.hardware_register.filter(|_| first.op != op::S_GETREG_B32);
         rule(sets.is_some() && sets == then.hardware_register, 2);
+        rule(first.sets_vskip && !format.is_salu() && format != Format::Smem, 2);
         rule(sets == Some(hwreg::TRAPSTS) && then.op == op::S_RFE_B64, 1);
     } else if generation > Generation::Gfx6 {
-        rule(then.is_valu() && overlap(first.special.as_slice(), &then.writes), 1 + u8::from(is_942));
+        // Reading an SGPR offset takes the store a cycle, which counts as one of the wait states.
+        let states = 1 + u8::from(is_942) - u8::from(first.has_scalar_offset);
+        rule(then.is_valu() && overlap(first.special.as_slice(), &then.writes), states);
     }
     most
 }

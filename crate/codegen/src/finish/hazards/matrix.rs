@@ -20,7 +20,7 @@ struct Latencies {
 }
 
 fn latencies(first: &Facts, then: &Facts, target: &Target) -> Latencies {
-    let (passes, is_950) = (first.passes, target.has(Features::GFX950_INSTS));
+    let (passes, is_950) = (first.passes, target.has(Features::GFX950_MATRIX_LATENCIES));
     let after = |states: u8| Latencies {
         valu_read: states,
         overwrite: states,

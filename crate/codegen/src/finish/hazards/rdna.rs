@@ -60,6 +60,7 @@ struct Sets {
     /// FPAtomicToDenormMode: the wait states still owed.
     after_float_atomic: u8,
     after_long_nsa: bool,
+    after_writelane: bool,
     after_scalar_exec_write: bool,
 }
 
@@ -83,6 +84,13 @@ struct Facts<'a> {
     leaves: bool,
 }
 
+impl Facts<'_> {
+    /// Whether it may write one of these scalars; `applies` tells if it is of the kind that matters.
+    fn overwrites(&self, set: Scalars, applies: bool) -> bool {
+        set != 0 && (self.leaves || (applies && set & self.scalar_writes != 0))
+    }
+}
+
 struct Cures<'a> {
     fillers: &'a mut Vec<Filler>,
     origin: Option<gfxc_ir::Value>,
@@ -102,48 +110,65 @@ impl<'a> State<'a> {
         State { target, sets, results: SmallVec::new(), matrix_results: SmallVec::new() }
     }
 
-    fn gfx10(&mut self, facts: &Facts, cures: &mut Cures) {
-        let (sets, format, inst) = (&mut self.sets, facts.format, &facts.line.inst);
-        if inst.op == op::S_DENORM_MODE && sets.after_float_atomic > 0 {
-            cures.emit(op::S_NOP, &[imm(u32::from(sets.after_float_atomic) - 1)]);
+    fn float_atomic_to_denorm_mode(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (owed, format, op) = (&mut self.sets.after_float_atomic, facts.format, facts.line.inst.op);
+        if op == op::S_DENORM_MODE && *owed > 0 {
+            cures.emit(op::S_NOP, &[imm(u32::from(*owed) - 1)]);
         }
-        let is_float_atomic = format.is_vmem() && inst.op.is(Traits::ATOMIC) && inst.op.name().contains("atomic_f");
-        sets.after_float_atomic = if is_float_atomic {
-            3
-        } else if format.is_valu() {
-            0
-        } else {
-            sets.after_float_atomic.saturating_sub(1)
+        *owed = match () {
+            _ if format.is_vmem() && op.is(Traits::ATOMIC) && op.name().contains("atomic_f") => 3,
+            _ if format.is_valu() => 0,
+            _ => owed.saturating_sub(1),
         };
-        let is_long_nsa = format == Format::Mimg && gfxc_isa::size(inst, self.target) >= 16;
-        if is_long_nsa && sets.after_scalar_exec_write {
+    }
+
+    /// An image instruction with a list of addresses must keep its distance from three kinds of neighbour.
+    fn address_lists(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (sets, format, inst) = (&mut self.sets, facts.format, &facts.line.inst);
+        let is_list = format == Format::Mimg && inst.operands.len() > inst.op.operands().len();
+        let is_long = is_list && gfxc_isa::size(inst, self.target) >= 16;
+        let has_odd_offset = matches!(format, Format::Mubuf | Format::Mtbuf) && inst.mods.offset & 6 != 0;
+        let disturbs_gfx10_1 = (is_list && sets.after_writelane) || (has_odd_offset && sets.after_long_nsa);
+        if (is_long && sets.after_scalar_exec_write) || (disturbs_gfx10_1 && self.target.has(Features::NSA_TO_VMEM_BUG))
+        {
             cures.emit(op::S_NOP, &[imm(0)]);
         }
         sets.after_scalar_exec_write = format.is_salu() && facts.scalar_writes & EXEC != 0;
-        if !self.target.has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
-            return;
-        }
+        (sets.after_long_nsa, sets.after_writelane) = (is_long, inst.op == op::V_WRITELANE_B32);
+    }
 
-        let is_scalar_unit = format.is_salu() || format == Format::Smem;
-        let overwrites =
-            |set: Scalars, applies: bool| set != 0 && (facts.leaves || (applies && set & facts.scalar_writes != 0));
-        if overwrites(sets.read_by_vmem, is_scalar_unit) {
+    fn vmem_to_scalar_write(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (read, format) = (&mut self.sets.read_by_vmem, facts.format);
+        let is_overwritten = facts.overwrites(*read, format.is_salu() || format == Format::Smem);
+        if is_overwritten {
             cures.counters.push(VM_VSRC);
         }
-        if overwrites(sets.read_by_vmem, is_scalar_unit) || format.is_valu() {
-            sets.read_by_vmem = 0;
+        if is_overwritten || format.is_valu() {
+            *read = 0;
         }
-        let cures_smem = format.is_salu() && format != Format::Sopp && inst.op != op::S_WAITCNT_VSCNT;
-        if overwrites(sets.read_by_smem, format.is_valu()) && !cures_smem {
+        if format == Format::Ds || format.is_vmem() {
+            *read |= facts.scalar_reads | EXEC;
+        }
+    }
+
+    fn smem_to_vector_write(&mut self, facts: &Facts, cures: &mut Cures) {
+        let (read, format) = (&mut self.sets.read_by_smem, facts.format);
+        let is_cure = format.is_salu() && format != Format::Sopp && facts.line.inst.op != op::S_WAITCNT_VSCNT;
+        let is_overwritten = facts.overwrites(*read, format.is_valu());
+        if is_overwritten && !is_cure {
             cures.emit(op::S_MOV_B32, &[Reg::NULL.into(), imm(0)]);
         }
-        if overwrites(sets.read_by_smem, format.is_valu()) || cures_smem {
-            sets.read_by_smem = 0;
+        if is_overwritten || is_cure {
+            *read = 0;
         }
-        let access = if format == Format::Ds { 1 } else { 2 * u8::from(format.is_vmem()) };
-        sets.read_by_vmem |= if access != 0 { facts.scalar_reads | EXEC } else { 0 };
-        sets.read_by_smem |= if format == Format::Smem { facts.scalar_reads } else { 0 };
+        if format == Format::Smem {
+            *read |= facts.scalar_reads;
+        }
+    }
 
+    fn lds_branch_vmem_war(&mut self, facts: &Facts, cures: &mut Cures) {
+        let sets = &mut self.sets;
+        let access = if facts.format == Format::Ds { 1 } else { 2 * u8::from(facts.format.is_vmem()) };
         if (access != 0 && sets.accesses_before_branch & !access != 0) || (facts.leaves && sets.accesses != 0) {
             cures.emit(op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(0)]);
             (sets.accesses, sets.accesses_before_branch) = (0, 0);
@@ -152,11 +177,20 @@ impl<'a> State<'a> {
         if facts.line.branch_target().is_some() {
             sets.accesses_before_branch = sets.accesses;
         }
+    }
 
-        if sets.after_long_nsa && matches!(format, Format::Mubuf | Format::Mtbuf) && inst.mods.offset & 6 != 0 {
-            cures.emit(op::S_NOP, &[imm(0)]);
+    fn gfx10(&mut self, facts: &Facts, cures: &mut Cures) {
+        self.float_atomic_to_denorm_mode(facts, cures);
+        self.address_lists(facts, cures);
+        if self.target.has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
+            self.vmem_to_scalar_write(facts, cures);
         }
-        sets.after_long_nsa = is_long_nsa;
+        if self.target.has(Features::SMEM_TO_VECTOR_WRITE_HAZARD) {
+            self.smem_to_vector_write(facts, cures);
+        }
+        if self.target.has(Features::LDS_BRANCH_VMEM_WAR_HAZARD) {
+            self.lds_branch_vmem_war(facts, cures);
+        }
     }
 
     /// VALUTransUse and VALUPartialForwarding.
@@ -249,7 +283,11 @@ impl<'a> State<'a> {
                 cures.emit(op::V_NOP, &[]);
             }
             self.matrix_results = facts.line.writes().collect();
-        } else if format.is_valu() {
+        } else if format.is_valu() || facts.leaves {
+            // The code that we leave for may start with a WMMA.
+            if facts.leaves && !self.matrix_results.is_empty() {
+                cures.emit(op::V_NOP, &[]);
+            }
             self.matrix_results.clear();
         }
         if format == Format::Ldsdir && self.sets.memory_reads_vgprs {
@@ -275,6 +313,7 @@ impl Scan for State<'_> {
             memory_reads_vgprs: ours.memory_reads_vgprs | theirs.memory_reads_vgprs,
             after_float_atomic: ours.after_float_atomic.max(theirs.after_float_atomic),
             after_long_nsa: ours.after_long_nsa | theirs.after_long_nsa,
+            after_writelane: ours.after_writelane | theirs.after_writelane,
             after_scalar_exec_write: ours.after_scalar_exec_write | theirs.after_scalar_exec_write,
         };
         let counts = (self.results.len(), self.matrix_results.len());

@@ -1,8 +1,10 @@
 //! Rules that compiled programs seldom meet, on pairs of instructions.
 
-use gfxc_isa::{Cursor, Expression, Operand, Symbols, Target};
+use gfxc_isa::{Cursor, Expression, Operand, Symbols, Target, op};
 
 use super::*;
+use crate::finish::Line;
+use crate::mir::Reason;
 
 struct NoSymbols;
 
@@ -28,7 +30,10 @@ fn wait_states(processor: &str, pair: [&str; 2]) -> u64 {
         ..Line::new(op::S_NOP, &[], Reason::Selected, None)
     };
     let mut code = Code { blocks: vec![pair.map(line).into()], ..Code::default() };
-    cover(&mut code, &Options { target, is_entry: true, optimize: true, spare_pair: None, label_prefix: "" });
+    cover(
+        &mut code,
+        &Options { target, is_entry: true, is_graphics: false, optimize: true, spare_pair: None, label_prefix: "" },
+    );
     let states = code.blocks[0].iter().map(|line| match (line.inst.op, &line.inst.operands[..]) {
         (op::S_NOP, &[Operand::Imm(count)]) => count + 1,
         _ => 0,
@@ -72,7 +77,34 @@ fn a_long_address_list_is_kept_from_what_it_disturbs() {
         ("gfx1030", [long, &load(4)], 0),
         ("gfx1010", [narrowing, long], 1),
         ("gfx1010", [narrowing, short], 0),
+        ("gfx1010", ["v_writelane_b32 v30, s0, 1", short], 1),
+        ("gfx1030", ["v_writelane_b32 v30, s0, 1", short], 0),
     ] {
         assert_eq!(wait_states(processor, pair), expected, "{pair:?} on {processor}");
+    }
+}
+
+#[test]
+fn a_wide_store_keeps_its_data() {
+    let store = |offset: &str| format!("buffer_store_dwordx3 v[2:4], off, s[4:7], {offset}");
+    for (processor, expected) in
+        [("gfx600", [0, 0]), ("gfx900", [1, 0]), ("gfx942", [2, 1]), ("gfx9-4-generic", [2, 1])]
+    {
+        let first = |offset| {
+            if processor == "gfx600" { store(offset).replace("x3 v[2:4]", "x4 v[2:5]") } else { store(offset) }
+        };
+        assert_eq!(
+            ["0", "s9"].map(|offset| wait_states(processor, [&first(offset), "v_mov_b32 v3, 0"])),
+            expected,
+            "{processor}"
+        );
+    }
+}
+
+#[test]
+fn skipping_vector_instructions_takes_time_to_start() {
+    for (field, expected) in [("28, 1", 2), ("0, 32", 2), ("0, 4", 0)] {
+        let set = format!("s_setreg_b32 hwreg(HW_REG_MODE, {field}), s0");
+        assert_eq!(wait_states("gfx900", [&set, "v_mov_b32 v0, 0"]), expected, "{field}");
     }
 }

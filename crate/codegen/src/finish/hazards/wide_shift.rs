@@ -1,4 +1,4 @@
-//! gfx90a reads a 64-bit shift's amount wrongly if it is the last VGPR that the wave owns.
+//! From gfx90a to gfx950 the hardware reads a 64-bit shift's amount wrongly if it is the last VGPR that the wave owns.
 
 use gfxc_isa::{File, Form, Operand, Reg, op};
 

@@ -2,7 +2,7 @@
 
 use super::Combiner;
 use crate::mir::{Flags, Inst, Operand, Word};
-use gfxc_isa::{Features, Form, Format, Modifiers, Op, Select, Traits, Type, is_inline, op};
+use gfxc_isa::{Features, Form, Format, Generation, Modifiers, Op, Select, Target, Traits, Type, is_inline, op};
 
 impl Combiner<'_> {
     /// The VGPR that a word is a byte or a half of, which part, and whether it is sign-extended.
@@ -81,8 +81,9 @@ impl Combiner<'_> {
             let word = outer.source(side);
             let is_move = |inst: &&Inst| inst.form == Form::Dpp && inst.op() == Some(op::V_MOV_B32);
             let moved = self.maker_if(word, is_move).filter(|_| is_simple())?;
-            let op = if side == 0 { Some(op) } else { op.reversed() }
-                .filter(|op| op.has_dpp(target) && op.operands()[0].ty.bits(target) == 32)?;
+            let op = if side == 0 { Some(op) } else { op.reversed() }.filter(|&op| {
+                op.has_dpp(target) && !permutes_second_source(op, target) && op.operands()[0].ty.bits(target) == 32
+            })?;
             let (mut uses, mut mods) = (vec![moved.uses()[0].clone(), outer.uses()[1 - side].clone()], moved.mods);
             // Lanes that the move leaves alone must come out as if the operation had seen their old value.
             match moved.uses().get(1).map(|old| old.words[0]) {
@@ -130,6 +131,12 @@ impl Combiner<'_> {
         let inst = self.replaced(op, &uses, mods).filter(|_| mods.src_sel != [Select::Dword; 2])?;
         Some(Inst { form: Form::Sdwa, ..inst })
     }
+}
+
+/// The hardware swaps the sources of these before DPP sees them, so the pattern would apply to the wrong one.
+fn permutes_second_source(op: Op, target: &Target) -> bool {
+    let is_reversed_integer = op.name().contains("rev_") && !op.operands()[0].ty.is_float();
+    is_reversed_integer && (op.name().starts_with("v_sub") || target.generation() < Generation::Gfx11)
 }
 
 /// The first source with which an operation gives its second.

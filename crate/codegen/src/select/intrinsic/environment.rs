@@ -57,7 +57,7 @@ impl Selector<'_> {
             Intrinsic::SetFpEnv if self.body.ty(inst.args[0]) == Type::I64 => {
                 let words = self.words(inst.args[0]);
                 for (field, word) in environment().into_iter().zip(self.b.as_scalars(&words)) {
-                    self.set_hardware_register(field.pack().into(), word);
+                    self.b.set_hardware_register(field.pack().into(), word);
                 }
                 Vec::new()
             }
@@ -65,7 +65,7 @@ impl Selector<'_> {
                 let mode = self.arg_scalar(call, 0);
                 let index = self.b.shift(Shift::Left, mode, 2);
                 let bits = self.b.shift(Shift::Right, Word::Const(0xa50f), index);
-                self.set_hardware_register(ROUNDING.pack().into(), bits);
+                self.b.set_hardware_register(ROUNDING.pack().into(), bits);
                 Vec::new()
             }
             _ => return Ok(None),
@@ -123,7 +123,7 @@ impl Selector<'_> {
 
     /// Only HSA has a trap handler; elsewhere a trap ends the wave.
     fn trap(&mut self, debug: bool) -> Result<()> {
-        match (self.cx.os == Os::Hsa, debug) {
+        match (self.cx.os == Os::Hsa && self.b.has(Features::TRAP_HANDLER), debug) {
             (false, true) => self.interface.warnings.push(gfxc_ir::Diagnostic::warning(
                 self.span(),
                 "llvm.debugtrap does nothing without HSA's trap handler",

@@ -1,11 +1,17 @@
 //! Exports, interpolation, and the lives of pixels.
 
 use gfxc_ir::Value;
+use gfxc_isa::hwreg::{self, Hwreg};
 use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
 use super::{Selected, one};
 use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, Word};
 use crate::select::{Result, Selector};
+
+/// How `half` and `double` are rounded. The 16-bit interpolation steps before gfx11 must round toward zero.
+const OTHER_ROUNDING: Hwreg = Hwreg { id: hwreg::MODE, offset: 2, width: 2 };
+const TO_NEAREST: Word = Word::Const(0);
+const TOWARD_ZERO: Word = Word::Const(3);
 
 /// The interpolation steps of gfx11, each with its wait for exports and the sources whose high half it may take.
 const IN_REGISTERS: [(&str, Op, u8); 6] = [
@@ -101,7 +107,14 @@ impl Selector<'_> {
         uses.push(self.b.set_m0(primitive));
         let result = self.b.new_word(Bank::Vector);
         let def = Operand { early: op == op::V_INTERP_P1_F32 && self.b.has(Features::LDS_16_BANKS), ..result.into() };
+        let is_16_bit = matches!(op, op::V_INTERP_P1LL_F16 | op::V_INTERP_P2_F16);
+        if is_16_bit {
+            self.b.set_hardware_register(OTHER_ROUNDING.pack().into(), TOWARD_ZERO);
+        }
         self.b.push(Inst::real(op, &[def], &uses).with(mods));
+        if is_16_bit {
+            self.b.set_hardware_register(OTHER_ROUNDING.pack().into(), TO_NEAREST);
+        }
         result
     }
 

@@ -5,7 +5,7 @@ use gfxc_isa::{Dim, Features, Generation, ImageAddress, Modifiers, Op, Traits, o
 
 use super::Selected;
 use crate::build::Element;
-use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, Word, Words};
+use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, Place, Word, Words};
 use crate::select::memory::{Direction, VOLATILE};
 use crate::select::{Result, Selector};
 
@@ -128,6 +128,9 @@ impl Selector<'_> {
             .with(mods)
             .flagged(if only_prefetches { Flags::EFFECT } else { Flags::empty() })
             .accessing(Access { ordered: is_atomic || aux & VOLATILE != 0, ..access });
+        // Even one dword must be in an even register, which the allocator knows only of tuples.
+        let is_unaligned = address.len() == 1 && self.b.has(Features::ALIGNED_VGPR_TUPLES);
+        let address = if is_unaligned { self.b.pin(Place::vector(0), &address) } else { address };
         let address = self.address_operands(op, &Modifiers { dim, ..mods }, address);
         self.with_scalars(&scalars, |this, scalars| {
             inst.operands.extend(scalars.iter().map(Operand::from).chain(address));

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::{Selected, one};
 use crate::build::{Builder, Element, Logic, Shift};
-use crate::mir::{Bank, Flags, Inst, Operand, Word, Words, operands};
+use crate::mir::{Bank, ExecMode, Flags, Inst, Operand, Word, Words, operands};
 use crate::select::arithmetic::compare;
 use crate::select::value::float_of;
 use crate::select::{Result, Selector};
@@ -129,13 +129,7 @@ impl Selector<'_> {
                 let sources = [0, 1].map(|at| self.arg_word(call, at));
                 one(self.across(op, &sources, Modifiers::default()))
             }
-            "wave.shuffle" if self.b.target.is_wave32() || !self.b.has(gfxc_isa::Features::WAVE32) => {
-                let lane = self.arg_word(call, 1);
-                let address = self.b.shift(Shift::Left, lane, 2);
-                self.per_word(call, &[0], &mut |this, x| {
-                    this.across(op::DS_BPERMUTE_B32, &[address, x[0]], Modifiers::default())
-                })
-            }
+            "wave.shuffle" => self.shuffle_lanes(call),
             "wqm" | "softwqm" => self.get(inst.args[0]).to_vec(),
             "wwm" | "strict.wwm" | "strict.wqm" => self.leave_strict(inst.args[0]),
             "set.inactive" | "set.inactive.chain.arg" if inst.ty != Type::I1 => {
@@ -168,6 +162,38 @@ impl Selector<'_> {
         self.emit(op, Bank::Vector, 1, &uses, mods, Flags::CONVERGENT)[0]
     }
 
+    fn shuffle_lanes(&mut self, call: Value) -> Vec<Element> {
+        let lane = self.arg_word(call, 1);
+        let address = self.b.shift(Shift::Left, lane, 2);
+        let permute = |this: &mut Self, word| this.across(op::DS_BPERMUTE_B32, &[address, word], Modifiers::default());
+        // On gfx10 and gfx11, `ds_bpermute` keeps to each half of a wave64.
+        if self.b.target.is_wave32() || !self.b.since(Generation::Gfx10) || self.b.since(Generation::Gfx12) {
+            return self.per_word(call, &[0], &mut |this, x| permute(this, x[0]));
+        }
+        let upper_half = self.b.vector_op(op::V_MBCNT_LO_U32_B32, &[Word::ONES, Word::ZERO]);
+        let distance = self.b.xor(upper_half, lane);
+        let crosses = self.b.bit_to_mask(&Element::at(distance, 5));
+        self.per_word(call, &[0], &mut |this, x| {
+            let far = if this.b.has_op(op::V_PERMLANE64_B32) {
+                // The value passes through the lane opposite its owner, which may be off.
+                let mode = this.b.mode;
+                this.switch_mode(ExecMode::WholeWave);
+                let swapped = this.across(op::V_PERMLANE64_B32, x, Modifiers::default());
+                let far = permute(this, swapped);
+                this.switch_mode(mode);
+                far
+            } else {
+                let far_lane = this.b.select(crosses, lane, Word::ZERO);
+                this.with_scalars(&[(smallvec![far_lane], false)], |this, lane| {
+                    let word = this.read_lane(x[0], lane[0][0]);
+                    this.b.copy_to(Bank::Vector, word)
+                })
+            };
+            let near = permute(this, x[0]);
+            this.b.select(crosses, far, near)
+        })
+    }
+
     fn lane_number(&self, lane: Word) -> Word {
         lane.constant().map_or(lane, |lane| Word::Const(lane % u32::from(self.b.target.wave_size)))
     }
@@ -188,7 +214,9 @@ impl Selector<'_> {
 
     fn ballot(&mut self, call: Value, name: &str) -> Result<Vec<Element>> {
         let inst = &self.body[call];
-        if inst.ty.bits() < self.b.target.wave_size.into() {
+        // Device libraries ask for the low half of exec in this way, behind a test of the wave size.
+        let reads_exec = name == "ballot" && inst.ty == Type::I32 && self.body.is_const(inst.args[0]);
+        if inst.ty.bits() < self.b.target.wave_size.into() && !reads_exec {
             let message = format!(
                 "a {name} of {} cannot hold the {} lanes of this wave",
                 self.type_name(inst.ty),

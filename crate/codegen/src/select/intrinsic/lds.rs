@@ -1,6 +1,7 @@
 //! LDS and GDS intrinsics: counters, global wave sync, transposing loads, and loads straight into LDS.
 
-use gfxc_ir::{Access as IrAccess, Align, CallConv, Type, Value, space};
+use gfxc_ir::{Access as IrAccess, Align, CallConv, IntPred, Type, Value, space};
+use gfxc_isa::hwreg::{self, Hwreg};
 use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
 use super::{Selected, one};
@@ -131,11 +132,30 @@ impl Selector<'_> {
             // The data must be in an even register, which the allocator knows only of tuples.
             uses[0] = self.b.pin(Place::vector(0), &uses[0].words).into();
         }
-        uses.push(self.b.set_m0(base));
         let mods = Modifiers { offset: offset as i32, gds: true, ..Modifiers::default() };
-        self.b.push(Inst::real(op, &[], &uses).with(mods).accessing(ordered(Memories::all())));
-        self.wait(Pending::LDS | Pending::SCALAR_LOADS);
+        let mut attempt = |this: &mut Self| {
+            uses.push(this.b.set_m0(base));
+            this.b.push(Inst::real(op, &[], &uses).with(mods).accessing(ordered(Memories::all())));
+            this.wait(Pending::LDS | Pending::SCALAR_LOADS);
+        };
+        if self.b.has(Features::GWS_NEEDS_RETRY) {
+            self.repeat_while_refused(attempt);
+        } else {
+            attempt(self);
+        }
         Vec::new()
+    }
+
+    fn repeat_while_refused(&mut self, attempt: impl FnOnce(&mut Self)) {
+        const MEMORY_VIOLATION: Hwreg = Hwreg { id: hwreg::TRAPSTS, offset: 8, width: 1 };
+        let head = self.b.continue_in_new_block();
+        self.b.set_hardware_register(MEMORY_VIOLATION.pack().into(), Word::ZERO);
+        attempt(self);
+        let violation = self.hardware_register(MEMORY_VIOLATION);
+        let was_refused = self.b.compare(IntPred::Ne, violation, 0);
+        self.b.branch_on(was_refused, true, head);
+        self.b.func.blocks[self.b.block].logical_successors.push(head);
+        self.b.continue_in_new_block();
     }
 
     pub(super) fn lds_transfer_size(&self, call: Value) -> Result<u32> {

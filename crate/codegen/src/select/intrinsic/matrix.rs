@@ -1,11 +1,11 @@
 //! MFMA and WMMA. An intrinsic's name, with underscores, is its instruction's.
 
 use gfxc_ir::Value;
-use gfxc_isa::{Modifiers, Op, Type};
+use gfxc_isa::{Modifiers, Op, Type, operand_dwords};
 
 use super::Selected;
 use crate::mir::{Bank, Flags, Inst, Operand, Word};
-use crate::select::Selector;
+use crate::select::{Result, Selector};
 
 impl Selector<'_> {
     pub(super) fn matrix_intrinsic(&mut self, call: Value, name: &str) -> Selected {
@@ -37,6 +37,9 @@ impl Selector<'_> {
         positions.extend(is_sparse.then_some(after));
 
         let mut uses: Vec<Operand> = positions.iter().map(|&at| self.words(inst.args[at]).into()).collect();
+        if family.ends_with("mma") || family == "swmmac" {
+            self.check_wmma_types(call, self.require(op, name)?, &positions[..3])?;
+        }
         let mut op = op;
         if uses.len() == 5 {
             // Narrow formats use only the first registers of their arguments, and zero scales mean no scaling.
@@ -71,5 +74,27 @@ impl Selector<'_> {
         }
         self.b.push(Inst::real(op, &[def], &uses).with(mods).flagged(Flags::CONVERGENT));
         Ok(Some(self.unpack_words(inst.ty, &result)))
+    }
+
+    /// One intrinsic takes other types on each generation and in each wave size.
+    fn check_wmma_types(&self, call: Value, op: Op, positions: &[usize]) -> Result<()> {
+        let (target, blank) = (&self.b.target, gfxc_isa::Inst::new(op, &[]));
+        // The accumulator is as wide as the result.
+        for (&position, operand) in positions.iter().zip([1, 2, 0]) {
+            let (given, dwords) =
+                (self.body.ty(self.arg(call, position)), u32::from(operand_dwords(&blank, operand, target)));
+            if given.bits() != 32 * dwords {
+                let lanes = (32 * dwords / given.element_bits().max(1)).max(1);
+                let wanted = if lanes == 1 { given.element() } else { given.element().vector_of(lanes) };
+                let (place, [wanted, given]) = (position + 1, [wanted, given].map(|ty| self.type_name(ty)));
+                let (processor, wave_size) = (target.processor.name, target.wave_size);
+                let message =
+                    format!("on {processor} in wave{wave_size}, argument {place} must be `{wanted}`, not `{given}`");
+                return Err(self
+                    .refuse(message)
+                    .with_help("matrices are laid out differently on gfx11 and gfx12, and in each wave size"));
+            }
+        }
+        Ok(())
     }
 }

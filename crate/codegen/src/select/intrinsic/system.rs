@@ -79,7 +79,7 @@ impl Selector<'_> {
             }
             "s.setreg" => {
                 let value = self.arg_scalar(call, 1);
-                self.set_hardware_register(self.immediate(call, 0), value);
+                self.b.set_hardware_register(self.immediate(call, 0), value);
             }
             "s.prefetch.data" | "s.buffer.prefetch.data" => self.prefetch(call, name)?,
             "cs.chain" => self.chain(call)?,
@@ -137,13 +137,6 @@ impl Selector<'_> {
 
     pub(super) fn hardware_register(&mut self, field: Hwreg) -> Word {
         self.read_state(op::S_GETREG_B32, 1, &[u32::from(field.pack()).into()])[0]
-    }
-
-    pub(super) fn set_hardware_register(&mut self, field: u32, value: Word) {
-        self.b.effect(
-            if value.constant().is_some() { op::S_SETREG_IMM32_B32 } else { op::S_SETREG_B32 },
-            &[field.into(), value.into()],
-        );
     }
 
     fn pseudo(&mut self, opcode: Opcode) {

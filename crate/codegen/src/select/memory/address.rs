@@ -2,7 +2,7 @@
 
 use cranelift_entity::packed_option::ReservedValue;
 use gfxc_ir::{AccessFlags, AttrFlags, BinaryOp, CallConv, CastOp, Const, Flags, Op, Symbol, Type, Value, space};
-use gfxc_isa::{Cache, Features, Generation, Modifiers, offset_range};
+use gfxc_isa::{Cache, Features, Generation, Modifiers, Target, offset_range};
 use smallvec::{SmallVec, smallvec};
 
 use crate::frame::Object;
@@ -21,6 +21,20 @@ pub enum Family {
     Scratch,
     Buffer,
     Ds,
+}
+
+impl Family {
+    pub fn of(address_space: u32, target: &Target) -> Family {
+        match address_space {
+            space::LOCAL | space::REGION => Family::Ds,
+            space::PRIVATE if target.has(Features::FLAT_SCRATCH_ABI) => Family::Scratch,
+            space::PRIVATE | space::BUFFER_FAT | space::BUFFER_STRIDED => Family::Buffer,
+            space::FLAT => Family::Flat,
+            _ if target.has(Features::GLOBAL_SCRATCH) => Family::Global,
+            _ if target.has(Features::ADDR64) && !target.has(Features::FLAT_FOR_GLOBAL) => Family::Buffer,
+            _ => Family::Flat,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -181,7 +195,7 @@ impl Selector<'_> {
             && inst.ty.address_space() < Some(space::CONSTANT_32BIT)
             && self.body.as_int(inst.args[1]).is_some()
             && self.uses.is_only_address(value)
-            && self.exec.is_never_strict()
+            && self.lanes.is_never_strict()
     }
 
     /// The same address with its constant added in.
@@ -352,6 +366,7 @@ impl Selector<'_> {
             }
             None => self.base_and_offset(pointer, most, !self.b.since(Generation::Gfx12)),
         };
+        self.b.func.frame.uses_scratch = true;
         match base {
             Word::ZERO if self.b.has(Features::SCRATCH_OFFSET_ONLY) => address.rest.push(Operand::off()),
             _ if self.b.func.is_vector(base) => {
@@ -380,7 +395,7 @@ impl Selector<'_> {
         }
         let descriptor: Words = Place::scalar(self.b.func.frame.descriptor).run(4).map(Word::Fixed).collect();
         address.rest = smallvec![descriptor.into(), wave_offset.into()];
-        self.b.func.frame.uses_descriptor = true;
+        self.b.func.frame.uses_scratch = true;
         offset
     }
 

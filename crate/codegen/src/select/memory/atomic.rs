@@ -58,15 +58,10 @@ pub fn atomic_op(family: Family, operation: Option<RmwOp>, ty: Type, returns: bo
 /// Whether one instruction does an `atomicrmw` right, on whatever memory it may be given.
 pub fn is_native_atomic(settings: &Settings, operation: RmwOp, ty: Type, address_space: u32, access: Access) -> bool {
     let target = &settings.target;
-    let family = match address_space {
-        space::LOCAL | space::REGION => Family::Ds,
-        space::FLAT => Family::Flat,
-        space::PRIVATE => return false,
-        space::BUFFER_FAT | space::BUFFER_STRIDED => Family::Buffer,
-        _ if target.has(Features::GLOBAL_SCRATCH) => Family::Global,
-        _ if target.has(Features::ADDR64) => Family::Buffer,
-        _ => Family::Flat,
-    };
+    if address_space == space::PRIVATE {
+        return false;
+    }
+    let family = Family::of(address_space, target);
     let exists = atomic_op(family, Some(operation), ty, true, false).is_some_and(|op| op.exists(target));
     if !exists || family == Family::Ds || matches!(operation, RmwOp::Add | RmwOp::Xchg) {
         return exists;
@@ -75,16 +70,18 @@ pub fn is_native_atomic(settings: &Settings, operation: RmwOp, ty: Type, address
     let (is_local, is_coarse) = [AccessFlags::NO_REMOTE_MEMORY, AccessFlags::NO_FINE_GRAINED_MEMORY]
         .map(|flag| access.flags.contains(flag))
         .into();
+    let is_vouched_for = settings.unsafe_float_atomics && operation.is_float();
     let stays_on_agent =
         target.has(Features::FINE_GRAINED_REMOTE_ATOMICS) && (access.scope < Scope::System || is_local);
     let keeps_denormals = target.has(Features::ATOMIC_F32_DENORMALS)
         || access.flags.contains(AccessFlags::IGNORE_DENORMAL_MODE)
+        || is_vouched_for
         || settings.float_mode.flushes_single();
     match operation {
         RmwOp::FAdd if target.has(Features::FLOAT_ATOMICS_NEVER_RETURN) || (ty == Type::Float && !keeps_denormals) => {
             false
         }
-        _ => is_coarse || stays_on_agent || (is_local && !operation.is_float()),
+        _ => is_coarse || is_vouched_for || stays_on_agent || (is_local && !operation.is_float()),
     }
 }
 

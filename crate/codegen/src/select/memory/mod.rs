@@ -5,8 +5,8 @@ mod atomic;
 mod model;
 mod stack;
 
-use gfxc_ir::{Access, Align, CastOp, Op, Type, Value, space};
-use gfxc_isa::{Features, Generation, Modifiers, op};
+use gfxc_ir::{Access, Align, CastOp, Op, Type, Value};
+use gfxc_isa::{Modifiers, op};
 
 pub use address::{Family, Pointer};
 pub use atomic::{atomic_op, is_native_atomic};
@@ -273,16 +273,6 @@ impl Selector<'_> {
     }
 
     pub(super) fn family(&self, address_space: u32) -> Family {
-        match address_space {
-            space::LOCAL | space::REGION => Family::Ds,
-            space::PRIVATE if self.b.has(Features::ARCHITECTED_FLAT_SCRATCH) => Family::Scratch,
-            space::PRIVATE => Family::Buffer,
-            space::FLAT => Family::Flat,
-            _ if self.b.has(Features::GLOBAL_SCRATCH) => Family::Global,
-            _ if self.b.since(Generation::Gfx8) || (self.b.has(Features::FLAT) && self.cx.os == crate::Os::Hsa) => {
-                Family::Flat
-            }
-            _ => Family::Buffer,
-        }
+        Family::of(address_space, &self.b.target)
     }
 }

@@ -58,7 +58,7 @@ impl Selector<'_> {
 
     /// Whether the waves of a work-group may sit behind different first-level caches.
     fn group_spans_caches(&self) -> bool {
-        self.b.target.is_wgp_mode() || self.cx.settings.splits_groups
+        self.b.target.is_wgp_mode() || self.b.has(Features::TG_SPLIT)
     }
 
     pub(in crate::select) fn cache_policy(&self, address_space: u32, access: Access, direction: Direction) -> Cache {
@@ -204,13 +204,14 @@ impl Selector<'_> {
         self.b.push(Inst::new(Opcode::Wait(pending), &[], &[]).flagged(Flags::EFFECT));
     }
 
-    fn wait_for_scope(&mut self, ordered: Ordered, vector_memory: Pending) {
-        let group_needs_it = self.b.since(Generation::Gfx10) || self.cx.settings.splits_groups;
-        let mut pending = Pending::empty();
-        if ordered.global && (ordered.scope > Scope::Workgroup || (ordered.scope == Scope::Workgroup && group_needs_it))
-        {
-            pending |= vector_memory;
-        }
+    fn wait_for_scope(&mut self, ordered: Ordered, of_global: Pending) {
+        // Up to gfx9, the waves of a group share one cache, which keeps their vector accesses in order.
+        let group_needs_it = self.b.since(Generation::Gfx10) || self.b.has(Features::TG_SPLIT);
+        let mut pending = match ordered.scope {
+            _ if !ordered.global || ordered.scope < Scope::Workgroup => Pending::empty(),
+            Scope::Workgroup if !group_needs_it => of_global - Pending::LOADS - Pending::STORES,
+            _ => of_global,
+        };
         if ordered.lds && ordered.scope >= Scope::Workgroup {
             pending |= Pending::LDS;
         }
@@ -231,7 +232,8 @@ impl Selector<'_> {
             Scope::System if self.b.has(Features::GFX90A_INSTS) => self.cache_control(op::BUFFER_WBL2, cache),
             _ => {}
         }
-        self.wait_for_scope(ordered, Pending::LOADS | Pending::STORES);
+        // Another wave may overwrite what a scalar load reads as soon as it sees the release.
+        self.wait_for_scope(ordered, Pending::LOADS | Pending::STORES | Pending::SCALAR_LOADS_OF_VARIABLES);
     }
 
     fn invalidate(&mut self, ordered: Ordered) {

@@ -79,7 +79,9 @@ impl Selector<'_> {
 
     pub(in crate::select) fn stack_save(&mut self) -> Word {
         self.b.func.frame.reads_stack_pointer = true;
-        self.stack_address(STACK_POINTER, 0)
+        // What is computed from the register itself might be folded into a later read of it.
+        let now = self.b.copy_to(Bank::Scalar, STACK_POINTER);
+        self.stack_address(now, 0)
     }
 
     pub(in crate::select) fn stack_restore(&mut self, pointer: Word) {
