@@ -1,7 +1,7 @@
 // Bundles the TypeScript and styles beside the compiler that Trunk has built.
 // Trunk runs it on its staging folder. `node web/build.js` alone refreshes dist/ without rebuilding the compiler.
 import { createHash } from "node:crypto";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -12,19 +12,28 @@ const common = { absWorkingDir: web, outdir, bundle: true, minify: true, target:
 const filesIn = (folder) => readdirSync(folder).sort();
 
 const examples = filesIn(join(web, "examples")).map((name) => readFileSync(join(web, "examples", name), "utf8"));
-const embedStyles = await build({ ...common, entryPoints: ["src/style/embed.css"], write: false });
-const define = { EXAMPLES: JSON.stringify(examples), EMBED_STYLES: JSON.stringify(embedStyles.outputFiles[0].text) };
+const scripts = { ...common, format: "iife" };
 
-const entryPoints = [
-  { out: "page", in: "src/page/main.tsx" },
-  { out: "page", in: "src/style/page.css" },
-  { out: "embed", in: "src/embed/script.ts" },
-  { out: "mdbook", in: "src/embed/mdbook.ts" },
-  { out: "embed-editor", in: "src/embed/editor.tsx" },
-  { out: "iframe", in: "src/embed/iframe.tsx" },
-  { out: "host", in: "src/embed/host.ts" },
-];
-await build({ ...common, entryPoints, define, format: "iife" });
+// The element's styles go in a shadow root, so its script holds them as text. They are known once it has been bundled.
+const editor = (styles) =>
+  build({
+    ...scripts,
+    entryPoints: { "embed-editor": "src/embed/editor.tsx" },
+    define: { EMBED_STYLES: JSON.stringify(styles) },
+    write: false,
+  });
+const output = ({ outputFiles }, ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text;
+const styles = output(await editor(""), ".css");
+writeFileSync(join(outdir, "embed-editor.js"), output(await editor(styles), ".js"));
+
+const entryPoints = {
+  page: "src/page/main.tsx",
+  embed: "src/embed/script.ts",
+  mdbook: "src/embed/mdbook.ts",
+  iframe: "src/embed/iframe.tsx",
+  host: "src/embed/host.ts",
+};
+await build({ ...scripts, entryPoints, define: { EXAMPLES: JSON.stringify(examples) } });
 await build({ ...common, entryPoints: { worker: "src/compiler/worker.ts" }, format: "esm" });
 cpSync(join(web, "static"), outdir, { recursive: true });
 

@@ -1,7 +1,8 @@
 import { defineConfig } from "@playwright/test";
-import tests from "./playwright.config";
+import { chromium, common } from "./playwright.config";
 
-export default defineConfig(tests, {
+export default defineConfig(common, {
+  use: chromium,
   testMatch: "bench.ts",
   reporter: "dot",
   timeout: 600_000,

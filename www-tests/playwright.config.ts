@@ -1,16 +1,36 @@
 import { defineConfig } from "@playwright/test";
 import { findProgram } from "./support/programs";
 
-export default defineConfig({
+export const chromium = {
+  permissions: ["clipboard-read", "clipboard-write"],
+  launchOptions: { executablePath: findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]) },
+};
+
+export const common = defineConfig({
   outputDir: "../target/www-tests",
   forbidOnly: true,
   workers: 1,
   reporter: "list",
   timeout: 120_000,
   expect: { timeout: 20_000 },
-  use: {
-    viewport: { width: 1440, height: 900 },
-    permissions: ["clipboard-read", "clipboard-write"],
-    launchOptions: { executablePath: findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]) },
-  },
+  use: { viewport: { width: 1440, height: 900 } },
+});
+
+export default defineConfig(common, {
+  projects: [
+    { name: "chromium", use: chromium },
+    {
+      name: "firefox",
+      testMatch: /(drafts|walk|share|embed)\.spec\.ts/,
+      // This channel drives a stock Firefox, by WebDriver BiDi.
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: {
+          executablePath: findProgram("FIREFOX", ["firefox-esr", "firefox"]),
+          firefoxUserPrefs: { "dom.events.testing.asyncClipboard": true },
+        },
+      },
+    },
+  ],
 });

@@ -1,4 +1,4 @@
 import { defineConfig } from "@playwright/test";
-import tests from "./playwright.config";
+import { chromium, common } from "./playwright.config";
 
-export default defineConfig(tests, { testMatch: "screenshot.ts" });
+export default defineConfig(common, { use: chromium, testMatch: "screenshot.ts" });

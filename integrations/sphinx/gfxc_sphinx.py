@@ -11,7 +11,15 @@ from sphinx.application import Sphinx
 from sphinx.directives.code import CodeBlock
 from sphinx.util.typing import ExtensionMetadata
 
-ATTRIBUTES = ["triple", "cpu", "mattr", "opt-level", "code-object-version", "panes", "readonly", "theme"]
+ATTRIBUTES = [
+    *("triple", "cpu", "mattr", "opt-level", "code-object-version"),
+    *("recursion-depth", "indirect-callees", "dynamic-lds", "group-size"),
+    *("function", "panes", "readonly", "theme"),
+]
+PANES = [
+    *("ir", "assembly", "frames", "metadata", "occupancy", "pressure"),
+    *("scratch", "uniformity", "pipeline", "compare", "run", "check"),
+]
 
 
 def read_attributes(option: str | None) -> str:
@@ -21,6 +29,9 @@ def read_attributes(option: str | None) -> str:
         name, _, value = word.partition("=")
         if name not in ATTRIBUTES:
             raise ValueError(f"gfxc has no attribute {name}; it has {', '.join(ATTRIBUTES)}")
+        unknown = [pane for pane in value.split(",") if name == "panes" and pane and pane not in PANES]
+        if unknown:
+            raise ValueError(f"gfxc has no pane {unknown[0]}; it has {', '.join(PANES)}")
         attributes += f' {name}="{escape(value)}"'
     return attributes
 

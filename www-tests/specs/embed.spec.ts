@@ -1,5 +1,6 @@
 // Each host page is on another origin than the playground.
 import type { Page } from "@playwright/test";
+import MarkdownIt from "markdown-it";
 import {
   ADD,
   assembly,
@@ -11,9 +12,12 @@ import {
   gfxc,
   ir,
   open,
+  openTab,
   replaceIr,
   type Site,
+  slowCompiler,
   test,
+  XOR,
 } from "../support";
 
 async function host(page: Page, otherSite: Site, body: string) {
@@ -40,6 +44,7 @@ test("the Share dialog's element compiles, can be edited, and links to the full 
   await expect(page.getByRole("alert")).toHaveCount(0);
   await replaceIr(page, ADD);
   await expect(assembly(page)).toContainText("v_add_u32");
+  await expect(page.getByRole("link", { name: "Open in the playground" })).toHaveAttribute("href", /#v1\./);
   const link = (await page.getByRole("link", { name: "Open in the playground" }).getAttribute("href")) ?? "";
   expect(link).toContain(`${site.url}#v1.`);
   expect(gfxc(["unlink", link])).toBe(ADD);
@@ -100,6 +105,51 @@ test("an element follows its host's theme, and styles leak neither way", async (
 test("IR that HTML took for a tag gets a message", async ({ page, site, otherSite }) => {
   await host(page, otherSite, script(site) + element("", "@pair = global [2 x i32] <i32 0, i32 1>"));
   await expect(page.getByRole("alert")).toContainText("HTML took <i32");
+});
+
+test("the snippet survives Markdown, with the stack's assumptions and any tab", async ({ page, site, otherSite }) => {
+  await open(page, site, example("recursion"));
+  await page.getByRole("checkbox", { name: "@bounce" }).check();
+  await page.getByLabel("Recursion depth").fill("3");
+  await openTab(page, "Compare");
+  await page.getByLabel("Baseline's level").selectOption("0");
+  await button(page, "Share").click();
+  const titles = await page.getByRole("tab", { includeHidden: true }).allTextContents();
+  for (const name of titles) await page.getByRole("dialog").getByRole("checkbox", { name, exact: true }).check();
+  const markdown = `# Notes\n\nSome *text*.\n\n${await copied(page, "Copy snippet")}\nMore text.\n`;
+  await host(page, otherSite, new MarkdownIt({ html: true }).render(markdown));
+
+  await expect(page.getByRole("table", { name: "Worst-case stack" })).toContainText("@bounce (3 × ");
+  await expect(page.getByRole("tab")).toHaveText(titles);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+  const link = page.getByRole("link", { name: "Open in the playground" });
+  await expect(link).toHaveAttribute("href", /#v1\./);
+  expect(gfxc(["unlink", (await link.getAttribute("href")) ?? ""])).toBe(example("recursion").trimEnd());
+  await expect((await openTab(page, "Compare")).getByRole("table", { name: "Differences" })).toBeVisible();
+  await expect(await openTab(page, "Occupancy")).toContainText("fit on a SIMD");
+  await expect((await openTab(page, "Run")).getByRole("group", { name: "Launch" })).toBeVisible();
+});
+
+test("an unknown pane or a bad number is an error, in the element and in the iframe", async ({
+  page,
+  site,
+  otherSite,
+}) => {
+  const frame = `<iframe src="${site.url}embed.html?panes=ir,asm#ir=${encodeURIComponent(ADD)}"></iframe>`;
+  await host(page, otherSite, script(site) + element('panes="ir,stack" opt-level="O3"') + frame);
+  await expect(page.getByRole("alert")).toContainText(["opt-level must be", 'no pane "stack"']);
+  await expect(page.frameLocator("body > iframe").getByRole("alert")).toContainText('no pane "asm"');
+});
+
+test("just after an edit, Open in the playground opens that edit", async ({ page, context, site, otherSite }) => {
+  slowCompiler(site, 900);
+  await host(page, otherSite, script(site) + element('opt-level="1"', `${ADD}; ${"long ".repeat(5000)}`));
+  await compiled(page);
+  await replaceIr(page, `${XOR}; ${"long ".repeat(5000)}`);
+  const link = page.getByRole("link", { name: "Open in the playground" });
+  const [opened] = await Promise.all([context.waitForEvent("page"), link.click()]);
+  await expect(ir(opened)).toContainText("= xor");
+  await expect(opened.getByLabel("Optimisation")).toHaveValue("1");
 });
 
 test.describe("without JavaScript", () => {

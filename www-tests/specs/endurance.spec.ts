@@ -127,10 +127,14 @@ test("input that no link could hold is offered as a file", async ({ page, site }
   await expect(page.getByRole("alert")).toContainText("too large for a link");
   await expect(button(page, "Copy link")).toBeDisabled();
   expect(page.url()).toBe(site.url);
+  await expect(button(page, "Save the state")).toBeEnabled();
 });
 
 const STORAGE_FAULTS = {
   full() {
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("there is no room", "QuotaExceededError");
+    };
     for (let size = 1 << 22, key = 0; size > 0; key++) {
       try {
         localStorage.setItem(String(key), "x".repeat(size));
@@ -144,6 +148,7 @@ const STORAGE_FAULTS = {
       throw new DOMException("storage is turned off", "SecurityError");
     };
     Object.defineProperty(window, "localStorage", { get: refuse });
+    Object.defineProperty(window, "indexedDB", { get: refuse });
     Object.defineProperty(navigator, "serviceWorker", { get: refuse });
   },
 };
@@ -155,6 +160,7 @@ for (const [name, fault] of Object.entries(STORAGE_FAULTS)) {
     await compiled(page);
     await replaceIr(page, XOR);
     await expect(assembly(page)).toContainText("v_xor_b32");
+    await expect(page.getByRole("alert")).toContainText("drafts are not saved");
     await currentLink(page);
     await page.reload();
     await expect(ir(page)).toContainText("= xor");

@@ -35,6 +35,20 @@ test("one visit makes it work offline, and a new release replaces the stored one
   await expect(assembly(page)).toContainText("v_xor_b32");
 });
 
+for (const fault of ["answers 503", "hangs"]) {
+  test(`the stored copy serves while the server ${fault}`, async ({ page, site }) => {
+    await open(page, site, ADD);
+    await page.waitForFunction(() => navigator.serviceWorker.controller);
+    for (const name of new Set(site.requested)) {
+      if (fault === "hangs") site.held.set(name, new Promise(() => {}));
+      else site.failing.add(name);
+    }
+    await page.reload();
+    await replaceIr(page, XOR);
+    await expect(assembly(page)).toContainText("v_xor_b32");
+  });
+}
+
 test("every page has a strict content security policy", () => {
   for (const name of ["index.html", "embed.html", "host.html"]) {
     expect(built(name)).toContain("default-src 'none'");
@@ -96,7 +110,7 @@ for (const [colorScheme, width] of [
     await page.getByLabel("Processor").click();
     await expectAccessible(page);
     await page.keyboard.press("Escape");
-    for (const dialog of ["Examples", "Share"]) {
+    for (const dialog of ["Examples", "Drafts", "Share"]) {
       await button(page, dialog).click();
       await expect(page.getByRole("dialog")).toBeVisible();
       await expectAccessible(page);

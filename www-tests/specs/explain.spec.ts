@@ -85,7 +85,7 @@ test("occupancy follows dynamic LDS and the group size, which links keep", async
   await currentLink(page);
   await page.reload();
   await expect(panel.getByLabel("Dynamic LDS")).toHaveValue("1024");
-  await expect(panel).toContainText("2 of 8 waves");
+  await expect(panel).toContainText("cannot be launched");
 });
 
 test("pressure is plotted along the listing, with the values at its peak", async ({ page, site }) => {
@@ -94,7 +94,7 @@ test("pressure is plotted along the listing, with the values at its peak", async
   await open(page, site, source);
   const panel = await openTab(page, "Pressure");
   await expect(panel).toContainText(
-    `At most ${Math.max(...(vgprs?.live ?? []))} VGPRs are live, first on line ${vgprs?.peakLine}.`,
+    `At most ${vgprs?.mostWanted} VGPRs are wanted, first on line ${vgprs?.mostWantedLine}.`,
   );
   await expect(panel.getByRole("table", { name: "Live at the peak" })).toContainText("%values = load volatile");
   await expect(page.locator(".gauge span").first()).toHaveText(`${vgprs?.live[0]}`);

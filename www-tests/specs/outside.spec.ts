@@ -183,4 +183,6 @@ ${shownIn(DOCS, "gfxc_url").replace("https://example.org/gfxc/", site.url)}`,
 
   folder.write({ "second.rst": `Second\n======\n\n${block.replace("cpu=", "mcpu=")}` });
   expect(() => folder.run("sphinx-build", "-W", ".", "out")).toThrow("gfxc has no attribute mcpu");
+  folder.write({ "second.rst": `Second\n======\n\n${block.replace("frames", "stack")}` });
+  expect(() => folder.run("sphinx-build", "-W", ".", "out")).toThrow("gfxc has no pane stack");
 });

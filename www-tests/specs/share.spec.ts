@@ -15,10 +15,15 @@ import {
   expect,
   gfxc,
   ir,
+  moduleOf,
   open,
+  openFile,
+  openTab,
+  pickProcessor,
   ROOT,
   replaceIr,
   test,
+  typeLine,
 } from "../support";
 
 const lineNumber = (page: Page, pane: string, line: number) =>
@@ -84,7 +89,7 @@ test("a draft survives its tab, and neither it nor a link overwrites the other",
   await expect(ir(page)).toContainText("@add");
 });
 
-test("a link from a version with other output says so", async ({ page, site }) => {
+test("a link from a version with other output says so, also after a reload", async ({ page, site }) => {
   const packed = inflateRawSync(Buffer.from(gfxc(["link", "-"], ADD).split("#v1.")[1] ?? "", "base64url"));
   const after = (key: string) => packed.indexOf(key) + key.length + 1;
   packed.write("9", after("version"));
@@ -94,7 +99,17 @@ test("a link from a version with other output says so", async ({ page, site }) =
   await expect(page.getByRole("alert")).toHaveCount(0);
   packed.writeUInt8(packed.readUInt8(after("outputHash")) ^ 1, after("outputHash"));
   await page.goto(linkTo());
-  await expect(page.getByRole("alert")).toContainText(/made by gfxc 9\..* different output/);
+  const notice = page.getByRole("alert").filter({ hasText: /made by gfxc 9\..* different output/ });
+  await expect(notice).toBeVisible();
+  await openTab(page, "Metadata");
+  const link = await currentLink(page);
+  await page.reload();
+  await expect(notice).toBeVisible();
+  await page.goto("about:blank");
+  await page.goto(link);
+  await expect(notice).toBeVisible();
+  await typeLine(page, "mine now");
+  await expect(notice).toHaveCount(0);
 });
 
 test("a cut-off or garbled link says so, and stays in the address bar", async ({ page, site }) => {
@@ -152,7 +167,7 @@ done:
   await page.getByLabel("Baseline's -mattr").fill("+xnack");
   await button(page, "Share").click();
   await expect(page.getByRole("alert")).toContainText("too long for some chat messages");
-  expect(readFileSync(await downloaded(page, "Save as a file"), "utf8")).toBe(source);
+  expect(JSON.parse(readFileSync(await downloaded(page, "Save the state"), "utf8")).request.source).toBe(source);
   await button(page, "Strip debug information").click();
   await expect(button(page, "Copy as bug report")).toBeEnabled();
   await expect(page.getByRole("alert")).toHaveCount(0);
@@ -161,4 +176,98 @@ done:
   expect(stripped).toContain("!6 = distinct !{!6, !7}");
   expect(stripped).not.toMatch(/!DI|!8/);
   expect(gfxc(["-"], stripped)).toBe(gfxc(["-"], source));
+});
+
+async function reopen(page: Page) {
+  const link = await currentLink(page);
+  await page.goto("about:blank");
+  await page.goto(link);
+  await compiled(page);
+}
+
+test("a link of 0.1.0 opens with all that its tabs held, and keeps it in a new link", async ({ page, site }) => {
+  await page.goto(site.url + readFileSync(join(ROOT, "crate/driver/tests/links/v1-every-tab.txt"), "utf8").trim());
+  for (const round of ["old", "new"]) {
+    await expect(page.getByLabel("Numbers of %a"), round).toHaveValue("0.5");
+    await expect(page.getByRole("table", { name: "%y" }).getByRole("cell").nth(3)).toHaveText("101.5");
+    await expect((await openTab(page, "Occupancy")).getByLabel("Dynamic LDS")).toHaveValue("1024");
+    await expect((await openTab(page, "Pipeline")).getByRole("region", { name: /^After / })).not.toHaveAccessibleName(
+      "After prepare-module",
+    );
+    const compare = await openTab(page, "Compare");
+    await expect(compare.getByRole("columnheader", { name: "Baseline: gfx900, pinned IR" })).toBeVisible();
+    await expect((await openTab(page, "Check")).getByLabel("Their code")).toHaveValue(/saxpy:.*s_endpgm/s);
+    await openTab(page, "Run");
+    await reopen(page);
+  }
+});
+
+test("the recipient gets the marks, the explanation, the scroll positions and Raw text", async ({ page, site }) => {
+  await open(page, site, `${moduleOf(50_000)}${example("saxpy")}`, "&cpu=gfx942");
+  await page.getByLabel("Go to function").selectOption("@saxpy");
+  await assembly(page).getByText("v_fmac_f32").click();
+  await expect(ir(page).locator(".related")).toBeInViewport();
+  const panel = await openTab(page, "Metadata");
+  await button(page, "Raw text").click();
+  await panel.hover();
+  await page.mouse.wheel(0, 150);
+  await expect.poll(() => panel.evaluate(({ scrollTop }) => scrollTop)).toBeGreaterThan(100);
+  await page.locator(".assembly .cm-scroller").evaluate((scroller) => (scroller.scrollTop -= 60));
+  await page.waitForTimeout(500);
+  const positions = () =>
+    page.locator(".cm-scroller, .panel").evaluateAll((all) => all.map(({ scrollTop }) => scrollTop));
+  const [sent, marked] = [await positions(), await ir(page).locator(".related").innerText()];
+
+  await reopen(page);
+  await expect(ir(page).locator(".related")).toHaveText(marked);
+  await expect(page.getByRole("region", { name: "About this line" })).toContainText("v_fmac_f32");
+  await expect(button(page, "Raw text")).toHaveAttribute("aria-pressed", "true");
+  const distance = async () => Math.max(...(await positions()).map((top, index) => Math.abs(top - (sent[index] ?? 0))));
+  await expect.poll(distance).toBeLessThan(21);
+});
+
+for (const size of [50_000, 2_000_000]) {
+  test(`the report of ${size} characters of IR fits in an issue, and the state fits in a file`, async ({
+    page,
+    site,
+  }) => {
+    const source = moduleOf(size);
+    await open(page, site, ADD);
+    await openFile(page, "large.ll", source);
+    await page.getByLabel("Go to function").selectOption("@f30");
+    await pickProcessor(page, "gfx1100");
+    await button(page, "Share").click();
+    await expect(button(page, "Copy as bug report")).toBeEnabled({ timeout: 60_000 });
+    const report = await copied(page, "Copy as bug report");
+    expect(report.length).toBeLessThan(65_536);
+    const parts = ["-mcpu=gfx1100", gfxc(["--version"]).trim(), "define i32 @f30(", "\nf30:"];
+    for (const part of [size > 100_000 ? "Save the state" : `${site.url}#v1.`, ...parts])
+      expect(report).toContain(part);
+
+    const saved = readFileSync(await downloaded(page, "Save the state"));
+    await button(page, "Keep only @f30").click();
+    await expect(button(page, "Copy as bug report")).toBeEnabled();
+    expect(gfxc(["unlink", await copied(page, "Copy link")])).toBe(/define i32 @f30\(.*?\n}\n/s.exec(source)?.[0]);
+    await button(page, "Close").click();
+
+    await open(page, site, ADD);
+    await openFile(page, "state.gfxc.json", saved);
+    await expect(page.getByLabel("Processor")).toHaveValue("gfx1100");
+    await expect(page.getByRole("heading", { name: /^Frame of @f30/ })).toBeVisible();
+    expect(readFileSync(await downloaded(page, "Download the IR"), "utf8") === source).toBe(true);
+    await openFile(page, "cut.json", saved.subarray(0, 1000));
+    await expect(page.getByRole("alert")).toContainText("cut off");
+  });
+}
+
+test("from Check, a report holds the checked code, the verdict and the first difference", async ({ page, site }) => {
+  await open(page, site, ADD);
+  await openTab(page, "Check");
+  await page.getByLabel("Their code").fill(gfxc(["-"], ADD).replace("v_add_u32", "v_sub_u32"));
+  await expect(page.getByRole("region", { name: "Difference in add" })).toBeVisible();
+  await button(page, "Share").click();
+  await expect(button(page, "Copy as bug report")).toBeEnabled();
+  expect(await copied(page, "Copy as bug report")).toMatch(
+    /@add: differ.*First difference.*the IR gives.*Checked code.*v_sub_u32/s,
+  );
 });

@@ -1,6 +1,7 @@
 // Ways to find the page's parts and to drive it.
 import { expect, type Locator, type Page } from "@playwright/test";
 import axe from "axe-core";
+import { built } from "./project";
 import type { Site } from "./site";
 
 type Scope = Pick<Locator, "getByRole" | "getByText">;
@@ -19,6 +20,44 @@ export async function replaceIr(page: Page, source: string, scope: Scope = page)
   await ir(scope).focus();
   await page.keyboard.press("ControlOrMeta+a");
   await page.keyboard.insertText(source);
+}
+
+/** Types at the start of the IR, key by key, and does not wait for anything to follow. */
+export async function typeLine(page: Page, text: string) {
+  await expect(ir(page)).not.toHaveAttribute("aria-readonly", "true");
+  await ir(page).focus();
+  await page.keyboard.press("ControlOrMeta+Home");
+  await page.keyboard.type(`; ${text}\n`);
+}
+
+export async function openTab(page: Page, name: string) {
+  await page.getByRole("tab", { name, exact: true }).click();
+  return page.getByRole("tabpanel", { name });
+}
+
+export async function pickExample(page: Page, title: string) {
+  await button(page, "Examples").click();
+  await page.getByRole("dialog").getByRole("button", { name: title }).click();
+}
+
+export async function pickProcessor(page: Page, name: string) {
+  await page.getByLabel("Processor").fill(name);
+  await page.keyboard.press("Enter");
+}
+
+/** As if it were dropped on the page. */
+export async function openFile(page: Page, name: string, content: string | Buffer) {
+  await page
+    .locator("header input[type=file]")
+    .setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
+}
+
+/** From the next visit on, each compilation takes at least so long. */
+export function slowCompiler(site: Site, milliseconds: number) {
+  const dawdle = `addEventListener("message", ({ data }) => {
+    for (const end = Date.now() + ${milliseconds}; data[0] === "compileToText" && Date.now() < end; );
+  });`;
+  site.files.set("worker.js", dawdle + built("worker.js"));
 }
 
 export async function copied(page: Page, name: string) {

@@ -33,3 +33,18 @@ export function shownIn(file: string, words: string) {
 
 export const ADD = "define i32 @add(i32 %a, i32 %b) {\n  %sum = add i32 %a, %b\n  ret i32 %sum\n}\n";
 export const XOR = ADD.replace("= add", "= xor");
+
+/** A module of about so many characters. Its constants are random, so that its link is long too. */
+export function moduleOf(characters: number) {
+  let [source, seed] = ["", 1];
+  const random = () => (seed = (seed * 48271) % 2147483647);
+  for (let index = 0; source.length < characters; index++) {
+    const steps = Array.from(
+      { length: 20 },
+      (_, step) =>
+        `  %x${step + 1} = xor i32 %x${step}, ${random()} ; ${random().toString(36)}${random().toString(36)}\n`,
+    );
+    source += `define i32 @f${index}(i32 %x0) {\n${steps.join("")}  ret i32 %x20\n}\n`;
+  }
+  return source;
+}

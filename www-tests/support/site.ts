@@ -18,13 +18,14 @@ async function serve(host: string) {
   /** Served in place of, or beside, those in dist/. */
   const files = new Map<string, string | Buffer>();
   const requested: string[] = [];
-  /** The folder that is served, and the names in it that give an error for now. */
-  const settings = { folder: join(ROOT, "dist"), failing: new Set<string>() };
-  const server = createServer((request, response) => {
+  /** The folder that is served, the names in it that give an error for now, and those that wait for a promise. */
+  const settings = { folder: join(ROOT, "dist"), failing: new Set<string>(), held: new Map<string, Promise<void>>() };
+  const server = createServer(async (request, response) => {
     const path = new URL(request.url ?? "", "http://localhost").pathname;
     const name = path.replace(SUB_PATH, "") + (path.endsWith("/") ? "index.html" : "");
     const file = join(settings.folder, name);
     requested.push(name);
+    await settings.held.get(name);
     const content = files.get(name) ?? (existsSync(file) ? readFileSync(file) : undefined);
     if (settings.failing.has(name)) response.writeHead(503).end();
     else if (content === undefined || !path.startsWith(SUB_PATH)) response.writeHead(404).end();

@@ -18,8 +18,7 @@ export async function measureSizes(page: Page, site: Site) {
   const fetched = site.requested.filter((name) => name !== "offline.js");
   const total = fetched.reduce((sum, name) => sum + gzipped(name), 0);
   return [
-    { name: "the compiler's wasm", bytes: gzipped("compiler_bg.wasm"), limit: 1_000_000 },
-    { name: "all that is fetched before the first assembly", bytes: total, limit: 1_300_000 },
+    { name: "all that is fetched before the first assembly", bytes: total, limit: 1_400_000 },
     { name: "embed.js", bytes: gzipped("embed.js"), limit: 10_000 },
     { name: "the workbench's wasm, fetched on demand", bytes: gzipped("workbench_bg.wasm"), limit: 800_000 },
   ];

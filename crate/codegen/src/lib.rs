@@ -27,7 +27,7 @@ use gfxc_object::abi::Os;
 
 pub use activity::current_function;
 pub use explain::dump::{Dump, Edges};
-pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Spill, Uniformity};
+pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Resident, Spill, Stay, Uniformity};
 pub use graph::strongly_connected;
 pub use mir::Reason;
 pub use module::{Recall, Source, TargetChoice, Triple, choose_target, find_processor};

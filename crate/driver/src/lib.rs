@@ -11,6 +11,7 @@ pub mod explain;
 mod input;
 pub mod link;
 mod machine_code;
+mod outline;
 pub mod report;
 mod request;
 mod session;
@@ -49,6 +50,7 @@ pub mod internal {
     pub use crate::explain::occupancy::describe as occupancy;
     pub use crate::input::{read, refuse_binary};
     pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
+    pub use crate::outline::target_of;
     pub use crate::report::function::encoding;
     pub use crate::session::Session;
 }

@@ -52,6 +52,7 @@ fn the_page_has_our_types() {
         explain::Pressure,
         explain::RegisterFile,
         explain::LiveValue,
+        explain::Resident,
         explain::Spill,
         explain::SpillHome,
         explain::Uniformity,

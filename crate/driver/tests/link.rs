@@ -26,6 +26,15 @@ fn a_version_1_link_from_the_page_opens_with_its_view() {
 }
 
 #[test]
+fn a_version_1_link_from_the_page_opens_with_what_each_tab_held() {
+    let State { request, view, .. } = decode(include_str!("links/v1-every-tab.txt")).unwrap();
+    let (baseline, launch) = (view.baseline.unwrap(), view.launch.unwrap());
+    assert_eq!((request.dynamic_lds_bytes, view.pass, &*baseline.cpu), (1024, 13, "gfx900"));
+    assert!(baseline.source.contains("store volatile") && view.listing.contains("s_endpgm") && view.parts.is_empty());
+    assert_eq!([0, 2].map(|index| &*launch.arguments[index].numbers), ["0.5", "100*64"]);
+}
+
+#[test]
 fn a_state_survives_its_link_at_any_base() {
     let state = State::new(Request::new("; naïve ✓ \0\r\n"));
     for base in ["", "https://example.org/tools/gfxc/?from=docs"] {
@@ -120,5 +129,18 @@ fn random_states_survive_their_links() {
         state.request.indirect_callees = Some(vec![text(9), text(9)]);
         (state.request.recursion_depth, state.output_hash) = (rng.u32(..), rng.bool().then(|| rng.u32(..)));
         assert_eq!(decode(&encode(state.clone())), Ok(state));
+    }
+}
+
+#[test]
+fn a_links_parts_have_a_checksum_of_their_own() {
+    let mut state = State::new(Request::new(ADD));
+    state.view.parts.insert("run".into(), r#"{"numbers":"1, 2, 3, 5, 8, 13"}"#.into());
+    let link = encode(state.clone());
+    assert_eq!(decode(&link).as_ref(), Ok(&state));
+    for index in "#v1.".len()..link.len() {
+        if let Ok(read) = decode(&[&link[..index], "A", &link[index + 1..]].concat()) {
+            assert_eq!(read.view.parts, state.view.parts);
+        }
     }
 }

@@ -102,6 +102,7 @@ fn the_drivers_sum_needs_both_assumptions() {
     assert_eq!(stack.bytes_per_wave, (32 * stack.bytes_per_lane).next_multiple_of(256));
 
     request.indirect_callees = Some(vec!["mis".into()]);
+    assert_eq!(reasons(&compiled(&request).stacks[0]), [UnboundedReason::IndirectCall]);
     request.recursion_depth = u32::MAX;
     assert_eq!(compiled(&request).diagnostics.len(), 2);
 }
@@ -207,4 +208,20 @@ fn a_report_has_a_code_object_if_asked_and_no_output_after_an_error() {
     assert!(compiled(&request).code_object.unwrap().starts_with(b"\x7fELF"));
     let report = compile(&Request::new("define"));
     assert!(report.diagnostics[0].is_error() && report.assembly.is_none() && report.output_hash.is_none());
+}
+
+#[test]
+fn ir_that_cannot_be_read_still_has_a_target() {
+    let target = |source: &str| {
+        let target = gfxc_driver::internal::target_of(&Request::new(source))?;
+        Some((target.triple, target.processor, target.wave_size, target.code_object_version))
+    };
+    let clang = r#"target triple = "amdgcn-amd-amdhsa"
+        define void @f() #0 { oops
+        attributes #0 = { "target-cpu"="gfx1030" "target-features"="+wavefrontsize64" }
+        !3 = !{i32 1, !"amdhsa_code_object_version", i32 500}"#;
+    assert_eq!(target(clang), Some(("amdgcn-amd-amdhsa".into(), "gfx1030", 64, Some(5))));
+    let shader = "; RUN: llc -mcpu=gfx1100\ndefine amdgpu_ps void @f( oops";
+    assert_eq!(target(shader), Some(("amdgcn-amd-amdpal".into(), "gfx1100", 32, None)));
+    assert_eq!(target("; RUN: llc -mcpu=gfx12345\noops"), None);
 }

@@ -30,7 +30,7 @@ pub use machine::wave::Word;
 pub use program::Program;
 pub use random::{Abilities, EntryKind, RandomProgram};
 pub use rules::{RULES, Rule};
-pub use run::{Output, run, run_watched};
+pub use run::{Numbers, Output, run, run_watched};
 
 /// Why a run did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,10 @@
 //! Runs machine code on the inputs of a launch file.
 
+use std::collections::BTreeMap;
+
 use gfxc_ir::{CallConv, Module};
-use serde_json::{Map, Value, json};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use crate::Stop;
 use crate::hardware::bits::ones;
@@ -23,7 +26,7 @@ pub(crate) const MOST_STEPS: u64 = 10_000_000;
 /// What a run left. An element with undefined bits is `null`.
 pub struct Output {
     /// By argument index.
-    pub buffers: Vec<(usize, Vec<Value>)>,
+    pub buffers: Vec<(usize, Numbers)>,
     /// For each active lane of a shader or function that returns something: a number, or a list of them.
     pub results: Vec<Value>,
     /// The most scratch memory that any lane used, in bytes.
@@ -34,16 +37,38 @@ pub struct Output {
     pub findings: Vec<Finding>,
 }
 
+/// A buffer's elements. They are decoded as they are read, since a JSON value takes many times the room of its number.
+pub struct Numbers {
+    element: Element,
+    bytes: Vec<Byte>,
+}
+
+impl Numbers {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Value> {
+        self.bytes.chunks(self.element.size()).map(|bytes| self.element.decode(join(bytes)))
+    }
+}
+
+impl Serialize for Numbers {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
 impl Output {
     pub fn to_json(&self) -> String {
-        let buffers: Map<_, _> =
-            self.buffers.iter().map(|(index, numbers)| (index.to_string(), json!(numbers))).collect();
-        let mut output =
-            json!({ "buffers": buffers, "deepest_stack": self.deepest_stack, "instructions": self.instructions });
-        if !self.results.is_empty() {
-            output["results"] = json!(self.results);
+        #[derive(Serialize)]
+        struct Printed<'a> {
+            buffers: BTreeMap<String, &'a Numbers>,
+            deepest_stack: u32,
+            instructions: u64,
+            #[serde(skip_serializing_if = "<[Value]>::is_empty")]
+            results: &'a [Value],
         }
-        output.to_string()
+        let Output { buffers, results, deepest_stack, instructions, .. } = self;
+        let buffers = buffers.iter().map(|(index, numbers)| (index.to_string(), numbers)).collect();
+        let printed = Printed { buffers, deepest_stack: *deepest_stack, instructions: *instructions, results };
+        serde_json::to_string(&printed).expect("an output holds only what JSON can")
     }
 }
 
@@ -79,9 +104,8 @@ pub fn run_watched(
         bytes.chunks(element.size()).map(|bytes| element.decode(join(bytes))).collect::<Vec<_>>()
     };
     let buffers = launch.buffers().map(|(index, initial)| {
-        let bytes: Vec<_> =
-            (0..initial.len() as u64).map(|offset| run.memory.pages.get(layout::buffer(index) + offset)).collect();
-        (index, numbers(launch.arguments[index].element, &bytes))
+        let bytes = (0..initial.len() as u64).map(|offset| run.memory.pages.get(layout::buffer(index) + offset));
+        (index, Numbers { element: launch.arguments[index].element, bytes: bytes.collect() })
     });
     let lanes = Lanes(ones(launch.group_size.iter().product()) & launch.exec.unwrap_or(u64::MAX));
     let returned = source.map_or(gfxc_ir::Type::Void, |source| source.function.ret);

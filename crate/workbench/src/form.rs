@@ -15,7 +15,7 @@ pub(crate) fn launch_file(module: &Module, form: &LaunchForm) -> Result<String> 
         let param = function.params.get(index);
         let refuse = |why: String| match param.filter(|param| !param.name.is_empty()) {
             Some(param) => error(format!("%{}: {why}", param.name)),
-            None => error(format!("argument {index}: {why}")),
+            None => error(format!("%{index}: {why}")),
         };
         let mut numbers = numbers::parse(&argument.numbers, &mut budget).map_err(refuse)?;
         if argument.kind == "lanes" {
@@ -26,15 +26,33 @@ pub(crate) fn launch_file(module: &Module, form: &LaunchForm) -> Result<String> 
         }
         arguments.push(json!({ "type": argument.element, argument.kind.as_str(): numbers }));
     }
-    let [dynamic_lds] = sizes("dynamic LDS", &form.dynamic_lds, 0)?;
+    let [dynamic_lds] = sizes("Dynamic LDS", &form.dynamic_lds, 0)?;
     let file = json!({
         "kernel": form.function,
-        "groups": sizes::<3>("groups", &form.groups, 1)?,
-        "group_size": sizes::<3>("group size", &form.group_size, 1)?,
+        "groups": sizes::<3>("Groups", &form.groups, 1)?,
+        "group_size": sizes::<3>("Group size", &form.group_size, 1)?,
         "dynamic_lds": dynamic_lds,
         "args": arguments,
     });
     Ok(file.to_string())
+}
+
+/// A message about a launch file, with the form's labels for the file's fields and for the numbers of arguments.
+pub(crate) fn in_its_words(module: &Module, form: &LaunchForm, message: &str) -> String {
+    let labels = [("`group_size`", "Group size"), ("`groups`", "Groups"), ("the launch gives", "the form gives")];
+    let message = labels.iter().fold(message.to_string(), |message, (field, label)| message.replace(field, label));
+    let params = module.find_function(&form.function).map_or(&[][..], |id| &module.functions[id].params);
+    let mut pieces = message.split("argument ");
+    let mut text = pieces.next().unwrap_or_default().to_string();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        text += &match piece[..piece.len() - rest.len()].parse::<usize>().map(|index| (index, params.get(index))) {
+            Ok((_, Some(param))) if !param.name.is_empty() => format!("%{}{rest}", param.name),
+            Ok((index, Some(_))) => format!("%{index}{rest}"),
+            _ => format!("argument {piece}"),
+        };
+    }
+    text
 }
 
 /// Up to `N` whole numbers, written `8, 8` or `8x8`.

@@ -2,7 +2,7 @@
 
 use gfxc_driver::link::LaunchForm;
 use gfxc_ir::Module;
-use gfxc_sim::{Launch, Output, Stop, Watcher};
+use gfxc_sim::{Launch, Numbers, Output, Stop, Watcher};
 use serde::{Deserialize, Serialize};
 
 use crate::numbers::show;
@@ -72,16 +72,19 @@ pub struct Moment {
 pub fn run(RunJob { subject, form }: RunJob) -> Result<RunResult> {
     let (module, loaded) = (read_ir(&subject.request.source)?, Loaded::new(&subject)?);
     let file = form::launch_file(&module, &form)?;
-    let launch = Launch::from_json(&file).map_err(error)?;
+    let launch = Launch::from_json(&file).map_err(|why| error(form::in_its_words(&module, &form, &why)))?;
     let output = match simulate(&loaded, &module, &launch) {
         Ok(output) => output,
-        Err(stopped) => return Ok(RunResult { launch: file, stop: Some(stopped), ..RunResult::default() }),
+        Err(stopped) => {
+            let stop = Stopped { message: form::in_its_words(&module, &form, &stopped.message), ..stopped };
+            return Ok(RunResult { launch: file, stop: Some(stop), ..RunResult::default() });
+        }
     };
-    let buffer = |(argument, numbers): &(usize, Vec<_>)| {
-        let told = &numbers[..numbers.len().min(LONGEST_BUFFER)];
+    let buffer = |(argument, numbers): &(usize, Numbers)| {
+        let told: Vec<_> = numbers.iter().take(LONGEST_BUFFER).collect();
         Buffer {
             argument: *argument as u32,
-            length: numbers.len() as u32,
+            length: numbers.iter().len() as u32,
             numbers: told.iter().map(show).collect(),
             changed: told.iter().zip(launch.initial_buffer(*argument)).map(|(now, before)| *now != before).collect(),
         }

@@ -154,7 +154,9 @@ fn a_mistake_in_the_form_is_named() {
     assert_eq!(refusal(|form| form.arguments[1].numbers = "1 two".into()), "%x: `two` is not a number");
     assert!(refusal(|form| form.arguments[1].numbers = "0*99999999999".into()).contains("at most 1048576 numbers"));
     assert!(refusal(|form| form.arguments[1].numbers = "-9000000000..9000000000".into()).contains("at most"));
-    assert_eq!(refusal(|form| form.groups = "1 2 3 4".into()), "groups: give up to three whole numbers, not `1 2 3 4`");
+    assert_eq!(refusal(|form| form.groups = "1 2 3 4".into()), "Groups: give up to three whole numbers, not `1 2 3 4`");
+    assert_eq!(refusal(|form| form.group_size = "2000".into()), "Group size must give from 1 to 1024 work-items");
+    assert_eq!(refusal(|form| form.arguments[3].numbers = "2.5".into()), "%n: 2.5 is not a number of type i32");
     assert_eq!(refusal(|form| form.function = "gone".into()), "the IR defines no function `gone`");
 }
 
@@ -313,9 +315,9 @@ fn the_page_has_our_types() {
     ];
     let expected = format!(
         "// Made from crate/workbench by `GFXC_BLESS=1 cargo test`.\n\n\
-         import type {{ LaunchForm, Request }} from \"../compiler/types\";\n\n{declarations}"
+         import type {{ LaunchForm, Request }} from \"./types\";\n\n{declarations}"
     );
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/src/workbench/types.ts");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/src/compiler/workbench-types.ts");
     if std::env::var_os("GFXC_BLESS").is_some() {
         std::fs::write(path, &expected).unwrap();
     }

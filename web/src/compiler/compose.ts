@@ -1,8 +1,9 @@
 // The jobs that take both modules: the compiler writes assembly, and the workbench assembles it.
-import type { Subject } from "../workbench/types";
+
 import type { Ask, Jobs, Outcome } from "./jobs";
 import type { Report, Request } from "./types";
 import { unpack } from "./unpack";
+import type { Subject } from "./workbench-types";
 
 /** A report's code, for the target that the compiler settled on. */
 export function subjectOf(request: Request, { target, assembly }: Report): Subject {

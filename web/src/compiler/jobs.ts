@@ -1,7 +1,19 @@
 // What the compiler can be asked. The programs in crate/wasm/src/bin are the other side.
-import type * as workbench from "../workbench/types";
-import type { Catalog, Comparison, DiffRow, Encoding, Explanation, LinkState, Report, Request, Stats } from "./types";
+
+import type {
+  Catalog,
+  Comparison,
+  DiffRow,
+  Encoding,
+  Explanation,
+  LinkState,
+  Report,
+  Request,
+  Stats,
+  Target,
+} from "./types";
 import type { PackedReport } from "./unpack";
+import type * as workbench from "./workbench-types";
 
 /** With `omitsMetadata`, the report has no metadata, and its functions no arguments and registers. */
 type Wanted = Request & { omitsMetadata?: boolean };
@@ -11,7 +23,9 @@ interface CompilerJobs {
   compileToText: { input: Wanted; output: PackedReport };
   explain: { input: Wanted; output: Explanation };
   stats: { input: Request; output: Stats };
-  compare: { input: [baseline: Request, request: Request]; output: Comparison };
+  /** What a text says of its target, even if it is no valid IR. */
+  target: { input: Request; output: Target | null };
+  compare: { input: [baseline: Request, request: Request, isExact: boolean]; output: Comparison };
   diff: { input: [left: string, right: string]; output: DiffRow[] };
   decodeFile: { input: ArrayBuffer; output: string };
   /** Empty if the state is too large for a link. */
@@ -34,8 +48,8 @@ export interface Jobs extends CompilerJobs, WorkbenchJobs {
   /** These two take both modules. */
   compile: { input: Wanted; output: Report };
   codeObject: { input: Request; output: Uint8Array<ArrayBuffer> };
-  /** Ends the job on its channel at once. */
-  stop: { input: null; output: null };
+  /** Ends the job on its channel. */
+  stop: { input: { isUrgent: boolean }; output: null };
 }
 
 export type Job = keyof Jobs;

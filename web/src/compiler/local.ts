@@ -13,7 +13,8 @@ export class LocalCompiler implements Compiler {
 
   private async route(job: Job, input: unknown, channel: string | undefined): Promise<Outcome<unknown>> {
     if (channel !== undefined) {
-      for (const queue of Object.values(this.queues)) queue.supersede(channel, job === "stop");
+      const isUrgent = job === "stop" && (input as Jobs["stop"]["input"]).isUrgent;
+      for (const queue of Object.values(this.queues)) queue.supersede(channel, isUrgent);
     }
     const ask = ((job: Job, input: unknown) => this.queues[moduleOf(job)].run(job, input, channel)) as Ask;
     if (job === "stop") return { kind: "done", value: null };

@@ -1,9 +1,9 @@
 // Sends a large source as its change from the last one. crate/wasm/src/request.rs is the other side.
-import { difference } from "../difference";
+import { difference } from "../text/difference";
 import type { Job } from "./jobs";
 import type { Request } from "./types";
 
-const JOBS_THAT_KEEP_THE_SOURCE: Job[] = ["compileToText", "explain", "stats"];
+const JOBS_THAT_KEEP_THE_SOURCE: Job[] = ["compileToText", "explain", "stats", "target"];
 /** A shorter source is copied and encoded in no time. */
 const LEAST_LENGTH = 20_000;
 

@@ -3,11 +3,14 @@ import { Compartment, EditorState } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
 import { computed, effect, untracked } from "@preact/signals";
 import type { CompiledFunction, Encoding, Instruction, Reason } from "../compiler/types";
-import type { Gauge, Session } from "../session";
-import { hex } from "../view/format";
+import type { Gauge } from "../session/marks";
+import type { Session } from "../session/session";
+import { hex } from "../text/format";
+import { firstAtLeast, firstWhere } from "../text/sorted";
 import { commonExtensions, followRelated, fromSession, type LineMap, numberGutter, selectLines } from "./editor";
 import { assemblyLanguage } from "./languages";
-import { firstAtLeast, firstWhere, Listing } from "./listing";
+import { Listing } from "./listing";
+import { followScroll } from "./scroll";
 
 /** The reasons that an instruction's own text does not give away. */
 const NOTED_REASONS: Partial<Record<Reason, string>> = {
@@ -40,10 +43,10 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
     ],
   });
 
-  const showDirectives = computed(() => session.view.value.showDirectives);
-  const hideComments = computed(() => session.view.value.hideComments);
+  const showDirectives = computed(() => session.doc.view.value.showDirectives);
+  const hideComments = computed(() => session.doc.view.value.hideComments);
   const showListing = effect(() => {
-    const answer = session.good.value;
+    const answer = session.compilation.good.value;
     const changes = listing.update(answer?.report.assembly ?? "", showDirectives.value, hideComments.value);
     const instructionAt = (view: EditorView, position: number) =>
       findInstruction(answer?.report.functions ?? [], lines.toWhole(view.state.doc.lineAt(position).number));
@@ -58,15 +61,16 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
       // While it is out of sight, CodeMirror draws every line that a change adds. A new state draws a screenful.
       if (view.inView || change.newDoc.lines < change.startState.doc.lines + MOST_UNSEEN_LINES) view.dispatch(change);
       else view.setState(change.state);
-      if (answer) selectLines(view, session.view.value.assemblyLines, lines);
+      if (answer) selectLines(view, session.doc.view.value.assemblyLines, lines);
     });
   });
   const showGauge = effect(() => {
-    const read = session.gauge.value;
+    const read = session.marks.gauge.value;
     // An editor takes no change while it is reporting one.
     queueMicrotask(() => view.dispatch({ effects: gauge.reconfigure(read ? gaugeGutter(read, lines) : []) }));
   });
-  return { view, stops: [showListing, showGauge, followRelated(session, "assembly", view, lines)] };
+  const followers = [followRelated, followScroll].map((follow) => follow(session, "assembly", view, lines));
+  return { view, stops: [showListing, showGauge, ...followers] };
 }
 
 type InstructionAt = (view: EditorView, position: number) => Instruction | undefined;

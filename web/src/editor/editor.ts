@@ -5,9 +5,11 @@ import { search, searchKeymap } from "@codemirror/search";
 import { Annotation, type Extension, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, drawSelection, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
-import { effect } from "@preact/signals";
-import type { Pane, Session } from "../session";
+import { effect, untracked } from "@preact/signals";
+import type { Pane } from "../session/marks";
+import type { Session } from "../session/session";
 import { theme } from "./theme";
+import "./editor.css";
 
 /** Marks a change that comes from the session, and must not be reported back to it. */
 export const fromSession = Annotation.define<true>();
@@ -48,7 +50,7 @@ export function commonExtensions(session: Session, pane: Pane, label: string, li
   const wholeLine = (view: EditorView, position: number) => lines.toWhole(view.state.doc.lineAt(position).number);
   let hoveredLine = 0;
   const hover = (line: number) => {
-    if (line !== hoveredLine) session.hovered.value = session.relate(pane, [line, line]);
+    if (line !== hoveredLine) session.marks.hovered.value = session.marks.relate(pane, [line, line]);
     hoveredLine = line;
   };
   return [
@@ -65,12 +67,13 @@ export function commonExtensions(session: Session, pane: Pane, label: string, li
       keydown: () => hover(0),
       beforeinput: typeOverSelection,
     }),
-    EditorView.updateListener.of(({ view, selectionSet, transactions }) => {
+    EditorView.updateListener.of(({ view, selectionSet, docChanged, transactions }) => {
       if (!selectionSet || transactions.some((each) => each.annotation(fromSession))) return;
       const { from, to, empty } = view.state.selection.main;
       const range: [number, number] = [wholeLine(view, from), wholeLine(view, Math.max(from, to - 1))];
-      session.show({ [`${pane}Lines`]: empty ? null : range });
-      session.picked.value = session.relate(pane, range);
+      session.doc.show({ [`${pane}Lines`]: empty ? null : range });
+      // Text that has just been typed has no assembly yet.
+      if (!docChanged) session.marks.pickRange(pane, range);
     }),
   ];
 }
@@ -86,12 +89,11 @@ function typeOverSelection({ inputType, data }: InputEvent, view: EditorView) {
 export function selectLines(view: EditorView, range: [number, number] | null, lines: LineMap) {
   if (!range) return;
   const [anchor, head] = [lineAt(view, lines.toShown(range[0])).from, lineAt(view, lines.toShown(range[1])).to];
-  scrollTo(view, anchor);
   view.dispatch({ selection: { anchor, head }, annotations: fromSession.of(true) });
 }
 
 /** Scrolls the editor alone. CodeMirror's own way would move the page around it too. */
-function scrollTo(view: EditorView, position: number) {
+export function reveal(view: EditorView, position: number) {
   view.requestMeasure({
     read: () => view.lineBlockAt(Math.min(position, view.state.doc.length)),
     write: ({ top, bottom }) => {
@@ -106,8 +108,8 @@ function scrollTo(view: EditorView, position: number) {
 export function followRelated(session: Session, pane: Pane, view: EditorView, lines: LineMap) {
   const starts = (whole: number[]) => whole.map((line) => lineAt(view, lines.toShown(line)).from);
   const stopMarking = effect(() => {
-    const related = session.hovered.value ?? session.picked.value;
-    const [style, styled] = session.styled[pane].value;
+    const related = session.marks.hovered.value ?? session.marks.picked.value;
+    const [style, styled] = session.marks.styled[pane].value;
     // An editor takes no change while it is reporting one.
     queueMicrotask(() => {
       const marks = starts(related?.[pane] ?? []).map((start) => relatedLine.range(start));
@@ -117,9 +119,9 @@ export function followRelated(session: Session, pane: Pane, view: EditorView, li
     });
   });
   const stopScrolling = effect(() => {
-    const picked = session.picked.value;
+    const picked = session.marks.picks.value > 0 ? untracked(() => session.marks.picked.value) : null;
     const first = picked?.pickedIn === pane ? undefined : picked?.[pane][0];
-    if (first !== undefined) queueMicrotask(() => scrollTo(view, lineAt(view, lines.toShown(first)).from));
+    if (first !== undefined) queueMicrotask(() => reveal(view, lineAt(view, lines.toShown(first)).from));
   });
   return () => {
     stopMarking();

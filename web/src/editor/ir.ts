@@ -6,17 +6,24 @@ import { EditorState } from "@codemirror/state";
 import { EditorView, keymap, placeholder } from "@codemirror/view";
 import { effect, untracked } from "@preact/signals";
 import type { Diagnostic, Position } from "../compiler/types";
-import type { Session } from "../session";
+import type { Session } from "../session/session";
 import { commonExtensions, followRelated, type LineMap, lineAt, numberGutter, selectLines } from "./editor";
 import { irLanguage } from "./languages";
+import { followScroll } from "./scroll";
+import { spellSignature } from "./signature";
 
+const MOST_OF_THE_TEXT = 0.9;
 const ALL_LINES: LineMap = { toWhole: (line) => line, toShown: (line) => line };
 
 export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly: boolean) {
   const extensions = [
-    EditorView.updateListener.of(({ docChanged, state }) => {
+    EditorView.updateListener.of(({ docChanged, changes, startState, state }) => {
+      if (!docChanged) return;
+      let removed = 0;
+      changes.iterChangedRanges((from, to) => (removed += to - from));
+      const typing = removed > MOST_OF_THE_TEXT * startState.doc.length ? "discards" : "adds";
       // `toString` adds line to line, and a string made that way is slow to read for the first time.
-      if (docChanged) session.edit({ source: state.doc.toJSON().join("\n") });
+      session.doc.edit({ source: state.doc.toJSON().join("\n") }, typing);
     }),
     commonExtensions(session, "ir", "LLVM IR", ALL_LINES),
     numberGutter(ALL_LINES),
@@ -24,25 +31,31 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
     history(),
     keymap.of([...historyKeymap, ...lintKeymap]),
     autocompletion({ override: [(context) => completeIntrinsic(session, context)], icons: false }),
-    placeholder("Paste LLVM IR here"),
-    EditorState.readOnly.of(isReadOnly),
   ];
   const view = new EditorView({ parent });
   const stops = [
     effect(() => {
-      session.opened.value;
+      session.doc.opened.value;
       untracked(() => {
-        view.setState(EditorState.create({ doc: session.request.value.source, extensions }));
+        const isOpening = session.doc.isOpening.value;
+        const own = [
+          placeholder(isOpening ? "Opening…" : "Paste LLVM IR here"),
+          EditorState.readOnly.of(isReadOnly || isOpening),
+        ];
+        view.setState(EditorState.create({ doc: session.doc.request.value.source, extensions: [extensions, own] }));
         view.scrollDOM.scrollTo(0, 0);
-        selectLines(view, session.view.value.irLines, ALL_LINES);
+        selectLines(view, session.doc.view.value.irLines, ALL_LINES);
       });
     }),
     effect(() => {
-      const found = session.failure.value ? [] : (session.latest.value?.report.diagnostics ?? []);
+      const found = session.compilation.failure.value
+        ? []
+        : (session.compilation.latest.value?.report.diagnostics ?? []);
       const placed = found.flatMap((each) => inPlace(view, each));
       view.dispatch(setDiagnostics(view.state, placed));
     }),
     followRelated(session, "ir", view, ALL_LINES),
+    followScroll(session, "ir", view, ALL_LINES),
   ];
   return { view, stops };
 }
@@ -65,11 +78,11 @@ function inPlace(view: EditorView, { severity, message, help, location }: Diagno
 
 function completeIntrinsic(session: Session, context: CompletionContext) {
   const name = context.matchBefore(/@ll[\w.]*/);
-  const intrinsics = session.catalog.peek()?.intrinsics;
+  const intrinsics = session.compilation.catalog.peek()?.intrinsics;
   if (!name || !intrinsics) return null;
   return {
     from: name.from + 1,
-    options: intrinsics.map(([label, detail]) => ({ label, detail })),
+    options: intrinsics.map(([label, signature]) => ({ label, detail: spellSignature(signature) })),
     validFor: /^[\w.]*$/,
   };
 }

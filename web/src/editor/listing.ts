@@ -1,5 +1,5 @@
 // The assembly with its filters applied.
-import { difference } from "../difference";
+import { difference } from "../text/difference";
 
 /** About one function's worth of lines. After an edit, most parts are as they were. */
 interface Part {
@@ -100,16 +100,3 @@ function filter(assembly: string, showDirectives: boolean, hideComments: boolean
   }
   return { assembly, lineCount, text: [...pieces, assembly.slice(runStart)].join(""), numbers };
 }
-
-/** The index of the first item that passes `test`, given that all those after it do. */
-export function firstWhere<Item>(items: Item[], test: (item: Item) => boolean) {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (test(items[middle] as Item)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
-
-export const firstAtLeast = (numbers: number[], wanted: number) => firstWhere(numbers, (number) => number >= wanted);

@@ -1,4 +1,4 @@
-// CodeMirror's look, from the colours in style/base.css.
+// CodeMirror's look, from the colours in controls/base.css.
 import { EditorView } from "@codemirror/view";
 import { StyleModule } from "style-mod";
 

@@ -1,7 +1,7 @@
 // Defines <gfxc-playground>, and fits our iframes to their content. The editor is fetched when a reader comes near.
 import { FramedCompiler } from "../compiler/framed";
 import { EDITOR_LOADED, type Editor, type OpenEditor } from "./handover";
-import type { HeightMessage, ThemeMessage } from "./options";
+import type { HeightMessage, ThemeMessage } from "./messages";
 import { followTheme } from "./theme";
 
 /** `base` is the playground's folder. `nonce` is for a host whose content security policy wants one on scripts. */

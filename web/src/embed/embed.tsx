@@ -1,18 +1,27 @@
 // An embed is the page with less around it.
+import type { SessionProps } from "../session/session";
+import { TABS } from "../tabs/all";
 import { AssemblyPane } from "../view/assembly-pane";
-import { Details, FRAMES_TAB, METADATA_TAB } from "../view/details";
+import { Details } from "../view/details";
 import { IrPane, Problems } from "../view/ir-pane";
-import type { SessionProps } from "../view/pane";
-import { Notice, Status } from "../view/status";
+import { Notice, Notices, Status } from "../view/status";
 import type { EmbedOptions } from "./options";
+import "./embed.css";
 
-export function Embed({ session, options }: SessionProps & { options: EmbedOptions }) {
+/** How long a new tab waits for the whole link, before it makes do with the IR and the target. */
+const LINK_PATIENCE_MS = 3000;
+
+/** `faults` are those of the host page's markup. */
+export function Embed({ session, options, faults }: SessionProps & { options: EmbedOptions; faults: string[] }) {
   const { panes, isReadOnly } = options;
-  const tabs = panes.flatMap((pane) => [FRAMES_TAB, METADATA_TAB].filter(({ name }) => name === pane));
+  const tabs = TABS.filter(({ name }) => panes.includes(name));
   return (
     <div class="gfxc embed">
-      <Notice session={session} />
-      <div class="code">
+      {faults.map((fault) => (
+        <Notice text={fault} />
+      ))}
+      <Notices session={session} />
+      <div class="code-panes">
         {panes.includes("ir") && <IrPane session={session} isReadOnly={isReadOnly} />}
         {panes.includes("assembly") && <AssemblyPane session={session} />}
       </div>
@@ -24,14 +33,33 @@ export function Embed({ session, options }: SessionProps & { options: EmbedOptio
 }
 
 function Credit({ session }: SessionProps) {
-  const target = session.target.value;
+  const target = session.compilation.target.value;
   return (
     <div class="credit">
       <Status session={session} />
       <span>By gfxc, not LLVM{target && `, for ${target.processor} on ${target.triple}`}</span>
-      <a href={session.base.href + (session.fragment.value ?? "")} target="_blank" rel="noopener">
-        Open in the playground
-      </a>
+      <WayOut session={session} />
     </div>
+  );
+}
+
+function WayOut({ session: { doc, link, base } }: SessionProps) {
+  const fragment = link.fragment.value;
+  if (doc.isOpening.value) return null;
+  if (fragment === "") return <span class="way-out">Too large to open in the playground</span>;
+  const href = base.href + (fragment ?? link.plainFragment());
+  // Only the click itself may open a tab, so that comes first and the link follows.
+  const onClick = async (event: MouseEvent) => {
+    const tab = fragment === null && open("", "_blank");
+    if (!tab) return;
+    event.preventDefault();
+    const whole = await link.whenReady(LINK_PATIENCE_MS);
+    tab.opener = null;
+    tab.location.replace(whole ? base.href + whole : href);
+  };
+  return (
+    <a class="way-out" href={href} target="_blank" rel="noopener" onClick={onClick}>
+      Open in the playground
+    </a>
   );
 }

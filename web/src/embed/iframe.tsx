@@ -1,14 +1,15 @@
 // embed.html: an embed that fills an iframe. Its state is in the fragment, and its options in the query.
+import "../controls/base.css";
 import { render } from "preact";
 import { LocalCompiler } from "../compiler/local";
-import { Session } from "../session";
+import { Session } from "../session/session";
 import { Embed } from "./embed";
-import { type HeightMessage, readOptions, type ThemeMessage } from "./options";
+import type { HeightMessage, ThemeMessage } from "./messages";
+import { readOptions } from "./options";
 
 const query = new URLSearchParams(location.search);
 const session = new Session(new LocalCompiler());
-const options = readOptions((name) => query.get(name));
-render(<Embed session={session} options={options} />, document.body);
+render(<Embed session={session} {...readOptions((name) => query.get(name))} />, document.body);
 session.openLink(location.hash);
 addEventListener("hashchange", () => session.openLink(location.hash));
 

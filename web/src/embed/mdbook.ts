@@ -1,7 +1,8 @@
 // mdbook.js: embed.js for mdBook. A block that starts ```llvm,gfxc,cpu=gfx1100 has those words as its classes.
 import "./script";
 
-const ATTRIBUTE = /^(triple|cpu|mattr|opt-level|code-object-version|panes|readonly|theme)(?:=(.*))?$/;
+const ATTRIBUTE =
+  /^(triple|cpu|mattr|opt-level|code-object-version|recursion-depth|indirect-callees|dynamic-lds|group-size|function|panes|readonly|theme)(?:=(.*))?$/;
 
 function embedMarkedBlocks() {
   for (const block of document.querySelectorAll(":not(gfxc-playground) > pre:has(> code.gfxc)")) {

@@ -1,42 +1,50 @@
 // This compilation against a baseline: another target, another version of the IR, or both.
-import { useSignal } from "@preact/signals";
-import { useId } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import type { Jobs } from "../compiler/jobs";
 import type { Comparison, FunctionPair, Request } from "../compiler/types";
-import { ProcessorPicker } from "../page/processor-picker";
-import type { Session } from "../session";
-import { Toggle } from "../view/controls";
-import { plural } from "../view/format";
-import { FunctionSelect, goToFunction, type SessionProps } from "../view/pane";
-import { useOutcome } from "./answers";
+import { Toggle } from "../controls/buttons";
+import { assumptionsOf, NO_ASSUMPTIONS } from "../session/assumptions";
+import { TYPING_PAUSE_MS } from "../session/compilation";
+import type { SessionProps } from "../session/session";
+import { settleWaveSize } from "../session/wave-size";
+import { listOf, plural } from "../text/format";
+import { FunctionSelect } from "../view/pane";
+import { useWork, Waiting } from "../view/work";
+import { ALL, Baseline, COMPARE, editBaseline } from "./baseline";
 import { Diff } from "./diff";
 import { AllProcessors, Changes, firstError } from "./figures";
-import { Waiting } from "./parts";
 
-/** As the baseline's processor, it asks for the table over all of them. */
-const ALL = "all";
-const TYPING_PAUSE_MS = 150;
-const TRIPLES = { "amdgcn-amd-amdhsa": "HSA", "amdgcn-amd-amdpal": "PAL", "amdgcn-mesa-mesa3d": "Mesa" };
+type Question = Jobs["compare"]["input"];
 
-const baselineOf = (session: Session): Request =>
-  session.view.value.baseline ?? { ...session.request.value, source: "", triple: "", cpu: "" };
-
-const editBaseline = (session: Session, change: Partial<Request>) =>
-  session.show({ baseline: { ...baselineOf(session), ...change } });
+function questionOf(asked: Request, { source, triple, cpu, mattr, optLevel }: Request, isExact: boolean): Question {
+  const own = { ...asked, encodings: false };
+  const other = {
+    ...own,
+    source: source || own.source,
+    triple: triple || own.triple,
+    cpu: cpu || own.cpu,
+    mattr,
+    optLevel,
+  };
+  return [settleWaveSize(other), settleWaveSize(own), isExact];
+}
 
 export function CompareTab({ session }: SessionProps) {
-  const baseline = session.view.value.baseline;
-  const request = session.good.value?.request;
+  const { baseline, isExact } = COMPARE.of(session.doc);
+  const asked = session.compilation.good.value?.asked;
   const isSurvey = baseline?.cpu === ALL;
-  const compare = (request: Request, { source, triple, cpu, mattr, optLevel }: Request) => {
-    const own = { ...request, encodings: false };
-    return session.compiler.run("compare", [{ ...own, source, triple, cpu, mattr, optLevel }, own], "compare");
-  };
-  const question = baseline && request && !isSurvey ? () => compare(request, baseline) : null;
-  const loaded = useOutcome(question, [request, baseline], TYPING_PAUSE_MS);
+  const question = useMemo(
+    () => (baseline && asked && !isSurvey ? questionOf(asked, baseline, isExact) : null),
+    [asked, baseline, isExact],
+  );
+  const work = useWork(session, "compare", question, TYPING_PAUSE_MS);
+  const error = work.done ? firstError(work.done.output.stats[0]) : undefined;
   return (
-    <div class="explained" aria-busy={loaded.isPending}>
-      <Baseline session={session} />
-      {!baseline && (
+    <div class="explained" aria-busy={work.isBusy}>
+      <Baseline session={session} faultyLine={error?.location?.start.line} />
+      {baseline ? (
+        <Assumed session={session} />
+      ) : (
         <p class="empty">Choose another target as the baseline. Or pin this IR, then edit it and watch what changes.</p>
       )}
       {isSurvey && (
@@ -44,109 +52,63 @@ export function CompareTab({ session }: SessionProps) {
           <FunctionSelect
             session={session}
             label="Function"
-            functions={session.functions.value}
+            functions={session.compilation.functions.value}
             current={session.shownFunction.value}
           />
           <AllProcessors session={session} onPick={(cpu) => editBaseline(session, { cpu })} />
         </>
       )}
-      {question && <Waiting loaded={loaded} />}
-      {loaded.value && <Result session={session} comparison={loaded.value} />}
+      <Waiting work={work} />
+      {error && (
+        <p class="error" role="alert">
+          The baseline does not compile: {error.location && `line ${error.location.start.line}: `}
+          {error.message}. <span class="muted">{error.help}</span>
+        </p>
+      )}
+      {work.done && !error && <Result session={session} comparison={work.done.output} isExact={work.done.input[2]} />}
     </div>
   );
 }
 
-function Baseline({ session }: SessionProps) {
-  const id = useId();
-  const isEditing = useSignal(false);
-  const baseline = baselineOf(session);
-  const isSurvey = baseline.cpu === ALL;
-  const edit = (change: Partial<Request>) => editBaseline(session, change);
+/** What other tabs were told counts here too. */
+function Assumed({ session }: SessionProps) {
+  const assumed = assumptionsOf(session.doc.request.value);
+  const isLdsUnknown =
+    session.shownFunction.value?.resources.ldsIsDynamic && !session.doc.request.value.dynamicLdsBytes;
   return (
     <>
-      <div class="row baseline">
-        <label for={id}>Baseline</label>
-        <ProcessorPicker
-          id={id}
-          value={isSurvey ? "" : baseline.cpu || (session.target.value?.processor ?? "")}
-          processors={session.catalog.value?.processors ?? []}
-          onChange={(cpu) => edit({ cpu })}
-        />
-        {!isSurvey && (
-          <>
-            <select
-              aria-label="Baseline's driver"
-              value={baseline.triple}
-              onChange={(event) => edit({ triple: event.currentTarget.value })}
-            >
-              <option value="">Same OS</option>
-              {Object.entries(TRIPLES).map(([triple, title]) => (
-                <option value={triple}>{title}</option>
-              ))}
-            </select>
-            <input
-              aria-label="Baseline's -mattr"
-              placeholder="+wavefrontsize64"
-              spellcheck={false}
-              value={baseline.mattr}
-              onInput={(event) => edit({ mattr: event.currentTarget.value })}
-            />
-            <select
-              aria-label="Baseline's level"
-              value={baseline.optLevel}
-              onChange={(event) => edit({ optLevel: Number(event.currentTarget.value) })}
-            >
-              {[0, 1, 2, 3].map((level) => (
-                <option value={level}>-O{level}</option>
-              ))}
-            </select>
-            <button type="button" onClick={() => edit({ source: session.request.value.source })}>
-              Pin this IR
-            </button>
-            <Toggle label="Edit its IR" isOn={isEditing.value} onChange={(isOn) => (isEditing.value = isOn)} />
-          </>
-        )}
-        <div class="tools spaced">
-          {session.view.value.baseline && (
-            <button type="button" class="quiet" onClick={() => session.show({ baseline: null })}>
-              Clear
-            </button>
-          )}
-          <button type="button" aria-pressed={isSurvey} onClick={() => edit({ cpu: isSurvey ? "" : ALL })}>
-            All processors
+      {assumed.length > 0 && (
+        <p class="warning">
+          These figures assume {listOf(assumed)}.{" "}
+          <button type="button" class="link" onClick={() => session.doc.edit(NO_ASSUMPTIONS)}>
+            Assume nothing
           </button>
-        </div>
-      </div>
-      {isEditing.value && !isSurvey && (
-        <textarea
-          aria-label="Baseline's IR"
-          rows={8}
-          spellcheck={false}
-          placeholder="Paste another version here. While this is empty, the baseline has the same IR."
-          value={baseline.source}
-          onInput={(event) => edit({ source: event.currentTarget.value })}
-        />
+        </p>
+      )}
+      {isLdsUnknown && (
+        <p class="warning">LDS and occupancy leave out the LDS that a launch adds. Give its size under Occupancy.</p>
       )}
     </>
   );
 }
 
-function Result({ session, comparison: { stats, assemblies, functions } }: SessionProps & { comparison: Comparison }) {
-  const error = firstError(stats[0]);
-  if (error) return <p class="error">The baseline does not compile: {error}.</p>;
+function Result({ session, comparison, isExact }: SessionProps & { comparison: Comparison; isExact: boolean }) {
+  const { stats, assemblies, functions } = comparison;
+  const state = COMPARE.of(session.doc);
   const figuresOf = (pair: FunctionPair, side: 0 | 1) => stats[side].functions[pair.functions[side] ?? -1];
   const nameOf = (pair: FunctionPair) => (figuresOf(pair, 1) ?? figuresOf(pair, 0))?.name ?? "";
   const changesIn = (pair: FunctionPair) => pair.rows.filter(({ isSame }) => !isSame).length;
   const differing = functions.filter(changesIn);
-  const pair = functions.find((pair) => nameOf(pair) === session.view.value.function) ?? differing[0] ?? functions[0];
+  const chosen = functions.find((pair) => nameOf(pair) === session.doc.view.value.function);
+  const pair = chosen ?? differing[0] ?? functions.find((pair) => nameOf(pair) === session.shownFunction.value?.name);
   if (!pair) return <p class="empty">Neither side defines a function.</p>;
   const [old, current] = [figuresOf(pair, 0), figuresOf(pair, 1)];
-  const isPinned = Boolean(session.view.value.baseline?.source);
   const titles: [string, string] = [
-    `Baseline: ${stats[0].processor}${isPinned ? ", pinned IR" : ""}`,
+    `Baseline: ${stats[0].processor}${state.baseline?.source ? ", pinned IR" : ""}`,
     `Now: ${stats[1].processor}`,
   ];
-  const changes = changesIn(pair);
+  const [changes, flows] = [changesIn(pair), pair.rows.filter(({ differsInFlow }) => differsInFlow).length];
+  const manner = isExact ? "" : ", register numbers aside";
   return (
     <>
       {functions.length > 1 && (
@@ -154,7 +116,7 @@ function Result({ session, comparison: { stats, assemblies, functions } }: Sessi
           class="functions"
           aria-label="Function"
           value={nameOf(pair)}
-          onChange={(event) => goToFunction(session, event.currentTarget.value)}
+          onChange={(event) => session.chooseFunction(event.currentTarget.value)}
         >
           {functions.map((each) => (
             <option value={nameOf(each)}>
@@ -163,16 +125,20 @@ function Result({ session, comparison: { stats, assemblies, functions } }: Sessi
           ))}
         </select>
       )}
+      <div class="choice">
+        <Toggle label="Exact diff" isOn={state.isExact} onChange={(isExact) => COMPARE.set(session.doc, { isExact })} />
+      </div>
       <p class="answer" role="status">
         <code>@{nameOf(pair)}</code>{" "}
         {!old || !current ? (
           `is ${old ? "only" : "not"} in the baseline.`
         ) : changes > 0 ? (
           <>
-            differs in <strong>{plural(changes, "line")}</strong>, register numbers aside.
+            differs in <strong>{plural(changes, "line")}</strong>
+            {manner}.{flows > 0 && ` In ${flows}, the same instruction works on other values.`}
           </>
         ) : (
-          "is the same, register numbers aside."
+          `is ${isExact ? "exactly " : ""}the same${manner}.`
         )}
         {functions.length > 1 && (
           <span class="muted">
@@ -182,7 +148,14 @@ function Result({ session, comparison: { stats, assemblies, functions } }: Sessi
         )}
       </p>
       {old && current && <Changes rows={[old, current]} titles={titles} />}
-      <Diff key={nameOf(pair)} left={assemblies[0]} right={assemblies[1]} titles={titles} rows={pair.rows} />
+      <Diff
+        key={nameOf(pair)}
+        left={assemblies[0]}
+        right={assemblies[1]}
+        titles={titles}
+        rows={pair.rows}
+        isExact={isExact}
+      />
     </>
   );
 }

@@ -2,7 +2,8 @@
 import { useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { DiffRow } from "../compiler/types";
-import { count } from "../view/format";
+import { count } from "../text/format";
+import "./diff.css";
 
 const CONTEXT = 3;
 /** More rows than this wait for a click. */
@@ -13,6 +14,7 @@ interface Props {
   right: string;
   titles: [string, string];
   rows: DiffRow[];
+  isExact?: boolean;
 }
 
 /** Rows from `start` up to `end`. */
@@ -35,12 +37,12 @@ function fold(rows: DiffRow[], opened: number[]) {
   return items;
 }
 
-export function Diff({ left, right, titles, rows }: Props) {
+export function Diff({ left, right, titles, rows, isExact = false }: Props) {
   const opened = useSignal<number[]>([]);
   const limit = useSignal(FIRST_ROWS);
   const listings = useMemo(() => [left, right].map((text) => text.split("\n")), [left, right]);
   const items = useMemo(() => fold(rows, opened.value), [rows, opened.value]);
-  const lineRow = ({ lines, isSame }: DiffRow) => {
+  const lineRow = ({ lines, isSame, differsInFlow }: DiffRow) => {
     const texts = lines.map((line, side) => listings[side]?.[(line ?? 0) - 1]?.replace(/^\s+/, "  "));
     const cells = (side: 0 | 1) => {
       const [text, Mark] = [texts[side], side === 0 ? ("del" as const) : ("ins" as const)];
@@ -48,13 +50,17 @@ export function Diff({ left, right, titles, rows }: Props) {
         <>
           <td class="number muted">{lines[side]}</td>
           <td class={isSame ? undefined : text === undefined ? "absent" : side === 0 ? "removed" : "added"}>
-            {isSame || text === undefined ? text : <Mark>{markWords(text, texts[1 - side])}</Mark>}
+            {isSame || text === undefined ? (
+              text
+            ) : (
+              <Mark>{markWords(text, texts[1 - side], isExact || differsInFlow)}</Mark>
+            )}
           </td>
         </>
       );
     };
     return (
-      <tr>
+      <tr title={differsInFlow ? "These look alike, but work on other values or go to another place" : undefined}>
         {cells(0)}
         {cells(1)}
       </tr>
@@ -96,10 +102,12 @@ export function Diff({ left, right, titles, rows }: Props) {
   );
 }
 
-/** Emphasises the words that the facing line lacks. Registers and labels are left alone. */
-function markWords(text: string, facing: string | undefined) {
+/** Emphasises the words that the facing line lacks. Registers and labels count only `byPlace`, word against word. */
+function markWords(text: string, facing: string | undefined, byPlace: boolean) {
   if (facing === undefined) return text;
-  const theirs = new Set(facing.split(/[\s,]+/));
-  const isPlain = (word: string) => theirs.has(word) || /^([\s,]|-?\|?[vsa][\d[]|\.L|$)/.test(word);
-  return text.split(/([\s,]+)/).map((word) => (isPlain(word) ? word : <mark>{word}</mark>));
+  const theirs = facing.split(/([\s,]+)/);
+  const isPlain = (word: string, index: number) =>
+    /^([\s,]|$)/.test(word) ||
+    (byPlace ? theirs[index] === word : theirs.includes(word) || /^(-?\|?[vsa][\d[]|\.L)/.test(word));
+  return text.split(/([\s,]+)/).map((word, index) => (isPlain(word, index) ? word : <mark>{word}</mark>));
 }

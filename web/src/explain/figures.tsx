@@ -2,9 +2,11 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import type { Figures, Request, Stats } from "../compiler/types";
-import { count, size } from "../view/format";
-import type { SessionProps } from "../view/pane";
-import { type Column, SortableTable } from "../view/table";
+import { type Column, SortableTable } from "../controls/table";
+import type { SessionProps } from "../session/session";
+import { settleWaveSize } from "../session/wave-size";
+import { count, size } from "../text/format";
+import "./figures.css";
 
 /** Which way is better: -1 for less, 1 for more, and 0 if that depends. */
 type Figure = [title: string, value: (row: Figures) => number | null, better: -1 | 0 | 1];
@@ -34,10 +36,15 @@ const FIGURES: Figure[] = [
 ];
 
 /** A figure that is 0 in every row says nothing, unless it is about scratch. */
-const figuresOf = (rows: Figures[]) => FIGURES.filter(([title, value]) => title === "Scratch" || rows.some(value));
+const figuresOf = (rows: Figures[]) =>
+  FIGURES.filter(
+    ([title, value]) =>
+      title === "Scratch" || rows.some((row) => (title === "Occupancy" ? value(row) !== null : value(row))),
+  );
 
 function shown([title, value]: Figure, row: Figures) {
   const number = value(row);
+  if (title === "Occupancy" && number === 0) return "cannot launch";
   if (title === "Occupancy") return number === null ? "" : `${number} of ${row.maxOccupancy}`;
   return number === null ? "" : size(number, title === "Scratch" && !row.scratchIsBounded);
 }
@@ -100,33 +107,33 @@ interface Surveyed {
 function useSurvey(session: SessionProps["session"], request: Request | undefined, processors: string[]) {
   const results = useSignal<Surveyed[]>([]);
   useEffect(() => {
-    let isWanted = true;
+    const channel = session.channel();
     const survey = async (request: Request) => {
       results.value = [];
       for (const processor of processors) {
-        const outcome = await session.compiler.run("stats", { ...request, cpu: processor, encodings: false }, "survey");
-        if (!isWanted) return;
+        const outcome = await channel.ask("stats", settleWaveSize({ ...request, cpu: processor, encodings: false }));
+        if (!outcome) return;
         const stats: Stats | null = outcome.kind === "done" ? outcome.value : null;
-        const error = outcome.kind === "done" ? firstError(outcome.value) : outcome.message;
+        const error = outcome.kind === "done" ? firstError(outcome.value)?.message : outcome.message;
         results.value = [...results.value, { processor, functions: stats?.functions ?? [], error }];
       }
     };
     if (request) survey(request);
-    return () => {
-      isWanted = false;
-    };
+    return () => channel.withdraw();
   }, [request, processors.length]);
   return results.value;
 }
 
-export const firstError = (stats: Stats) => stats.diagnostics.find(({ severity }) => severity === "error")?.message;
+export const firstError = (stats: Stats) => stats.diagnostics.find(({ severity }) => severity === "error");
 
 export function AllProcessors({ session, onPick }: SessionProps & { onPick(processor: string): void }) {
-  const answer = session.good.value;
+  const answer = session.compilation.good.value;
   const [own, name] = [answer?.report.target?.processor, session.shownFunction.value?.name];
-  const others = (session.catalog.value?.processors ?? []).map(({ name }) => name).filter((name) => name !== own);
+  const others = (session.compilation.catalog.value?.processors ?? [])
+    .map(({ name }) => name)
+    .filter((name) => name !== own);
   const processors = own ? [own, ...others] : [];
-  const results = useSurvey(session, answer?.request, processors);
+  const results = useSurvey(session, answer?.asked, processors);
   const rows = results.flatMap(({ processor, functions }) => {
     const figures = functions.find((each) => each.name === name);
     return figures ? [{ processor, figures }] : [];

@@ -1,8 +1,9 @@
 // The control-flow graph as a picture.
 import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Block } from "../compiler/types";
-import { plural } from "../view/format";
+import { plural } from "../text/format";
 import { BOX_HEIGHT, layOut } from "./layout";
+import "./graph.css";
 
 const LONGEST_NAME = 22;
 const CHARACTER_WIDTH = 7;

@@ -1,29 +1,34 @@
 // The strip under the assembly: what the instruction under the pointer or the cursor does, and why it is there.
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Note, SourceLine } from "../compiler/types";
-import { firstAtLeast } from "../editor/listing";
-import type { Answer, Related } from "../session";
-import { plural } from "../view/format";
-import type { SessionProps } from "../view/pane";
-import { useExplanation } from "./answers";
+import type { Answer } from "../session/compilation";
+import type { Related } from "../session/marks";
+import type { SessionProps } from "../session/session";
+import { plural } from "../text/format";
+import { firstAtLeast } from "../text/sorted";
+import { Failed } from "../view/work";
+import { useExplanation } from "./explanation";
 import { AssemblyLink, IrLink, type ViewProps } from "./parts";
+import "./notes.css";
 
 const MOST_LINKS = 12;
+/** The pointer crosses many lines on its way to the one that is meant. */
+const POINTER_PAUSE_MS = 60;
 
 export function LineNotes({ session }: SessionProps) {
-  const answer = session.good.value;
+  const answer = session.compilation.good.value;
   const hasSources = useMemo(() => answer?.report.assembly?.includes("\t.loc\t"), [answer]);
   // It keeps its place and its last lines, or it would come and go under the pointer.
   const last = useRef<{ answer: Answer | null; related: Related } | null>(null);
-  const now = session.hovered.value ?? session.picked.value;
+  const now = session.marks.hovered.value ?? session.marks.picked.value;
   const isOneLine = now?.assembly.length === 1 && now.pickedIn !== "ir";
-  const isWorthAsking = now?.pickedIn === "assembly" || (hasSources && now?.pickedIn) || (isOneLine && last.current);
+  const isWorthAsking = now?.pickedIn === "assembly" || (hasSources && now?.pickedIn) || isOneLine;
   if (now && isWorthAsking) last.current = { answer, related: now };
   const related = last.current?.answer === answer ? last.current?.related : undefined;
   const line = related?.assembly[0] ?? 0;
-  const compiled = session.functions.value.find(({ lines }) => lines[0] < line && line <= lines[1]);
-  const loaded = useExplanation(session, compiled, "notes");
-  const found = loaded.isPending ? null : loaded.value;
+  const compiled = session.compilation.functions.value.find(({ lines }) => lines[0] < line && line <= lines[1]);
+  const { work, found: newest } = useExplanation(session, compiled, false, POINTER_PAUSE_MS);
+  const found = work.isBusy ? null : newest;
   const lines = useMemo(() => found?.notes.map((note) => note.line) ?? [], [found]);
   const notes = (related?.assembly ?? []).flatMap((line) => {
     const note = found?.notes[firstAtLeast(lines, line)];
@@ -31,15 +36,15 @@ export function LineNotes({ session }: SessionProps) {
   });
   const only = notes.length === 1 ? notes[0] : undefined;
   const causes = now === related ? only?.causes : undefined;
-  useEffect(() => session.markLines("assembly", "cause", causes ?? []), [causes]);
+  useEffect(() => session.marks.style("assembly", "cause", causes ?? []), [causes]);
   if (!last.current) return null;
   return (
     <section class="notes" aria-label="About this line" tabIndex={0}>
       {found && only && <Instruction session={session} found={found} note={only} />}
       {notes.length > 1 && <p>{plural(related?.assembly.length ?? 0, "instruction")}</p>}
       {found && notes.length > 0 && <Origins session={session} found={found} notes={notes} ir={related?.ir ?? []} />}
-      {loaded.failure !== null && <p class="error">The compiler gave no answer: {loaded.failure}.</p>}
-      {notes.length === 0 && !loaded.isPending && <p class="muted">Point at an instruction to learn about it.</p>}
+      <Failed work={work} />
+      {notes.length === 0 && !work.isBusy && <p class="muted">Point at an instruction to learn about it.</p>}
     </section>
   );
 }
@@ -81,7 +86,7 @@ function Origins({ session, found, notes, ir }: ViewProps & { notes: Note[]; ir:
     const assembly = found.notes.filter(({ source }) => placeOf(source) === place).map(({ line }) => line);
     const wanted = new Set(assembly);
     const ir = found.compiled.instructions.flatMap(({ line, irLine }) => (wanted.has(line) && irLine) || []);
-    session.picked.value = { ir: [...new Set(ir)], assembly };
+    session.marks.pick({ ir: [...new Set(ir)], assembly });
   };
   return (
     <p class="origins">

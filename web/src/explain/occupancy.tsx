@@ -1,8 +1,13 @@
 // Waves per SIMD: what limits them, and a staircase for each resource.
 import type { Limit, Occupancy, Resource } from "../compiler/types";
-import { count, plural } from "../view/format";
-import type { SessionProps } from "../view/pane";
+import { WholeNumber } from "../controls/whole-number";
+import type { SessionProps } from "../session/session";
+import { isEntry } from "../session/session";
+import { count, listOf, plural } from "../text/format";
+import { shownEntry } from "../view/pane";
 import { AboutFunction, type ViewProps } from "./parts";
+import "./occupancy.css";
+import "./plot.css";
 
 const RESOURCES: Record<Resource, { title: string; inSentence?: string; unit: string }> = {
   vgprs: { title: "VGPRs", unit: "VGPR" },
@@ -13,57 +18,72 @@ const RESOURCES: Record<Resource, { title: string; inSentence?: string; unit: st
   wavesPerEu: { title: "amdgpu-waves-per-eu", unit: "wave" },
 };
 
-export function OccupancyTab({ session }: SessionProps) {
-  const entries = session.functions.value.filter(({ kind }) => kind !== "callable");
-  const whenNone = "Only kernels and shaders have an occupancy, and the module has none.";
-  return <AboutFunction session={session} View={View} functions={entries} whenNone={whenNone} />;
-}
+export const OccupancyTab = ({ session }: SessionProps) => (
+  <AboutFunction session={session} View={View} current={shownEntry(session)} />
+);
 
 function View({ session, found: { occupancy, compiled } }: ViewProps) {
-  if (!occupancy) return null;
+  if (!occupancy) return <NoEntry session={session} name={compiled.name} />;
   const { waves, maxWaves, limits, problem } = occupancy;
   const limiting = limits.filter((limit) => limit.isLimiting);
   const names = limiting.map(({ resource }) => RESOURCES[resource].inSentence ?? RESOURCES[resource].title);
+  const lacksLds = !problem && compiled.resources.ldsIsDynamic && session.doc.request.value.dynamicLdsBytes === 0;
   return (
     <>
-      <p class="answer" role="status">
-        <strong>
-          {waves} of {maxWaves} waves
-        </strong>{" "}
-        of {compiled.resources.waveSize} lanes fit on a SIMD
-        {names.length > 0 ? `, limited by ${new Intl.ListFormat("en-GB").format(names)}.` : "."}
-      </p>
-      {problem && <p class="error">{problem}</p>}
-      <Launch session={session} occupancy={occupancy} />
+      {problem ? (
+        <p class="answer" role="status">
+          <strong>It cannot be launched like this.</strong> <span class="problem">{problem}</span>
+        </p>
+      ) : (
+        <p class="answer" role="status">
+          <strong>
+            {lacksLds && "At most "}
+            {waves} of {maxWaves} waves
+          </strong>{" "}
+          of {compiled.resources.waveSize} lanes fit on a SIMD
+          {names.length > 0 && !lacksLds ? `, limited by ${listOf(names)}.` : "."}
+        </p>
+      )}
+      {lacksLds && <p class="warning">Its LDS is sized at launch. Give that size to learn what limits it.</p>}
+      <Launch session={session} occupancy={occupancy} lacksLds={lacksLds} />
       <ul class="limits" aria-label="Limits">
         {limits.map((limit) => (
-          <Card limit={limit} occupancy={occupancy} />
+          <Card limit={lacksLds ? { ...limit, isLimiting: false } : limit} occupancy={occupancy} />
         ))}
       </ul>
     </>
   );
 }
 
-function Launch({ session, occupancy }: SessionProps & { occupancy: Occupancy }) {
+function NoEntry({ session, name }: SessionProps & { name: string }) {
+  const entry = session.compilation.functions.value.find(isEntry);
+  return (
+    <p class="empty">
+      Only kernels and shaders have an occupancy, and {entry ? <code>@{name}</code> : "the module has none."}
+      {entry && " is neither. "}
+      {entry && (
+        <button type="button" class="link" onClick={() => session.chooseFunction(entry.name)}>
+          Show @{entry.name}
+        </button>
+      )}
+    </p>
+  );
+}
+
+function Launch({ session, occupancy, lacksLds }: SessionProps & { occupancy: Occupancy; lacksLds: boolean }) {
   const [least, most] = occupancy.groupSizes;
   const field = (label: string, key: "dynamicLdsBytes" | "groupSize", max: number, placeholder: string) => (
-    <label>
-      {label}{" "}
-      <input
-        type="number"
-        min={0}
-        max={max}
-        placeholder={placeholder}
-        value={session.request.value[key] || ""}
-        onInput={({ currentTarget }) =>
-          session.edit({ [key]: Math.max(0, Math.min(Math.trunc(currentTarget.valueAsNumber) || 0, max)) })
-        }
-      />
-    </label>
+    <WholeNumber
+      label={label}
+      max={max}
+      placeholder={placeholder}
+      value={session.doc.request.value[key]}
+      onChange={(number) => session.doc.edit({ [key]: number })}
+    />
   );
   return (
     <div class="assumptions group">
-      {field("Dynamic LDS, in bytes", "dynamicLdsBytes", 2 ** 30, "0")}
+      {field("Dynamic LDS, in bytes", "dynamicLdsBytes", 2 ** 30, lacksLds ? "unknown" : "0")}
       {field("Group size", "groupSize", 1024, least === most ? `${most}` : `${least} to ${most}`)}
     </div>
   );

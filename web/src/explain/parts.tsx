@@ -1,8 +1,11 @@
 // What the explaining tabs share.
 import type { ComponentChildren } from "preact";
 import type { CompiledFunction, RegisterFile } from "../compiler/types";
-import { FunctionSelect, type SessionProps } from "../view/pane";
-import { type Explained, type Loaded, useExplanation } from "./answers";
+import type { SessionProps } from "../session/session";
+import { FunctionSelect } from "../view/pane";
+import { Waiting } from "../view/work";
+import { type Explained, useExplanation } from "./explanation";
+import "./parts.css";
 
 export const FILES: Record<RegisterFile, string> = { vgpr: "VGPR", agpr: "AGPR", sgpr: "SGPR" };
 
@@ -10,29 +13,26 @@ export interface ViewProps extends SessionProps {
   found: Explained;
 }
 
-export function Waiting({ loaded }: { loaded: Loaded<unknown> }) {
-  if (loaded.failure !== null) return <p class="error">The compiler gave no answer: {loaded.failure}.</p>;
-  return loaded.value ? null : <p class="empty">Working it out…</p>;
-}
-
 interface AboutProps extends SessionProps {
   View(props: ViewProps): ComponentChildren;
-  /** By default, all. */
-  functions?: CompiledFunction[];
-  whenNone?: string;
+  /** By default, the one that all tabs are about. */
+  current?: CompiledFunction | undefined;
   needsPasses?: boolean;
 }
 
 /** A view of the explanation of the function that the user has chosen. */
-export function AboutFunction({ session, View, functions = session.functions.value, ...options }: AboutProps) {
-  const current = functions.find((each) => each === session.shownFunction.value) ?? functions[0];
-  const loaded = useExplanation(session, current, options.needsPasses ? "passes" : "tab");
-  if (!current) return <p class="empty">{options.whenNone ?? "The module defines no functions."}</p>;
+export function AboutFunction({ session, View, current = session.shownFunction.value, needsPasses }: AboutProps) {
+  const { work, found } = useExplanation(session, current, needsPasses);
+  if (!current) return <p class="empty">The module defines no functions.</p>;
   return (
-    <div class="explained" aria-busy={loaded.isPending}>
-      <FunctionSelect session={session} label="Function" functions={functions} current={current} />
-      <Waiting loaded={loaded} />
-      {loaded.value && <View session={session} found={loaded.value} />}
+    <div class="explained" aria-busy={work.isBusy}>
+      <FunctionSelect
+        session={session}
+        label="Function"
+        functions={session.compilation.functions.value}
+        current={current}
+      />
+      {found ? <View session={session} found={found} /> : <Waiting work={{ ...work, done: null }} />}
     </div>
   );
 }
@@ -47,7 +47,7 @@ export function AssemblyLink({
       type="button"
       class="link"
       title="Mark it in the assembly"
-      onClick={() => session.pickLine("assembly", line)}
+      onClick={() => session.marks.pickLine("assembly", line)}
     >
       {children ?? `line ${line}`}
     </button>
@@ -70,29 +70,14 @@ export function IrLink({ session, found, line, name, onClick }: IrLinkProps) {
   const text = irText(found, line);
   const isElsewhere = name && !text.startsWith(name) && !text.startsWith(`%"${name.slice(1)}"`);
   return (
-    <button type="button" class="link ir-link" title={text} onClick={onClick ?? (() => session.pickLine("ir", line))}>
+    <button
+      type="button"
+      class="link ir-link"
+      title={text}
+      onClick={onClick ?? (() => session.marks.pickLine("ir", line))}
+    >
       <span class="muted">{line}</span>
       <code>{isElsewhere ? (text.startsWith("define") ? `${name} (argument)` : `${name} in ${text}`) : text}</code>
     </button>
-  );
-}
-
-interface ChoiceProps<T> {
-  label: string;
-  options: [value: T, title: string][];
-  value: T;
-  onChange(value: T): void;
-}
-
-/** A row of buttons, of which one is pressed. */
-export function Choice<T>({ label, options, value, onChange }: ChoiceProps<T>) {
-  return (
-    <fieldset class="choice" aria-label={label}>
-      {options.map(([option, title]) => (
-        <button type="button" class="quiet" aria-pressed={option === value} onClick={() => onChange(option)}>
-          {title}
-        </button>
-      ))}
-    </fieldset>
   );
 }

@@ -1,9 +1,15 @@
 // The function after each pass, with the pass's changes marked, beside its control-flow graph.
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Pass } from "../compiler/types";
-import type { SessionProps } from "../view/pane";
+import { definePart } from "../document/part";
+import { field } from "../document/snapshot";
+import type { SessionProps } from "../session/session";
 import { Graph } from "./graph";
 import { AboutFunction, type ViewProps } from "./parts";
+import "./pipeline.css";
+
+/** A pass that runs again is told apart by `repeat`. Links of 0.1.0 have only `pass`, its place in the list. */
+const STATE = definePart("pipeline", { name: field.text, repeat: field.count, pass: field.count });
 
 const FORMS = ["LLVM IR", "Machine IR", "Assembly"];
 /** So many lines show above the one that is scrolled to. */
@@ -12,10 +18,16 @@ const LINES_ABOVE = 2;
 export const PipelineTab = ({ session }: SessionProps) => <AboutFunction session={session} View={View} needsPasses />;
 
 function View({ session, found: { passes } }: ViewProps) {
+  const state = STATE.of(session.doc);
+  const runsNamed = (name: string | undefined) => passes.flatMap((pass, index) => (pass.name === name ? index : []));
+  const named = runsNamed(state.name);
+  const chosen = state.name ? (named[state.repeat] ?? named.at(-1) ?? 0) : state.pass;
+  const choose = (pass: number) => {
+    const name = passes[pass]?.name ?? "";
+    STATE.set(session.doc, { name, repeat: runsNamed(name).indexOf(pass), pass });
+  };
   // After an edit the chosen pass may change nothing. The last that did shows the same function.
-  const index = passes.findLastIndex(
-    (pass, index) => index <= session.view.value.pass && (pass.text || pass.startsForm),
-  );
+  const index = passes.findLastIndex((pass, index) => index <= chosen && (pass.text || pass.startsForm));
   const pass = passes[index];
   const text = useRef<HTMLElement>(null);
   const runs = useMemo(() => runsOf(pass?.text ?? ""), [pass]);
@@ -40,12 +52,7 @@ function View({ session, found: { passes } }: ViewProps) {
   );
   return (
     <div class="pipeline">
-      <select
-        aria-label="Pass"
-        size={8}
-        value={index}
-        onChange={(event) => session.show({ pass: Number(event.currentTarget.value) })}
-      >
+      <select aria-label="Pass" size={8} value={index} onChange={(event) => choose(Number(event.currentTarget.value))}>
         {forms.map((entries, form) => (
           <optgroup label={FORMS[form]}>{entries.map(option)}</optgroup>
         ))}

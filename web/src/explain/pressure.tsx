@@ -1,12 +1,19 @@
-// Live registers along the listing, and the values that are live at the peak.
-import { useSignal } from "@preact/signals";
+// The registers that values want along the listing, and the values that are live at one line.
 import { useEffect, useMemo } from "preact/hooks";
-import type { LiveValue, Pressure, RegisterFile } from "../compiler/types";
-import { firstAtLeast } from "../editor/listing";
-import { plural } from "../view/format";
-import type { SessionProps } from "../view/pane";
-import { type Column, SortableTable } from "../view/table";
-import { AboutFunction, AssemblyLink, Choice, FILES, IrLink, type ViewProps } from "./parts";
+import type { Pressure } from "../compiler/types";
+import { Choice } from "../controls/buttons";
+import { type Column, SortableTable } from "../controls/table";
+import { definePart } from "../document/part";
+import { field } from "../document/snapshot";
+import type { SessionProps } from "../session/session";
+import { plural } from "../text/format";
+import { firstAtLeast } from "../text/sorted";
+import { type Live, liveAt } from "./live";
+import { AboutFunction, AssemblyLink, FILES, IrLink, type ViewProps } from "./parts";
+import "./plot.css";
+import "./pressure.css";
+
+const STATE = definePart("pressure", { file: field.oneOf(["vgpr", "agpr", "sgpr"]) });
 
 /** A longer function is drawn as the maxima of so many stretches. */
 const MOST_BARS = 1000;
@@ -15,58 +22,97 @@ export const PressureTab = ({ session }: SessionProps) => <AboutFunction session
 
 const largest = (numbers: number[]) => numbers.reduce((a, b) => Math.max(a, b), 0);
 
+/** The index of the first of the `marked` lines that is among the function's `lines`. */
+function indexAmong(lines: number[], marked: number[] = []) {
+  const line = marked.find((line) => lines[firstAtLeast(lines, line)] === line);
+  return line === undefined ? undefined : firstAtLeast(lines, line);
+}
+
 function View({ session, found }: ViewProps) {
-  const chosen = useSignal<RegisterFile>("vgpr");
-  const pressure = found.pressure.find(({ file }) => file === chosen.value) ?? found.pressure[0];
+  const { file } = STATE.of(session.doc);
+  const pressure = found.pressure.find((each) => each.file === file) ?? found.pressure[0];
   const lines = useMemo(() => found.notes.map(({ line }) => line), [found]);
-  const peak = useMemo(() => largest(pressure?.live ?? []), [pressure]);
   useEffect(() => {
-    session.gauge.value = (line) => {
-      const index = firstAtLeast(lines, line);
-      const level = lines[index] === line ? pressure?.live[index] : undefined;
-      return level === undefined ? null : { level, peak };
+    if (!pressure) return;
+    session.marks.gauge.value = (line) => {
+      const index = indexAmong(lines, [line]);
+      if (index === undefined) return null;
+      return { level: (pressure.live[index] ?? 0) + (pressure.spilled[index] ?? 0), peak: pressure.mostWanted };
     };
     return () => {
-      session.gauge.value = null;
+      session.marks.gauge.value = null;
     };
   }, [pressure]);
   if (!pressure) return null;
-  const unit = FILES[pressure.file];
-  const columns: Column<LiveValue>[] = [
-    { title: "Count", isNumeric: true, value: (value) => value.count },
-    {
-      title: "Registers",
-      value: (value) => pressure.liveAtPeak.indexOf(value),
-      cell: ({ registers }) => (
-        <code class="name" title={registers}>
-          {registers}
-        </code>
-      ),
-    },
-    {
-      title: "Value",
-      value: (value) => value.irLine ?? 0,
-      cell: ({ irLine, name }) => <IrLink session={session} found={found} line={irLine} name={name} />,
-    },
-  ];
+  const { mostWanted, mostWantedLine } = pressure;
+  const spills = pressure.spilled.some(Boolean);
   return (
     <>
       <Choice
         label="Register file"
         options={found.pressure.map(({ file }) => [file, `${FILES[file]}s`])}
         value={pressure.file}
-        onChange={(file) => (chosen.value = file)}
+        onChange={(file) => STATE.set(session.doc, { file })}
       />
       <p class="answer">
-        At most <strong>{plural(peak, unit)}</strong> {peak === 1 ? "is" : "are"} live, first on{" "}
-        <AssemblyLink session={session} line={pressure.peakLine} />.
+        At most <strong>{plural(mostWanted, FILES[pressure.file])}</strong> {mostWanted === 1 ? "is" : "are"}{" "}
+        {spills ? "wanted" : "live"}, first on <AssemblyLink session={session} line={mostWantedLine} />.
+        {spills && ` At most ${largest(pressure.live)} are in registers, and the rest is spilled.`}
       </p>
       <p class="muted">
         It uses {found.compiled.resources[`${pressure.file}s`]} with gaps, fixed registers and callees, and may use{" "}
         {pressure.limit}. {pressure.whyLimit}
       </p>
       {lines.length > 0 && <Plot session={session} pressure={pressure} lines={lines} />}
-      {peak > 0 && <SortableTable label="Live at the peak" columns={columns} rows={pressure.liveAtPeak} />}
+      {mostWanted > 0 && <LiveValues session={session} found={found} pressure={pressure} lines={lines} />}
+    </>
+  );
+}
+
+/** At the line that the user has picked, or else at the peak. */
+function LiveValues({ session, found, pressure, lines }: ViewProps & { pressure: Pressure; lines: number[] }) {
+  const peak = firstAtLeast(lines, pressure.mostWantedLine);
+  const picked = session.marks.picked.value;
+  const index = indexAmong(lines, picked?.assembly) ?? peak;
+  const rows = useMemo(() => liveAt(pressure, index), [pressure, index]);
+  const columns: Column<Live>[] = [
+    { title: "Count", isNumeric: true, value: ({ registers, spilled }) => registers.length + spilled },
+    {
+      title: "Registers",
+      value: (value) => rows.indexOf(value),
+      cell: ({ spelling }) => (
+        <code class="name" title={spelling}>
+          {spelling}
+        </code>
+      ),
+    },
+    ...(rows.some(({ spilled }) => spilled > 0)
+      ? [
+          {
+            title: "Spilled",
+            isNumeric: true,
+            value: (row: Live) => row.spilled,
+            cell: (row: Live) => row.spilled || "",
+          },
+        ]
+      : []),
+    {
+      title: "Value",
+      value: (value) => value.irLine ?? 0,
+      cell: ({ irLine, name }) => {
+        // The list stays at its line while the value's own is marked.
+        const mark = () => session.marks.pick({ ir: [irLine ?? 0], assembly: [lines[index] ?? 0] });
+        return <IrLink session={session} found={found} line={irLine} name={name} onClick={mark} />;
+      },
+    },
+  ];
+  const label = index === peak ? "Live at the peak" : `Live on line ${lines[index]}`;
+  return (
+    <>
+      <h3>
+        {label} {!picked && <span class="muted">Pick a line, here or in the assembly, to see what is live there.</span>}
+      </h3>
+      <SortableTable label={label} columns={columns} rows={rows} />
     </>
   );
 }
@@ -89,16 +135,16 @@ function Plot({ session, pressure, lines }: SessionProps & { pressure: Pressure;
     const top = limit <= 2 * most ? Math.max(most, limit) : most;
     return { top, live: outline(live), wanted: largest(spilled) > 0 ? outline(wanted) : null };
   }, [pressure]);
-  const pointed = (session.hovered.value ?? session.picked.value)?.assembly[0] ?? 0;
-  const at = firstAtLeast(lines, lines[firstAtLeast(lines, pointed)] === pointed ? pointed : pressure.peakLine);
+  const pointed = (session.marks.hovered.value ?? session.marks.picked.value)?.assembly;
+  const at = indexAmong(lines, pointed) ?? firstAtLeast(lines, pressure.mostWantedLine);
   const reading = `Line ${lines[at]}: ${live[at]} live${spilled[at] ? `, ${spilled[at]} spilled` : ""}`;
   const hover = ({ offsetX, currentTarget }: MouseEvent) => {
     const line = lines[Math.floor((offsetX / (currentTarget as HTMLElement).clientWidth) * lines.length)] ?? 0;
-    session.hovered.value = session.relate("assembly", [line, line]);
+    session.marks.hovered.value = session.marks.relate("assembly", [line, line]);
   };
   const pick = (index: number) => {
-    session.hovered.value = null;
-    session.pickLine("assembly", lines[index] ?? 0);
+    session.marks.hovered.value = null;
+    session.marks.pickLine("assembly", lines[index] ?? 0);
   };
   return (
     <figure class="pressure">
@@ -128,7 +174,7 @@ function Plot({ session, pressure, lines }: SessionProps & { pressure: Pressure;
           value={at}
           onInput={(event) => pick(event.currentTarget.valueAsNumber)}
           onMouseMove={hover}
-          onMouseLeave={() => (session.hovered.value = null)}
+          onMouseLeave={() => (session.marks.hovered.value = null)}
         />
       </div>
       <figcaption>

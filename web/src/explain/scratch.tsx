@@ -1,11 +1,12 @@
 // Why each byte of a frame is there, and what would remove it.
 import type { ComponentChildren } from "preact";
 import type { KeptReason, Slot, SlotKind, Spill } from "../compiler/types";
-import { count, plural, size } from "../view/format";
-import { SLOT_KINDS } from "../view/frames";
-import { goToFunction, type SessionProps } from "../view/pane";
-import { type Column, SortableTable } from "../view/table";
+import { type Column, SortableTable } from "../controls/table";
+import { SLOT_KINDS } from "../results/frames";
+import type { SessionProps } from "../session/session";
+import { count, plural, size } from "../text/format";
 import { AboutFunction, AssemblyLink, FILES, IrLink, type ViewProps } from "./parts";
+import "./scratch.css";
 
 const KEPT: Record<KeptReason, string> = {
   dynamic: "It is allocated at run time. Give it a constant size, in the entry block.",
@@ -197,7 +198,7 @@ function Callees({ session, found }: ViewProps) {
       {callees.map(({ name, frame }, index) => (
         <>
           {index > 0 && ", "}
-          <button type="button" class="link name" onClick={() => goToFunction(session, name)}>
+          <button type="button" class="link name" onClick={() => session.chooseFunction(name)}>
             @{name}
           </button>{" "}
           ({count(frame.size)})

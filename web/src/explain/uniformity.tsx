@@ -1,10 +1,21 @@
 // Whether each value and branch is uniform, and for a divergent one the chain back to where that starts.
-import { useSignal } from "@preact/signals";
+
 import { useEffect } from "preact/hooks";
+import * as v from "valibot";
 import type { Uniformity } from "../compiler/types";
-import type { SessionProps } from "../view/pane";
-import { type Column, SortableTable } from "../view/table";
-import { AboutFunction, Choice, IrLink, type ViewProps } from "./parts";
+import { Choice } from "../controls/buttons";
+import { type Column, SortableTable } from "../controls/table";
+import { definePart } from "../document/part";
+import { field } from "../document/snapshot";
+import type { SessionProps } from "../session/session";
+import { AboutFunction, IrLink, type ViewProps } from "./parts";
+import "./uniformity.css";
+
+/** A line can have several values, and `clicked` is the name of the one that was chosen in the table. */
+const STATE = definePart("uniformity", {
+  filter: field.oneOf(["All", "Divergent", "Uniform", "Branches"]),
+  clicked: field.orNull(v.string()),
+});
 
 const FILTERS = {
   All: () => true,
@@ -18,8 +29,7 @@ type Filter = keyof typeof FILTERS;
 export const UniformityTab = ({ session }: SessionProps) => <AboutFunction session={session} View={View} />;
 
 function View({ session, found }: ViewProps) {
-  const filter = useSignal<Filter>("All");
-  const clicked = useSignal<Uniformity | null>(null);
+  const { filter, clicked } = STATE.of(session.doc);
   const all = found.uniformity;
   // What the compiler made for a line is left to the chains, if the line's own value is still there.
   const namedLines = new Set(all.flatMap(({ name, irLine }) => (name ? [irLine] : [])));
@@ -37,15 +47,15 @@ function View({ session, found }: ViewProps) {
   const values = [...byLine.values()].sort((a, b) => (a.irLine ?? 0) - (b.irLine ?? 0));
   useEffect(() => {
     const lines = values.flatMap(({ irLine, isDivergent }) => (isDivergent && irLine) || []);
-    return session.markLines("ir", "divergent", lines);
+    return session.marks.style("ir", "divergent", lines);
   }, [found]);
 
-  const line = session.picked.value?.ir.at(-1);
-  const isStillPicked = clicked.value?.irLine === line && all.includes(clicked.value as Uniformity);
-  const selected = isStillPicked ? clicked.value : values.findLast(({ irLine }) => irLine === line);
+  const line = session.marks.picked.value?.ir.at(-1);
+  const onLine = values.filter(({ irLine }) => irLine === line);
+  const selected = onLine.find(({ name }) => name === clicked) ?? onLine.at(-1);
   const select = (value: Uniformity) => {
-    clicked.value = value;
-    session.pickLine("ir", value.irLine ?? 0);
+    STATE.set(session.doc, { clicked: value.name });
+    session.marks.pickLine("ir", value.irLine ?? 0);
   };
   const columns: Column<Uniformity>[] = [
     {
@@ -74,8 +84,8 @@ function View({ session, found }: ViewProps) {
       <Choice
         label="Show"
         options={(Object.keys(FILTERS) as Filter[]).map((name) => [name, name])}
-        value={filter.value}
-        onChange={(name) => (filter.value = name)}
+        value={filter}
+        onChange={(filter) => STATE.set(session.doc, { filter })}
       />
       <p class="answer">
         <strong>{tally("values", false)}</strong> and <strong>{tally("branches", true)}</strong> are divergent.
@@ -84,7 +94,7 @@ function View({ session, found }: ViewProps) {
         <SortableTable
           label="Values and branches"
           columns={columns}
-          rows={values.filter(FILTERS[filter.value])}
+          rows={values.filter(FILTERS[filter])}
           rowClass={(value) => (value === selected ? "current" : undefined)}
         />
         <section aria-label="Cause" aria-live="polite">
@@ -112,7 +122,7 @@ function Chain({ session, found, start }: ViewProps & { start: Uniformity }) {
   }
   // The editor scrolls to the first line, and the last stays the chosen one.
   const mark = (line: number | null) => () => {
-    session.picked.value = { ir: [line ?? 0, start.irLine ?? 0], assembly: [] };
+    session.marks.pick({ ir: [line ?? 0, start.irLine ?? 0], assembly: [] });
   };
   return (
     <>

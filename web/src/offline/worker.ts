@@ -1,5 +1,5 @@
 // The service worker. The network comes first, so that a visit always gets the newest release.
-// Without one, it serves the last release that it stored whole.
+// If the server is gone, hangs or fails, it serves the last release that it stored whole.
 
 declare const self: ServiceWorkerGlobalScope;
 declare const FILES: string[];
@@ -21,13 +21,24 @@ async function dropOldReleases() {
   await self.clients.claim();
 }
 
+/** How long the server may take to start its answer. */
+const PATIENCE_MS = 3000;
+/** Once it has failed, the rest of that visit's files come from the same stored release, with no wait. */
+const REST_MS = 15_000;
+let failedAt = -Infinity;
+
 async function serve(request: Request, file: string): Promise<Response> {
-  try {
-    // A plain file server sends no lifetime, and the browser would guess one.
-    return await fetch(request, { cache: "no-cache" });
-  } catch {
-    return (await caches.match(file, { cacheName })) ?? Response.error();
-  }
+  const stored = await caches.match(file, { cacheName });
+  const startsVisit = request.mode === "navigate";
+  if (stored && !startsVisit && Date.now() - failedAt < REST_MS) return stored;
+  // A plain file server sends no lifetime, and the browser would guess one.
+  const fetched = fetch(request, { cache: "no-cache" });
+  if (!stored) return fetched;
+  const timeOut = new Promise<null>((resolve) => setTimeout(resolve, PATIENCE_MS, null));
+  const response = await Promise.race([fetched.catch(() => null), timeOut]);
+  const hasFailed = !response || response.status >= 500;
+  if (hasFailed || startsVisit) failedAt = hasFailed ? Date.now() : -Infinity;
+  return hasFailed ? stored : response;
 }
 
 self.addEventListener("install", (event) => event.waitUntil(store()));

@@ -1,34 +1,41 @@
 // The whole page.
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { CopyButton, OpenButton } from "../controls/buttons";
+import { readSnapshot, type Snapshot } from "../document/snapshot";
+import { DraftsDialog } from "../drafts/dialog";
+import type { DraftStore } from "../drafts/store";
 import { LineNotes } from "../explain/notes";
+import { llcCommand } from "../session/command";
+import type { SessionProps } from "../session/session";
 import { ShareDialog } from "../share/dialog";
-import { llcCommand } from "../share/text";
+import { TABS } from "../tabs/all";
 import { AssemblyPane } from "../view/assembly-pane";
-import { CopyButton, OpenButton } from "../view/controls";
 import { Details } from "../view/details";
 import { IrPane } from "../view/ir-pane";
-import type { SessionProps } from "../view/pane";
-import { Notice, Status } from "../view/status";
+import { Notice, Notices, Status } from "../view/status";
 import type { Address } from "./address";
 import { type Example, Gallery } from "./examples";
 import { acceptDrops, openFile } from "./files";
 import { OlderRelease } from "./older-release";
 import { Splitter } from "./splitter";
-import { TABS } from "./tabs";
 import { TargetBar } from "./target-bar";
+import "./app.css";
 
-export function App({ session, address }: SessionProps & { address: Address }) {
-  const dialog = useSignal<"examples" | "share" | null>(null);
+export function App({ session, address, drafts }: SessionProps & { address: Address; drafts: DraftStore }) {
+  const dialog = useSignal<"examples" | "drafts" | "share" | null>(null);
   const closeDialog = () => (dialog.value = null);
   const open = (file: File) => openFile(session, address, file);
   useEffect(() => acceptDrops(open), []);
-  const pickExample = ({ source, tab }: Example) => {
-    address.visit({ source }, { tab });
-    document.querySelector("dialog")?.close();
-  };
-  const replaceSource = (source: string) =>
-    address.visit({ ...session.request.value, source }, { ...session.view.value, irLines: null, assemblyLines: null });
+  // Closing it by its own method gives the focus back.
+  const thenClose =
+    <Inputs extends unknown[]>(act: (...inputs: Inputs) => void) =>
+    (...inputs: Inputs) => {
+      act(...inputs);
+      document.querySelector("dialog")?.close();
+    };
+  const pickExample = ({ source, tab }: Example) => address.visit(readSnapshot({ request: { source }, view: { tab } }));
+  const replaceSource = (source: string) => address.visit(withOtherLines(session.doc.snapshot.value, source));
   return (
     <div class="gfxc page">
       <header>
@@ -40,26 +47,52 @@ export function App({ session, address }: SessionProps & { address: Address }) {
           <button type="button" onClick={() => (dialog.value = "examples")}>
             Examples
           </button>
+          <button type="button" onClick={() => (dialog.value = "drafts")}>
+            Drafts
+          </button>
           <OpenButton label="Open" onFile={open} />
           <button type="button" class="primary" onClick={() => (dialog.value = "share")}>
             Share
           </button>
         </div>
       </header>
-      <Notice session={session}>
+      <Notices session={session}>
         <OlderRelease session={session} />
-      </Notice>
+      </Notices>
+      {drafts.isFailing.value && (
+        <Notice text="This browser's storage is full or turned off, so drafts are not saved. Keep the link, or save a file from Share." />
+      )}
       <Workspace session={session} />
       <Footer session={session} />
-      {dialog.value === "examples" && <Gallery onPick={pickExample} onClose={closeDialog} />}
+      {dialog.value === "examples" && <Gallery onPick={thenClose(pickExample)} onClose={closeDialog} />}
+      {dialog.value === "drafts" && (
+        <DraftsDialog
+          store={drafts}
+          current={address.draft.value}
+          onOpen={thenClose((id) => address.visitDraft(id))}
+          onNew={thenClose(() => address.visit(readSnapshot({})))}
+          onDelete={(id) => address.forgetDraft(id)}
+          onClose={closeDialog}
+        />
+      )}
       {dialog.value === "share" && <ShareDialog session={session} onReplace={replaceSource} onClose={closeDialog} />}
     </div>
   );
 }
 
+/** The same state for IR that has lost some lines, without all that names a line. */
+function withOtherLines({ request, view, parts: { marks, scroll, ...parts } }: Snapshot, source: string): Snapshot {
+  return {
+    request: { ...request, source },
+    view: { ...view, irLines: null, assemblyLines: null },
+    parts,
+    origin: null,
+  };
+}
+
 function Workspace({ session }: SessionProps) {
   const [left, usualTop, topOverWideTab] = [useSignal(56), useSignal(48), useSignal(32)];
-  const top = TABS.find(({ name }) => name === session.view.value.tab)?.isWide ? topOverWideTab : usualTop;
+  const top = TABS.find(({ name }) => name === session.doc.view.value.tab)?.isWide ? topOverWideTab : usualTop;
   return (
     <main style={{ "--left": `${left.value}%`, "--top": `${top.value}%` }}>
       <IrPane session={session} />
@@ -74,12 +107,13 @@ function Workspace({ session }: SessionProps) {
 }
 
 function Footer({ session }: SessionProps) {
-  const command = llcCommand(session.request.value, session.target.value);
+  const command = llcCommand(session.doc.request.value, session.compilation.target.value);
   return (
     <footer>
       <Status session={session} />
       <span>
-        These are the results of gfxc {session.catalog.value?.version}, not LLVM's. Nothing leaves your browser.
+        These are the results of gfxc {session.compilation.catalog.value?.version}, not LLVM's. Nothing leaves your
+        browser.
       </span>
       <span class="command">
         For LLVM's: <code>{command}</code>

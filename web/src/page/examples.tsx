@@ -1,5 +1,6 @@
 // The gallery. Each file in web/examples starts with comments: a title, what to look at, and a RUN line.
-import { Dialog } from "../view/controls";
+import { Dialog } from "../controls/dialog";
+import "./examples.css";
 
 declare const EXAMPLES: string[];
 

@@ -1,14 +1,29 @@
-// Files that are opened or dropped: IR replaces the input, and machine code goes to the Check tab.
-import type { Session } from "../session";
+// Files that are opened or dropped: IR replaces the input, machine code goes to the Check tab, and a saved state
+// brings back all that it holds.
+import { fromFile, isStateFile } from "../document/formats";
+import { readSnapshot, type Snapshot } from "../document/snapshot";
+import { COMPARE } from "../explain/baseline";
+import { readText, refuseFile } from "../session/files";
+import type { Session } from "../session/session";
 import { openMachineCode } from "../workbench/open";
 import type { Address } from "./address";
 
 export async function openFile(session: Session, address: Address, file: File) {
   if (await openMachineCode(session, file)) return;
-  const bytes = await file.arrayBuffer().catch(() => null);
-  const outcome = bytes && (await session.compiler.run("decodeFile", bytes));
-  if (outcome?.kind === "done") address.visit({ source: outcome.value });
-  else session.notice.value = `${file.name} could not be opened: ${outcome?.message ?? "it is not a readable file"}.`;
+  const text = await readText(session, file);
+  if (text === null) return;
+  const opened = isStateFile(text) ? fromFile(text) : withSource(session, text);
+  if (typeof opened === "string") refuseFile(session, file, opened);
+  else address.visit(opened);
+}
+
+/** The tab stays open. A baseline is there to be compared with other IR, so it stays too, and with it the target. */
+function withSource({ doc }: Session, source: string): Snapshot {
+  const { triple, cpu, mattr, optLevel, codeObjectVersion } = doc.request.value;
+  const view = { tab: doc.view.value.tab };
+  if (!COMPARE.of(doc).baseline) return readSnapshot({ request: { source }, view });
+  const request = { source, triple, cpu, mattr, optLevel, codeObjectVersion };
+  return readSnapshot({ request, view, parts: { [COMPARE.name]: doc.part(COMPARE.name) } });
 }
 
 /** Takes a file dropped anywhere, before the editor can insert it as text. */

@@ -1,16 +1,19 @@
+import "../controls/base.css";
 import { computed, effect } from "@preact/signals";
 import { render } from "preact";
 import { LocalCompiler } from "../compiler/local";
-import { Session } from "../session";
+import { DraftStore } from "../drafts/store";
+import { Session } from "../session/session";
 import { Address } from "./address";
 import { App } from "./app";
 
 const session = new Session(new LocalCompiler());
-render(<App session={session} address={new Address(session)} />, document.body);
+const drafts = new DraftStore(session.base.pathname);
+render(<App session={session} drafts={drafts} address={new Address(session, drafts)} />, document.body);
 
 // It stores every file, which must not delay the first assembly. Browsers offer service workers on HTTPS and localhost
 // only. Elsewhere the page works, but not offline.
-const hasAnswered = computed(() => session.latest.value !== null);
+const hasAnswered = computed(() => session.compilation.latest.value !== null);
 effect(() => void (hasAnswered.value && storeForOffline()));
 
 async function storeForOffline() {

@@ -1,4 +1,5 @@
 import type { Signal } from "@preact/signals";
+import "./splitter.css";
 
 interface Props {
   label: string;

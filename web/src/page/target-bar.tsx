@@ -1,9 +1,12 @@
 // The target's pickers. Each shows the setting in force, and where it came from.
 import type { ComponentChildren } from "preact";
 import type { Os, Source } from "../compiler/types";
-import { DEFAULT_REQUEST } from "../session";
-import type { SessionProps } from "../view/pane";
-import { ProcessorPicker } from "./processor-picker";
+import { IconButton } from "../controls/buttons";
+import { ProcessorPicker } from "../controls/processor-picker";
+import { DEFAULT_REQUEST } from "../document/snapshot";
+import type { SessionProps } from "../session/session";
+import { chosenWaveSize, withWaveSize } from "../session/wave-size";
+import "./target-bar.css";
 
 const SOURCES: Record<Source, string> = {
   request: "chosen",
@@ -20,11 +23,10 @@ const SYSTEMS: Record<Os, [name: string, triple: string]> = {
 };
 
 export function TargetBar({ session }: SessionProps) {
-  const request = session.request.value;
-  const target = session.target.value;
-  const features = request.mattr ? request.mattr.split(",").map((each) => each.trim()) : (target?.features ?? []);
-  const withoutWaveSize = features.filter((feature) => feature !== "" && !feature.includes("wavefrontsize"));
-  const chosenWaveSize = /\+wavefrontsize(\d+)/.exec(request.mattr)?.[1];
+  const request = session.doc.request.value;
+  const target = session.compilation.target.value;
+  const features = target?.features ?? [];
+  const waveSize = chosenWaveSize(request.mattr);
   const sourceOf = (chosen: unknown, found: Source | undefined) => (chosen ? "request" : found);
   const { triple, cpu, mattr, optLevel, codeObjectVersion } = DEFAULT_REQUEST;
   const defaults = { triple, cpu, mattr, optLevel, codeObjectVersion };
@@ -36,26 +38,26 @@ export function TargetBar({ session }: SessionProps) {
           id="os"
           value={
             Object.values(SYSTEMS).find((system) => system[1] === request.triple)?.[1] ??
-            SYSTEMS[target?.os ?? "hsa"][1]
+            (target ? SYSTEMS[target.os][1] : "")
           }
           options={Object.values(SYSTEMS)}
-          onChange={(triple) => session.edit({ triple })}
+          onChange={(triple) => session.doc.edit({ triple })}
         />
       </Setting>
       <Setting id="processor" label="Processor" source={sourceOf(request.cpu, target?.processorSource)}>
         <ProcessorPicker
           id="processor"
           value={request.cpu || (target?.processor ?? "")}
-          processors={session.catalog.value?.processors ?? []}
-          onChange={(cpu) => session.edit({ cpu })}
+          processors={session.compilation.catalog.value?.processors ?? []}
+          onChange={(cpu) => session.doc.edit({ cpu })}
         />
       </Setting>
-      <Setting id="wave" label="Wave size" source={sourceOf(chosenWaveSize, target?.waveSizeSource)}>
+      <Setting id="wave" label="Wave size" source={sourceOf(waveSize, target?.waveSizeSource)}>
         <Select
           id="wave"
-          value={chosenWaveSize ?? String(target?.waveSize ?? 64)}
+          value={waveSize ?? String(target?.waveSize ?? "")}
           options={["32", "64"].map((size) => [size, size])}
-          onChange={(size) => session.edit({ mattr: [...withoutWaveSize, `+wavefrontsize${size}`].join() })}
+          onChange={(size) => session.doc.edit({ mattr: withWaveSize(request.mattr, size) })}
         />
       </Setting>
       <Setting
@@ -70,7 +72,7 @@ export function TargetBar({ session }: SessionProps) {
           placeholder={(!request.mattr && features.join()) || "none"}
           spellcheck={false}
           autocapitalize="off"
-          onInput={(event) => session.edit({ mattr: event.currentTarget.value })}
+          onInput={(event) => session.doc.edit({ mattr: event.currentTarget.value })}
         />
         <FeatureNames session={session} prefix={/^(.*,)?-?/.exec(request.mattr)?.[0] ?? ""} />
       </Setting>
@@ -79,7 +81,7 @@ export function TargetBar({ session }: SessionProps) {
           id="level"
           value={String(request.optLevel)}
           options={["0", "1", "2", "3"].map((level) => [`-O${level}`, level])}
-          onChange={(level) => session.edit({ optLevel: Number(level) })}
+          onChange={(level) => session.doc.edit({ optLevel: Number(level) })}
         />
       </Setting>
       {(target?.codeObjectVersion || request.codeObjectVersion > 0) && (
@@ -92,15 +94,13 @@ export function TargetBar({ session }: SessionProps) {
             id="version"
             value={String(request.codeObjectVersion || target?.codeObjectVersion)}
             options={["4", "5", "6"].map((version) => [`v${version}`, version])}
-            onChange={(version) => session.edit({ codeObjectVersion: Number(version) })}
+            onChange={(version) => session.doc.edit({ codeObjectVersion: Number(version) })}
           />
         </Setting>
       )}
-      {isChosen && (
-        <button type="button" class="quiet" onClick={() => session.edit(defaults)}>
-          Detect from the IR
-        </button>
-      )}
+      <span class="detect">
+        {isChosen && <IconButton icon="reset" label="Detect from the IR" onClick={() => session.doc.edit(defaults)} />}
+      </span>
     </fieldset>
   );
 }
@@ -110,7 +110,7 @@ function FeatureNames({ session, prefix }: SessionProps & { prefix: string }) {
   const start = prefix.endsWith("-") ? prefix : `${prefix}+`;
   return (
     <datalist id="feature-names">
-      {session.catalog.value?.features.map((name) => (
+      {session.compilation.catalog.value?.features.map((name) => (
         <option value={start + name} />
       ))}
     </datalist>
@@ -145,6 +145,7 @@ interface SelectProps {
 function Select({ id, value, options, onChange }: SelectProps) {
   return (
     <select id={id} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      {value === "" && <option value="" hidden />}
       {options.map(([label, value]) => (
         <option value={value}>{label}</option>
       ))}

@@ -1,24 +1,23 @@
 import { useSignal } from "@preact/signals";
-import { DEFAULT_OPTIONS, type EmbedPane, PANES } from "../embed/options";
-import { Checkbox, CopyButton, Dialog, download, Toggle } from "../view/controls";
-import { count } from "../view/format";
-import { problemsOf } from "../view/ir-pane";
-import type { SessionProps } from "../view/pane";
+import { useMemo } from "preact/hooks";
+import { Checkbox, CopyButton, download, Toggle } from "../controls/buttons";
+import { Dialog } from "../controls/dialog";
+import { toFile } from "../document/formats";
+import { DEFAULT_OPTIONS, PANES } from "../embed/options";
+import type { Session, SessionProps } from "../session/session";
+import { count } from "../text/format";
+import { keepFunction } from "./keep-function";
+import { bugReport, LONGEST_ISSUE, LONGEST_REPORTED_LINK } from "./report";
+import { elementSnippet, iframeSnippet } from "./snippets";
 import { hasDebugInformation, stripDebugInformation } from "./strip-debug";
-import { bugReport, elementSnippet, iframeSnippet } from "./text";
+import "./dialog.css";
 
 /** The most characters that each takes, largest first. */
 const LIMITS: [characters: number, where: string][] = [
-  [65_536, "a GitHub issue or a chat message"],
+  [LONGEST_ISSUE, "a GitHub issue or a chat message"],
+  [LONGEST_REPORTED_LINK, "a bug report or a chat message"],
   [2_000, "some chat messages"],
 ];
-
-const PANE_TITLES: Record<EmbedPane, string> = {
-  ir: "IR",
-  assembly: "Assembly",
-  frames: "Stack frames",
-  metadata: "Metadata",
-};
 
 interface Props extends SessionProps {
   /** Opens other IR for the same target, in a way that Back undoes. */
@@ -26,92 +25,116 @@ interface Props extends SessionProps {
   onClose(): void;
 }
 
+/** The answer for the input as it stands, if that compiled. */
+const currentAnswer = ({ compilation }: Session) => (compilation.isStale.value ? null : compilation.good.value);
+
+function reportOf(session: Session, link: string) {
+  const { doc, compilation } = session;
+  const answer = currentAnswer(session);
+  return bugReport({
+    link,
+    version: compilation.catalog.value?.version ?? "",
+    request: doc.request.value,
+    target: compilation.target.value,
+    problems: compilation.problems.value,
+    evidence: session.evidence.value,
+    assembly: answer?.report.assembly ?? undefined,
+    shown: answer ? session.shownFunction.value : undefined,
+    selected: { ir: doc.view.value.irLines?.[0], assembly: doc.view.value.assemblyLines?.[0] },
+  });
+}
+
 export function ShareDialog({ session, onReplace, onClose }: Props) {
-  const fragment = session.fragment.value;
+  const fragment = session.link.fragment.value;
   const link = fragment ? location.href.replace(/#.*/, "") + fragment : "";
-  const request = session.request.value;
-  const report = () =>
-    bugReport({
-      link,
-      version: session.catalog.value?.version ?? "",
-      request,
-      report: session.failure.value ? undefined : session.latest.value?.report,
-      problems: problemsOf({ session }),
-    });
-  const isReady = link !== "" && !session.isBusy.value;
+  const isReady = fragment !== null && !session.compilation.isBusy.value;
+  const saveState = () => download("state.gfxc.json", toFile(session.doc.snapshot.value, session.link.stamp.value));
   return (
     <Dialog title="Share" onClose={onClose}>
       <p class="muted">
-        The link holds the IR, the target, the open tab and the selected lines. No server stores them.
+        The link holds all that you see: the IR, the target, the tabs and the marked lines. No server stores them.
       </p>
       <div class="row">
         <input class="grow" aria-label="Link" readOnly value={link} onFocus={(event) => event.currentTarget.select()} />
         <CopyButton look="primary" label="Copy link" disabled={!link} text={() => link} />
-        <CopyButton look="button" label="Copy as bug report" disabled={!isReady} text={report} />
+        <CopyButton look="button" label="Copy as bug report" disabled={!isReady} text={() => reportOf(session, link)} />
       </div>
-      <LengthWarning
-        source={request.source}
-        onReplace={onReplace}
-        linkLength={fragment === "" ? Infinity : link.length}
-        reportLength={isReady ? report().length : 0}
-      />
+      <LengthWarning length={fragment === "" ? Infinity : link.length} />
+      <div class="row">
+        <button type="button" title="One file with all that the link holds, for Open" onClick={saveState}>
+          Save the state
+        </button>
+        <Reductions session={session} onReplace={onReplace} />
+      </div>
       <h3>Embed</h3>
-      <EmbedSnippet session={session} base={session.base} fragment={fragment ?? ""} />
+      <EmbedSnippet session={session} fragment={fragment} />
     </Dialog>
   );
 }
 
-interface WarningProps extends Pick<Props, "onReplace"> {
-  source: string;
-  linkLength: number;
-  reportLength: number;
-}
-
-function LengthWarning({ source, onReplace, linkLength, reportLength }: WarningProps) {
-  const tooLongFor = LIMITS.find(([limit]) => linkLength > limit);
-  const isReportTooLong = reportLength > (LIMITS[0]?.[0] ?? 0);
-  if (!tooLongFor && !isReportTooLong) return null;
+function LengthWarning({ length }: { length: number }) {
+  const tooLongFor = LIMITS.find(([limit]) => length > limit)?.[1];
+  if (!tooLongFor) return null;
   return (
     <div class="notice" role="alert">
       <span>
-        {linkLength === Infinity
-          ? "This is too large for a link. "
-          : tooLongFor && `At ${count(linkLength)} characters, this link is too long for ${tooLongFor[1]}. `}
-        {isReportTooLong && "The bug report is too long for a GitHub issue."}
+        {length === Infinity
+          ? "This is too large for a link."
+          : `At ${count(length)} characters, this link is too long for ${tooLongFor}.`}{" "}
+        Make the IR smaller, or save the state and send that file.
       </span>
-      {hasDebugInformation(source) && (
-        <button type="button" onClick={() => onReplace(stripDebugInformation(source))}>
-          Strip debug information
-        </button>
-      )}
-      <button type="button" onClick={() => download("input.ll", source)}>
-        Save as a file
-      </button>
     </div>
   );
 }
 
-function EmbedSnippet({ session, base, fragment }: SessionProps & { base: URL; fragment: string }) {
+function Reductions({ session, onReplace }: SessionProps & Pick<Props, "onReplace">) {
+  const { source, indirectCallees } = session.doc.request.value;
+  const shown = currentAnswer(session) && session.compilation.functions.value.length > 1 && session.shownFunction.value;
+  const keep = (line: number) => onReplace(keepFunction(source, line, indirectCallees ?? []));
+  return (
+    <>
+      {shown && shown.irLine !== null && (
+        <button
+          type="button"
+          class="keep"
+          title="And what it needs. Back undoes it."
+          onClick={() => keep(shown.irLine ?? 0)}
+        >
+          Keep only <code class="name">@{shown.name}</code>
+        </button>
+      )}
+      {hasDebugInformation(source) && (
+        <button type="button" title="Back undoes it" onClick={() => onReplace(stripDebugInformation(source))}>
+          Strip debug information
+        </button>
+      )}
+    </>
+  );
+}
+
+/** Browsers take seconds to lay out a field of megabytes. */
+const LONGEST_PREVIEW = 20_000;
+
+function EmbedSnippet({ session, fragment }: SessionProps & { fragment: string | null }) {
   const options = useSignal(DEFAULT_OPTIONS);
   const isIframe = useSignal(false);
   const { panes, isReadOnly } = options.value;
-  const request = session.request.value;
-  const snippet = isIframe.value
-    ? iframeSnippet(base, fragment, request, options.value)
-    : elementSnippet(base, request, options.value);
-  const setPane = (pane: EmbedPane, isOn: boolean) => {
-    const chosen = isOn ? [...panes, pane] : panes.filter((other) => other !== pane);
+  const snapshot = session.doc.snapshot.value;
+  const snippet = useMemo(() => {
+    if (!isIframe.value) return elementSnippet(session.base, snapshot, options.value);
+    return fragment ? iframeSnippet(session.base, fragment, snapshot.request.source, options.value) : "";
+  }, [snapshot, options.value, isIframe.value && fragment]);
+  const setPane = (pane: string, isOn: boolean) => {
+    const chosen = PANES.map(({ name }) => name).filter((name) => (name === pane ? isOn : panes.includes(name)));
     options.value = { isReadOnly, panes: chosen.length > 0 ? chosen : panes };
   };
+  const preview = snippet.length > LONGEST_PREVIEW ? `${snippet.slice(0, LONGEST_PREVIEW)}…` : snippet;
   return (
     <>
       <div class="row">
         <Toggle label="Element" isOn={!isIframe.value} onChange={() => (isIframe.value = false)} />
         <Toggle label="iframe" isOn={isIframe.value} onChange={() => (isIframe.value = true)} />
-        <div class="tools spaced">
-          {PANES.map((pane) => (
-            <Checkbox label={PANE_TITLES[pane]} isOn={panes.includes(pane)} onChange={(isOn) => setPane(pane, isOn)} />
-          ))}
+        <div class="tools">
           <Checkbox
             label="Read-only"
             isOn={isReadOnly}
@@ -119,9 +142,14 @@ function EmbedSnippet({ session, base, fragment }: SessionProps & { base: URL; f
           />
         </div>
       </div>
-      <textarea aria-label="Embed snippet" readOnly rows={7} wrap="off" value={snippet} />
+      <fieldset class="row panes" aria-label="Panes">
+        {PANES.map(({ name, title }) => (
+          <Checkbox label={title} isOn={panes.includes(name)} onChange={(isOn) => setPane(name, isOn)} />
+        ))}
+      </fieldset>
+      <textarea aria-label="Embed snippet" readOnly rows={7} wrap="off" value={preview} />
       <div class="row">
-        <CopyButton look="button" label="Copy snippet" text={() => snippet} />
+        <CopyButton look="button" label="Copy snippet" disabled={!snippet} text={() => snippet} />
       </div>
     </>
   );

@@ -1,27 +1,31 @@
 import { openSearchPanel } from "@codemirror/search";
 import type { ComponentChildren } from "preact";
+import { CopyAndDownload, download, IconButton, Toggle } from "../controls/buttons";
 import { mountAssemblyEditor } from "../editor/assembly";
-import type { Session } from "../session";
-import { CopyAndDownload, download, IconButton, Toggle } from "./controls";
-import { Empty, FunctionSelect, type SessionProps, StaleBadge, useEditor } from "./pane";
+import type { Session, SessionProps } from "../session/session";
+import { Empty, FunctionSelect, StaleBadge, useEditor } from "./pane";
 
 export function AssemblyPane({ session, children }: SessionProps & { children?: ComponentChildren }) {
   const { parent, editor } = useEditor((element) => mountAssemblyEditor(element, session));
-  const { showDirectives, hideComments } = session.view.value;
-  const good = session.good.value;
+  const { showDirectives, hideComments } = session.doc.view.value;
+  const good = session.compilation.good.value;
   return (
-    <section class={session.isStale.value ? "pane assembly stale" : "pane assembly"}>
+    <section class={session.compilation.isStale.value ? "pane assembly stale" : "pane assembly"}>
       <div class="pane-head">
         <h2>Assembly</h2>
         <StaleBadge session={session} />
-        <FunctionSelect session={session} label="Go to function" functions={session.functions.value} />
+        <FunctionSelect session={session} label="Go to function" functions={session.compilation.functions.value} />
         <div class="tools">
           <Toggle
             label="Directives"
             isOn={showDirectives}
-            onChange={(isOn) => session.show({ showDirectives: isOn })}
+            onChange={(isOn) => session.doc.show({ showDirectives: isOn })}
           />
-          <Toggle label="Comments" isOn={!hideComments} onChange={(isOn) => session.show({ hideComments: !isOn })} />
+          <Toggle
+            label="Comments"
+            isOn={!hideComments}
+            onChange={(isOn) => session.doc.show({ hideComments: !isOn })}
+          />
           <EncodingsToggle session={session} />
           <button
             type="button"
@@ -48,21 +52,21 @@ export function AssemblyPane({ session, children }: SessionProps & { children?: 
 }
 
 function EncodingsToggle({ session }: SessionProps) {
-  const isOn = session.request.value.encodings;
-  return <Toggle label="Encodings" isOn={isOn} onChange={(encodings) => session.edit({ encodings })} />;
+  const isOn = session.doc.request.value.encodings;
+  return <Toggle label="Encodings" isOn={isOn} onChange={(encodings) => session.doc.edit({ encodings })} />;
 }
 
 /** HSA loads linked code objects. The other drivers take relocatable ones. */
 async function downloadCodeObject(session: Session) {
-  const good = session.good.value;
+  const good = session.compilation.good.value;
   if (!good) return;
   const isHsa = good.report.target?.os === "hsa";
   let fileType: "hsaco" | "obj" = isHsa ? "hsaco" : "obj";
-  let outcome = await session.compiler.run("codeObject", { ...good.request, fileType });
+  let outcome = await session.ask("codeObject", { ...good.request, fileType });
   if (outcome.kind === "refused" && isHsa) {
     session.notice.value = `The download is a relocatable object, because linking failed: ${outcome.message}.`;
     fileType = "obj";
-    outcome = await session.compiler.run("codeObject", { ...good.request, fileType });
+    outcome = await session.ask("codeObject", { ...good.request, fileType });
   }
   if (outcome.kind === "done") download(fileType === "obj" ? "output.o" : "output.hsaco", outcome.value);
   else session.notice.value = `There is no code object: ${outcome.message}.`;

@@ -1,11 +1,10 @@
 // The tabs under the IR. Only the open one is rendered, so the others ask nothing of the compiler.
 import type { FunctionComponent } from "preact";
-import { useEffect, useId } from "preact/hooks";
-import type { Session } from "../session";
-import { CopyAndDownload } from "./controls";
-import { Frames, framesAsCsv } from "./frames";
-import { MetadataView } from "./metadata";
-import { Empty, type SessionProps, StaleBadge } from "./pane";
+import { useId } from "preact/hooks";
+import type { SessionProps } from "../session/session";
+import { Empty, StaleBadge } from "./pane";
+import { usePanelScroll } from "./panel-scroll";
+import "./details.css";
 
 export interface Tab {
   /** Links store it, so it can never change. */
@@ -19,33 +18,10 @@ export interface Tab {
   isWide?: boolean;
 }
 
-export const FRAMES_TAB: Tab = {
-  name: "frames",
-  title: "Stack frames",
-  View: Frames,
-  Tools: ({ session }) => (
-    <CopyAndDownload what="the frames" file="frames.csv" text={() => framesAsCsv(session.functions.value)} />
-  ),
-};
-
-const metadataOf = (session: Session) => session.good.value?.report.metadata;
-
-export const METADATA_TAB: Tab = {
-  name: "metadata",
-  title: "Metadata",
-  View: ({ session }) => {
-    const metadata = metadataOf(session);
-    useEffect(() => session.showMetadata(), [session.good.value]);
-    return metadata ? <MetadataView session={session} metadata={metadata} /> : null;
-  },
-  Tools: ({ session }) => (
-    <CopyAndDownload what="the metadata" file="metadata.yaml" text={() => metadataOf(session)?.text ?? ""} />
-  ),
-};
-
 export function Details({ session, tabs }: SessionProps & { tabs: Tab[] }) {
   const id = useId();
-  const current = tabs.find(({ name }) => name === session.view.value.tab) ?? tabs[0];
+  const current = tabs.find(({ name }) => name === session.doc.view.value.tab) ?? tabs[0];
+  const panel = usePanelScroll(session, current?.name ?? "");
   if (!current) return null;
   const onKeyDown = (event: KeyboardEvent) => {
     const tab = event.currentTarget as HTMLElement;
@@ -69,7 +45,7 @@ export function Details({ session, tabs }: SessionProps & { tabs: Tab[] }) {
       aria-selected={tab === current}
       aria-controls={id}
       tabIndex={tab === current ? 0 : -1}
-      onClick={() => session.show({ tab: tab.name })}
+      onClick={() => session.doc.show({ tab: tab.name })}
       onKeyDown={onKeyDown}
     >
       {tab.title}
@@ -77,7 +53,7 @@ export function Details({ session, tabs }: SessionProps & { tabs: Tab[] }) {
   );
   const { View, Tools } = current;
   return (
-    <section class={`pane details${session.isStale.value ? " stale" : ""}${current.isWide ? " wide" : ""}`}>
+    <section class={`pane details${session.compilation.isStale.value ? " stale" : ""}${current.isWide ? " wide" : ""}`}>
       <div class="pane-head">
         <div role="tablist" aria-label="Results">
           {tabs.map(tabButton)}
@@ -85,8 +61,12 @@ export function Details({ session, tabs }: SessionProps & { tabs: Tab[] }) {
         <StaleBadge session={session} />
         <div class="tools">{Tools && <Tools session={session} />}</div>
       </div>
-      <div class="panel" role="tabpanel" id={id} aria-labelledby={`${id}-${current.name}`} tabIndex={0}>
-        {session.good.value ? <View session={session} /> : <Empty session={session} />}
+      <div class="panel" ref={panel} role="tabpanel" id={id} aria-labelledby={`${id}-${current.name}`} tabIndex={0}>
+        {session.compilation.good.value ? (
+          <View key={session.doc.opened.value} session={session} />
+        ) : (
+          <Empty session={session} />
+        )}
       </div>
     </section>
   );

@@ -1,9 +1,10 @@
 import { openSearchPanel } from "@codemirror/search";
-import type { Failure } from "../compiler/jobs";
 import type { Diagnostic, Position } from "../compiler/types";
+import { CopyAndDownload, CopyButton, IconButton } from "../controls/buttons";
 import { mountIrEditor, offsetOf } from "../editor/ir";
-import { CopyAndDownload, CopyButton, IconButton } from "./controls";
-import { type SessionProps, useEditor } from "./pane";
+import type { SessionProps } from "../session/session";
+import { useEditor } from "./pane";
+import "./ir-pane.css";
 
 export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadOnly?: boolean }) {
   const { parent, editor } = useEditor((element) => mountIrEditor(element, session, isReadOnly));
@@ -21,27 +22,13 @@ export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadO
             label="Search the IR"
             onClick={() => editor.current && openSearchPanel(editor.current)}
           />
-          <CopyAndDownload what="the IR" file="input.ll" text={() => session.request.value.source} />
+          <CopyAndDownload what="the IR" file="input.ll" text={() => session.doc.request.value.source} />
         </div>
       </div>
       <div class="editor" ref={parent} />
       <Problems session={session} goTo={goTo} />
     </section>
   );
-}
-
-const FAILURES: Record<Failure["kind"], (message: string) => string> = {
-  crashed: (message) => `The compiler crashed and was restarted; your text is kept. This is a bug in gfxc: ${message}`,
-  timedOut: (message) => `The compiler gave ${message} and was restarted; your text is kept.`,
-  unavailable: (message) => `The compiler could not be loaded: ${message}.`,
-  refused: (message) => `The compiler could not read the request: ${message}.`,
-  superseded: () => "",
-};
-
-export function problemsOf({ session }: SessionProps): Diagnostic[] {
-  const failure = session.failure.value;
-  if (!failure) return session.latest.value?.report.diagnostics ?? [];
-  return [{ severity: "error", message: FAILURES[failure.kind](failure.message), help: null, location: null }];
 }
 
 export function Problems({ session, goTo }: SessionProps & { goTo?(position: Position): void }) {
@@ -57,7 +44,7 @@ export function Problems({ session, goTo }: SessionProps & { goTo?(position: Pos
       {help && <span class="help">{help}</span>}
     </li>
   );
-  const problems = problemsOf({ session });
+  const problems = session.compilation.problems.value;
   return (
     <ul class="problems" aria-label="Diagnostics" aria-live="polite" tabIndex={problems.length > 0 ? 0 : undefined}>
       {problems.map(item)}
@@ -67,7 +54,7 @@ export function Problems({ session, goTo }: SessionProps & { goTo?(position: Pos
 }
 
 function Remedy({ session }: SessionProps) {
-  const [kind, fragment] = [session.failure.value?.kind, session.fragment.value];
+  const [kind, fragment] = [session.compilation.failure.value?.kind, session.link.fragment.value];
   if (kind === "unavailable") {
     return (
       <li>

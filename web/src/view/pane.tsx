@@ -2,11 +2,8 @@
 import type { EditorView } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { CompiledFunction } from "../compiler/types";
-import type { Session } from "../session";
-
-export interface SessionProps {
-  session: Session;
-}
+import { isEntry, type Session, type SessionProps } from "../session/session";
+import "./pane.css";
 
 export function useEditor(mount: (parent: HTMLElement) => { view: EditorView; stops: (() => void)[] }) {
   const parent = useRef<HTMLDivElement>(null);
@@ -24,8 +21,8 @@ export function useEditor(mount: (parent: HTMLElement) => { view: EditorView; st
 }
 
 export function StaleBadge({ session }: SessionProps) {
-  const title = "This is the output of the last input that compiled";
-  return session.isStale.value ? (
+  const title = "This is the output of an earlier input";
+  return session.compilation.isStale.value ? (
     <span class="badge" title={title}>
       Stale
     </span>
@@ -33,8 +30,8 @@ export function StaleBadge({ session }: SessionProps) {
 }
 
 export function Empty({ session }: SessionProps) {
-  const waiting = session.catalog.value ? "Compiling…" : "Loading the compiler…";
-  return <p class="empty">{session.isBusy.value ? waiting : "Nothing has compiled yet."}</p>;
+  const waiting = session.compilation.catalog.value ? "Compiling…" : "Loading the compiler…";
+  return <p class="empty">{session.compilation.isBusy.value ? waiting : "Nothing has compiled yet."}</p>;
 }
 
 interface FunctionSelectProps extends SessionProps {
@@ -47,7 +44,7 @@ interface FunctionSelectProps extends SessionProps {
 export function FunctionSelect({ session, label, functions, current }: FunctionSelectProps) {
   if (functions.length < 2) return null;
   const onChange = ({ currentTarget: select }: { currentTarget: HTMLSelectElement }) => {
-    goToFunction(session, select.value);
+    session.chooseFunction(select.value);
     if (!current) select.value = "";
   };
   return (
@@ -64,8 +61,9 @@ export function FunctionSelect({ session, label, functions, current }: FunctionS
   );
 }
 
-export function goToFunction(session: Session, name: string) {
-  const found = session.functions.value.find((each) => each.name === name);
-  session.show({ function: name });
-  if (found) session.picked.value = { ir: found.irLine ? [found.irLine] : [], assembly: [found.lines[0]] };
+/** For a tab that only entry points have. Until the user chooses a function, any will do. */
+export function shownEntry(session: Session) {
+  const shown = session.shownFunction.value;
+  if (shown && isEntry(shown)) return shown;
+  return session.chosenFunction.value ? undefined : session.compilation.functions.value.find(isEntry);
 }

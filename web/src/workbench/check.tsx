@@ -1,52 +1,56 @@
 // The Check tab: is another compiler's code for this IR a miscompile, and how does it differ from ours?
-import { useSignal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
+import type { Code, Examination, Examined, ExamineJob, Figures } from "../compiler/workbench-types";
+import { download, OpenButton, Toggle } from "../controls/buttons";
+import { NumberedText } from "../controls/numbered-text";
+import { type Column, SortableTable } from "../controls/table";
 import { Diff } from "../explain/diff";
-import { llcCommand } from "../share/text";
-import { download, OpenButton, Toggle } from "../view/controls";
+import { llcCommand } from "../session/command";
+import type { SessionProps } from "../session/session";
+import { count, plural } from "../text/format";
 import type { Tab } from "../view/details";
-import { count, plural } from "../view/format";
-import type { SessionProps } from "../view/pane";
-import { type Column, SortableTable } from "../view/table";
-import { Progress, useOurCode, useWork } from "./job";
-import { CHECK_TAB_NAME, openMachineCode } from "./open";
+import { Progress, useEvidence, useOurCode, useWork } from "../view/work";
+import { evidenceOf } from "./evidence";
+import { CHECK, openMachineCode, replaceTheirCode } from "./open";
 import { Quoted, Stepper, StopMessage } from "./stepper";
-import type { Code, Examination, Examined, ExamineJob, Figures } from "./types";
+import "./check.css";
+import "./workbench.css";
 
-export const CHECK_TAB: Tab = { name: CHECK_TAB_NAME, title: "Check", View: CheckView, isWide: true };
+export const CHECK_TAB: Tab = { name: CHECK.name, title: "Check", View: CheckView, isWide: true };
 
 const PARTS = ["Verdicts", "Diff", "Metadata"] as const;
 
 function CheckView({ session }: SessionProps) {
   const ours = useOurCode(session);
-  const { listing, codeObject } = session.view.value;
+  const { listing, codeObject, part } = CHECK.of(session.doc);
   const job = useMemo(() => {
     const theirs: Code = codeObject ? { object: codeObject } : { assembly: listing };
     return ours && (codeObject || listing.trim()) ? { ours, theirs } : null;
   }, [ours, listing, codeObject]);
   const work = useWork(session, "examine", job);
-  const part = useSignal<(typeof PARTS)[number]>("Verdicts");
   const found = work.done?.output;
+  const current = work.isBusy ? undefined : found;
+  useEvidence(session, () => evidenceOf(listing, current, work.failure), [listing, current, work.failure]);
   return (
     <div class="workbench">
-      <TheirCode session={session} disassembly={found?.text ?? ""} />
-      <div class="outcome">
+      <TheirCode session={session} disassembly={found?.text ?? ""} fault={work.failure?.message} />
+      <div class="outcome" aria-busy={work.isBusy}>
         {job ? (
           <div class="row outcome-head">
             <Progress work={work} doing="Checking" />
             {found && !work.isBusy && <Summary found={found} />}
             <div class="tools">
               {PARTS.map((name) => (
-                <Toggle label={name} isOn={part.value === name} onChange={() => (part.value = name)} />
+                <Toggle label={name} isOn={part === name} onChange={() => CHECK.set(session.doc, { part: name })} />
               ))}
             </div>
           </div>
         ) : (
           <Introduction session={session} />
         )}
-        {work.done && part.value === "Verdicts" && <Verdicts session={session} {...work.done} />}
-        {work.done && part.value === "Diff" && <Difference session={session} {...work.done} />}
-        {found && part.value === "Metadata" && <pre class="raw">{found.metadata || "It has none."}</pre>}
+        {work.done && part === "Verdicts" && <Verdicts session={session} {...work.done} />}
+        {work.done && part === "Diff" && <Difference session={session} {...work.done} />}
+        {found && part === "Metadata" && <pre class="raw">{found.metadata || "It has none."}</pre>}
       </div>
     </div>
   );
@@ -61,22 +65,26 @@ function Introduction({ session }: SessionProps) {
         interpreter of the IR, on the same invented inputs, and the first difference is shown.
       </p>
       <p class="muted">
-        For LLVM's assembly: <code>{llcCommand(session.request.value, session.target.value)}</code>
+        For LLVM's assembly: <code>{llcCommand(session.doc.request.value, session.compilation.target.value)}</code>
       </p>
     </div>
   );
 }
 
-function TheirCode({ session, disassembly }: SessionProps & { disassembly: string }) {
-  const { listing, codeObject } = session.view.value;
-  const use = (listing: string) => session.show({ listing, codeObject: "" });
+function TheirCode({ session, disassembly, fault }: SessionProps & { disassembly: string; fault: string | undefined }) {
+  const { listing, codeObject } = CHECK.of(session.doc);
+  const use = (listing: string) => replaceTheirCode(session, listing);
   return (
     <div class="theirs">
       <div class="row outcome-head">
         <h3>{codeObject ? "Their code object, disassembled" : "Their assembly"}</h3>
         <div class="tools">
           <OpenButton label="Open theirs" look="quiet" onFile={(file) => openMachineCode(session, file, true)} />
-          <button type="button" class="quiet" onClick={() => use(session.good.value?.report.assembly ?? "")}>
+          <button
+            type="button"
+            class="quiet"
+            onClick={() => use(session.compilation.good.value?.report.assembly ?? "")}
+          >
             Start from gfxc's
           </button>
           <button type="button" class="quiet" disabled={!listing && !codeObject} onClick={() => use("")}>
@@ -84,14 +92,13 @@ function TheirCode({ session, disassembly }: SessionProps & { disassembly: strin
           </button>
         </div>
       </div>
-      <textarea
-        aria-label="Their code"
+      <NumberedText
+        label="Their code"
         placeholder="Paste llc's whole output here, or drop a .s, .o or .hsaco file."
-        wrap="off"
-        spellcheck={false}
-        readOnly={codeObject !== ""}
+        isReadOnly={codeObject !== ""}
         value={codeObject ? disassembly : listing}
-        onInput={(event) => use(event.currentTarget.value)}
+        faultyLine={Number(/^line (\d+)/.exec(fault ?? "")?.[1])}
+        onInput={(listing, discards) => CHECK.set(session.doc, { listing }, discards ? "discards" : "adds")}
       />
     </div>
   );
@@ -153,7 +160,7 @@ const COLUMNS: Column<Examined>[] = [
 
 function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob; output: Examination }) {
   const subject = useMemo(() => ({ request: input.ours.request, code: input.theirs }), [input]);
-  const stepped = useSignal<string | null>(null);
+  const { stepped } = CHECK.of(session.doc);
   const { processor, text, functions } = output;
   const explain = ({ name, finding }: Examined) => {
     if (finding.verdict === "agree") return null;
@@ -165,7 +172,7 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
       );
     }
     const { what, launch, stop } = finding;
-    const isStepped = stepped.value === name;
+    const isStepped = stepped === name;
     return (
       <section aria-label={`Difference in ${name}`}>
         <div class="row">
@@ -173,7 +180,11 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
             First difference in <code>@{name}</code>
           </h4>
           <div class="tools">
-            <Toggle label="Step through" isOn={isStepped} onChange={(isOn) => (stepped.value = isOn ? name : null)} />
+            <Toggle
+              label="Step through"
+              isOn={isStepped}
+              onChange={(isOn) => CHECK.set(session.doc, { stepped: isOn ? name : "" })}
+            />
             <button
               type="button"
               class="quiet"
@@ -197,7 +208,7 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
       {processor !== ourProcessor && (
         <p class="warning">
           Their code is for {processor}, and was checked as that. gfxc's is for {ourProcessor}.{" "}
-          <button type="button" class="link" onClick={() => session.edit({ cpu: processor })}>
+          <button type="button" class="link" onClick={() => session.doc.edit({ cpu: processor })}>
             Compile for {processor}
           </button>
         </p>

@@ -1,6 +1,7 @@
 // The form for a launch: a row for each of the function's parameters.
 import type { LaunchArgument, LaunchForm } from "../compiler/types";
-import type { Parameter, Signature } from "./types";
+import type { Parameter, Signature } from "../compiler/workbench-types";
+import "./form.css";
 
 const ELEMENTS = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"];
 const KINDS: Record<string, string> = { value: "value", lanes: "per lane", buffer: "buffer" };
@@ -9,10 +10,13 @@ interface Props {
   signatures: Signature[];
   signature: Signature;
   form: LaunchForm;
+  onChoose(name: string): void;
   onChange(form: LaunchForm): void;
+  /** Missing while the form is the suggested one. */
+  onReset: (() => void) | undefined;
 }
 
-export function LaunchEditor({ signatures, signature, form, onChange }: Props) {
+export function LaunchEditor({ signatures, signature, form, onChoose, onChange, onReset }: Props) {
   const size = (label: string, key: "groups" | "groupSize" | "dynamicLds") => (
     <label>
       {label}
@@ -29,12 +33,9 @@ export function LaunchEditor({ signatures, signature, form, onChange }: Props) {
       <div class="sizes">
         <label class="function">
           Function
-          <select
-            value={signatures.indexOf(signature)}
-            onChange={(event) => onChange(signatures[Number(event.currentTarget.value)]?.suggested ?? form)}
-          >
-            {signatures.map(({ suggested }, index) => (
-              <option value={index}>@{suggested.function}</option>
+          <select value={form.function} onChange={(event) => onChoose(event.currentTarget.value)}>
+            {signatures.map(({ suggested }) => (
+              <option value={suggested.function}>@{suggested.function}</option>
             ))}
           </select>
         </label>
@@ -45,8 +46,8 @@ export function LaunchEditor({ signatures, signature, form, onChange }: Props) {
       <div class="arguments">{signature.parameters.map(row)}</div>
       <p class="muted">
         Write <code>1, 2.5, 0x10</code>, count with <code>0..64</code>, or repeat with <code>1*64</code>.{" "}
-        {form !== signature.suggested && (
-          <button type="button" class="link" onClick={() => onChange(signature.suggested)}>
+        {onReset && (
+          <button type="button" class="link" onClick={onReset}>
             Reset
           </button>
         )}

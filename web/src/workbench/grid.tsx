@@ -1,6 +1,7 @@
 // Many numbers, eight to a row, each row headed by its first index or address.
 import { useSignal } from "@preact/signals";
-import { count } from "../view/format";
+import { count } from "../text/format";
+import "./grid.css";
 
 const PER_ROW = 8;
 const FIRST_ROWS = 32;

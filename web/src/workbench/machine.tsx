@@ -1,10 +1,10 @@
 // One wave between two instructions: exec, registers by lane, LDS, and the frame of each call.
-import { type Signal, useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import type { CompiledFunction, Slot } from "../compiler/types";
-import { Toggle } from "../view/controls";
+import type { Activation, RegisterState, Snapshot } from "../compiler/workbench-types";
+import { Toggle } from "../controls/buttons";
 import { NumberGrid } from "./grid";
-import type { Activation, RegisterState, Snapshot } from "./types";
+import "./machine.css";
 
 const view = new DataView(new ArrayBuffer(4));
 
@@ -28,20 +28,27 @@ function speller(radix: Radix): Spell {
   };
 }
 
+export const MACHINE_PARTS = ["Vector registers", "LDS", "Stack"] as const;
+
+export interface MachineView {
+  part: (typeof MACHINE_PARTS)[number];
+  radix: Radix;
+  /** Whose stack is shown. */
+  lane: number;
+}
+
 interface Props {
   snapshot: Snapshot;
-  /** Whose stack is shown. */
-  lane: Signal<number>;
+  view: MachineView;
+  onChange(change: Partial<MachineView>): void;
   /** To name the slots of frames by. */
   functions: CompiledFunction[];
   /** The listing. */
   children: ComponentChildren;
 }
 
-export function MachineState({ snapshot, lane, functions, children }: Props) {
-  const part = useSignal<"Vector registers" | "LDS" | "Stack">("Vector registers");
-  const radix = useSignal<Radix>("hex");
-  const spell = speller(radix.value);
+export function MachineState({ snapshot, view: { part, radix, lane }, onChange, functions, children }: Props) {
+  const spell = speller(radix);
   const { exec, scc, scalars, lds, calls } = snapshot;
   return (
     <div class="machine">
@@ -61,20 +68,24 @@ export function MachineState({ snapshot, lane, functions, children }: Props) {
       </div>
       <div>
         <div class="row parts">
-          {(["Vector registers", "LDS", "Stack"] as const).map((name) => (
-            <Toggle label={name} isOn={part.value === name} onChange={() => (part.value = name)} />
+          {MACHINE_PARTS.map((name) => (
+            <Toggle label={name} isOn={part === name} onChange={() => onChange({ part: name })} />
           ))}
-          {part.value === "Stack" && <LanePicker lane={lane} lanes={exec.length} />}
-          <select aria-label="Show numbers as" onChange={(event) => (radix.value = event.currentTarget.value as Radix)}>
+          {part === "Stack" && <LanePicker lane={lane} lanes={exec.length} onChange={(lane) => onChange({ lane })} />}
+          <select
+            aria-label="Show numbers as"
+            value={radix}
+            onChange={(event) => onChange({ radix: event.currentTarget.value as Radix })}
+          >
             {Object.keys(RADICES).map((name) => (
               <option>{name}</option>
             ))}
           </select>
         </div>
-        {part.value === "Vector registers" && <Vectors snapshot={snapshot} spell={spell} />}
-        {part.value === "LDS" && lds.length === 0 && <p class="empty">This launch has no LDS.</p>}
-        {part.value === "LDS" && <NumberGrid label="LDS" cells={lds.map(spell)} stride={4} />}
-        {part.value === "Stack" &&
+        {part === "Vector registers" && <Vectors snapshot={snapshot} spell={spell} />}
+        {part === "LDS" && lds.length === 0 && <p class="empty">This launch has no LDS.</p>}
+        {part === "LDS" && <NumberGrid label="LDS" cells={lds.map(spell)} stride={4} />}
+        {part === "Stack" &&
           calls
             .toReversed()
             .map((call) => (
@@ -153,13 +164,13 @@ function Vectors({ snapshot: { exec, vectors }, spell }: { snapshot: Snapshot; s
   );
 }
 
-function LanePicker({ lane, lanes }: { lane: Signal<number>; lanes: number }) {
+function LanePicker({ lane, lanes, onChange }: { lane: number; lanes: number; onChange(lane: number): void }) {
   const onInput = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
-    if (input.value !== "" && input.validity.valid) lane.value = input.valueAsNumber;
+    if (input.value !== "" && input.validity.valid) onChange(input.valueAsNumber);
   };
   return (
     <label>
-      Lane <input type="number" min={0} max={lanes - 1} value={lane.value} onInput={onInput} />
+      Lane <input type="number" min={0} max={lanes - 1} value={lane} onInput={onInput} />
     </label>
   );
 }

@@ -1,26 +1,34 @@
-// Puts a file of another compiler's code into the view, where the Check tab finds it.
-import type { Session } from "../session";
+// What the Check tab keeps, and the way that a file of another compiler's code gets there.
+import { definePart } from "../document/part";
+import { field } from "../document/snapshot";
+import { readBytes, readText } from "../session/files";
+import type { Session } from "../session/session";
 
-export const CHECK_TAB_NAME = "check";
+export const CHECK = definePart("check", {
+  /** Assembly from elsewhere, or else a code object in base64. */
+  listing: field.text,
+  codeObject: field.text,
+  part: field.oneOf(["Verdicts", "Diff", "Metadata"]),
+  /** The function whose first difference is being stepped through. */
+  stepped: field.text,
+});
 
 const ELF_MAGIC = "\x7fELF";
-/** Links and the workbench hold a code object as text, which browsers can only make so long. */
-const LARGEST_FILE = 64 << 20;
 
 /** Takes a file that is machine code, and opens the tab on it. Returns whether it is. */
 export async function openMachineCode(session: Session, file: File, mustBe = false) {
   const isObject = (await file.slice(0, 4).text().catch(String)) === ELF_MAGIC;
   if (!isObject && !mustBe && !/\.(s|asm|amdgcn)$/i.test(file.name)) return false;
-  const bytes = file.size <= LARGEST_FILE && (await file.arrayBuffer().catch(() => null));
-  const refuse = (why: string) => (session.notice.value = `${file.name} could not be opened: ${why}.`);
-  if (!bytes) refuse("it is not a readable file of at most 64 MiB");
-  else if (isObject) session.show({ tab: CHECK_TAB_NAME, listing: "", codeObject: base64(new Uint8Array(bytes)) });
-  else {
-    const text = await session.compiler.run("decodeFile", bytes);
-    if (text.kind === "done") session.show({ tab: CHECK_TAB_NAME, listing: text.value, codeObject: "" });
-    else refuse(text.message);
-  }
+  const content = await (isObject ? readBytes : readText)(session, file);
+  if (content === null) return true;
+  const [listing, codeObject] = typeof content === "string" ? [content, ""] : ["", base64(new Uint8Array(content))];
+  replaceTheirCode(session, listing, codeObject);
+  session.doc.show({ tab: CHECK.name });
   return true;
+}
+
+export function replaceTheirCode({ doc }: Session, listing: string, codeObject = "") {
+  CHECK.set(doc, { listing, codeObject }, CHECK.of(doc).listing ? "discards" : "adds");
 }
 
 function base64(bytes: Uint8Array) {

@@ -1,50 +1,68 @@
 // The Run tab: a launch on the left, and on the right what it leaves, or the stepper.
-import { useSignal } from "@preact/signals";
-import { useMemo } from "preact/hooks";
-import { download, Toggle } from "../view/controls";
+import { useEffect, useMemo } from "preact/hooks";
+import type { LaunchForm } from "../compiler/types";
+import type { RunJob, RunResult, Signature } from "../compiler/workbench-types";
+import { download, Toggle } from "../controls/buttons";
+import type { SessionProps } from "../session/session";
+import { count } from "../text/format";
 import type { Tab } from "../view/details";
-import { count } from "../view/format";
-import type { SessionProps } from "../view/pane";
+import { shownEntry } from "../view/pane";
+import { Progress, useOurCode, useWork } from "../view/work";
 import { LaunchEditor } from "./form";
 import { NumberGrid } from "./grid";
-import { Progress, useOurCode, useWork } from "./job";
+import { editsOf, formOf, RUN } from "./launch";
 import { Stepper, StopMessage } from "./stepper";
-import type { RunJob, RunResult, Signature } from "./types";
+import "./workbench.css";
 
-export const RUN_TAB: Tab = { name: "run", title: "Run", View: RunView, isWide: true };
+export const RUN_TAB: Tab = { name: RUN.name, title: "Run", View: RunView, isWide: true };
 
 function RunView({ session }: SessionProps) {
+  const { doc } = session;
   const signatures = useWork(session, "signatures", useOurCode(session));
-  const { launch, function: chosen } = session.view.value;
+  const { edits, launch, isStepping } = RUN.of(doc);
   const all = signatures.done?.output ?? [];
   const named = (name: string | undefined) => all.find(({ suggested }) => suggested.function === name);
-  const signature = named(launch?.function) ?? named(chosen) ?? all[0];
-  // An edit of the IR can leave the form behind.
-  const fits = signature === named(launch?.function) && launch?.arguments.length === signature?.parameters.length;
-  const form = (fits ? launch : null) ?? signature?.suggested;
+  const chosen = session.chosenFunction.value?.name;
+  const signature =
+    chosen === undefined
+      ? (named(shownEntry(session)?.name ?? session.shownFunction.value?.name) ?? all[0])
+      : named(chosen);
+  const own = edits.find((each) => each.function === signature?.suggested.function);
+  const others = edits.filter((each) => each !== own);
+
+  // A link of 0.1.0, or of a script, has a whole form and no edits.
+  const linked = !own && signature && signature === named(launch?.function) && launch;
+  const given = useMemo(() => (linked ? editsOf(signature, linked) : own), [signature, linked, own]);
+  useEffect(() => void (linked && given && RUN.set(doc, { edits: [...others, given] })), [linked]);
+
+  const form = useMemo(() => signature && formOf(signature, given), [signature, given]);
   const subject = signatures.done?.input;
   const job = useMemo(() => (subject && form ? { subject, form } : null), [subject, form]);
   const work = useWork(session, "run", job);
-  const isStepping = useSignal(false);
 
   if (!signatures.done) return <Progress work={signatures} doing="Loading the simulator" />;
-  if (!signature || !form) return <p class="empty">The IR defines no kernel, shader or visible function to run.</p>;
-  const result = work.done?.output;
+  if (!signature || !form) return <NothingToRun session={session} chosen={chosen} other={all[0]?.suggested.function} />;
+  const change = (launch: LaunchForm) =>
+    RUN.set(doc, { launch, edits: [...others, editsOf(signature, launch, given)] }, "adds");
+  const done = work.done?.input.form.function === form.function ? work.done : null;
+  const result = done?.output;
   return (
     <div class="workbench">
       <LaunchEditor
         signatures={all}
         signature={signature}
         form={form}
-        onChange={(launch) => session.show({ launch })}
+        onChoose={(name) => session.chooseFunction(name)}
+        onChange={change}
+        onReset={given && (() => RUN.set(doc, { launch: null, edits: others }, "discards"))}
       />
-      <div class="outcome">
+      <div class="outcome" aria-busy={work.isBusy || signatures.isBusy}>
         <div class="row outcome-head">
           <Progress work={work} doing="Running" />
-          {result && !work.isBusy && <Summary result={result} />}
+          {result && !work.isBusy && !signatures.isBusy && <Summary result={result} />}
           <div class="tools">
-            <Toggle label="Results" isOn={!isStepping.value} onChange={() => (isStepping.value = false)} />
-            <Toggle label="Step through" isOn={isStepping.value} onChange={() => (isStepping.value = true)} />
+            <Toggle label="Results" isOn={!isStepping} onChange={() => RUN.set(doc, { isStepping: false })} />
+            <Toggle label="Step through" isOn={isStepping} onChange={() => RUN.set(doc, { isStepping: true })} />
             <button
               type="button"
               class="quiet"
@@ -56,9 +74,21 @@ function RunView({ session }: SessionProps) {
             </button>
           </div>
         </div>
-        {work.done && <Outcome session={session} {...work.done} signature={signature} isStepping={isStepping.value} />}
+        {done && <Outcome session={session} {...done} signature={signature} isStepping={isStepping} />}
       </div>
     </div>
+  );
+}
+
+function NothingToRun({ session, chosen, other }: SessionProps & Record<"chosen" | "other", string | undefined>) {
+  if (other === undefined) return <p class="empty">The IR defines no kernel, shader or visible function to run.</p>;
+  return (
+    <p class="empty">
+      <code>@{chosen}</code> cannot be started on its own.{" "}
+      <button type="button" class="link" onClick={() => session.chooseFunction(other)}>
+        Run @{other}
+      </button>
+    </p>
   );
 }
 

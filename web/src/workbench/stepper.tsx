@@ -1,13 +1,29 @@
 // Moves through the steps of one wave, forward or back. The workbench runs again to each step that is asked for.
-import { useSignal } from "@preact/signals";
+
 import { useEffect, useMemo } from "preact/hooks";
-import { count } from "../view/format";
-import type { SessionProps } from "../view/pane";
-import { Progress, useWork } from "./job";
-import { MachineState } from "./machine";
-import type { Moment, Stopped, Subject, Trace } from "./types";
+import * as v from "valibot";
+import type { Moment, Stopped, Subject, Trace } from "../compiler/workbench-types";
+import { definePart } from "../document/part";
+import { field } from "../document/snapshot";
+import type { SessionProps } from "../session/session";
+import { count } from "../text/format";
+import { hash } from "../text/hash";
+import { Progress, useWork } from "../view/work";
+import { MACHINE_PARTS, MachineState } from "./machine";
+import "./stepper.css";
 
 const START: Moment = { group: 0, wave: 0, step: 0 };
+
+/** `moved` is where the user has gone, in the launch with that hash. */
+const stepperPart = (name: string) =>
+  definePart(name, {
+    moved: field.orNull(v.object({ launch: field.count, group: field.count, wave: field.count, step: field.count })),
+    part: field.oneOf(MACHINE_PARTS),
+    radix: field.oneOf(["hex", "i32", "u32", "f32"]),
+    lane: field.count,
+  });
+
+const [OURS, THEIRS] = [stepperPart("run stepper"), stepperPart("check stepper")];
 
 interface Props extends SessionProps {
   subject: Subject;
@@ -21,10 +37,12 @@ interface Props extends SessionProps {
 }
 
 export function Stepper({ session, subject, text, launch, stop, isOurs = false }: Props) {
-  const moved = useSignal<{ launch: string; moment: Moment } | null>(null);
-  const lane = useSignal(0);
-  const wanted = (moved.value?.launch === launch ? moved.value.moment : stop?.moment) ?? START;
-  const move = (change: Partial<Moment>) => (moved.value = { launch, moment: { ...wanted, ...change } });
+  const state = isOurs ? OURS : THEIRS;
+  const { moved, ...view } = state.of(session.doc);
+  const launchHash = useMemo(() => hash(launch), [launch]);
+  const wanted = (moved?.launch === launchHash ? moved : stop?.moment) ?? START;
+  const move = (change: Partial<Moment>) =>
+    state.set(session.doc, { moved: { ...wanted, ...change, launch: launchHash } });
 
   const { group, wave } = wanted;
   const traceJob = useMemo(
@@ -37,8 +55,8 @@ export function Stepper({ session, subject, text, launch, stop, isOurs = false }
   // A trace has a limit, and a run may stop beyond it.
   const step = isStop ? wanted.step : Math.max(0, Math.min(wanted.step, (trace?.lines.length ?? 1) - 1));
   const stepJob = useMemo(
-    () => ({ ...traceJob, moment: { group, wave, step }, lane: lane.value }),
-    [traceJob, step, lane.value],
+    () => ({ ...traceJob, moment: { group, wave, step }, lane: view.lane }),
+    [traceJob, step, view.lane],
   );
   const stepping = useWork(session, "step", stepJob);
   const snapshot = stepping.done?.output;
@@ -46,8 +64,8 @@ export function Stepper({ session, subject, text, launch, stop, isOurs = false }
 
   useEffect(() => {
     if (!isOurs || line === null) return;
-    session.pickLine("assembly", line);
-    return () => void (session.picked.value = null);
+    session.marks.pickLine("assembly", line);
+    return () => session.marks.clear();
   }, [line, subject]);
 
   if (!trace) return <Progress work={tracing} doing="Following the wave" />;
@@ -62,7 +80,12 @@ export function Stepper({ session, subject, text, launch, stop, isOurs = false }
       {stop && isStop && <StopMessage stop={stop} />}
       {stepping.failure && <Progress work={stepping} doing="Stepping" />}
       {snapshot && (
-        <MachineState snapshot={snapshot} lane={lane} functions={isOurs ? session.functions.value : []}>
+        <MachineState
+          snapshot={snapshot}
+          view={view}
+          onChange={(change) => state.set(session.doc, change)}
+          functions={isOurs ? session.compilation.functions.value : []}
+        >
           <Excerpt text={text} line={line} onPick={runTo} />
         </MachineState>
       )}

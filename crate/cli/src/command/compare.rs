@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use gfxc_driver::compare::{Comparison, DiffRow, FunctionPair, compare};
+use gfxc_driver::compare::{Comparison, DiffRow, FunctionPair, Strictness, compare_with};
 
 use crate::table::{self, MIX, RESOURCES};
 use crate::target::{Assumptions, TargetFlags};
@@ -29,6 +29,9 @@ pub struct Flags {
     /// Other features to compare with
     #[arg(long, value_name = "+A,-B")]
     baseline_mattr: Option<String>,
+    /// Also count hints, and the numbers of registers and labels
+    #[arg(long)]
+    exact: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -56,7 +59,8 @@ pub fn run(flags: Flags) -> Result<()> {
         None => request.source.clone(),
     };
 
-    let comparison = crash::with_link(&request, || compare(&baseline, &request));
+    let strictness = if flags.exact { Strictness::Exact } else { Strictness::Flow };
+    let comparison = crash::with_link(&request, || compare_with(&baseline, &request, strictness));
     files::write_stdout(&if wants_json {
         serde_json::to_string(&comparison).expect("a comparison holds only what JSON can") + "\n"
     } else {

@@ -6,6 +6,7 @@ mod hazards;
 mod listing;
 mod reasons;
 mod registers;
+mod residence;
 mod uniformity;
 mod waits;
 
@@ -14,6 +15,7 @@ use gfxc_ir::{Body, Span, Type, Value};
 use gfxc_isa::{Form, Op};
 
 pub use registers::{Home, Live, RegisterFile, Spill};
+pub use residence::{Resident, Stay};
 pub use uniformity::Uniformity;
 
 use crate::finish::{Code, Line};
@@ -65,8 +67,12 @@ pub struct Tags {
 pub fn tag(body: &mut Body, func: &mut Function) -> Tags {
     let tags = Tags { live: Liveness::compute(func), first: body.values.len() };
     for &(id, _) in &tags.live.numbered {
-        let blank = || gfxc_ir::Inst::new(gfxc_ir::Op::Unreachable, Type::Void, &[]);
-        let copy = func.insts[id].origin.map_or_else(blank, |origin| body[origin].clone());
+        let blank = gfxc_ir::Inst::new(gfxc_ir::Op::Unreachable, Type::Void, &[]);
+        // Without its operands: a phi becomes an instruction for each, so whole copies would take quadratic room.
+        let copy = match func.insts[id].origin.map(|origin| &body[origin]) {
+            Some(&gfxc_ir::Inst { op, ty, span, loc, name, .. }) => gfxc_ir::Inst { op, ty, span, loc, name, ..blank },
+            None => blank,
+        };
         func.insts[id].origin = Some(body.values.push(copy));
     }
     tags

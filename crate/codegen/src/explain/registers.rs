@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::listing::Listing;
 use super::reasons::transfer;
+use super::residence::{Resident, Residents, Stay, without};
 use super::{Named, Study, named};
 use crate::mir::{Bank, Place, Var};
 use crate::pressure::Pressure;
@@ -28,6 +29,9 @@ pub struct RegisterFile {
     /// The first instruction at which the most are live.
     pub peak: usize,
     pub live_at_peak: Vec<Live>,
+    /// For each instruction: the half that its counts are those of.
+    pub halves: Vec<usize>,
+    pub residents: Vec<Resident>,
 }
 
 #[derive(Clone, Debug)]
@@ -164,21 +168,25 @@ impl Registers<'_> {
     }
 
     fn file(&self, bank: Bank, levels: &Levels) -> RegisterFile {
-        let listing = self.listing;
+        let (listing, residents) = (self.listing, self.residents(bank));
+        let in_homes = residents.spilled(levels.live.len());
+        let fullness = |half: usize| (levels.live[half], in_homes[half]);
         // Each line shows its fullest half, and stands in for the instructions before it that left no line.
         let mut fullest: Vec<Option<usize>> = vec![None; listing.lines.len() + 1];
         let mut peak = 0;
         for (half, &level) in levels.live.iter().enumerate() {
             let best = &mut fullest[listing.line_of[half / 2]];
-            *best = best.filter(|&best| levels.live[best] >= level).or(Some(half));
+            *best = best.filter(|&best| fullness(best) >= fullness(half)).or(Some(half));
             peak = if level > levels.live[peak] { half } else { peak };
         }
         // The prologue shows the inputs, which are live once the first instruction has defined them.
         let (mut live, mut spilled, mut half) = (Vec::new(), Vec::new(), levels.live.len().saturating_sub(1).min(2));
+        let mut halves = Vec::new();
         for (at, line) in listing.lines.iter().enumerate() {
             half = fullest[at].or(self.study.number_of(line).map(|number| 2 * number)).unwrap_or(half);
             live.resize(listing.instructions[at + 1], levels.live[half] as u16);
-            spilled.resize(live.len(), (levels.wanted[half] - levels.live[half]).clamp(0, u16::MAX.into()) as u16);
+            spilled.resize(live.len(), in_homes[half].try_into().unwrap_or(u16::MAX));
+            halves.resize(live.len(), half);
         }
         RegisterFile {
             limit: self.study.budget.limits[bank as usize].into(),
@@ -187,7 +195,36 @@ impl Registers<'_> {
             live_at_peak: if live.is_empty() { Vec::new() } else { self.values_at(bank, peak) },
             live,
             spilled,
+            halves,
+            residents: residents.list,
         }
+    }
+
+    /// The value that a variable holds. A copy has the origin of its user, and a reload that of whichever part of its web
+    /// it stands for.
+    fn value_of(&self, original: Var) -> Named {
+        self.name_of(self.home_of[original.index()].unwrap_or(original))
+    }
+
+    fn residents(&self, bank: Bank) -> Residents {
+        let mut residents = Residents::default();
+        let mut reloaded: FxHashMap<Var, Vec<Range<usize>>> = FxHashMap::default();
+        for (var, register) in self.vars().filter_map(|var| Some((var, self.register(var, bank)?))) {
+            for (halves, segment) in self.halves(var).zip(&self.study.tags.live.ranges[var.index()]) {
+                if let Some(home) = self.home_of[var.index()] {
+                    reloaded.entry(home).or_default().push(halves.clone());
+                }
+                residents.add(self.value_of(segment.value), Stay { halves, register: Some(register as u16) });
+            }
+        }
+        for home in self.vars().filter(|var| self.spilled_from[var.index()] == Some(bank)) {
+            let mut holes = reloaded.remove(&home).unwrap_or_default();
+            holes.sort_unstable_by_key(|hole| hole.start);
+            for halves in without(self.halves(home), &holes) {
+                residents.add(self.name_of(home), Stay { halves, register: None });
+            }
+        }
+        residents
     }
 
     /// In the order of their registers.
@@ -197,10 +234,7 @@ impl Registers<'_> {
         let mut holds: Vec<Option<Named>> = vec![None; 257];
         for var in self.vars().filter(|&var| live.is_live_at(var, point)) {
             if let Some(register) = self.register(var, bank) {
-                // A copy has the origin of its user, and a reload that of whichever part of its web it stands for.
-                let original = live.value_at(var, point);
-                let original = self.home_of[original.index()].unwrap_or(original);
-                holds[register].get_or_insert_with(|| self.name_of(original));
+                holds[register].get_or_insert_with(|| self.value_of(live.value_at(var, point)));
             }
         }
         let (mut values, mut first): (Vec<Live>, _) = (Vec::new(), 0);

@@ -24,7 +24,8 @@ pub fn awaited(listing: &Listing, wait: usize, target: &Target) -> Vec<usize> {
     let mut found = Vec::new();
     for (counter, count) in counts_awaited_by(listing.lines[wait], target).into_iter().enumerate() {
         let Some(spared) = count else { continue };
-        let mut work: Vec<Trail> = listing.predecessors(wait).map(|at| Trail { at, spared, left: None }).collect();
+        let mut work: Vec<Trail> =
+            listing.predecessors(wait).take(MOST_BRANCHES).map(|at| Trail { at, spared, left: None }).collect();
         let mut seen = Vec::new();
         for _ in 0..MOST_STEPS {
             let Some(mut trail) = work.pop() else { break };
@@ -46,7 +47,7 @@ pub fn awaited(listing: &Listing, wait: usize, target: &Target) -> Vec<usize> {
                 trail.left = trail.left.map(|left| left - 1);
             }
             if trail.left != Some(0) && line.role != Role::Call {
-                work.extend(listing.predecessors(trail.at).map(|at| Trail { at, ..trail }));
+                work.extend(listing.predecessors(trail.at).take(MOST_BRANCHES).map(|at| Trail { at, ..trail }));
             }
         }
     }

@@ -1,9 +1,10 @@
-//! The diff of two listings, which ignores the numbers of registers and labels.
+//! The diff of two listings, exact or up to the numbers of registers and labels.
 
 use std::ops::Range;
 
 use serde::Serialize;
 
+use super::flow::{self, Facing};
 use crate::align::{Numbering, Pair, align};
 
 #[derive(Clone, Debug, Serialize)]
@@ -13,24 +14,39 @@ use crate::align::{Numbering, Pair, align};
 pub struct DiffRow {
     /// A line of each listing, counting from 1.
     pub lines: [Option<u32>; 2],
-    /// There are two, and they differ only in the numbers of registers and labels, or in comments.
+    /// There are two, and they do the same to the same values. The numbers of registers and labels may differ, unless
+    /// the diff is exact.
     pub is_same: bool,
+    /// They look the same but for those numbers, and yet work on other values or branch to another place.
+    pub differs_in_flow: bool,
+}
+
+/// What counts as a difference. Comments never do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strictness {
+    /// Instructions, and which values flow where. Hints and the numbers of registers and labels do not count.
+    Flow,
+    /// Every instruction and label, as it is written.
+    Exact,
 }
 
 /// The diff of the instructions and labels of any two listings.
 pub fn listings(left: &str, right: &str) -> Vec<DiffRow> {
     let [left, right]: [Vec<&str>; 2] = [left, right].map(|text| text.lines().collect());
-    rows([&code_in(&left, 0..left.len()), &code_in(&right, 0..right.len())])
+    let [left, right] = [&left, &right].map(|lines| code_in(lines, 0..lines.len(), Strictness::Flow));
+    rows([&left, &right], Strictness::Flow)
 }
 
-pub(super) struct CodeLine {
+pub(super) struct CodeLine<'a> {
     number: u32,
+    code: &'a str,
     /// Without the numbers that do not matter.
     text: String,
 }
 
-/// Leaves out comments, hints, directives, and the blocks of metadata between directives.
-pub(super) fn code_in(lines: &[&str], range: Range<usize>) -> Vec<CodeLine> {
+/// Leaves out comments, directives, and the blocks of metadata between directives.
+pub(super) fn code_in<'a>(lines: &[&'a str], range: Range<usize>, strictness: Strictness) -> Vec<CodeLine<'a>> {
     let (mut code, mut is_in_block) = (Vec::new(), false);
     for (line, number) in lines[range.clone()].iter().zip(range.start as u32 + 1..) {
         let text = line.split(';').next().unwrap_or_default().split("//").next().unwrap_or_default().trim();
@@ -38,8 +54,8 @@ pub(super) fn code_in(lines: &[&str], range: Range<usize>) -> Vec<CodeLine> {
         let is_directive = text.starts_with('.') && (!text.ends_with(':') || text.starts_with(".Lfunc_"));
         // Hints follow from the instructions around them, so they would only repeat each change.
         let is_hint = text.starts_with("s_delay_alu") || text.starts_with("s_clause");
-        if !text.is_empty() && !is_in_block && !is_directive && !is_hint {
-            code.push(CodeLine { number, text: without_numbers(text) });
+        if !text.is_empty() && !is_in_block && !is_directive && (!is_hint || strictness == Strictness::Exact) {
+            code.push(CodeLine { number, code: text, text: without_numbers(text) });
         }
         is_in_block &= !text.starts_with(".end_");
     }
@@ -88,19 +104,31 @@ fn family(text: &str) -> &str {
     mnemonic.match_indices('_').nth(1).map_or(mnemonic, |(end, _)| &mnemonic[..end])
 }
 
+pub(super) fn rows(sides: [&[CodeLine]; 2], strictness: Strictness) -> Vec<DiffRow> {
+    let pairs = line_up(sides);
+    let facing = |pair: &[Option<&CodeLine<'_>>; 2]| pair[0].zip(pair[1]).is_some_and(|(a, b)| a.text == b.text);
+    let facing: Vec<Facing> =
+        pairs.iter().map(|pair| Facing { code: pair.map(|line| Some(line?.code)), looks_same: facing(pair) }).collect();
+    let row = |((pair, facing), differs_in_flow): ((&[Option<&CodeLine>; 2], &Facing), bool)| DiffRow {
+        lines: pair.map(|line| Some(line?.number)),
+        is_same: match strictness {
+            Strictness::Flow => facing.looks_same && !differs_in_flow,
+            Strictness::Exact => facing.code[0] == facing.code[1],
+        },
+        differs_in_flow: differs_in_flow && strictness == Strictness::Flow,
+    };
+    pairs.iter().zip(&facing).zip(flow::mismatches(&facing)).map(row).collect()
+}
+
 /// Lines up equal lines, and then, in the stretches between them, lines of the same family, and then the rest.
-pub(super) fn rows(sides: [&[CodeLine]; 2]) -> Vec<DiffRow> {
+fn line_up<'a>(sides: [&'a [CodeLine<'a>]; 2]) -> Vec<[Option<&'a CodeLine<'a>>; 2]> {
     let align_by = |sides: [&[CodeLine]; 2], key: fn(&str) -> &str| {
         let mut numbering = Numbering::default();
         let [left, right]: [Vec<u32>; 2] =
             sides.map(|side| side.iter().map(|line| numbering.number(key(&line.text))).collect());
         align(&left, &right)
     };
-    let row = |sides: [&[CodeLine]; 2], pair: Pair| {
-        let [left, right] = [0, 1].map(|side| pair[side].map(|at| &sides[side][at]));
-        let is_same = left.zip(right).is_some_and(|(left, right)| left.text == right.text);
-        DiffRow { lines: [left, right].map(|line| line.map(|line| line.number)), is_same }
-    };
+    let row = |sides: [&'a [CodeLine<'a>]; 2], pair: Pair| [0, 1].map(|side| pair[side].map(|at| &sides[side][at]));
     let is_match = |pair: &Pair| pair[0].is_some() && pair[1].is_some();
     let (mut rows, mut start) = (Vec::new(), [0, 0]);
     for stretch in align_by(sides, |text| text).chunk_by(|a, b| is_match(a) == is_match(b)) {

@@ -1,8 +1,10 @@
 //! Two compilations side by side: their figures, and a diff of each pair of functions.
 
 mod diff;
+mod flow;
+mod operands;
 
-pub use diff::{DiffRow, listings};
+pub use diff::{DiffRow, Strictness, listings};
 use diff::{code_in, rows};
 use serde::Serialize;
 
@@ -36,6 +38,11 @@ pub struct FunctionPair {
 
 /// Where the baseline's source, triple or processor is empty, it is the request's.
 pub fn compare(baseline: &Request, request: &Request) -> Comparison {
+    compare_with(baseline, request, Strictness::Flow)
+}
+
+/// Like [`compare`], with a choice of what counts as a difference.
+pub fn compare_with(baseline: &Request, request: &Request, strictness: Strictness) -> Comparison {
     let mut baseline = baseline.clone();
     let fields = [
         (&mut baseline.source, &request.source),
@@ -46,8 +53,11 @@ pub fn compare(baseline: &Request, request: &Request) -> Comparison {
         own.push_str(other);
     }
     let [(old, old_stats), (new, new_stats)] = [&baseline, request].map(compile_with_stats);
-    let functions =
-        if old.assembly.is_some() && new.assembly.is_some() { pair_functions([&old, &new]) } else { Vec::new() };
+    let functions = if old.assembly.is_some() && new.assembly.is_some() {
+        pair_functions([&old, &new], strictness)
+    } else {
+        Vec::new()
+    };
     Comparison {
         stats: [old_stats, new_stats],
         assemblies: [old.assembly.unwrap_or_default(), new.assembly.unwrap_or_default()],
@@ -55,7 +65,7 @@ pub fn compare(baseline: &Request, request: &Request) -> Comparison {
     }
 }
 
-fn pair_functions(reports: [&Report; 2]) -> Vec<FunctionPair> {
+fn pair_functions(reports: [&Report; 2], strictness: Strictness) -> Vec<FunctionPair> {
     let [old, new] = reports.map(|report| &report.functions);
     // Names are unique, so each of the baseline's functions gets its own index as its number.
     let mut numbering = Numbering::default();
@@ -76,10 +86,10 @@ fn pair_functions(reports: [&Report; 2]) -> Vec<FunctionPair> {
     let lines: [Vec<&str>; 2] = reports.map(|report| report.assembly.as_deref().unwrap_or_default().lines().collect());
     let code = |side: usize, pair: Pair| {
         let [label, last] = pair[side].map_or([0, 0], |index| reports[side].functions[index].lines);
-        code_in(&lines[side], label as usize..last as usize)
+        code_in(&lines[side], label as usize..last as usize, strictness)
     };
     pairs
         .into_iter()
-        .map(|pair| FunctionPair { functions: pair, rows: rows([&code(0, pair), &code(1, pair)]) })
+        .map(|pair| FunctionPair { functions: pair, rows: rows([&code(0, pair), &code(1, pair)], strictness) })
         .collect()
 }

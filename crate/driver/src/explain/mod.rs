@@ -11,7 +11,7 @@ use gfxc_codegen::{CompiledFunction, Output};
 use gfxc_isa::Op;
 pub use occupancy::{Limit, Occupancy, Resource};
 pub use pipeline::{Block, Pass};
-pub use registers::{LiveValue, Pressure, RegisterFile, Spill, SpillHome};
+pub use registers::{LiveValue, Pressure, RegisterFile, Resident, Spill, SpillHome};
 use serde::Serialize;
 
 use crate::Request;

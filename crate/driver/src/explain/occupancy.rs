@@ -13,7 +13,7 @@ const LARGEST_GROUP: u32 = 1024;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Occupancy {
-    /// Waves per SIMD, with the request's dynamic LDS and group size.
+    /// Waves per SIMD, with the request's dynamic LDS and group size; 0 if there is a `problem`.
     pub waves: u32,
     /// The most that the processor can hold.
     pub max_waves: u32,
@@ -108,7 +108,9 @@ pub fn describe(compiled: &Function, request: &Request) -> Option<Occupancy> {
     }
     let all_sgprs = function.total_sgprs().max(target.max_sgprs(1).min(108));
     add(Resource::Sgprs, function.total_sgprs(), (1, all_sgprs), &|sgprs| target.waves_for_sgprs(sgprs));
-    add(Resource::Lds, function.lds_bytes, (4, target.max_lds_bytes()), &|lds| target.waves_for_lds(lds, least..=most));
+    add(Resource::Lds, function.lds_bytes, (4, target.max_lds_bytes()), &|lds| {
+        if lds > target.max_lds_bytes() { 0 } else { target.waves_for_lds(lds, least..=most) }
+    });
     let size = if by_group(function.lds_bytes, least) > by_group(function.lds_bytes, most) { least } else { most };
     add(Resource::GroupSize, size, (target.wave_size.into(), LARGEST_GROUP), &|size| {
         by_group(function.lds_bytes, size)
@@ -122,12 +124,18 @@ pub fn describe(compiled: &Function, request: &Request) -> Option<Occupancy> {
     if let Some(by_size) = limits.iter_mut().find(|limit| limit.resource == Resource::GroupSize) {
         by_size.is_limiting &= target.waves_for_lds(0, least..=most) <= waves;
     }
+    let problem = problem(compiled, request);
+    if problem.is_some() {
+        for limit in &mut limits {
+            limit.is_limiting = limit.resource == Resource::Lds && limit.waves == 0;
+        }
+    }
     Some(Occupancy {
-        waves,
+        waves: if problem.is_some() { 0 } else { waves },
         max_waves: target.max_waves(),
         group_sizes: function.group_size,
         limits,
-        problem: problem(compiled, request),
+        problem,
     })
 }
 

@@ -37,6 +37,26 @@ pub struct Pressure {
     pub peak_line: u32,
     /// In the order of their registers.
     pub live_at_peak: Vec<LiveValue>,
+    /// The most registers that values want at once, spilled ones included, and the first line at which they do.
+    pub most_wanted: u32,
+    pub most_wanted_line: u32,
+    /// For each instruction: the time, as `stays` count it, at which `live` and `spilled` are taken.
+    pub times: Vec<usize>,
+    /// Every value that is ever in this file, or spilled from it.
+    pub values: Vec<Resident>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Resident {
+    /// As in `liveAtPeak`.
+    pub name: String,
+    pub ir_line: Option<u32>,
+    /// For one dword each: the time at which it comes, the time by which it has left, and the number of its register, or
+    /// none while it is spilled. A value and its copy may share a register.
+    pub stays: Vec<(usize, usize, Option<u16>)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -97,10 +117,18 @@ pub(super) fn pressure(
         registers: live.registers.clone(),
         count: live.count,
     };
+    let resident = |resident: &gfxc_codegen::Resident| Resident {
+        name: resident.value.name.clone(),
+        ir_line: ir.line_of(resident.value.span),
+        stays: resident.stays.iter().map(|stay| (stay.halves.start, stay.halves.end, stay.register)).collect(),
+    };
     let mut all = Vec::new();
     for name in [RegisterFile::Vgpr, RegisterFile::Agpr, RegisterFile::Sgpr] {
         let file = &found.files[name as usize];
         if name != RegisterFile::Agpr || !file.live_at_peak.is_empty() {
+            let wanted =
+                file.live.iter().zip(&file.spilled).map(|(&live, &spilled)| u32::from(live) + u32::from(spilled));
+            let (fullest, most_wanted) = wanted.enumerate().rev().max_by_key(|&(_, wanted)| wanted).unwrap_or_default();
             all.push(Pressure {
                 file: name,
                 limit: file.limit,
@@ -109,6 +137,10 @@ pub(super) fn pressure(
                 spilled: file.spilled.clone(),
                 peak_line: line_of(compiled, file.peak),
                 live_at_peak: file.live_at_peak.iter().map(live_value).collect(),
+                most_wanted,
+                most_wanted_line: line_of(compiled, fullest),
+                times: file.halves.clone(),
+                values: file.residents.iter().map(resident).collect(),
             });
         }
     }

@@ -20,6 +20,10 @@ pub const MAX_STATE_SIZE: usize = 8 << 20;
 struct Stored {
     state: State,
     checksum: u32,
+    /// Apart from the other, so that a release which knows no parts can still open the link. Its key shares no text with
+    /// theirs, or one changed character could hide both.
+    #[serde(rename = "digest", default, skip_serializing_if = "Option::is_none")]
+    parts_checksum: Option<u32>,
 }
 
 impl State {
@@ -36,6 +40,11 @@ impl State {
         // Empty parts are left out, so that a link made before they existed has the same sum.
         parts.extend([view.listing.as_str(), &view.code_object].into_iter().filter(|part| !part.is_empty()));
         hash(&parts)
+    }
+
+    fn parts_checksum(&self) -> Option<u32> {
+        let texts: Vec<&str> = self.view.parts.iter().flat_map(|(name, json)| [name.as_str(), json]).collect();
+        (!texts.is_empty()).then(|| hash(&texts))
     }
 }
 
@@ -57,7 +66,8 @@ pub fn encode_within_limit(state: State) -> Option<String> {
 }
 
 fn pack(state: State) -> Vec<u8> {
-    let packed = rmp_serde::to_vec_named(&Stored { checksum: state.checksum(), state });
+    let packed =
+        rmp_serde::to_vec_named(&Stored { checksum: state.checksum(), parts_checksum: state.parts_checksum(), state });
     packed.expect("a state holds only what MessagePack can")
 }
 
@@ -121,7 +131,10 @@ fn decode_packed(payload: &str) -> Result<State, Diagnostic> {
     const MAX_DEPTH: usize = 16;
     let mut reader = rmp_serde::Deserializer::from_read_ref(&packed);
     reader.set_max_depth(MAX_DEPTH);
-    let stored = Stored::deserialize(&mut reader).ok().filter(|stored| stored.checksum == stored.state.checksum());
+    let is_intact = |Stored { state, checksum, parts_checksum }: &Stored| {
+        *checksum == state.checksum() && *parts_checksum == state.parts_checksum()
+    };
+    let stored = Stored::deserialize(&mut reader).ok().filter(is_intact);
     stored.map(|stored| stored.state).ok_or_else(|| damaged("garbled"))
 }
 

@@ -1,6 +1,8 @@
 //! What a link holds. Every link ever made must still open: add fields with defaults, and never rename one or change
 //! its meaning.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Request, VERSION};
@@ -43,7 +45,7 @@ pub struct View {
     pub hide_comments: bool,
     /// The function that the tabs are about. If the module has none of this name, the page chooses.
     pub function: String,
-    /// The open step of the pipeline, counting from 0.
+    /// The open step of the pipeline, counting from 0. Its name, in `parts`, goes first.
     pub pass: u32,
     /// What the request is compared with. An empty source, triple or processor is the request's own.
     pub baseline: Option<Request>,
@@ -53,6 +55,10 @@ pub struct View {
     pub listing: String,
     /// Or a code object, in base64.
     pub code_object: String,
+    /// All else that the tabs and panes keep: for each, by its name, an object in JSON that only it knows.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(test, ts(type = "Record<string, string> | undefined"))]
+    pub parts: BTreeMap<String, String>,
 }
 
 /// A launch as it is typed. Numbers are separated by commas or spaces; `0..64` counts up, and `1.5*64` repeats.

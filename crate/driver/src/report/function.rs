@@ -64,6 +64,8 @@ pub struct Resources {
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
     pub lds_bytes: u32,
+    /// A launch gives the kernel more LDS, so `ldsBytes` is only a minimum and `occupancy` a maximum.
+    pub lds_is_dynamic: bool,
     pub scratch_bytes: u32,
     /// `scratchBytes` is only a minimum.
     pub stack_is_dynamic: bool,
@@ -163,12 +165,18 @@ fn resources(function: &abi::Function) -> Resources {
         spilled_sgprs: function.spilled_sgprs,
         spilled_vgprs: function.spilled_vgprs,
         lds_bytes: function.lds_bytes,
+        lds_is_dynamic: matches!(&function.kind, Kind::Kernel(kernel) if gets_lds_at_launch(kernel)),
         scratch_bytes: function.scratch_bytes,
         stack_is_dynamic: function.stack_is_dynamic,
         code_bytes: function.code_bytes,
         occupancy: function.is_entry().then(|| function.occupancy()),
         max_occupancy: function.target.max_waves(),
     }
+}
+
+fn gets_lds_at_launch(kernel: &abi::Kernel) -> bool {
+    kernel.hidden.contains(abi::Hidden::DYNAMIC_LDS_SIZE)
+        || kernel.arguments.iter().any(|argument| argument.address_space == Some(gfxc_ir::space::LOCAL))
 }
 
 fn instruction(info: &LineInfo, ir: &LineIndex) -> Instruction {

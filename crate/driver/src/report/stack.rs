@@ -65,7 +65,7 @@ pub struct Unbounded {
 pub enum UnboundedReason {
     /// The function is in a cycle of calls, and the request gives no depth.
     Recursion,
-    /// It calls through a pointer, and the request names no callees.
+    /// It calls through a pointer, and the request names no callees, or one that the module lacks.
     IndirectCall,
     ExternalCall,
     DynamicFrame,
@@ -95,10 +95,12 @@ struct Chain {
 pub(super) fn call_graph(output: &Output, request: &Request) -> Graph {
     let dispatcher = output.functions.len();
     let allowed: FxHashSet<&str> = request.indirect_callees.iter().flatten().map(String::as_str).collect();
+    // A name that fits no function may be that of one which was renamed, so the list cannot be trusted to be whole.
+    let knows_callees = request.indirect_callees.is_some() && unknown_callees(output, request).is_empty();
     let (mut graph, mut dispatched) = (Graph { callees: Vec::new(), functions: Vec::new() }, Vec::new());
     for (index, (compiled, function)) in output.functions.iter().zip(&output.abi.functions).enumerate() {
         let reasons = [
-            (UnboundedReason::IndirectCall, compiled.calls_indirectly && request.indirect_callees.is_none(), None),
+            (UnboundedReason::IndirectCall, compiled.calls_indirectly && !knows_callees, None),
             (UnboundedReason::ExternalCall, !compiled.external_callees.is_empty(), compiled.external_callees.first()),
             (UnboundedReason::DynamicFrame, function.frame_is_dynamic, None),
         ];
@@ -122,13 +124,19 @@ pub(super) fn call_graph(output: &Output, request: &Request) -> Graph {
     graph
 }
 
-/// Warns of assumptions that the sum cannot use. Left unsaid, they would make a bound too low.
-pub(super) fn check_assumptions(output: &Output, request: &Request) -> Vec<Diagnostic> {
+fn unknown_callees<'a>(output: &Output, request: &'a Request) -> Vec<&'a String> {
     let callable = output.abi.functions.iter().filter(|function| !function.is_entry());
     let callable: FxHashSet<&str> = callable.map(|function| function.name.as_str()).collect();
-    let unknown = request.indirect_callees.iter().flatten().filter(|name| !callable.contains(name.as_str()));
-    let unknown =
-        unknown.map(|name| format!("the worst-case stack leaves out @{name}, which is no callable function here"));
+    request.indirect_callees.iter().flatten().filter(|name| !callable.contains(name.as_str())).collect()
+}
+
+/// Warns of assumptions that the sum cannot use.
+pub(super) fn check_assumptions(output: &Output, request: &Request) -> Vec<Diagnostic> {
+    let unknown = unknown_callees(output, request).into_iter().map(|name| {
+        format!(
+            "@{name} is named as a callee of pointers, but is no callable function here, so such calls have no bound"
+        )
+    });
     let too_deep = (request.recursion_depth > MAX_RECURSION_DEPTH)
         .then(|| format!("the worst-case stack ignores a recursion depth above {MAX_RECURSION_DEPTH}"));
     unknown.chain(too_deep).map(|message| Diagnostic::new(Severity::Warning, message, None)).collect()

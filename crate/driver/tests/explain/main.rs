@@ -86,6 +86,14 @@ fn check_whole(all: &Explained) {
         let peak = pressure.live.iter().copied().max().map_or(0, u32::from);
         assert_eq!(pressure.live.len(), found.notes.len());
         assert_eq!(pressure.live_at_peak.iter().map(|value| value.count).sum::<u32>(), peak);
+        for (index, time) in pressure.times.iter().enumerate() {
+            let stays = pressure.values.iter().flat_map(|value| &value.stays);
+            let places: Vec<_> = stays.filter(|stay| (stay.0..stay.1).contains(time)).map(|stay| stay.2).collect();
+            let registers: std::collections::BTreeSet<_> = places.iter().flatten().collect();
+            let spilled = places.iter().filter(|place| place.is_none()).count();
+            assert_eq!([registers.len(), spilled], [pressure.live[index], pressure.spilled[index]].map(usize::from));
+            assert!(registers.len() + spilled <= pressure.most_wanted as usize);
+        }
         assert!(peak <= used.max(32), "{peak} are live of {used}");
     }
     for slot in function.frame.slots.iter().filter(|slot| slot.kind == SlotKind::Spill) {
@@ -234,10 +242,13 @@ fn occupancy_names_its_limit_and_the_next_step() {
     let occupancy = explained(&request, "reverse").found.occupancy.unwrap();
     assert_eq!((occupancy.waves, occupancy.problem), (1, None));
     request.dynamic_lds_bytes = 32769;
-    assert!(explained(&request, "reverse").found.occupancy.unwrap().problem.unwrap().contains("65536"));
+    let all = explained(&request, "reverse");
+    assert_eq!((all.limit(Resource::Lds).waves, all.limit(Resource::Lds).next), (0, Some([65536, 1])));
+    let occupancy = all.found.occupancy.unwrap();
+    assert!(occupancy.waves == 0 && occupancy.problem.unwrap().contains("65536"));
     (request.dynamic_lds_bytes, request.group_size) = (0, 512);
     let occupancy = explained(&request, "reverse").found.occupancy.unwrap();
-    assert!(occupancy.waves == 4 && occupancy.problem.unwrap().contains("256 to 256"));
+    assert!(occupancy.waves == 0 && occupancy.problem.unwrap().contains("256 to 256"));
 }
 
 #[test]
@@ -285,6 +296,41 @@ fn the_peak_lists_what_is_live() {
     assert!(all.found.pressure[1].live_at_peak.iter().any(|value| value.name == "%data" && value.count == 2));
     assert_eq!(vgprs.live.last(), Some(&0));
     assert!(all.found.spills.is_empty() && vgprs.spilled.iter().all(|&count| count == 0));
+}
+
+#[test]
+fn the_most_wanted_counts_spilled_values() {
+    let loads: String = (0..40).map(|n| format!("%x{n} = load volatile i32, ptr addrspace(1) %p\n")).collect();
+    let stores: String = (0..40).map(|n| format!("store volatile i32 %x{n}, ptr addrspace(1) %p\n")).collect();
+    let source = format!(
+        "define amdgpu_kernel void @k(ptr addrspace(1) %p) \"amdgpu-num-vgpr\"=\"24\" {{\n{loads}{stores}ret void }}"
+    );
+    let all = explained(&on("gfx900", &source), "k");
+    check_whole(&all);
+    let vgprs = &all.found.pressure[0];
+    assert!(
+        vgprs.live.iter().all(|&live| live <= 24) && (40..44).contains(&vgprs.most_wanted),
+        "{}",
+        vgprs.most_wanted
+    );
+    let time = vgprs.times[all.found.notes.iter().position(|note| note.line == vgprs.most_wanted_line).unwrap()];
+    let is_there = |name: String| {
+        vgprs
+            .values
+            .iter()
+            .any(|value| value.name == name && value.stays.iter().any(|stay| (stay.0..stay.1).contains(&time)))
+    };
+    assert!((0..40).all(|n| is_there(format!("%x{n}"))));
+}
+
+#[test]
+fn lds_that_is_sized_at_launch_is_marked() {
+    let source = "@shared = external addrspace(3) global [0 x i32]
+        define amdgpu_kernel void @variable() { store volatile i32 0, ptr addrspace(3) @shared\n ret void }
+        define amdgpu_kernel void @argument(ptr addrspace(3) %p) { store i32 0, ptr addrspace(3) %p\n ret void }
+        define amdgpu_kernel void @neither() { ret void }";
+    let functions = compile(&on("gfx900", source)).functions;
+    assert_eq!(functions.iter().map(|each| each.resources.lds_is_dynamic).collect::<Vec<_>>(), [true, true, false]);
 }
 
 #[test]

@@ -20,7 +20,11 @@ fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
             None => Err(Error::new("the function was not compiled")),
         },
         "stats" => plain(&stats::stats(&read_request(input)?)),
-        "compare" => plain(&compare::compare(&from_value(part(0))?, &from_value(part(1))?)),
+        "compare" => {
+            let strictness = if part(2).is_truthy() { compare::Strictness::Exact } else { compare::Strictness::Flow };
+            plain(&compare::compare_with(&from_value(part(0))?, &from_value(part(1))?, strictness))
+        }
+        "target" => plain(&internal::target_of(&read_request(input)?)),
         "diff" => plain(&compare::listings(&text(0), &text(1))),
         "decodeFile" => {
             internal::refuse_binary(&js_sys::Uint8Array::new(&input).to_vec()).map_err(refusal)?;

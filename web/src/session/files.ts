@@ -1,0 +1,23 @@
+// Reads the user's files. Where that fails, the notice says why and the document stays as it was.
+import type { Session } from "./session";
+
+/** Links and workers hold a file as text, which browsers can only make so long. */
+const LARGEST_FILE = 64 << 20;
+
+export function refuseFile(session: Session, file: File, why: string) {
+  session.notice.value = `${file.name} could not be opened: ${why}.`;
+  return null;
+}
+
+export async function readBytes(session: Session, file: File) {
+  if (file.size > LARGEST_FILE) return refuseFile(session, file, "it is beyond the page's limit of 64 MiB");
+  return file.arrayBuffer().catch(() => refuseFile(session, file, "it is not a readable file"));
+}
+
+export async function readText(session: Session, file: File) {
+  const bytes = await readBytes(session, file);
+  const outcome = bytes && (await session.ask("decodeFile", bytes));
+  if (outcome?.kind !== "done") return outcome && refuseFile(session, file, outcome.message);
+  const isBinary = outcome.value.slice(0, 1024).includes("\0");
+  return isBinary ? refuseFile(session, file, "it is not text, and gfxc takes LLVM IR or assembly") : outcome.value;
+}

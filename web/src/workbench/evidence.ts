@@ -1,0 +1,32 @@
+// What the Check tab adds to a bug report: the verdicts, the first difference and the code that was checked.
+import type { Failure } from "../compiler/jobs";
+import type { Examination } from "../compiler/workbench-types";
+import type { Evidence } from "../session/session";
+
+export function evidenceOf(listing: string, found: Examination | undefined, failure: Failure | null): Evidence[] {
+  const text = found?.text ?? listing;
+  if (text.trim() === "") return [];
+  const code = { title: "Checked code", language: "asm", text };
+  if (!found) return [{ title: "Verdict", language: "text", text: failure?.message || "There is none yet." }, code];
+
+  const verdicts = found.functions.map(
+    ({ name, finding }) => `@${name}: ${finding.verdict}${finding.verdict === "skipped" ? `: ${finding.why}` : ""}`,
+  );
+  const verdict = {
+    title: "Verdict",
+    language: "text",
+    text: [`checked as ${found.processor}`, ...verdicts].join("\n"),
+  };
+  const first = found.functions.find(({ finding }) => finding.verdict === "differ");
+  if (first?.finding.verdict !== "differ") return [verdict, code];
+
+  const { what, stop, launch } = first.finding;
+  const lines = text.split("\n");
+  const place = stop?.line ? `\nline ${stop.line}: ${lines[stop.line - 1]?.trim()}` : "";
+  return [
+    verdict,
+    { title: "First difference", language: "text", text: `@${first.name}: ${what}${place}` },
+    { ...code, line: stop?.line ?? lines.findIndex((line) => line.startsWith(`${first.name}:`)) + 1 },
+    { title: "Its inputs, for `gfxc check --launch`", language: "json", text: launch },
+  ];
+}
