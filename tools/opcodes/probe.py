@@ -153,6 +153,8 @@ def probe_halves(rows: list[Row]) -> None:
             row.forms[cpu] |= {"e64", "dpp", "e64dpp"} if row.name == "v_mov_b16" else set()
             wide = "e64" in row.forms[cpu] or row.found[cpu].encoding not in E32
             row.forms[cpu] |= {"opsel"} if wide and any(operand.half for operand in row.operands) else set()
+        if row.name in ("v_mov_b16", "v_swap_b16"):  # and on gfx12 it reads halves only when asked to
+            row.found["gfx1200"], row.forms["gfx1200"] = row.found["gfx1150"], row.forms["gfx1150"]
 
 
 def describe_matrices(row: Row) -> None:

@@ -24,7 +24,7 @@ pub mod op {
     include!(concat!(env!("OUT_DIR"), "/op.rs"));
 }
 
-pub use binary::{Encoded, Fixup, decode, encode, size};
+pub use binary::{Encoded, Fixup, decode, encode, fill_unused_sources, size};
 pub use constant::{fits_literal, is_inline};
 pub use form::narrowest;
 pub use immediate::{buffer_format, delay_alu, depctr, dpp, export, hwreg, sendmsg, waitcnt};
@@ -39,6 +39,7 @@ pub use target::{
 };
 pub use text::{
     Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, decimal, parse, print, print_register,
+    reassembles,
 };
 pub use validate::{constant_bus_limit, validate};
 

@@ -307,7 +307,9 @@ impl Op {
 
     /// Whether its 64-bit form takes `op_sel`.
     pub fn has_op_sel(self, target: &Target) -> bool {
+        let has_halves = || self.operands().iter().any(|info| info.accepts.contains(Accepts::HALF));
         self.has_form(table::Forms::OP_SEL, target)
+            || target.has(Features::HALF_REGISTER_SYNTAX) && self.has_e64(target) && has_halves()
     }
 
     /// The modifiers of an instruction that is written with none.

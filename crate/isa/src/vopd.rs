@@ -57,7 +57,13 @@ pub fn pair(first: &Inst, second: &Inst, target: &Target) -> Option<Inst> {
         return None;
     }
     let (x, y) = if can_be_x(first.op) { (first, second) } else { (second, first) };
-    (check(x, y, target).is_ok() && !loses_interlock(x, y, target)).then(|| join(x, y))
+    (check(x, y, target).is_ok() && !loses_interlock(x, y, target) && !shares_source(x, y)).then(|| join(x, y))
+}
+
+/// gfx12 lets both halves read one VGPR through one port, but LLVM 22's assembler takes that only of two moves.
+fn shares_source(x: &Inst, y: &Inst) -> bool {
+    let is_shared = |role| vgpr_at(x, role).is_some_and(|vgpr| vgpr_at(y, role) == Some(vgpr));
+    [x.op, y.op] != [op::V_MOV_B32; 2] && [Role::Src0, Role::Src1, Role::Src2].into_iter().any(is_shared)
 }
 
 /// Such a pair can be encoded, but may read a fresh result too early.
@@ -83,7 +89,9 @@ pub(crate) fn check(x: &Inst, y: &Inst, target: &Target) -> Result<(), Error> {
     let both_moves = x.op == op::V_MOV_B32 && y.op == x.op && target.generation() == Generation::Gfx12;
     let ports = [(Role::Dst, 2), (Role::Src0, 4), (Role::Src1, 4), (Role::Src2, 2)];
     for (role, banks) in ports.into_iter().filter(|port| port.0 == Role::Dst || !both_moves) {
-        if matches!((vgpr_at(x, role), vgpr_at(y, role)), (Some(a), Some(b)) if a % banks == b % banks) {
+        let may_share = role != Role::Dst && target.generation() == Generation::Gfx12;
+        let conflict = |(a, b): (u16, u16)| a % banks == b % banks && !(may_share && a == b);
+        if vgpr_at(x, role).zip(vgpr_at(y, role)).is_some_and(conflict) {
             return Err("the two halves use the same VGPR bank for one operand".into());
         }
     }

@@ -3,8 +3,8 @@
 
 mod samples;
 
-use gfxc_isa::{Cursor, Expression, Inst, Op, PROCESSORS, Symbols, Target};
-use gfxc_isa::{Treatment, decode, encode, llvm_feature_names, parse, print, size, validate};
+use gfxc_isa::{Cursor, Expression, Features, Inst, Op, PROCESSORS, Symbols, Target};
+use gfxc_isa::{Treatment, decode, encode, llvm_feature_names, op, parse, print, size, validate};
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -87,7 +87,9 @@ fn compare(inst: &Inst, text: &str, theirs: Option<(String, Vec<u8>)>, target: &
 
 fn faults_on(target: &Target) -> Vec<String> {
     let (mut faults, mut insts) = (Vec::new(), Vec::new());
-    for op in Op::all().filter(|op| op.exists(target)) {
+    let names_halves = target.has(Features::HALF_REGISTER_SYNTAX);
+    let is_spelt = |op: &Op| names_halves || ![op::V_MOV_B16, op::V_SWAP_B16].contains(op);
+    for op in Op::all().filter(|op| op.exists(target)).filter(is_spelt) {
         let before = insts.len();
         insts.extend(samples::of(op, target).into_iter().filter(|inst| validate(inst, target).is_ok()));
         if insts.len() == before {
@@ -96,7 +98,9 @@ fn faults_on(target: &Target) -> Vec<String> {
     }
     insts.extend(samples::pairs(target));
     let texts: Vec<String> = insts.iter().map(|inst| text_of(inst, target)).collect();
-    for ((inst, text), theirs) in insts.iter().zip(&texts).zip(llvm_mc(target, "", &texts)) {
+    for ((inst, text), theirs) in
+        insts.iter().zip(&texts).zip(llvm_mc(target, if names_halves { ",+real-true16" } else { "" }, &texts))
+    {
         if let Err(fault) = compare(inst, text, theirs, target) {
             faults.push(format!("{}: {text} # {fault}", target.processor.name));
         }
@@ -110,6 +114,7 @@ fn agrees_with_llvm_mc() {
     targets.dedup_by_key(|target| target.processor.instruction_set);
     let wave64 =
         ["gfx1030", "gfx1100", "gfx1200"].map(|name| Target { wave_size: 64, ..Target::from_id(name).unwrap() });
+    targets.push(Target::from_id("gfx1200").unwrap().naming_halves());
     let faults: Vec<String> = targets.iter().chain(&wave64).flat_map(faults_on).collect();
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
 }

@@ -9,10 +9,11 @@ use crate::elf::{
 };
 use crate::kernel_code::{self, KernelCode};
 use crate::symbol_name::symbol_name;
-use gfxc_isa::{Features, Inst, Operand, Reloc, Target, Traits};
+use gfxc_isa::{Features, Inst, Operand, Reloc, Target, Traits, validate};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::ops::Range;
 
 /// A kernel's own descriptor gives its wave size. `wave_size` is for other code; without it, that of the first kernel,
 /// or else the processor's default.
@@ -26,6 +27,7 @@ pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Err
     let wave_size =
         wave_size.or(kernels.first().map(|kernel| kernel.1)).filter(|_| object.target.has(Features::WAVE32));
     let target = Target { wave_size: wave_size.unwrap_or(object.target.wave_size), ..object.target };
+    let target = if uses_halves(object, &target) { target.naming_halves() } else { target };
     let unprotected = object.symbols.iter().filter(|symbol| symbol.visibility == Visibility::Default);
     let protected_by_descriptor = unprotected.filter_map(|symbol| descriptor_kernel(object, symbol)).collect();
     let mut printer = Printer {
@@ -55,6 +57,28 @@ pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Err
     }
     printer.notes()?;
     Ok(printer.out)
+}
+
+/// Whether some instruction can be written only with halves, as in `v1.h`. llvm-mc takes one syntax for a whole text.
+fn uses_halves(object: &Object, target: &Target) -> bool {
+    let with_halves = target.naming_halves();
+    with_halves != *target
+        && object.sections.iter().filter(|section| section.is_code()).any(|section| {
+            instructions(&section.bytes, target).any(|(_, decoded)| {
+                decoded.is_some_and(|inst| validate(&inst, target).is_err() && validate(&inst, &with_halves).is_ok())
+            })
+        })
+}
+
+/// Each instruction, or dword that is none, with its offset.
+fn instructions(bytes: &[u8], target: &Target) -> impl Iterator<Item = (Range<usize>, Option<Inst>)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let (inst, size) = gfxc_isa::decode(bytes.get(at..).filter(|rest| rest.len() >= 4)?, target).ok().unzip();
+        let start = at;
+        at += size.unwrap_or(4);
+        Some((start..at, inst))
+    })
 }
 
 /// A file holds a name once, but the text spells it out at each use.
@@ -241,11 +265,9 @@ impl Printer<'_> {
     fn code(&mut self, stretch: &Stretch, target: &Target) {
         let mut listing = BTreeMap::new();
         let mut at = stretch.start;
-        while at + 4 <= stretch.end {
-            let inst = gfxc_isa::decode(stretch.bytes_from(at), target).ok();
-            let size = inst.as_ref().map_or(4, |decoded| decoded.1 as u64);
-            listing.insert(at, inst.map(|decoded| decoded.0));
-            at += size;
+        for (place, inst) in instructions(stretch.bytes_from(stretch.start), target) {
+            listing.insert(at, inst);
+            at += place.len() as u64;
         }
         let destination = |at: u64, inst: &Inst| {
             let distance = inst.operands.last()?.imm().filter(|_| inst.op.is(Traits::BRANCH))?;
@@ -263,19 +285,30 @@ impl Printer<'_> {
                 self.data(&Stretch { start: at, end, ..*stretch });
                 continue;
             };
-            let relocation =
-                stretch.relocations.range(at..end).next().map(|(_, relocation)| self.reference(relocation));
-            let symbolic = relocation.or_else(|| destination(at, inst).map(label));
-            let inst = if symbolic.is_some() {
-                with_symbol(inst, &stretch.bytes_from(at)[..(end - at) as usize], target)
-            } else {
-                inst.clone()
-            };
-            self.out.push('\t');
-            gfxc_isa::print(&inst, target, &|_, out| out.push_str(symbolic.as_deref().unwrap_or("")), &mut self.out);
-            self.out.push('\n');
+            let (branch, stretch) = (destination(at, inst).map(label), Stretch { start: at, end, ..*stretch });
+            self.instruction(inst, branch, &stretch, target);
         }
         self.data(&Stretch { start: at, ..*stretch });
+    }
+
+    /// The stretch holds its bytes. They are shown as data if its text would assemble to any others.
+    fn instruction(&mut self, inst: &Inst, branch: Option<String>, stretch: &Stretch, target: &Target) {
+        let bytes = stretch.bytes_from(stretch.start);
+        let relocation =
+            stretch.relocations.range(stretch.start..stretch.end).next().map(|found| self.reference(found.1));
+        // A literal with the value of an inline constant must say that it is one.
+        let literal = bytes.last_chunk().filter(|_| bytes.len() > gfxc_isa::size(inst, target) as usize);
+        let literal = literal.map(|dword| format!("lit({:#x})", u32::from_le_bytes(*dword)));
+        let symbolic = relocation.or(branch).or(literal);
+        let shown = if symbolic.is_some() { with_symbol(inst, bytes, target) } else { inst.clone() };
+        let mut text = String::new();
+        gfxc_isa::print(&shown, target, &|_, out| out.push_str(symbolic.as_deref().unwrap_or("")), &mut text);
+        if gfxc_isa::reassembles(if inst.op.is(Traits::BRANCH) { inst } else { &shown }, bytes, target) {
+            _ = writeln!(self.out, "\t{text}");
+        } else {
+            _ = writeln!(self.out, "\t; no text gives these bytes; the nearest is: {text}");
+            self.data(stretch);
+        }
     }
 
     fn notes(&mut self) -> Result<(), Error> {

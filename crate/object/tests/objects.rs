@@ -209,6 +209,14 @@ fn errors_point_at_the_fault() {
         (".section .bss,\"awx\",@progbits\n.lcomm a,8", "a,8", "`@nobits`"),
         ("image_load [v0,v1], v2, s[0:7] dmask:1 dim:2D", "[v0,v1]", "wrong width"),
         ("image_load [v0,v2], v2, s[0:7] dmask:3 dim:1D", "[v0,v2]", "not consecutive"),
+        ("v_add_f32 v0, v1.l, v2", "v1.l", "takes no `.l` or `.h`"),
+        ("v_pk_add_f16 v0, v1.h, v2", "v1.h", "takes no `.l` or `.h`"),
+        ("image_load v0, [v2.h,v3], s[0:7] dmask:1 dim:2D", "v2.h", "a whole register"),
+        (
+            "v_dual_add_f32 v0, v2, v3 :: v_dual_sub_f32 v1, v2, v4",
+            "v_dual_add_f32 v0, v2, v3 :: v_dual_sub_f32 v1, v2, v4",
+            "bank",
+        ),
         ("ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,3)", "3", "power of two"),
     ];
     for (text, place, message) in cases {
@@ -217,6 +225,80 @@ fn errors_point_at_the_fault() {
         assert!(error.message.contains(message), "{text}: {error}");
         assert_eq!(&text[error.span.unwrap()], place);
     }
+}
+
+fn code_of(text: &str, cpu: &str) -> Vec<u8> {
+    let assembly = assemble(text, &Options { any_wave_size: true, ..options(cpu) });
+    assembly
+        .unwrap_or_else(|error| panic!("{cpu}: {error} at {:?}", error.span.clone().map(|span| &text[span])))
+        .object
+        .sections[0]
+        .bytes
+        .clone()
+}
+
+fn listing_of(text: &str, cpu: &str) -> String {
+    disassemble(&assemble(text, &options(cpu)).unwrap().object, None).unwrap()
+}
+
+#[test]
+fn any_code_disassembles_to_text_that_gives_it_back() {
+    let mut below = numbers();
+    for cpu in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+        let mut dword = || (below(1 << 16) << 16 | below(1 << 16)) as u32;
+        // Sparse bits, since most encodings want most of their fields clear.
+        let dwords = (0..4000).flat_map(|_| [dword() & (dword() | 0xffff_0000), dword() & dword() & dword()]);
+        let text: String = dwords.map(|dword| format!(".long {dword}\n")).collect();
+        let listing = listing_of(&text, cpu);
+        assert!(listing.matches("\n\tv_").count() > 1000, "{cpu}");
+        let (given, again) = (code_of(&text, cpu), code_of(&listing, cpu));
+        // A source field that is not used may name the constant 0 or `s0`.
+        let unused_sources: u32 = [0, 9, 18].map(|shift| 0x80 << shift).iter().sum();
+        for (given, again) in given.as_chunks().0.iter().zip(again.as_chunks().0) {
+            let [given, again] = [given, again].map(|dword| u32::from_le_bytes(*dword));
+            assert!(given == again || given & !unused_sources == again, "{cpu}: {given:#x} comes back as {again:#x}");
+        }
+        assert_eq!(given.len(), again.len());
+    }
+}
+
+#[test]
+fn gfx12_shows_halves_where_its_code_needs_them() {
+    let lines = ["v_cvt_f16_f32_e32 v1.h, v2", "v_cndmask_b16 v3.h, 0x7fff, v4.l, s7", "v_mov_b16_e32 v9.l, v3.h"];
+    for line in lines {
+        let listing = listing_of(&format!("{line}\nv_add_f16 v0, v1, v2"), "gfx1201");
+        assert!(listing.contains(line) && listing.contains("v_add_f16_e32 v0.l, v1.l, v2.l"), "{listing}");
+    }
+    assert!(listing_of("v_add_f16 v0.l, v1.l, v2.l", "gfx1201").contains("v_add_f16_e32 v0, v1, v2"));
+}
+
+#[test]
+fn a_literal_stays_one_whatever_its_value() {
+    let text = "s_addc_u32 s5, s5, lit(0xffffffff)\nv_add_f16_e32 v0, lit(0x3c00), v1\n";
+    assert_same_object(text, HSA, "gfx900");
+    assert!(text.lines().all(|line| listing_of(text, "gfx900").contains(line)));
+}
+
+#[test]
+fn text_from_after_llvm_22_gets_that_versions_bytes() {
+    let multiply =
+        |architecture: &str| format!(".amdgcn_target \"{architecture}-amd-amdhsa--gfx1201\"\nv_mul_lo_u32 v1, v2, v3");
+    assert_eq!(code_of(&multiply("amdgcn"), "gfx1201")[4..], 0x0002_0702u32.to_le_bytes());
+    assert_eq!(code_of(&multiply("amdgpu12.01"), "gfx1201")[4..], 0x0202_0702u32.to_le_bytes());
+    assert!(listing_of(&multiply("amdgpu12.01"), "gfx1201").contains("\tv_mul_lo_u32 v1, v2, v3"));
+    assert_eq!(code_of("v_dual_add_f32 v0, v2, v3 :: v_dual_sub_f32 v1, v2, v4", "gfx1201").len(), 8);
+    let sizes = ".byte instprefsize(128), instprefsize(129), instprefsize(100000), min(3, 2)";
+    assert_eq!([code_of(sizes, "gfx1100"), code_of(sizes, "gfx1201")], [[1, 2, 63, 2], [1, 2, 255, 2]]);
+}
+
+#[test]
+fn metadata_is_yaml_with_the_assemblers_comments() {
+    let text = ".amdgpu_metadata\n\t--- ; start\n\ta: [ 1, 'x;y' ] // end\n\tb:\n\t  .name: 007\n\tc: \"é\"\n\t...\n\t.end_amdgpu_metadata";
+    let tree = assemble(text, &options("gfx900")).unwrap().object.metadata().unwrap();
+    assert_eq!(tree.get("a").unwrap().items(), [1.into(), "x;y".into()]);
+    assert_eq!(tree.get("b").unwrap().get(".name"), Some(&"007".into()));
+    let faulty = text.replace("...", "d: *alias");
+    assert!(faulty[assemble(&faulty, &options("gfx900")).unwrap_err().span.unwrap().start..].starts_with("*alias"));
 }
 
 #[test]

@@ -85,6 +85,20 @@ pub fn encode(inst: &Inst, target: &Target) -> Result<Encoded, Error> {
     Ok(Encoded { dwords: (0..count).map(|index| (bits >> (32 * index)) as u32).chain(tail).collect(), fixup })
 }
 
+/// Makes the source fields that a 64-bit VALU instruction does not use name the constant 0, as LLVM does after
+/// version 22. [`encode`] leaves them naming `s0`, as LLVM 22 does. The instruction means the same either way.
+pub fn fill_unused_sources(inst: &Inst, target: &Target, encoded: &mut Encoded) {
+    const INLINE_ZERO: u32 = 0x80;
+    let encoding = inst.op.variant(target).map(|variant| super::locate(variant, inst.form, target).0);
+    if target.generation() >= Generation::Gfx10 && matches!(encoding, Some(Encoding::Vop3 | Encoding::Vop3p)) {
+        for (role, shift) in [(Role::Src0, 0), (Role::Src1, 9), (Role::Src2, 18)] {
+            if inst.operand(role).is_none() && !super::reads_attribute(inst.op) {
+                encoded.dwords[1] |= INLINE_ZERO << shift;
+            }
+        }
+    }
+}
+
 /// The slots of the dword that SDWA or DPP adds.
 pub(super) fn extension(form: Form, encoding: Encoding) -> Option<Slots> {
     match form {

@@ -7,7 +7,7 @@ mod layout;
 mod register;
 
 pub use decode::decode;
-pub use encode::{Encoded, Fixup, encode, size};
+pub use encode::{Encoded, Fixup, encode, fill_unused_sources, size};
 
 use crate::table::Variant;
 use crate::{Form, Format, Generation, Op, Role, Target, Traits};

@@ -1,7 +1,7 @@
 //! Integer expressions, with the GNU assembler's operators and LLVM's functions for register counts.
 
 use super::cursor::{Cursor, Parsed, fail};
-use crate::{Reloc, Setting, Target};
+use crate::{Generation, Reloc, Setting, Target};
 use smallvec::SmallVec;
 
 /// Gives numbers to the names that a text uses.
@@ -44,6 +44,8 @@ pub enum Operator {
     ExtraSgprs,
     TotalVgprs,
     Occupancy,
+    InstPrefSize,
+    Min,
 }
 
 use Operator::*;
@@ -70,8 +72,10 @@ const BINARY: [(&str, u8, Operator); 19] = [
     ("/", 6, Divide),
     ("%", 6, Remainder),
 ];
-const FUNCTIONS: [(&str, Operator); 6] = [
+const FUNCTIONS: [(&str, Operator); 8] = [
     ("max", Max),
+    ("min", Min),
+    ("instprefsize", InstPrefSize),
     ("or", Or),
     ("alignto", AlignTo),
     ("extrasgprs", ExtraSgprs),
@@ -87,6 +91,7 @@ impl Operator {
         let count = |value: i64| value.clamp(0, 1 << 20) as u32;
         Some(match (self, arguments) {
             (Max, _) => *arguments.iter().max()?,
+            (Min, _) => *arguments.iter().min()?,
             (Or, _) => arguments.iter().fold(0, |all, value| all | value),
             (Negate, &[a]) => a.wrapping_neg(),
             (Complement, &[a]) => !a,
@@ -112,6 +117,10 @@ impl Operator {
             (ExtraSgprs, &[vcc, flat_scratch, xnack]) => {
                 let xnack = if xnack != 0 { Setting::On } else { Setting::Off };
                 Target { xnack, ..*target }.extra_sgprs(vcc != 0, flat_scratch != 0).into()
+            }
+            // Cache lines of 128 bytes, up to what the descriptor's field holds.
+            (InstPrefSize, &[bytes]) => {
+                count(bytes).div_ceil(128).min(if target.generation() < Generation::Gfx12 { 63 } else { 255 }).into()
             }
             (TotalVgprs, &[agprs, vgprs]) => target.combined_vgprs(count(vgprs), count(agprs)).into(),
             (Occupancy, &[_, _, _, _, most, sgprs, vgprs]) => {

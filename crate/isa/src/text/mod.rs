@@ -2,16 +2,27 @@
 
 mod cursor;
 mod expression;
+mod faithful;
 mod names;
 mod parse;
 mod print;
 
 pub use cursor::{Cursor, Parsed, SyntaxError};
 pub use expression::{Expression, Operator, Symbols, Term};
+pub use faithful::reassembles;
 pub use parse::parse;
 pub use print::{Names, decimal, print, print_register};
 
-use crate::{Format, Inst, Role, Traits};
+use crate::{Features, Format, Inst, Role, Target, Traits};
+
+impl Target {
+    /// The target with the syntax that names halves, as in `v1.h`, if the processor has them. LLVM 22 reads that
+    /// syntax on gfx12 only with `+real-true16`, and then no other.
+    pub fn naming_halves(mut self) -> Target {
+        self.features.set(Features::HALF_REGISTER_SYNTAX, self.has(Features::TRUE16));
+        self
+    }
+}
 
 /// The indices of the operands that assembly text shows, in its order. An image's address list counts as one.
 fn text_order(inst: &Inst) -> smallvec::SmallVec<[usize; 8]> {

@@ -59,6 +59,11 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
     let (op, mods) = (inst.op, &inst.mods);
     let within_limit = scalar_reads(inst, target).len() <= constant_bus_limit(op, target);
     require(within_limit, "the instruction reads more SGPRs and literals than the constant bus carries")?;
+    let needs_halves = matches!(op, op::V_MOV_B16 | op::V_SWAP_B16);
+    require(
+        !needs_halves || target.has(Features::HALF_REGISTER_SYNTAX),
+        "the operands must name halves, as `v0.l` does",
+    )?;
     if op.is(Traits::WRITES_EXEC) {
         let only_exec = target.has(Features::CMPX_WRITES_ONLY_EXEC);
         require(

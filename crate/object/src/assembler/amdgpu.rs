@@ -70,6 +70,7 @@ impl Assembler<'_> {
                 "expected a triple and a known processor, such as \"amdgcn-amd-amdhsa--gfx90a\"",
             );
         };
+        self.is_after_llvm_22 = triple.starts_with("amdgpu");
         let target = &mut self.object.target;
         if declared.processor != target.processor || Os::of_triple(triple) != self.object.os {
             let asked = format!("{} on {}", target.processor.name, self.object.os.triple());

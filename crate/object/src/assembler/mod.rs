@@ -89,6 +89,8 @@ struct Assembler<'a> {
     lines: Lines<'a>,
     object: Object,
     any_wave_size: bool,
+    /// The text spells its triple as later versions do, so it gets their bytes.
+    is_after_llvm_22: bool,
     /// The target, with the wave size that last fitted an instruction.
     instruction_target: Target,
     symbols: SymbolTable,
@@ -126,6 +128,7 @@ impl<'a> Assembler<'a> {
             previous_section: 0,
             section_stack: Vec::new(),
             section_indices: FxHashMap::default(),
+            is_after_llvm_22: false,
             stored_bytes: 0,
             zero_bytes: 0,
             pending: Vec::new(),
@@ -188,6 +191,9 @@ impl<'a> Assembler<'a> {
         let span = cursor.since(start);
         let mut encoded =
             gfxc_isa::encode(&inst, &self.instruction_target).or_else(|error| fail(span.clone(), error.reason))?;
+        if self.is_after_llvm_22 {
+            gfxc_isa::fill_unused_sources(&inst, &self.instruction_target, &mut encoded);
+        }
         let section = &self.object.sections[self.section];
         if section.kind == kind::NOBITS {
             return fail(span, format!("`{}` cannot hold instructions", section.name));

@@ -12,13 +12,16 @@ use crate::binary::reads_attribute;
 use crate::form::op_sel_bit;
 use crate::{Accepts, Features, Form, Format, Generation, Inst, Op, Operand, Reg, Role, Target, Traits, Type, Unused};
 use crate::{buffer_format, narrowest, op, operand_dwords, operand_type, table, validate, vopd};
-use operand::{Given, Value};
+use operand::{Given, Half, Value};
 use smallvec::SmallVec;
 use std::ops::{Range, RangeInclusive};
 
 /// Reads one instruction, up to the end of the cursor's text, and validates it.
 pub fn parse(cursor: &mut Cursor, target: &Target, symbols: &mut dyn Symbols) -> Parsed<Inst> {
-    let start = cursor.position();
+    let names_half = |word: &str| operand::half_of(word).is_some();
+    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_.$".contains(letter);
+    let is_true16 = target.has(Features::TRUE16) && cursor.rest().split(|letter| !is_in_word(letter)).any(names_half);
+    let (start, target) = (cursor.position(), &if is_true16 { target.naming_halves() } else { *target });
     let mut parser = Parser { cursor, target, symbols, fields: Fields::EMPTY, spans: SmallVec::new() };
     let inst = if parser.cursor.rest().starts_with("v_dual_") { parser.pair()? } else { parser.single()? };
     parser.cursor.expect_end()?;
@@ -189,16 +192,20 @@ impl Parser<'_, '_> {
             if index < op.destination_count() && (given.neg || given.abs || given.sext) {
                 return fail(given.span, "a destination takes no modifiers");
             }
+            let is_half = infos[index].accepts.contains(Accepts::HALF) && self.target.has(Features::TRUE16);
+            if given.half.is_some() && !is_half {
+                return fail(given.span, "this operand is a whole register, and takes no `.l` or `.h`");
+            }
             let mods = &mut inst.mods;
             for (mask, is_set) in [
                 (&mut mods.neg, given.neg),
                 (&mut mods.abs, given.abs),
                 (&mut mods.sext, given.sext),
-                (&mut mods.op_sel, given.high),
+                (&mut mods.op_sel, given.half == Some(Half::High)),
             ] {
                 *mask |= bit * u8::from(is_set);
             }
-            inst.operands[index] = given.to_operand(operand_type(&inst, index), self.target)?;
+            inst.operands[index] = self.operand_of(&given, operand_type(&inst, index), infos[index].role)?;
             if let Value::List(registers) = &given.value {
                 inst.operands.extend(registers[1..].iter().map(|&reg| Operand::Reg(reg)));
             }

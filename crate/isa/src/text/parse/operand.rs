@@ -5,7 +5,7 @@ use crate::binary::fields::Field;
 use crate::text::cursor::{Parsed, fail};
 use crate::text::expression::{Expression, Operator, Term};
 use crate::text::names;
-use crate::{File, Op, Operand, Reg, Reloc, Symbol, Target, Type, constant, export};
+use crate::{File, Op, Operand, Reg, Reloc, Role, Symbol, Target, Type, constant, export};
 use std::ops::Range;
 
 /// An operand as the text gives it, before its type is known.
@@ -27,13 +27,28 @@ pub(super) struct Given {
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
-    /// `.h`.
-    pub high: bool,
+    pub half: Option<Half>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Half {
+    Low,
+    High,
+}
+
+/// Of a word such as `v3.h`.
+pub(super) fn half_of(word: &str) -> Option<Half> {
+    let (number, half) = word.strip_prefix('v')?.split_once('.')?;
+    number
+        .parse::<u32>()
+        .ok()
+        .and([("l", Half::Low), ("h", Half::High)].into_iter().find(|row| row.0 == half))
+        .map(|row| row.1)
 }
 
 impl Given {
     pub fn plain(value: Value, span: Range<usize>) -> Given {
-        Given { value, span, neg: false, abs: false, sext: false, high: false }
+        Given { value, span, neg: false, abs: false, sext: false, half: None }
     }
 
     /// Turns a list into the tuple that it spells.
@@ -47,7 +62,7 @@ impl Given {
         Ok(())
     }
 
-    pub fn to_operand(&self, ty: Type, target: &Target) -> Parsed<Operand> {
+    fn to_operand(&self, ty: Type, target: &Target) -> Parsed<Operand> {
         let bits = match self.value {
             Value::Off => return Ok(Operand::Off),
             Value::Register(reg) => return Ok(reg.into()),
@@ -92,7 +107,7 @@ impl Parser<'_, '_> {
         let (abs_call, abs_bars) = (self.cursor.eat_call("abs"), self.cursor.eat("|"));
         given.abs = abs_call || abs_bars;
 
-        given.value = if let Some(reg) = self.register(&mut given.high)? {
+        given.value = if let Some(reg) = self.register(&mut given.half)? {
             Value::Register(reg)
         } else if self.cursor.eat("[") {
             Value::List(self.register_list()?)
@@ -113,6 +128,21 @@ impl Parser<'_, '_> {
             }
         }
         Ok(Given { span: self.cursor.since(start), ..given })
+    }
+
+    pub(super) fn operand_of(&mut self, given: &Given, ty: Type, role: Role) -> Parsed<Operand> {
+        match given.value {
+            // A constant would be encoded inline, but the value of a symbol is always a literal.
+            Value::Literal(value)
+                if role != Role::Literal
+                    && !matches!(ty, Type::Imm16 | Type::Label)
+                    && constant::is_inline(constant::from_literal(value as u32, ty, self.target), ty, self.target) =>
+            {
+                let id = self.symbols.defer(Expression([Term::Number(value)].into_iter().collect()));
+                Ok(Operand::label(id))
+            }
+            _ => given.to_operand(ty, self.target),
+        }
     }
 
     /// Reads a minus that is a modifier, not part of a number.
@@ -142,7 +172,7 @@ impl Parser<'_, '_> {
         })))
     }
 
-    fn register(&mut self, high: &mut bool) -> Parsed<Option<Reg>> {
+    fn register(&mut self, half: &mut Option<Half>) -> Parsed<Option<Reg>> {
         let (start, word) = (self.cursor.position(), self.cursor.peek_word());
         let mut ahead = *self.cursor;
         ahead.word();
@@ -157,7 +187,7 @@ impl Parser<'_, '_> {
         let (bank, first, last) = match numbered_register(word) {
             Some((bank, Some(number))) => {
                 *self.cursor = ahead;
-                *high = word.ends_with(".h");
+                *half = half_of(word);
                 (bank, number, number)
             }
             Some((bank, None)) if ahead.eat("[") => {
@@ -179,7 +209,10 @@ impl Parser<'_, '_> {
     fn register_list(&mut self) -> Parsed<Vec<Reg>> {
         let mut registers: Vec<Reg> = Vec::new();
         while registers.is_empty() || registers.len() < 32 && self.cursor.eat(",") {
-            let Some(reg) = self.register(&mut false)? else { return self.cursor.expected("a register") };
+            let (before, mut half) = (*self.cursor, None);
+            let Some(reg) = self.register(&mut half)?.filter(|_| half.is_none()) else {
+                return before.expected("a whole register");
+            };
             registers.push(reg);
         }
         self.cursor.expect("]")?;
@@ -233,7 +266,7 @@ const BANKS: &[Bank] = &[
 
 /// The bank, and the number unless a range in brackets is to follow.
 fn numbered_register(word: &str) -> Option<(&'static Bank, Option<i64>)> {
-    let word = word.strip_suffix(".l").or(word.strip_suffix(".h")).unwrap_or(word);
+    let word = if half_of(word).is_some() { &word[..word.len() - 2] } else { word };
     let (prefix, number) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
     Some((BANKS.iter().find(|bank| bank.prefix == prefix)?, number.parse().ok()))
 }

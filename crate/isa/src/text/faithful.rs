@@ -1,0 +1,42 @@
+//! Whether the text of an instruction says all that its bytes do.
+
+use super::{Cursor, Expression, Symbols, parse, print};
+use crate::binary::fill_unused_sources;
+use crate::{Features, Inst, Target, encode};
+
+/// Stands for the literal, whatever it is.
+struct Literal;
+
+impl Symbols for Literal {
+    fn id(&mut self, _: &str) -> u32 {
+        0
+    }
+
+    fn constant(&mut self, _: u32) -> Option<i64> {
+        None
+    }
+
+    fn defer(&mut self, _: Expression) -> u32 {
+        0
+    }
+}
+
+/// Whether `inst`, once printed, assembles to `bytes`. A symbol in it stands for their last dword.
+pub fn reassembles(inst: &Inst, bytes: &[u8], target: &Target) -> bool {
+    let mut text = String::new();
+    print(inst, target, &|_, out| out.push_str("literal"), &mut text);
+    let given: Vec<u32> = bytes.as_chunks().0.iter().map(|dword| u32::from_le_bytes(*dword)).collect();
+    let gives_bytes = |target: &Target| {
+        let Ok(inst) = parse(&mut Cursor::new(&text, 0), target, &mut Literal) else { return false };
+        let Ok(mut encoded) = encode(&inst, target) else { return false };
+        if let (Some(_), Some(literal), Some(&last)) = (encoded.fixup, encoded.dwords.last_mut(), given.last()) {
+            *literal = last;
+        }
+        let is_same = encoded.dwords[..] == given;
+        fill_unused_sources(&inst, target, &mut encoded);
+        is_same || encoded.dwords[..] == given
+    };
+    // An object does not record its wave size, and the assembler takes lane masks of either width.
+    let other = Target { wave_size: if target.is_wave32() { 64 } else { 32 }, ..*target };
+    gives_bytes(target) || target.has(Features::WAVE32) && gives_bytes(&other)
+}
