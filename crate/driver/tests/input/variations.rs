@@ -111,6 +111,18 @@ fn a_function_alone_compiles_with_a_note() {
 }
 
 #[test]
+fn spellings_from_after_llvm_22() {
+    let older = "module asm \"s_nop 1\"\nmodule asm \"s_nop 2\"
+        define ptr @f(ptr addrspace(1) %p) { %q = addrspacecast ptr addrspace(1) %p to ptr ret ptr %q }";
+    let newer = older
+        .replace("\nmodule asm", "\n")
+        .replace("module asm", "module asm(target_cpu: \"gfx900\")\n")
+        .replace("%p) {", "%p) prefalign(16) {")
+        .replace("addrspacecast", "addrspacecast nonnull");
+    assert_eq!(compile(&newer).assembly.unwrap(), compile(older).assembly.unwrap());
+}
+
+#[test]
 fn a_run_line_supplies_what_the_request_leaves_open() {
     let mut request = Request::new(
         "target triple = \"amdgcn\"\n; RUN: opt %s\n; RUN: llc -mtriple=amdgcn--amdpal --mcpu gfx900 \\\n\

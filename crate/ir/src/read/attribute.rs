@@ -12,7 +12,7 @@ const IGNORED: &str = "allocalign allockind allocptr allocsize builtin coro_elid
     hot hybrid_patchable inaccessiblemem_or_argmemonly inaccessiblememonly argmemonly inalloca initializes \
     inlinehint jumptable nest nocf_check nocreateundeforpoison nodivergencesource noduplicate \
     noext nofreeobj noimplicitfloat noipa nomerge nonlazybind nooutline noprofile noredzone nosanitize_bounds \
-    nosanitize_coverage optdebug optforfuzzing preallocated presplitcoroutine returns_twice safestack \
+    nosanitize_coverage optdebug optforfuzzing preallocated prefalign presplitcoroutine returns_twice safestack \
     sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag \
     sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type \
     shadowcallstack skipprofile speculative_load_hardening ssp sspreq sspstrong swiftasync swifterror swiftself uwtable \

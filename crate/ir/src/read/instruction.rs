@@ -55,6 +55,8 @@ impl<'a> Reader<'a> {
                 None => (Op::Cast(CastOp::from_name(word).ok_or_else(|| unknown_instruction(opcode))?), 1),
             },
         };
+        // It only promises that the check for null is not needed.
+        self.advance_if(op == Op::Cast(CastOp::AddrSpaceCast) && self.word() == "nonnull");
         if is_expression {
             self.expect(b'(')?;
         }

@@ -310,9 +310,16 @@ impl<'a> Reader<'a> {
         let start = self.token.span;
         if self.eat_word("module") {
             self.expect_word("asm")?;
-            let line = self.string()?;
-            self.module.asm += &line;
-            self.module.asm.push('\n');
+            // After LLVM 22 it restates the module's target in parentheses, and may have many lines.
+            self.skip_parentheses()?;
+            loop {
+                let line = self.string()?;
+                self.module.asm += &line;
+                self.module.asm.push('\n');
+                if self.token.kind != Kind::String {
+                    break;
+                }
+            }
             if self.module.asm_span.is_none() {
                 self.module.asm_span = self.span_from(start);
             }
