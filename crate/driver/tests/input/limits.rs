@@ -36,7 +36,10 @@ fn growth() {
     let types = repeat(20, |level| format!("%t{} = type {{ %t{level}, %t{level} }}", level + 1));
     check_refused(&format!("%t0 = type {{}}\n{types}define void @f(%t20 %x) {{ ret void }}"), "limit of 16384 members");
     check_refused(&operation("mul", "<64 x i4096>"), "limit of about 262144 machine instructions");
-    check_refused(&operation("sdiv", "<4096 x i128>"), "limit of about 262144 machine instructions");
+    check_refused(
+        &operation("sdiv", "<4096 x i64>").repeat(2).replacen("@f", "@g", 1),
+        "limit of about 262144 machine instructions",
+    );
     check_refused(&function(&"store <4096 x i64> splat (i64 7), ptr %p\n".repeat(99)), "limit of 524288 dwords");
     let doubling = repeat(40, |level| {
         let call = format!("call void @f{}()\n", level + 1);

@@ -107,7 +107,9 @@ fn a_function_alone_compiles_with_a_note() {
     let source =
         "define void @f(ptr %p) #0 !dbg !3 {\n  %x = call i32 @g() #1\n  store i32 %x, ptr %p, !tbaa !7\n  ret void\n}";
     assert!(compile(source).assembly.unwrap().contains("g@gotpcrel32"));
-    assert!(matches!(&messages(source)[..], [note] if note.starts_with("1: `#0` is not in the input")));
+    assert!(
+        matches!(&messages(source)[..], [note, _about_the_callee] if note.starts_with("1: `#0` is not in the input"))
+    );
 }
 
 #[test]

@@ -107,7 +107,11 @@ const INSTRUCTION_SETS: &[(&str, Features, &str)] = &[
     ("dpp", Features::DPP.union(Features::DPP8), ""),
     ("dpp8", Features::DPP8, ""),
     ("extended-image-insts", Features::EXTENDED_IMAGES, "image_gather4* image_get_lod image_sample_*"),
-    ("f16bf16-to-fp6bf6-cvt-scale-insts", NONE, "v_cvt_scalef32_*pk32_*6_f16 v_cvt_scalef32_*pk32_*6_bf16"),
+    (
+        "f16bf16-to-fp6bf6-cvt-scale-insts",
+        NONE,
+        "v_cvt_scalef32_*pk32_*6_f16 v_cvt_scalef32_*pk32_*6_bf16 v_cvt_scalef32_sr_pk32_*6_f32",
+    ),
     ("f32-to-f16bf16-cvt-sr-insts", NONE, "v_cvt_sr_f16_f32 v_cvt_sr_bf16_f32"),
     ("flat-atomic-fadd-f32-inst", NONE, "flat_atomic_add_f32"),
     ("flat-buffer-global-fadd-f64-inst", NONE, "*_atomic_add_f64"),
