@@ -1,15 +1,17 @@
 //! One function, from IR to text.
 
-use gfxc_ir::{Align, AttrFlags, Body, CallConv, Diagnostic, Op, Span, Value};
-use gfxc_isa::PROCESSORS;
+use gfxc_ir::{Align, AttrFlags, Body, CallConv, Diagnostic, Op};
 use gfxc_opt::KeptAlloca;
 
-use crate::explain::{self, Study, dump};
-use crate::frame::{self, FrameCode, Layout};
+use crate::emit::{self, Compiled};
+use crate::explain::dump::{self, Dump};
+use crate::explain::{self, Study};
+use crate::mir::frame::too_large;
 use crate::mir::{self, Bank};
-use crate::module::{Compiled, Context};
-use crate::regalloc::{self, Allocation, Budget};
-use crate::{Dump, emit, finish, flow, improve, schedule, select};
+use crate::post::frame::{self, FrameCode, Layout};
+use crate::regalloc::{self, Allocation};
+use crate::target::{Budget, Context, lacks};
+use crate::{isel, opt, post, sched};
 
 pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagnostic> {
     let is_explained = cx.options.explain == Some(cx.id);
@@ -17,23 +19,23 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     let mut observer = Observer { cx, is_dumped, dumps: Vec::new() };
     observer.ir("prepare-module", &body);
     let kept = simplify(cx, &mut body, &mut observer)?;
-    flow::shape(&mut body, cx.function.ret);
+    isel::shape(&mut body, cx.function.ret);
     observer.ir("shape-control-flow", &body);
 
-    let (mut func, mut interface) = select::select(cx, &body)?;
-    improve::remove_dead_code(&mut func);
+    let (mut func, mut interface) = isel::select(cx, &body)?;
+    opt::remove_dead_code(&mut func);
     observer.machine("select", &func, false);
     if cx.options.optimize {
-        improve::pair_lds_accesses(&mut func);
-        if improve::combine(&mut func, cx.settings.float_mode) {
-            improve::remove_dead_code(&mut func);
+        opt::pair_lds_accesses(&mut func);
+        if opt::combine(&mut func, cx.settings.float_mode) {
+            opt::remove_dead_code(&mut func);
         }
         observer.machine("combine", &func, false);
     }
-    improve::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
+    opt::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
     observer.machine("legalize", &func, true);
     if cx.options.optimize {
-        schedule::schedule(&mut func, &scheduling_limits(cx));
+        sched::schedule(&mut func, &scheduling_limits(cx));
         observer.machine("schedule", &func, true);
     }
 
@@ -45,7 +47,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
 
     let layout = frame::lay_out(&mut func, &allocation, &budget, interface.results);
     if layout.size > func.target.max_scratch_bytes() {
-        return Err(frame::too_large(
+        return Err(too_large(
             cx.function.global.span,
             &format!("@{}", cx.function.global.name),
             layout.size.into(),
@@ -55,8 +57,8 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     check_frame_attributes(cx, &layout, &mut interface.warnings)?;
     let tags = is_explained.then(|| explain::tag(&mut body, &mut func));
     let frame = FrameCode { frame: &func.frame, layout: &layout, allocation: &allocation, target: &func.target };
-    let mut code = finish::lower(cx, &func, &frame, &interface.entry).map_err(|origin| {
-        Diagnostic::error(span_of(cx, &body, origin), "this inline assembly names an operand that it does not have")
+    let mut code = post::lower(cx, &func, &frame, &interface.entry).map_err(|origin| {
+        Diagnostic::error(cx.span_of(&body, origin), "this inline assembly names an operand that it does not have")
     })?;
     if !is_explained {
         // It is the largest table, and the passes that follow can use its memory.
@@ -64,9 +66,9 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     }
     let label_prefix = format!(".LBB{}_", cx.id.as_u32());
     let (is_entry, optimize) = (cx.function.conv.is_entry(), cx.options.optimize);
-    finish::finish(
+    post::finish(
         &mut code,
-        &finish::Options {
+        &post::Options {
             target: &func.target,
             is_entry,
             is_graphics: cx.function.conv == CallConv::Gfx
@@ -95,20 +97,20 @@ fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Ve
         optimize: cx.options.optimize,
         wave_size: settings.target.wave_size.into(),
         array_registers: settings.array_registers(cx.function.conv),
-        is_native_atomic: &|op, ty, space, access| select::is_native_atomic(settings, op, ty, space, access),
+        is_native_atomic: &|op, ty, space, access| isel::is_native_atomic(settings, op, ty, space, access),
         widest_access: &widest_access,
         native_float8: settings.native_float8(),
     };
     gfxc_opt::transform(cx.module, cx.function, body, &options, &mut |name, body| observer.ir(name, body))
 }
 
-fn scheduling_limits(cx: &Context) -> schedule::Limits {
+fn scheduling_limits(cx: &Context) -> sched::Limits {
     let (settings, [sgprs, vgprs, _]) = (cx.settings, cx.settings.budget(cx.function.conv, false, true).limits);
     let by_lds =
         settings.target.waves_for_lds(cx.plan.lds.static_size(cx.id), settings.group_size.0..=settings.group_size.1);
     // A callable function has to save half of the VGPRs from v40 on.
     let free_vgprs = if cx.function.conv.is_entry() { vgprs } else { 40 };
-    schedule::Limits { registers: [sgprs, vgprs], free_vgprs, waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
+    sched::Limits { registers: [sgprs, vgprs], free_vgprs, waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
 }
 
 /// Tries the registers that the function is meant to keep to, and then all that the processor has.
@@ -152,10 +154,6 @@ fn check_frame_attributes(cx: &Context, layout: &Layout, warnings: &mut Vec<Diag
     Ok(())
 }
 
-pub fn span_of(cx: &Context, body: &Body, origin: Option<Value>) -> Span {
-    origin.map(|value| body[value].span).filter(|span| !span.is_none()).unwrap_or(cx.function.global.span)
-}
-
 fn missing_instruction(cx: &Context, body: &Body, inst: &mir::Inst) -> Diagnostic {
     let (op, target) = (inst.op().unwrap_or(gfxc_isa::op::V_ILLEGAL), &cx.settings.target);
     let user = match inst.origin.map(|value| body[value].op) {
@@ -163,26 +161,7 @@ fn missing_instruction(cx: &Context, body: &Body, inst: &mir::Inst) -> Diagnosti
         Some(Op::Intrinsic(intrinsic)) => format!("llvm.{}", intrinsic.name()),
         _ => "this".into(),
     };
-    lacks(target, op, &user, span_of(cx, body, inst.origin))
-}
-
-/// The error for an instruction that `user` needs and the processor does not have.
-pub fn lacks(target: &gfxc_isa::Target, op: gfxc_isa::Op, user: &str, span: gfxc_ir::Span) -> Diagnostic {
-    if let Some(feature) = target.feature_withholding(op) {
-        let message = format!("{user} needs {}, but the feature {feature} is turned off", op.name());
-        return Diagnostic::error(span, message).with_help(format!("drop -{feature}"));
-    }
-    let able =
-        PROCESSORS.iter().filter(|processor| !processor.is_generic() && op.exists(&gfxc_isa::Target::new(processor)));
-    let able: Vec<&str> = able.map(|processor| processor.name).collect();
-    let help = match able[..] {
-        [first, _, _, _, _, .., last] => {
-            format!("choose a processor that has it: {} do, from {first} to {last}", able.len())
-        }
-        _ => format!("choose {}", able.join(", ")),
-    };
-    let message = format!("{} has no {} instruction, which {user} needs", target.processor.name, op.name());
-    Diagnostic::error(span, message).with_help(help)
+    lacks(target, op, &user, cx.span_of(body, inst.origin))
 }
 
 /// Dumps and verifies between passes, when asked to.

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use gfxc_ir::{Chunk, Diagnostic, Global, Initializer, Linkage, Module, Variable, space};
 
 use super::{symbol_name, write_linkage, write_section, write_visibility};
-use crate::Os;
-use crate::module::is_placed_by_loader;
+use crate::target::Os;
+use crate::target::is_placed_by_loader;
 
 const BYTES_PER_LINE: usize = 32;
 

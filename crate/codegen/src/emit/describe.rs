@@ -5,10 +5,10 @@ use gfxc_isa::Features;
 use gfxc_object::abi::{self, Hidden, Kind, PalMetadata, Stage, UserSgprs};
 use gfxc_object::metadata::Value;
 
-use crate::Os;
-use crate::abi::Needs;
-use crate::module::{Context, TargetChoice, parse_number, sizes_in};
-use crate::select::Interface;
+use crate::isel::Interface;
+use crate::target::Os;
+use crate::target::abi::Needs;
+use crate::target::{Context, TargetChoice, parse_number, sizes_in};
 
 /// The hidden arguments that an `amdgpu-no-*` attribute leaves out.
 const OPTIONAL_HIDDEN: [(Hidden, &str); 6] = [

@@ -3,22 +3,36 @@
 use std::fmt::Write;
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, Diagnostic, MdId, Op};
+use gfxc_ir::{Body, Diagnostic, FuncId, MdId, Op};
 use gfxc_isa::{Format, Inst, Operand, Reg, Reloc, op, operand_dwords, print, size, validate};
 use gfxc_opt::KeptAlloca;
 
-use super::line_table::SourcePlace;
 use super::{describe, slots};
-use crate::finish::{Code, FIRST_SYMBOL, Line, Role};
-use crate::frame::{FrameCode, Kind, Object};
+use crate::emit::{CompiledFunction, LineInfo};
+use crate::mir::frame::{Kind, Object};
 use crate::mir::{Bank, Place, Reason, RegisterSet};
-use crate::module::{Compiled, Context};
-use crate::output::{CompiledFunction, LineInfo};
-use crate::pipeline::span_of;
-use crate::select::{Interface, SCALAR_LOADS};
+use crate::post::frame::FrameCode;
+use crate::post::{Code, FIRST_SYMBOL, Line, Role};
+use crate::target::{Context, SourcePlace};
+use gfxc_object::abi;
+
+use crate::isel::{Interface, SCALAR_LOADS};
 
 /// With kernel arguments preloaded, firmware enters this far after the label; older firmware enters at the label.
 const PRELOAD_ENTRY_ALIGNMENT: u32 = 8;
+
+#[derive(Clone)]
+pub struct Compiled {
+    /// From after the function's label to its last instruction.
+    pub text: String,
+    pub report: CompiledFunction,
+    pub abi: abi::Function,
+    /// The registers that a call of it destroys.
+    pub clobbers: RegisterSet,
+    pub callees: Vec<Option<FuncId>>,
+    pub outgoing_bytes: u32,
+    pub warnings: Vec<Diagnostic>,
+}
 
 struct Writer<'a> {
     cx: &'a Context<'a>,
@@ -88,7 +102,7 @@ pub fn write_function(
     (abi.spilled_sgprs, abi.spilled_vgprs) = (allocation.spilled_sgprs, allocation.spilled_vgprs);
     (abi.frame_bytes, abi.frame_is_dynamic) = (frame.layout.size, frame.frame.is_dynamic);
 
-    let restored = crate::abi::preserved(cx.function.conv, &abi.target).without(interface.results);
+    let restored = crate::target::abi::preserved(cx.function.conv, &abi.target).without(interface.results);
     let outgoing = frame.frame.objects.values().find(|object| object.kind == Kind::OutgoingArguments);
     Ok(Compiled {
         text: writer.text,
@@ -115,7 +129,8 @@ impl Writer<'_> {
     /// Loads the preloaded arguments for firmware that does not, and joins the real entry.
     fn preload_header(&mut self, interface: &Interface) {
         let (entry, prefix) = (&interface.entry, self.label_prefix);
-        let (Some(segment), (dwords @ 1.., first)) = (entry.place_of(crate::abi::Needs::KERNARG_PTR), entry.preloaded)
+        let (Some(segment), (dwords @ 1.., first)) =
+            (entry.place_of(crate::target::abi::Needs::KERNARG_PTR), entry.preloaded)
         else {
             return;
         };
@@ -240,7 +255,7 @@ impl Writer<'_> {
         if let Some(Err(error)) = (is_asked_for || self.cx.options.verify).then(|| validate(inst, target)) {
             let message = format!("{} cannot encode `{}`: {error}", target.processor.name, &self.text[start..]);
             assert!(is_asked_for, "in @{}: {message}", self.cx.function.global.name);
-            return Err(Diagnostic::error(span_of(self.cx, self.body, line.origin), message));
+            return Err(Diagnostic::error(self.cx.span_of(self.body, line.origin), message));
         }
         self.text.push_str(match line.reason {
             Reason::Spill => " ; spill\n",

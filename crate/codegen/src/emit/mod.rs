@@ -3,31 +3,18 @@
 mod data;
 mod describe;
 mod function;
-mod line_table;
+mod output;
 mod slots;
 
 use std::fmt::Write;
 
 use gfxc_ir::{Diagnostic, FuncId, Global, Linkage, Module, Visibility};
-use gfxc_object::{abi, write_symbol_name};
+use gfxc_object::abi;
 
-pub use function::write_function;
-pub use line_table::SourceFiles;
+pub use function::{Compiled, write_function};
+pub use output::{CompiledFunction, LineInfo, Output, Slot, SlotKind};
 
-use crate::module::{Compiled, TargetChoice};
-use crate::output::Output;
-
-/// A name, in quotes if an assembler would misread it.
-pub fn quoted(name: &str) -> String {
-    let mut text = String::new();
-    write_symbol_name(name, &mut text);
-    text
-}
-
-/// A private symbol stays out of the symbol table.
-pub fn symbol_name(global: &Global) -> String {
-    if global.linkage == Linkage::Private { quoted(&format!(".L{}", global.name)) } else { quoted(&global.name) }
-}
+use crate::target::{SourceFiles, TargetChoice, quoted, symbol_name};
 
 fn write_visibility(global: &Global, name: &str, out: &mut String) {
     if global.visibility != Visibility::Default && !global.linkage.is_local() {
@@ -82,7 +69,7 @@ pub fn write_module(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Output, Diagnostic> {
     let mut described = describe::module(module, choice, diagnostics);
-    if choice.os == crate::Os::Pal {
+    if choice.os == crate::target::Os::Pal {
         diagnostics.extend(shared_stage(module, &functions));
     }
     let mut out = String::with_capacity(functions.iter().map(|(_, compiled)| compiled.text.len() + 4096).sum());

@@ -5,9 +5,10 @@ use gfxc_ir::{Body, Span, Value};
 use gfxc_opt::KeptAlloca;
 use rustc_hash::FxHashMap;
 
-use crate::frame::{FrameCode, Kind, Object, ObjectData};
+use crate::emit::{Slot, SlotKind};
 use crate::mir::Place;
-use crate::output::{Slot, SlotKind};
+use crate::mir::frame::{Kind, Object, ObjectData};
+use crate::post::frame::FrameCode;
 
 /// Also gives each object's index in the table. The dwords of one incoming argument share a slot.
 pub fn table(body: &Body, code: &FrameCode, kept: &[KeptAlloca]) -> (Vec<Slot>, SecondaryMap<Object, u32>) {

@@ -6,9 +6,9 @@ use cranelift_entity::SecondaryMap;
 use gfxc_ir::Body;
 use gfxc_isa::Target;
 
-use crate::finish::{Code, FIRST_SYMBOL, Line, Role};
 use crate::mir::{self, Function};
-use crate::module::Context;
+use crate::post::{Code, FIRST_SYMBOL, Line, Role};
+use crate::target::Context;
 
 #[derive(Clone, Debug)]
 pub struct Dump {

@@ -4,7 +4,7 @@ use gfxc_isa::depctr::{self, Counter, SA_SDST, VA_SDST, VA_VCC, VA_VDST, VM_VSRC
 use gfxc_isa::{Features, Format, Generation, Target, op};
 
 use super::listing::Listing;
-use crate::finish::{Line, wait_states_between};
+use crate::post::{Line, wait_states_between};
 
 /// No pair of instructions needs more wait states between them.
 const HORIZON: u8 = 20;

@@ -1,8 +1,8 @@
 //! The final lines in one list, with the ways back from each.
 
 use super::Study;
-use crate::finish::{Code, Line, Role};
 use crate::mir::Reason;
+use crate::post::{Code, Line, Role};
 
 pub struct Listing<'a> {
     pub lines: Vec<&'a Line>,

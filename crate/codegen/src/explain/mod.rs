@@ -18,11 +18,12 @@ pub use registers::{Home, Live, RegisterFile, Spill};
 pub use residence::{Resident, Stay};
 pub use uniformity::Uniformity;
 
-use crate::finish::{Code, Line};
-use crate::frame::FrameCode;
+use crate::analysis::liveness::Liveness;
 use crate::mir::{self, Function};
-use crate::module::Context;
-use crate::regalloc::{Budget, Liveness};
+use crate::post::frame::FrameCode;
+use crate::post::{Code, Line};
+use crate::target::Budget;
+use crate::target::Context;
 use listing::Listing;
 
 /// Instructions are named by their indices in `CompiledFunction::instructions`.

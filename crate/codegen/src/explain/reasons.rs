@@ -5,7 +5,7 @@ use gfxc_isa::Reg;
 
 use super::listing::Listing;
 use super::{Study, hazards, named, waits};
-use crate::frame::Kind;
+use crate::mir::frame::Kind;
 use crate::mir::{Bank, Inst, Reason, Var, Word};
 
 /// A value that is stored or reloaded more often points at only so many of its other ends.

@@ -14,9 +14,9 @@ use super::listing::Listing;
 use super::reasons::transfer;
 use super::residence::{Resident, Residents, Stay, without};
 use super::{Named, Study, named};
+use crate::analysis::liveness::POINTS;
+use crate::analysis::pressure::Pressure;
 use crate::mir::{Bank, Place, Var};
-use crate::pressure::Pressure;
-use crate::regalloc::POINTS;
 
 #[derive(Clone, Debug)]
 pub struct RegisterFile {
@@ -317,7 +317,7 @@ fn why_limit(study: &Study, bank: Bank) -> String {
     let (settings, function, target) = (study.cx.settings, study.cx.function, &study.func.target);
     let limits = study.budget.limits;
     let is_split = target.has(Features::UNIFIED_VGPRS) && limits[2] > 0 && limits[1] < 256 && bank != Bank::Scalar;
-    let limit_of = |settings: &crate::module::Settings, obeys_requests: bool| {
+    let limit_of = |settings: &crate::target::Settings, obeys_requests: bool| {
         settings.budget(function.conv, is_split, obeys_requests).limits[bank as usize]
     };
     let limit = limits[bank as usize];

@@ -7,8 +7,8 @@ use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, CallConv, Op, Type, Value, space};
 
 use super::{Named, named};
-use crate::flow::{Class, Flow, Rules};
-use crate::module::Context;
+use crate::analysis::flow::{Class, Flow, Rules};
+use crate::target::Context;
 
 #[derive(Clone, Debug)]
 pub struct Uniformity {
@@ -27,7 +27,7 @@ const JOIN: &str = "Lanes arrive by different paths from a divergent branch.";
 const LOOP_EXIT: &str = "It uses a value from a loop that lanes leave at different times.";
 
 pub fn explain(cx: &Context, body: &Body) -> Vec<Uniformity> {
-    let scalar_params = crate::select::scalar_params(cx);
+    let scalar_params = crate::isel::scalar_params(cx);
     let rules = Rules { function: cx.function, scalar_params: &scalar_params };
     let flow = Flow::new(body, &rules);
     let insts = flow.nodes.iter().flat_map(|node| &body[node.block].insts);

@@ -3,8 +3,8 @@
 use gfxc_isa::{Generation, Reg, Target, Traits, op, print_register};
 
 use super::listing::Listing;
-use crate::finish::{Line, Role, counters_raised_by, counts_awaited_by};
 use crate::mir::Reason;
+use crate::post::{Line, Role, counters_raised_by, counts_awaited_by};
 
 /// These bound the search from one wait, and so keep a whole function's linear. No real one comes near them.
 const MOST_STEPS: usize = 1 << 14;

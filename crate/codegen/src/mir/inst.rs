@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::operand::Vars;
 use super::{Block, Operand, Place, Word};
-use crate::frame::Object;
+use crate::mir::frame::Object;
 
 bitflags! {
     /// Kinds of operation that complete some time after they issue.

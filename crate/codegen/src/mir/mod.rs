@@ -7,10 +7,11 @@
 //! The form is conventional SSA: a variable has one definition, except those that stand for a phi or gather a lane
 //! mask, which each predecessor writes.
 
+pub mod frame;
 mod inst;
 mod operand;
 mod print;
-mod register;
+
 pub mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -18,12 +19,12 @@ use gfxc_ir::Value;
 use gfxc_isa::Target;
 use smallvec::SmallVec;
 
+pub use crate::target::register::{Bank, Place, RegisterSet};
 pub use inst::{Access, ExecMode, Flags, Inst, Memories, Opcode, Pending, Reason};
 pub(crate) use operand::operands;
 pub use operand::{Operand, Var, Word, Words, copy_words};
-pub use register::{Bank, Place, RegisterSet};
 
-use crate::frame::Frame;
+use crate::mir::frame::Frame;
 
 /// A block of one machine function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,8 +6,9 @@ use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Diagnostic, FuncId, Module};
 use gfxc_object::abi;
 
-use super::{Compiled, Plan, TargetChoice};
-use crate::graph::strongly_connected;
+use crate::emit::Compiled;
+use crate::target::graph::strongly_connected;
+use crate::target::{Plan, TargetChoice};
 
 /// Before version 5 a code object cannot say that its stack is unbounded, so llc's guess goes in the size.
 const ASSUMED_UNKNOWN_STACK: u32 = 16384;
@@ -94,7 +95,7 @@ pub fn carry_resources_up(
             let function = &module.functions[*id];
             if abi.is_entry() && abi.scratch_bytes > abi.target.max_scratch_bytes() {
                 let what = format!("@{} with what it calls", abi.name);
-                return Err(crate::frame::too_large(
+                return Err(crate::mir::frame::too_large(
                     function.global.span,
                     &what,
                     abi.scratch_bytes.into(),

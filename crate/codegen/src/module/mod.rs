@@ -1,80 +1,20 @@
-//! The module as a whole: its target, what each function needs, LDS, and the order in which functions are compiled.
+//! Compiles a module's functions, callees first, and carries their resources up the call graph.
 
-mod attributes;
+mod activity;
 mod calls;
-mod features;
-mod lds;
-mod plan;
 mod recall;
-mod settings;
-mod symbols;
-mod target;
 mod threads;
-mod triple;
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, CallConv, Diagnostic, FuncId, Function, Module};
-use gfxc_object::abi;
+use gfxc_ir::{Body, Diagnostic, FuncId, Function, Module};
 
-pub use lds::{is_placed_by_loader, lds_kernel_id};
-pub use plan::Plan;
+use activity::Compiling;
+pub use activity::current_function;
 pub use recall::Recall;
-pub use settings::{Settings, sizes_in};
-pub use target::{Source, TargetChoice, choose_target};
-pub use triple::{Triple, find_processor};
 
-use crate::activity::Compiling;
-use crate::mir::{Bank, Place, RegisterSet};
-use crate::output::CompiledFunction;
-use crate::{Options, Os, pipeline};
-
-/// All that compiling one function may look at.
-pub struct Context<'a> {
-    pub module: &'a Module,
-    pub id: FuncId,
-    pub function: &'a Function,
-    pub settings: &'a Settings,
-    pub os: Os,
-    pub code_object_version: u32,
-    pub options: Options,
-    pub plan: &'a Plan,
-    /// The functions that are done, which include all callees outside this function's own cycle.
-    done: &'a SecondaryMap<FuncId, Option<Compiled>>,
-}
-
-#[derive(Clone)]
-pub struct Compiled {
-    /// From after the function's label to its last instruction.
-    pub text: String,
-    pub report: CompiledFunction,
-    pub abi: abi::Function,
-    /// The registers that a call of it destroys.
-    pub clobbers: RegisterSet,
-    pub callees: Vec<Option<FuncId>>,
-    pub outgoing_bytes: u32,
-    pub warnings: Vec<Diagnostic>,
-}
-
-impl Context<'_> {
-    /// The registers that a call destroys: what the convention allows, or less if we have compiled the callee.
-    pub fn clobbers_of(&self, callee: Option<FuncId>, conv: CallConv) -> RegisterSet {
-        let is_final = |callee: &FuncId| !self.module.functions[*callee].global.linkage.is_interposable();
-        if let Some(compiled) = callee.filter(is_final).and_then(|callee| self.done[callee].as_ref()) {
-            return compiled.clobbers;
-        }
-        let scalars = Place::scalar(0).run(usize::from(Place::VCC.index) + 2);
-        let all: RegisterSet = scalars
-            .chain([Bank::Vector, Bank::Accum].into_iter().flat_map(|bank| Place { bank, index: 0 }.run(256)))
-            .collect();
-        all.without(crate::abi::preserved(conv, &self.settings.target))
-    }
-}
-
-/// A decimal or hexadecimal number in an attribute.
-pub fn parse_number(text: &str) -> Option<u32> {
-    let text = text.trim();
-    text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
-}
+use crate::emit::Compiled;
+use crate::pipeline;
+use crate::target::{Context, Options, Os, Plan, TargetChoice, settle_symbols};
 
 /// The defined functions, compiled, in the order of the text.
 pub fn compile_functions(
@@ -89,13 +29,14 @@ pub fn compile_functions(
     if choice.os == Os::Hsa && gfxc_opt::add_constructor_kernels(module) {
         work = gfxc_opt::Prepared::Rewritten;
     }
-    symbols::prepare(module).map_err(|error| diagnostics.push(error)).ok()?;
+    settle_symbols(module).map_err(|error| diagnostics.push(error)).ok()?;
     let plan = Plan::new(module, choice, diagnostics)?;
     let mut bodies: SecondaryMap<FuncId, Option<Body>> = SecondaryMap::new();
     recall.iter_mut().for_each(|recall| recall.keep_unchanged(module, &plan, work));
     module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
 
     let (mut done, count) = (SecondaryMap::new(), bodies.values().flatten().count());
+    let mut clobbers = SecondaryMap::new();
     for level in &plan.levels {
         let (mut jobs, mut outcomes) = (Vec::new(), Vec::new());
         for &id in level {
@@ -111,7 +52,17 @@ pub fn compile_functions(
             (options.progress)(&function.global.name, count);
             let (os, code_object_version) = (choice.os, choice.code_object_version);
             pipeline::compile_function(
-                &Context { module, id, function, settings, os, code_object_version, options, plan: &plan, done: &done },
+                &Context {
+                    module,
+                    id,
+                    function,
+                    settings,
+                    os,
+                    code_object_version,
+                    options,
+                    plan: &plan,
+                    clobbers: &clobbers,
+                },
                 body,
             )
         };
@@ -124,6 +75,7 @@ pub fn compile_functions(
             match result {
                 Ok(mut compiled) => {
                     diagnostics.append(&mut compiled.warnings);
+                    clobbers[id] = Some(compiled.clobbers);
                     done[id] = Some(compiled);
                 }
                 Err(error) => diagnostics.push(error),

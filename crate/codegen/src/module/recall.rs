@@ -4,8 +4,9 @@ use cranelift_entity::SecondaryMap;
 use gfxc_ir::{FuncId, Module, Shift};
 use gfxc_opt::Prepared;
 
-use super::{Compiled, Plan};
+use crate::emit::Compiled;
 use crate::mir::RegisterSet;
+use crate::target::Plan;
 
 /// It holds only while the target, the options and all text outside function bodies stay the same.
 #[derive(Default)]

@@ -3,12 +3,12 @@
 use cranelift_entity::EntityRef;
 use gfxc_isa::op;
 
-use super::Budget;
 use super::coalesce::{Group, Groups};
-use super::liveness::{Liveness, MIDDLE, POINTS};
 use super::slots::Slots;
 use super::timetable::Timetable;
+use crate::analysis::liveness::{Liveness, MIDDLE, POINTS};
 use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
+use crate::target::Budget;
 
 /// A lane mask that lives no longer than this takes vcc, which allows the short encodings.
 const SHORT_LIFE: u32 = 24 * POINTS;

@@ -10,8 +10,8 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::coalesce::alignment;
 use crate::mir::{Bank, Block, Function, Inst, Place, Var, Word};
+use crate::target::tuple_alignment;
 
 type Contents = BTreeMap<Place, SmallVec<[Var; 4]>>;
 
@@ -56,7 +56,7 @@ impl Checker<'_> {
                 if *start.get_or_insert(first) != first {
                     return Err("a tuple in scattered registers");
                 }
-                if first % u16::from(alignment(self.func, data.bank, operand.words.len())) != 0 {
+                if first % u16::from(tuple_alignment(&self.func.target, data.bank, operand.words.len())) != 0 {
                     return Err("a misaligned tuple");
                 }
             }

@@ -5,11 +5,14 @@
 //! a copy. The function is left as it is until the groups are known to fit.
 
 use cranelift_entity::EntityRef;
-use gfxc_isa::{Features, Op, Traits};
+use gfxc_isa::{Op, Traits};
 use smallvec::SmallVec;
 
-use super::liveness::{BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite};
+use crate::analysis::liveness::{
+    BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite,
+};
 use crate::mir::{Bank, Function, Inst, Opcode, Operand, Var, Word};
+use crate::target::tuple_alignment;
 
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
 const CHAIN_LIMIT: usize = 16;
@@ -132,24 +135,13 @@ fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
     (number * POINTS + start, number * POINTS + end)
 }
 
-/// What a tuple's first register must be a multiple of.
-pub fn alignment(func: &Function, bank: Bank, width: usize) -> u8 {
-    match bank {
-        _ if width == 1 => 1,
-        Bank::Scalar if width > 2 => 4,
-        Bank::Scalar => 2,
-        _ if func.target.has(Features::ALIGNED_VGPR_TUPLES) => 2,
-        _ => 1,
-    }
-}
-
 impl Groups {
     /// Puts an operand, and the source tied to it, in consecutive registers.
     fn seat_operand(&mut self, func: &Function, live: &Liveness, inst: &Inst, number: u32, index: u8) {
         let operand = &inst.operands[usize::from(index)];
         let Some(first) = operand.vars().next() else { return };
         let (bank, width) = (func.vars[first].bank, operand.words.len());
-        let alignment = alignment(func, bank, width);
+        let alignment = tuple_alignment(&func.target, bank, width);
         let tied = tied_source(inst, index.into());
         if tied.is_none() && self.is_seated(operand, alignment) {
             return;

@@ -6,8 +6,7 @@
 mod assign;
 mod check;
 mod coalesce;
-mod crossing;
-mod liveness;
+
 mod slots;
 mod spill;
 mod timetable;
@@ -15,9 +14,9 @@ mod timetable;
 use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
 
+use crate::analysis::liveness::Liveness;
+use crate::target::Budget;
 pub use check::check;
-pub use coalesce::alignment;
-pub use liveness::{Liveness, POINTS};
 
 use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
 use assign::Assigner;
@@ -27,26 +26,6 @@ use coalesce::Groups;
 const MOST_ROUNDS: usize = 60;
 /// Code that may be too long for a branch's 16 bits needs a spare register pair.
 const FAR_BRANCH_INSTRUCTIONS: usize = 4000;
-
-#[derive(Clone, Debug)]
-pub struct Budget {
-    /// How many SGPRs, VGPRs and AGPRs may be used.
-    pub limits: [u16; 3],
-    pub reserved: RegisterSet,
-    /// Registers that the function would have to save and restore.
-    pub preserved: RegisterSet,
-}
-
-impl Budget {
-    fn limit(&self, bank: Bank) -> u16 {
-        self.limits.get(bank as usize).copied().unwrap_or(u16::MAX)
-    }
-
-    fn available(&self, bank: Bank) -> i32 {
-        i32::from(self.limit(bank))
-            - self.reserved.of_bank(bank).filter(|place| place.index < self.limit(bank)).count() as i32
-    }
-}
 
 #[derive(Default)]
 pub struct Allocation {

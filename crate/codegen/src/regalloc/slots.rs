@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::liveness::{Range, Segment, unite};
+use crate::analysis::liveness::{Range, Segment, unite};
 
 /// It is quickest, and uses the fewest slots, when values come in order of their start.
 #[derive(Default)]

@@ -9,9 +9,9 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::coalesce::Groups;
-use super::liveness::{Liveness, POINTS};
+use crate::analysis::liveness::{Liveness, POINTS};
+use crate::analysis::pressure::Pressure;
 use crate::mir::{Bank, Function, Inst, Opcode, Reason, Var, Word};
-use crate::pressure::Pressure;
 
 /// One instruction's dealings with a web.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! For each register of a bank, a bit for each point at which it is taken.
 
-use super::liveness::Segment;
+use crate::analysis::liveness::Segment;
 
 const REGISTERS: usize = 256;
 

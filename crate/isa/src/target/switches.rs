@@ -135,7 +135,7 @@ const INSTRUCTION_SETS: &[(&str, Features, &str)] = &[
     ("lshl-add-u64-inst", NONE, "v_lshl_add_u64"),
     ("mad-mac-f32-insts", Features::MAD_MAC_F32, "v_mad_f32 v_mac_f32 v_mad*k_f32 v_ma*_legacy_f32"),
     ("mad-mix-insts", NONE, "v_mad_mix*"),
-    ("mai-insts", NONE, "v_mfma_* v_smfmac_* v_accvgpr_*"),
+    ("mai-insts", Features::AGPRS, "v_mfma_* v_smfmac_* v_accvgpr_*"),
     ("minimum3-maximum3-f16", NONE, "v_m*imum3_f16"),
     ("minimum3-maximum3-f32", NONE, "v_m*imum3_f32"),
     ("minimum3-maximum3-pkf16", NONE, "v_pk_m*imum3_f16"),

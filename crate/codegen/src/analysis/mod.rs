@@ -1,0 +1,6 @@
+//! Facts about a function that passes ask for. Nothing here changes one.
+
+mod crossing;
+pub mod flow;
+pub mod liveness;
+pub mod pressure;

@@ -1,0 +1,243 @@
+//! Inline assembly: its constraints become operands, and its text is filled in when registers are known.
+
+use gfxc_ir::{InlineAsm, Type, Value};
+use gfxc_isa::{Features, Generation};
+
+use super::{Result, Selector};
+use crate::isel::build::Element;
+use crate::mir::{self, Bank, Flags, Inst, Opcode, Operand, Place, RegisterSet, Word, Words};
+
+const NAMED_REGISTERS: [(&str, Place, usize); 10] = [
+    ("vcc", Place::VCC, 2),
+    ("vcc_lo", Place::VCC, 1),
+    ("vcc_hi", Place::VCC.plus(1), 1),
+    ("exec", Place::EXEC, 2),
+    ("exec_lo", Place::EXEC, 1),
+    ("exec_hi", Place::EXEC.plus(1), 1),
+    ("m0", Place::M0, 1),
+    ("flat_scratch", Place::FLAT_SCRATCH, 2),
+    ("flat_scratch_lo", Place::FLAT_SCRATCH, 1),
+    ("flat_scratch_hi", Place::FLAT_SCRATCH.plus(1), 1),
+];
+
+/// Reads `v3`, `s[4:7]` or `vcc`: the first register, and how many.
+pub fn parse_registers(name: &str) -> Option<(Place, usize)> {
+    let name = name.to_ascii_lowercase();
+    if let Some(&(_, place, count)) = NAMED_REGISTERS.iter().find(|row| row.0 == name) {
+        return Some((place, count));
+    }
+    let (bank, numbers) = (bank_of(name.get(..1)?)?, name[1..].trim_matches(['[', ']']));
+    let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
+    let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
+    (first <= last && last < numbered_end(bank)).then(|| (Place { bank, index: first }, usize::from(last - first) + 1))
+}
+
+fn bank_of(code: &str) -> Option<Bank> {
+    match code {
+        "s" | "r" => Some(Bank::Scalar),
+        "v" | "VA" => Some(Bank::Vector),
+        "a" => Some(Bank::Accum),
+        _ => None,
+    }
+}
+
+fn is_immediate(code: &str) -> bool {
+    matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB")
+}
+
+/// The alternatives that a constraint offers: letters, `^` and two letters, registers in braces, or an operand's number.
+fn alternatives(constraint: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = constraint;
+    std::iter::from_fn(move || {
+        let length = match rest.chars().next()? {
+            '{' => rest.find('}')? + 1,
+            '^' => 3,
+            '0'..='9' => rest.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(rest.len()),
+            letter => letter.len_utf8(),
+        };
+        let code;
+        (code, rest) = rest.split_at_checked(length)?;
+        Some(code.trim_start_matches('^'))
+    })
+}
+
+/// Clobbers are numbered after the operands, and the text may name them too.
+fn fill_in_clobbers(template: &str, first: usize, clobbers: &[&str]) -> String {
+    let fill_in = |piece: &str| {
+        let mut parts = piece.split('$');
+        let mut text = parts.next().unwrap_or_default().to_string();
+        for part in parts {
+            let (number, rest) =
+                part.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or_else(|| {
+                    part.split_at(part.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(part.len()))
+                });
+            match number.parse::<usize>().ok().and_then(|number| clobbers.get(number.checked_sub(first)?)) {
+                Some(register) => text.extend([register, rest]),
+                None => text.extend(["$", part]),
+            }
+        }
+        text
+    };
+    template.split("$$").map(fill_in).collect::<Vec<_>>().join("$$")
+}
+
+/// Whether the allocator never hands a register out, so that an operand can simply name it.
+fn is_fixed(place: Place) -> bool {
+    place.bank == Bank::Scalar && place.index > Place::VCC.index + 1
+}
+
+/// How many registers an operand that starts here can take before it runs into ones of another kind.
+fn room_from(first: Place) -> usize {
+    let named = NAMED_REGISTERS.iter().filter(|row| row.1 == first).map(|row| row.2).max();
+    named.unwrap_or_else(|| usize::from(numbered_end(first.bank) - first.index))
+}
+
+fn numbered_end(bank: Bank) -> u16 {
+    if bank == Bank::Scalar { Place::VCC.index } else { 256 }
+}
+
+impl Selector<'_> {
+    pub(super) fn inline_asm(&mut self, call: Value, asm: &InlineAsm) -> Result<Vec<Element>> {
+        let inst = &self.body[call];
+        let results: Vec<Type> = match inst.ty {
+            Type::Struct(id) => self.module.types.structs[id].fields.clone(),
+            Type::Void => Vec::new(),
+            single => vec![single],
+        };
+        let (mut defs, mut uses, mut clobbers) = (Vec::new(), Vec::new(), RegisterSet::default());
+        let (mut result_types, mut args, mut touches_memory) = (results.iter(), inst.args.iter(), false);
+        let mut clobber_names = Vec::new();
+        for constraint in asm.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
+            let unknown =
+                || self.refuse(format!("the inline assembly constraint `{constraint}` is not supported here"));
+            if let Some(error) = self.misaligned_tuple(constraint) {
+                return Err(error);
+            } else if let Some(clobber) = constraint.strip_prefix('~') {
+                touches_memory |= clobber == "{memory}";
+                let name = clobber.trim_matches(['{', '}']);
+                if let Some((first, count)) = parse_registers(name) {
+                    clobbers.extend(first.run(count).filter(|&place| self.has_register(place)));
+                    clobber_names.push(name);
+                }
+            } else if let Some(output) = constraint.strip_prefix('=') {
+                let (error, ty) = (unknown(), result_types.next());
+                let words = ty.and_then(|&ty| self.asm_registers(output.trim_start_matches('&'), ty)).ok_or(error)?;
+                defs.push(Operand { early: output.starts_with('&'), ..words.into() });
+            } else {
+                let (error, arg) = (unknown(), args.next());
+                uses.push(arg.and_then(|&arg| self.asm_input(constraint, arg, &mut defs)).ok_or(error)?);
+            }
+        }
+        if defs.len() + uses.len() > 200 {
+            return Err(self.refuse("this inline assembly passes the limit of 200 operands"));
+        }
+        if defs.len() != results.len() {
+            return Err(self.refuse("the constraints of this inline assembly do not match its operands"));
+        }
+        let text = fill_in_clobbers(&asm.text, defs.len() + uses.len(), &clobber_names);
+        self.b.func.inline_asm.push(mir::InlineAsm { text, clobbers });
+        let opcode = Opcode::InlineAsm(self.b.func.inline_asm.len() as u32 - 1);
+        let flags =
+            if asm.side_effects || touches_memory || defs.is_empty() { Flags::EFFECT } else { Flags::CONVERGENT };
+        self.b.push(Inst::new(opcode, &defs, &uses).flagged(flags));
+
+        let mut elements = Vec::new();
+        for (def, ty) in defs.iter().zip(results) {
+            let bank = self.b.func.bank(def.words[0]).unwrap_or(Bank::Scalar);
+            let words = self.b.new_words(bank, def.words.len());
+            self.b.assign_all(&words, &def.words);
+            elements.extend(match ty {
+                Type::I1 if bank == Bank::Scalar => vec![words[0].into()],
+                _ => self.unpack_words(ty, &words),
+            });
+        }
+        Ok(elements)
+    }
+
+    /// The error for an operand in registers that no instruction can name together.
+    fn misaligned_tuple(&self, constraint: &str) -> Option<gfxc_ir::Diagnostic> {
+        let name = constraint.trim_start_matches(['=', '&']).strip_prefix('{')?.strip_suffix('}')?;
+        let (first, count) = parse_registers(name)?;
+        let alignment = u16::from(crate::target::tuple_alignment(&self.b.target, first.bank, count));
+        (!first.index.is_multiple_of(alignment)).then(|| {
+            let error = self.refuse(format!("{name} is not a tuple that {} has", self.b.target.processor.name));
+            error.with_help(format!("start it at a multiple of {alignment}"))
+        })
+    }
+
+    pub(super) fn has_register(&self, place: Place) -> bool {
+        if Place::FLAT_SCRATCH.run(2).any(|half| half == place) {
+            return self.b.since(Generation::Gfx7) && !self.b.since(Generation::Gfx10);
+        }
+        // Even a processor that allocates only 96 SGPRs has names for this many.
+        let numbered_sgprs = self.b.func.target.addressable_sgprs().max(102) as u16;
+        place.index < 256 && (place.bank != Bank::Scalar || !(numbered_sgprs..Place::VCC.index).contains(&place.index))
+    }
+
+    /// New variables that satisfy a register constraint.
+    fn asm_registers(&mut self, code: &str, ty: Type) -> Option<Words> {
+        // An indirect operand is the address of the value, and llc has none either.
+        if code.contains('*') {
+            return None;
+        }
+        let named = alternatives(code).find_map(|code| parse_registers(code.strip_prefix('{')?.strip_suffix('}')?));
+        // Of several files, VGPRs suit any value.
+        let banks = alternatives(code).filter_map(bank_of);
+        let bank = named.map(|(first, _)| first.bank).or_else(|| banks.max_by_key(|&bank| bank == Bank::Vector))?;
+        let count = if ty == Type::I1 && bank == Bank::Scalar {
+            self.b.func.mask_words()
+        } else {
+            ty.bits().div_ceil(32) as usize
+        };
+        let exists = (1..=12).contains(&count) || count == 16 || count == 32;
+        if !exists || (bank == Bank::Accum && !self.b.has(Features::AGPRS)) {
+            return None;
+        }
+        Some(match named {
+            Some((first, _)) if count > room_from(first) => return None,
+            Some((first, _)) if !first.run(count).all(|place| self.has_register(place)) => return None,
+            Some((first, _)) if is_fixed(first) => first.run(count).map(Word::Fixed).collect(),
+            Some((first, _)) => first.run(count).map(|place| self.b.new_pinned(place)).collect(),
+            None => self.b.new_words(bank, count),
+        })
+    }
+
+    fn asm_input(&mut self, code: &str, arg: Value, defs: &mut [Operand]) -> Option<Operand> {
+        let ty = self.body.ty(arg);
+        if alternatives(code).any(is_immediate) && matches!(ty.bits(), 1..=64) {
+            let element = if ty.is_vector() { self.words(arg).into() } else { self.element(arg) };
+            let words = self.b.extended(&element, ty.bits(), ty.is_int() && ty != Type::I1);
+            // With a register to fall back on, only an inline constant is sure to suit every letter.
+            let is_inline = matches!(words[..], [Word::Const(bits)] if (-16..=64).contains(&(bits as i32)));
+            let must = alternatives(code).all(is_immediate) || alternatives(code).any(|code| matches!(code, "i" | "n"));
+            if words.iter().all(|word| word.var().is_none()) && (must || is_inline) {
+                return Some(words.into());
+            }
+        }
+        let tie = code.parse::<u8>().ok();
+        let registers = match tie {
+            Some(index) => {
+                let def = defs.get_mut(usize::from(index))?;
+                def.early = false;
+                let like = |word: &Word| match word.var().map(|var| self.b.func.vars[var]) {
+                    Some(data) => Word::Var(self.b.func.vars.push(data)),
+                    None => *word,
+                };
+                def.words.iter().map(like).collect()
+            }
+            None => self.asm_registers(code, ty)?,
+        };
+        let is_scalar = self.b.all_scalar(&registers);
+        let mut words = match ty {
+            Type::I1 if is_scalar => {
+                let mask = self.word(arg);
+                self.b.mask(mask)
+            }
+            _ => self.words(arg),
+        };
+        words.resize(registers.len(), Word::Undef);
+        let words = if is_scalar { self.b.as_scalars(&words) } else { words };
+        self.b.assign_all(&registers, &words);
+        Some(Operand { tie, ..registers.into() })
+    }
+}

@@ -1,0 +1,117 @@
+//! Selects, shuffles and indexing of vectors.
+
+use gfxc_ir::{IntPred, Type, Value};
+
+use super::Selector;
+use crate::isel::build::{Element, Shift};
+use crate::mir::{Word, Words};
+
+impl Selector<'_> {
+    pub(super) fn select(&mut self, value: Value) -> Vec<Element> {
+        let inst = &self.body[value];
+        let [conditions, if_true, if_false] = [0, 1, 2].map(|index| self.get(inst.args[index]));
+        if let ([condition], true) = (&conditions[..], inst.ty.is_vector() || inst.ty.is_aggregate()) {
+            let (a, b) = (self.pack_registers(inst.ty, &if_true), self.pack_registers(inst.ty, &if_false));
+            let kinds = self.register_kinds(inst.ty);
+            let words: Words = if kinds.contains(&true) {
+                let choose = |(is_mask, (a, b))| match is_mask {
+                    true => self.b.select_mask(condition.word(), a, b),
+                    false => self.b.select(condition.word(), a, b),
+                };
+                kinds.into_iter().zip(a.into_iter().zip(b)).map(choose).collect()
+            } else {
+                self.b.select_words(condition.word(), &a, &b)
+            };
+            return self.unpack_registers(inst.ty, &words);
+        }
+        let choose =
+            |index: usize| self.select_one(inst.ty, conditions[index].word(), &if_true[index], &if_false[index]);
+        (0..conditions.len()).map(choose).collect()
+    }
+
+    fn select_one(&mut self, ty: Type, mask: Word, if_true: &Element, if_false: &Element) -> Element {
+        match ty.element() {
+            Type::I1 => self.b.select_mask(mask, if_true.word(), if_false.word()).into(),
+            _ => self.b.select_element(mask, if_true, if_false),
+        }
+    }
+
+    fn undefined_element(ty: Type) -> Element {
+        Words::from_elem(Word::Undef, ty.element_bits().div_ceil(32) as usize).into()
+    }
+
+    pub(super) fn shuffle(&mut self, value: Value) -> Vec<Element> {
+        let inst = &self.body[value];
+        let (first, second) = (self.get(inst.args[0]), self.get(inst.args[1]));
+        let pick = |index: u32| first.get(index as usize).or_else(|| second.get(index as usize - first.len())).cloned();
+        let mask = self.body.shuffle_mask(value).into_iter();
+        mask.map(|index| index.and_then(pick).unwrap_or_else(|| Self::undefined_element(inst.ty))).collect()
+    }
+
+    /// Chooses by a tree of selects, a level for each bit of the index; narrow elements are chosen a word at a time.
+    pub(super) fn extract_element(&mut self, vector: Value, index: Value) -> Element {
+        let (ty, elements, index) = (self.body.ty(vector), self.get(vector), self.index(index, false));
+        if let Word::Const(index) = index {
+            return elements.get(index as usize).cloned().unwrap_or_else(|| Self::undefined_element(ty));
+        }
+        let bits = ty.element_bits();
+        let per_word = if matches!(bits, 8 | 16) { 32 / bits } else { 1 };
+        let mut choices: Vec<Element> = match per_word {
+            1 => elements.to_vec(),
+            _ => self.b.pack(&elements, bits).into_iter().map(Element::from).collect(),
+        };
+        if let [first, second, third] = &choices[..]
+            && per_word == 1
+        {
+            let (is_second, is_third) = (self.b.compare(IntPred::Eq, index, 1), self.b.compare(IntPred::Eq, index, 2));
+            let early = self.select_one(ty, is_second, second, first);
+            return self.select_one(ty, is_third, third, &early);
+        }
+        let mut bit = per_word;
+        while choices.len() > 1 {
+            let is_odd = match choices.len() {
+                2 => self.b.compare(IntPred::Uge, index, bit),
+                _ => self.b.bit_to_mask(&Element::at(index, bit.trailing_zeros())),
+            };
+            let halve = |pair: &[Element]| self.select_one(ty, is_odd, &pair[pair.len() - 1], &pair[0]);
+            choices = choices.chunks(2).map(halve).collect();
+            bit *= 2;
+        }
+        if per_word == 1 {
+            return choices.swap_remove(0);
+        }
+        let amount = self.b.shift(Shift::Left, index, bits.trailing_zeros());
+        self.b.shift(Shift::Right, choices[0].word(), amount).into()
+    }
+
+    pub(super) fn insert_element(&mut self, vector: Value, element: Value, index: Value) -> Vec<Element> {
+        let (ty, new, index) = (self.body.ty(vector), self.element(element), self.index(index, false));
+        let mut elements = self.get(vector).to_vec();
+        let bits = ty.element_bits();
+        if let Word::Const(index) = index {
+            if let Some(element) = elements.get_mut(index as usize) {
+                *element = new;
+            }
+            return elements;
+        }
+        if !matches!(bits, 8 | 16) {
+            for (at, element) in elements.iter_mut().enumerate() {
+                let is_chosen = self.b.compare(IntPred::Eq, index, at as u32);
+                *element = self.select_one(ty, is_chosen, &new, element);
+            }
+            return elements;
+        }
+        let mut words = self.b.pack(&elements, bits);
+        let (amount, low) = (self.b.shift(Shift::Left, index, bits.trailing_zeros()), self.b.low(&new));
+        let (field, moved) =
+            (self.b.shift(Shift::Left, Word::Const((1 << bits) - 1), amount), self.b.shift(Shift::Left, low, amount));
+        let chosen =
+            if words.len() == 1 { Word::ZERO } else { self.b.shift(Shift::Right, index, (32 / bits).trailing_zeros()) };
+        for (at, word) in words.iter_mut().enumerate() {
+            let (is_chosen, changed) =
+                (self.b.compare(IntPred::Eq, chosen, at as u32), self.b.blend(field, moved, *word));
+            *word = self.b.select(is_chosen, changed, *word);
+        }
+        self.unpack_words(ty, &words)
+    }
+}

@@ -1,0 +1,405 @@
+//! Waits for each memory result just before its first use.
+//!
+//! The hardware does not stall on a register that a load has yet to fill. We track what is in flight along the
+//! linear graph, and wait for the largest count that is safe. Operations of one kind on one counter finish in order;
+//! with scalar loads, or a mix of kinds, only a count of zero proves anything.
+
+use gfxc_isa::waitcnt::{Waitcnt, pack_with_ds, unpack_with_ds};
+use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Field, Target, Traits, op};
+
+use super::filler::Filler;
+use super::scan::{self, Scan};
+use super::{Code, Line, Options, Reach, Role, imm};
+use crate::mir::{Pending, Reason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Counter {
+    Load,
+    Store,
+    Sample,
+    Bvh,
+    Ds,
+    Scalar,
+    Export,
+}
+
+const COUNTERS: usize = 7;
+/// For each counter, how many operations may stay in flight.
+type Wait = [Option<u8>; COUNTERS];
+
+/// gfx12's instruction for each counter, and the largest count that still waits.
+const SPLIT_WAITS: [(Op, u8); COUNTERS] = [
+    (op::S_WAIT_LOADCNT, 62),
+    (op::S_WAIT_STORECNT, 62),
+    (op::S_WAIT_SAMPLECNT, 62),
+    (op::S_WAIT_BVHCNT, 6),
+    (op::S_WAIT_DSCNT, 62),
+    (op::S_WAIT_KMCNT, 30),
+    (op::S_WAIT_EXPCNT, 6),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Event {
+    Load,
+    FlatLoad,
+    LoadToLds,
+    /// gfx12's `global_inv`.
+    Invalidate,
+    Sample,
+    Bvh,
+    Store,
+    FlatStore,
+    Lds,
+    /// The half of a flat access that may go to LDS.
+    FlatLds,
+    Gds,
+    ScalarLoad,
+    Message,
+    ParameterLoad,
+    /// This and the next have yet to read their registers, so only writing those must wait.
+    Export,
+    DataRead,
+}
+
+impl Event {
+    fn counter(self, target: &Target) -> Counter {
+        let is_split = target.generation() >= Generation::Gfx12;
+        match self {
+            Event::Sample if is_split => Counter::Sample,
+            Event::Bvh if is_split => Counter::Bvh,
+            Event::Store | Event::FlatStore if target.has(Features::STORE_COUNTER) => Counter::Store,
+            Event::ScalarLoad | Event::Message if is_split => Counter::Scalar,
+            Event::Lds | Event::FlatLds | Event::Gds | Event::ScalarLoad | Event::Message => Counter::Ds,
+            Event::ParameterLoad | Event::Export | Event::DataRead => Counter::Export,
+            _ => Counter::Load,
+        }
+    }
+
+    fn class(self) -> Pending {
+        match self {
+            Event::LoadToLds => Pending::LOADS | Pending::LDS,
+            Event::Load | Event::FlatLoad | Event::Invalidate | Event::Sample | Event::Bvh => Pending::LOADS,
+            Event::Store | Event::FlatStore => Pending::STORES,
+            Event::Lds | Event::FlatLds | Event::Gds => Pending::LDS,
+            Event::ScalarLoad | Event::Message => Pending::SCALAR_LOADS,
+            _ => Pending::EXPORTS,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct InFlight {
+    event: Event,
+    counter: Counter,
+    register: Option<Reg>,
+    /// How many operations were issued on its counter after it.
+    younger: u8,
+    /// What a scalar load has yet to read.
+    reach: Reach,
+}
+
+impl InFlight {
+    fn class(&self) -> Pending {
+        let of_variable =
+            if self.reach == Reach::Nothing { Pending::empty() } else { Pending::SCALAR_LOADS_OF_VARIABLES };
+        self.event.class() | of_variable
+    }
+}
+
+#[derive(Clone)]
+struct State<'a> {
+    target: &'a Target,
+    in_flight: Vec<InFlight>,
+}
+
+pub fn insert(code: &mut Code, options: &Options) {
+    let mut start = State { target: options.target, in_flight: Vec::new() };
+    if !options.is_entry {
+        start.assume_stores();
+    }
+    scan::run(code, start.clone());
+    code.blocks.iter_mut().for_each(|lines| lines.retain(|line| !matches!(line.role, Role::Wait(_))));
+    if !options.is_entry {
+        // A caller leaves its loads in flight.
+        let (mut wait, mut fillers) = ([Some(0); COUNTERS], Vec::new());
+        wait[Counter::Store as usize] = None;
+        start.write(wait, None, &mut fillers);
+        code.blocks[0].splice(..0, fillers.iter().map(Filler::line));
+    }
+}
+
+impl Scan for State<'_> {
+    fn merge(&mut self, other: &Self) -> bool {
+        let mut changed = false;
+        for theirs in &other.in_flight {
+            match self.in_flight.iter_mut().find(|ours| (ours.event, ours.register) == (theirs.event, theirs.register))
+            {
+                Some(ours) => {
+                    let reach = if ours.reach == theirs.reach { ours.reach } else { Reach::Anything };
+                    let merged = InFlight { younger: ours.younger.min(theirs.younger), reach, ..*ours };
+                    if std::mem::replace(ours, merged) == merged {
+                        continue;
+                    }
+                }
+                None => self.in_flight.push(*theirs),
+            }
+            changed = true;
+        }
+        changed
+    }
+
+    fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
+        let events = if line.is_instruction() { events_of(line, self.target) } else { [None; 2] };
+        if !self.in_flight.is_empty()
+            && let Some(wait) = self.needed(line, events[0])
+        {
+            self.write(wait, line.origin, before);
+            self.retire(wait);
+        }
+        if line.role == Role::Call {
+            self.in_flight.clear();
+            self.assume_stores();
+        } else if let (op::S_WAITCNT, Some(bits)) =
+            (line.inst.op, line.inst.operands.first().and_then(|bits| bits.imm()))
+        {
+            let (counts, mut wait) = (Waitcnt::unpack(bits as u16, self.target), [None; COUNTERS]);
+            for (counter, count) in
+                [(Counter::Load, counts.vm), (Counter::Ds, counts.lgkm), (Counter::Export, counts.exp)]
+            {
+                wait[counter as usize] = (count == 0 && self.target.generation() < Generation::Gfx12).then_some(0);
+            }
+            self.retire(wait);
+        }
+        events.into_iter().flatten().for_each(|event| self.issue(event, line));
+    }
+}
+
+pub fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
+    let mut raised = [false; COUNTERS];
+    for event in events_of(line, target).into_iter().flatten().filter(|_| line.is_instruction()) {
+        raised[event.counter(target) as usize] = true;
+    }
+    raised
+}
+
+/// Reads back what [`State::write`] writes.
+pub fn counts_awaited_by(line: &Line, target: &Target) -> Wait {
+    let mut wait = [None; COUNTERS];
+    let bits = line.inst.operands.last().and_then(|bits| bits.imm()).unwrap_or(0) as u16;
+    let mut set = |counter: Counter, count: u8, none: u8| wait[counter as usize] = (count < none).then_some(count);
+    match line.inst.op {
+        op::S_WAITCNT => {
+            let (counts, none) = (Waitcnt::unpack(bits, target), Waitcnt::none(target));
+            set(Counter::Load, counts.vm, none.vm);
+            set(Counter::Ds, counts.lgkm, none.lgkm);
+            set(Counter::Export, counts.exp, none.exp);
+        }
+        op::S_WAITCNT_VSCNT => set(Counter::Store, bits as u8, 63),
+        op::S_WAITCNT_EXPCNT => set(Counter::Export, bits as u8, 7),
+        both @ (op::S_WAIT_LOADCNT_DSCNT | op::S_WAIT_STORECNT_DSCNT) => {
+            let (memory, ds) = unpack_with_ds(bits);
+            set(if both == op::S_WAIT_LOADCNT_DSCNT { Counter::Load } else { Counter::Store }, memory, 63);
+            set(Counter::Ds, ds, 63);
+        }
+        other => wait = SPLIT_WAITS.map(|(op, largest)| (op == other && bits <= largest.into()).then_some(bits as u8)),
+    }
+    wait
+}
+
+fn is_write_back(op: Op) -> bool {
+    matches!(op, op::BUFFER_WBL2 | op::GLOBAL_WB)
+}
+
+fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
+    let inst = &line.inst;
+    let (op, format) = (inst.op, inst.op.format());
+    let returns = op.is(Traits::LOAD) || inst.is_returning_atomic();
+    let reads_late =
+        (target.generation() == Generation::Gfx6 && op.is(Traits::STORE | Traits::ATOMIC)).then_some(Event::DataRead);
+    match format {
+        Format::Smem => [Some(Event::ScalarLoad), None],
+        Format::Exp => [Some(Event::Export), None],
+        Format::Ldsdir => [Some(Event::ParameterLoad), None],
+        Format::Ds if inst.mods.gds => [Some(Event::Gds), Some(Event::DataRead)],
+        Format::Ds => [Some(Event::Lds), None],
+        Format::Flat => [Some(if returns { Event::FlatLoad } else { Event::FlatStore }), Some(Event::FlatLds)],
+        _ if matches!(
+            op,
+            op::S_SENDMSG | op::S_SENDMSGHALT | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 | op::S_GET_BARRIER_STATE
+        ) =>
+        {
+            [Some(Event::Message), None]
+        }
+        _ if op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Event::Message), None],
+        _ if is_write_back(op) => [Some(Event::Store), None],
+        _ if op == op::GLOBAL_INV => [Some(Event::Invalidate), None],
+        _ if !format.is_vmem() || !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => [None; 2],
+        _ if op.is(Traits::LOAD) && line.writes().next().is_none() => [Some(Event::LoadToLds), None],
+        _ if op.is(Traits::BVH) => [Some(Event::Bvh), None],
+        _ if op.is(Traits::SAMPLER) || op == op::IMAGE_MSAA_LOAD => [Some(Event::Sample), None],
+        _ => [Some(if returns { Event::Load } else { Event::Store }), reads_late],
+    }
+}
+
+impl State<'_> {
+    /// A callee does not wait for stores where they have a counter of their own.
+    fn assume_stores(&mut self) {
+        if self.target.has(Features::STORE_COUNTER) {
+            let (event, counter, reach) = (Event::Store, Counter::Store, Reach::Nothing);
+            self.in_flight.push(InFlight { event, counter, register: None, younger: 0, reach });
+        }
+    }
+
+    /// Kinds of operation that must be over before a line, whatever their registers.
+    fn drained_by(&self, line: &Line) -> Pending {
+        let (inst, target) = (&line.inst, self.target);
+        let is_system_store =
+            inst.op.format().is_vmem() && inst.op.is(Traits::STORE) && inst.mods.cache.contains(Cache::SCOPE_SYS);
+        let needed = match line.role {
+            Role::Wait(pending) => pending,
+            Role::Return if target.has(Features::STORE_COUNTER) => !Pending::STORES,
+            Role::Return | Role::ReturnToEpilog => Pending::all(),
+            _ if inst.op == op::S_BARRIER && !target.has(Features::BACK_OFF_BARRIER) => Pending::all(),
+            _ if is_system_store && target.has(Features::WAITS_BEFORE_SYSTEM_SCOPE_STORES) => {
+                !(Pending::LDS | Pending::EXPORTS)
+            }
+            _ if inst.op == op::S_SENDMSG && target.generation() < Generation::Gfx10 => Pending::STORES,
+            // Inline assembly may store, and after a barrier other waves may.
+            Role::Asm(_) => Pending::SCALAR_LOADS_OF_VARIABLES,
+            _ if matches!(inst.op, op::S_BARRIER | op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST) => {
+                Pending::SCALAR_LOADS_OF_VARIABLES
+            }
+            _ => Pending::empty(),
+        };
+        if target.has(Features::PRECISE_MEMORY) { needed | !Pending::EXPORTS } else { needed }
+    }
+
+    fn needed(&self, line: &Line, own_event: Option<Event>) -> Option<Wait> {
+        let (drained, reads) = (self.drained_by(line), line.reads());
+        let mut writes: smallvec::SmallVec<[Reg; 3]> = smallvec::SmallVec::new();
+        line.writes().for_each(|reg| writes.push(reg));
+        if !line.is_instruction() {
+            writes.extend_from_slice(&line.implicit);
+        }
+        let touches_lds =
+            matches!(own_event, Some(Event::Lds | Event::FlatLoad | Event::FlatStore)) || line.role == Role::Call;
+        // Before gfx12, loads of one kind write their registers in order, except that a point sample may overtake.
+        let overwrites_in_order = |event| {
+            let is_orderly = matches!(event, Event::Load | Event::Bvh)
+                || (event == Event::Sample && !self.target.has(Features::POINT_SAMPLE_ACCELERATION));
+            own_event == Some(event) && is_orderly && self.target.generation() < Generation::Gfx12
+        };
+        // Scalar and vector memory are not ordered with each other.
+        let stored = if line.inst.op.is(Traits::STORE | Traits::ATOMIC) { line.reach } else { Reach::Nothing };
+        let mut wait = None;
+        for pending in &self.in_flight {
+            let is_among = |registers: &[Reg]| {
+                pending.register.is_some_and(|own| registers.iter().any(|other| other.overlaps(own)))
+            };
+            let conflicts = match pending.event {
+                Event::Export | Event::DataRead => is_among(&writes),
+                Event::LoadToLds => touches_lds,
+                _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
+                event => is_among(&reads) || (is_among(&writes) && !overwrites_in_order(event)),
+            };
+            // The other waves of the group count on an acquire that one of them made before a barrier.
+            let is_passed_on = pending.event == Event::Invalidate
+                && matches!(line.inst.op, op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST);
+            if conflicts
+                || is_passed_on
+                || pending.reach.meets(stored)
+                || (!drained.is_empty() && drained.intersects(pending.class()))
+            {
+                let count = wait.get_or_insert([None; COUNTERS])[pending.counter as usize].get_or_insert(u8::MAX);
+                // Later loads may overtake an invalidation, so they are no proof of it.
+                *count = if pending.event == Event::Invalidate { 0 } else { pending.younger.min(*count) };
+            }
+        }
+        for (counter, count) in wait.as_mut()?.iter_mut().enumerate() {
+            *count =
+                count.map(|count| if self.is_in_order(counter) { count.min(self.largest_count(counter)) } else { 0 });
+        }
+        wait
+    }
+
+    fn is_in_order(&self, counter: usize) -> bool {
+        let is_flat = |event| matches!(event, Event::FlatLoad | Event::FlatStore | Event::FlatLds);
+        let mut events =
+            self.in_flight.iter().filter(|pending| pending.counter as usize == counter).map(|pending| pending.event);
+        events.all(|event| match event {
+            _ if is_flat(event) => self.target.generation() >= Generation::Gfx10,
+            Event::Gds | Event::ScalarLoad | Event::Message | Event::Export | Event::DataRead => false,
+            _ => true,
+        })
+    }
+
+    fn largest_count(&self, counter: usize) -> u8 {
+        let none = Waitcnt::none(self.target);
+        match counter {
+            _ if self.target.generation() >= Generation::Gfx12 => SPLIT_WAITS[counter].1,
+            _ if counter == Counter::Ds as usize => none.lgkm - 1,
+            _ if counter == Counter::Export as usize => none.exp - 1,
+            _ => none.vm - 1,
+        }
+    }
+
+    fn retire(&mut self, wait: Wait) {
+        let stays = |pending: &InFlight, count: u8| {
+            pending.younger < count || (count > 0 && pending.event == Event::Invalidate)
+        };
+        self.in_flight.retain(|pending| wait[pending.counter as usize].is_none_or(|count| stays(pending, count)));
+    }
+
+    fn issue(&mut self, event: Event, line: &Line) {
+        let counter = event.counter(self.target);
+        // A write-back or an invalidation may finish before earlier loads, so it is no proof of them.
+        let keeps_order = !is_write_back(line.inst.op) && event != Event::Invalidate;
+        let reach = if event == Event::ScalarLoad { line.reach } else { Reach::Nothing };
+        for pending in self.in_flight.iter_mut().filter(|pending| pending.counter == counter && keeps_order) {
+            pending.younger = (pending.younger + 1).min(63);
+        }
+        let inst = &line.inst;
+        let mut registers: smallvec::SmallVec<[Option<Reg>; 4]> = match event {
+            Event::Export | Event::DataRead => {
+                let is_read_late =
+                    |info: &&gfxc_isa::OperandInfo| !inst.op.format().is_vmem() || info.role == Field::Data;
+                let sources = inst.sources().iter().zip(inst.op.sources()).filter(|(_, info)| is_read_late(info));
+                sources
+                    .map(|(source, _)| source.reg())
+                    .chain([(!inst.op.format().is_vmem()).then_some(Reg::EXEC)])
+                    .collect()
+            }
+            _ if inst.op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Reg::SCC)].into_iter().collect(),
+            _ => line.writes().map(Some).collect(),
+        };
+        if registers.is_empty() {
+            registers.push(None);
+        }
+        for register in registers {
+            self.in_flight.retain(|pending| (pending.event, pending.register) != (event, register));
+            self.in_flight.push(InFlight { event, counter, register, younger: 0, reach });
+        }
+    }
+
+    fn write(&self, mut wait: Wait, origin: Option<gfxc_ir::Value>, out: &mut Vec<Filler>) {
+        let mut emit = |op: Op, operands: &[Operand]| out.push(Filler::new(op, operands, Reason::Wait, origin));
+        let [load, store, _, _, ds, _, export] = wait;
+        if self.target.generation() < Generation::Gfx12 {
+            if load.or(ds).or(export).is_some() {
+                let [vm, lgkm, exp] = [load, ds, export].map(|count| count.unwrap_or(u8::MAX));
+                emit(op::S_WAITCNT, &[imm(Waitcnt { vm, exp, lgkm }.pack(self.target).into())]);
+            }
+            store.inspect(|&count| emit(op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(count.into())]));
+            return;
+        }
+        for (memory, both) in [(Counter::Load, op::S_WAIT_LOADCNT_DSCNT), (Counter::Store, op::S_WAIT_STORECNT_DSCNT)] {
+            if let (Some(count), Some(ds)) = (wait[memory as usize], wait[Counter::Ds as usize]) {
+                emit(both, &[imm(pack_with_ds(count, ds).into())]);
+                (wait[memory as usize], wait[Counter::Ds as usize]) = (None, None);
+            }
+        }
+        for (count, (op, _)) in wait.into_iter().zip(SPLIT_WAITS) {
+            count.inspect(|&count| emit(op, &[imm(count.into())]));
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Where arguments and results go, and which registers survive a call.
+
+use gfxc_ir::{Align, AttrFlags, Attributes, CallConv, Type, Types};
+use gfxc_isa::{Features, Target};
+
+use super::Needs;
+use crate::target::register::{Bank, Place, RegisterSet};
+
+/// The registers that a function of this convention must leave as it found them.
+pub fn preserved(conv: CallConv, target: &Target) -> RegisterSet {
+    let stripes = |first: u16, end: u16| (first..end).filter(move |index| (index - first) % 16 < 8);
+    let mut set = RegisterSet::default();
+    match conv {
+        CallConv::C | CallConv::Fast | CallConv::Cold => {
+            set.extend((30..32).chain(stripes(32, 96)).chain(96..106).map(Place::scalar));
+        }
+        CallConv::Gfx | CallConv::GfxWholeWave => set.extend((4..34).chain(64..106).map(Place::scalar)),
+        CallConv::CsChainPreserve => return (8..256).map(Place::vector).collect(),
+        _ => return set,
+    }
+    set.extend(stripes(40, 256).map(Place::vector));
+    if target.has(Features::GFX90A_INSTS) {
+        set.extend(Place { bank: Bank::Accum, index: 32 }.run(224));
+    }
+    set
+}
+
+/// How many registers or stack slots a value takes. Narrow elements get one each, but for pairs of 16-bit ones.
+pub fn word_count(types: &Types, ty: Type, target: &Target) -> usize {
+    let count = |(leaf, _): (Type, u64)| match leaf.element_bits() {
+        16 if target.has(Features::INSTS_16_BIT) => leaf.lanes().div_ceil(2),
+        bits => leaf.lanes() * bits.div_ceil(32),
+    };
+    types.leaves(ty).into_iter().map(count).sum::<u32>() as usize
+}
+
+/// Whether a shader returns a scalar or vector in VGPRs. A `double`, and a pair of `bfloat`, travel as integers.
+pub fn is_returned_in_vgprs(leaf: Type, target: &Target) -> bool {
+    match leaf.element() {
+        Type::BFloat => !leaf.is_vector() || !target.has(Features::INSTS_16_BIT),
+        element => matches!(element, Type::Half | Type::Float),
+    }
+}
+
+/// A result that is too large for the registers is stored through a pointer, passed before the other arguments.
+pub fn is_result_in_memory(conv: CallConv, types: &Types, ty: Type, target: &Target) -> bool {
+    !conv.is_entry() && word_count(types, ty, target) > if conv == CallConv::Gfx { 136 } else { 32 }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Register(Place),
+    /// Bytes from the stack pointer at the call.
+    Stack(u32),
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Words(Vec<Location>),
+    /// `byval`: a copy of the pointee lies on the stack.
+    Copied {
+        offset: u32,
+        size: u32,
+        align: Align,
+    },
+}
+
+pub struct Signature {
+    /// The pointer to a large result comes first.
+    pub arguments: Vec<Argument>,
+    pub result_in_memory: bool,
+    pub stack_bytes: u32,
+}
+
+impl Signature {
+    /// For callable and chain functions. `attrs` are the function's, where they are known.
+    pub fn new(
+        conv: CallConv,
+        attrs: &Attributes,
+        result: Type,
+        params: &mut dyn Iterator<Item = (Type, &Attributes)>,
+        types: &Types,
+        target: &Target,
+    ) -> Signature {
+        let (scalars, vectors): (Vec<Place>, _) = match conv {
+            CallConv::Gfx => (Place::scalar(4).run(26).collect(), 0..32),
+            _ if conv.is_chain() => (Place::scalar(0).run(105).collect(), 8..256),
+            _ => {
+                // An attribute that rules an implicit input out frees its registers.
+                let allowed = Needs::allowed_by(attrs);
+                let implicit = Needs::PASSED.into_iter().filter(|&(need, ..)| allowed.contains(need));
+                let taken: RegisterSet =
+                    implicit.flat_map(|(_, first, count)| Place::scalar(first).run(count)).collect();
+                let first = if target.has(Features::FLAT_SCRATCH_ABI) { 0 } else { 4 };
+                ((first..30).map(Place::scalar).filter(|&place| !taken.contains(place)).collect(), 0..31)
+            }
+        };
+        let (mut scalars, mut vectors) = (scalars.into_iter(), vectors.map(Place::vector));
+        let result_in_memory = is_result_in_memory(conv, types, result, target);
+        let mut arguments = Vec::new();
+        if result_in_memory {
+            arguments.push(Argument::Words(vectors.next().map(Location::Register).into_iter().collect()));
+        }
+        let mut stack_bytes = 0u64;
+        let mut reserve = |size: u64, align: Align| {
+            let offset = align.round_up(stack_bytes);
+            stack_bytes = offset.saturating_add(size).min(u32::MAX.into());
+            offset as u32
+        };
+        for (ty, attrs) in params {
+            arguments.push(match attrs.byval {
+                Some(pointee) => {
+                    let align = attrs.align.unwrap_or(types.abi_align(pointee)).max(Align::DWORD);
+                    let size = Align::DWORD.round_up(types.alloc_size(pointee).max(4)).min(u32::MAX.into());
+                    Argument::Copied { offset: reserve(size, align), size: size as u32, align }
+                }
+                None => {
+                    let place = |_| {
+                        if conv == CallConv::Gfx && ty == Type::I1 {
+                            return Location::Stack(reserve(4, Align::DWORD));
+                        }
+                        let scalar = attrs.has(AttrFlags::INREG).then(|| scalars.next()).flatten();
+                        let register = scalar.or_else(|| vectors.next());
+                        register.map_or_else(|| Location::Stack(reserve(4, Align::DWORD)), Location::Register)
+                    };
+                    Argument::Words((0..word_count(types, ty, target)).map(place).collect())
+                }
+            });
+        }
+        Signature { arguments, result_in_memory, stack_bytes: stack_bytes as u32 }
+    }
+
+    pub fn registers(&self) -> impl Iterator<Item = Place> + '_ {
+        let words = self.arguments.iter().flat_map(|argument| match argument {
+            Argument::Words(words) => words.as_slice(),
+            Argument::Copied { .. } => &[],
+        });
+        words.filter_map(|location| match *location {
+            Location::Register(place) => Some(place),
+            Location::Stack(_) => None,
+        })
+    }
+}

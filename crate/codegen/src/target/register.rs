@@ -1,0 +1,179 @@
+//! Register files, physical registers and sets of them.
+
+use gfxc_isa::{Features, File, Reg, Target};
+
+/// Where a one-dword value lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Bank {
+    Scalar,
+    Vector,
+    /// The accumulation registers of CDNA.
+    Accum,
+    /// SCC. A value here is used by the instruction that follows its definition, so it needs no allocation.
+    Condition,
+    /// A lane of a VGPR that holds a spilled scalar.
+    Lane,
+    /// A dword of the stack frame that holds a spilled vector.
+    Stack,
+}
+
+impl Bank {
+    pub const COUNT: usize = Bank::Stack as usize + 1;
+    pub const REGISTERS: [Bank; 3] = [Bank::Scalar, Bank::Vector, Bank::Accum];
+
+    /// Whether each lane has its own copy, which writes by other lanes leave alone.
+    pub fn is_per_lane(self) -> bool {
+        matches!(self, Bank::Vector | Bank::Accum | Bank::Stack)
+    }
+}
+
+/// One dword of a bank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub bank: Bank,
+    pub index: u16,
+}
+
+impl Place {
+    pub const RETURN_ADDRESS: Place = Place::scalar(30);
+    pub const STACK_POINTER: Place = Place::scalar(32);
+    pub const FRAME_POINTER: Place = Place::scalar(33);
+    pub const BASE_POINTER: Place = Place::scalar(34);
+    pub const VCC: Place = Place::scalar(106);
+    pub const M0: Place = Place::scalar(124);
+    pub const NULL: Place = Place::scalar(125);
+    pub const EXEC: Place = Place::scalar(126);
+    pub const FLAT_SCRATCH: Place = Place::scalar(128);
+    pub const SHARED_BASE: Place = Place::scalar(235);
+    pub const PRIVATE_BASE: Place = Place::scalar(237);
+    pub const TRAP_TEMPORARY: Place = Place::scalar(108);
+
+    pub const fn scalar(index: u16) -> Place {
+        Place { bank: Bank::Scalar, index }
+    }
+
+    pub const fn vector(index: u16) -> Place {
+        Place { bank: Bank::Vector, index }
+    }
+
+    pub const fn plus(self, offset: usize) -> Place {
+        Place { bank: self.bank, index: self.index + offset as u16 }
+    }
+
+    /// The tuple of `count` registers from here.
+    pub fn register(self, count: usize) -> Reg {
+        let file = match self.bank {
+            Bank::Vector => File::Vgpr,
+            Bank::Accum => File::Agpr,
+            _ => File::Sgpr,
+        };
+        Reg { file, index: self.index, count: count as u8 }
+    }
+
+    /// This register and the `count - 1` after it.
+    pub fn run(self, count: usize) -> impl Iterator<Item = Place> {
+        (0..count).map(move |offset| self.plus(offset))
+    }
+}
+
+/// A set of scalar, vector and accumulation registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterSet([[u64; 4]; 3]);
+
+impl RegisterSet {
+    pub fn insert(&mut self, place: Place) {
+        if let Some(words) = self.0.get_mut(place.bank as usize) {
+            words[usize::from(place.index) / 64] |= 1 << (place.index % 64);
+        }
+    }
+
+    pub fn insert_tuple(&mut self, tuple: Reg) {
+        let (words, at) = (&mut self.0[tuple.file as usize], usize::from(tuple.index) / 64);
+        if tuple.count == 1 {
+            return words[at] |= 1 << (tuple.index % 64);
+        }
+        let bits = ((1u128 << tuple.count) - 1) << (tuple.index % 64);
+        words[at] |= bits as u64;
+        if bits >> 64 != 0 {
+            words[at + 1] |= (bits >> 64) as u64;
+        }
+    }
+
+    pub fn contains(&self, place: Place) -> bool {
+        let word = self.0.get(place.bank as usize).and_then(|words| words.get(usize::from(place.index) / 64));
+        word.is_some_and(|word| word >> (place.index % 64) & 1 != 0)
+    }
+
+    /// The index of the first register from `from` on that is no member.
+    pub fn first_absent(&self, from: Place) -> Option<u16> {
+        let mut index = from.index;
+        loop {
+            let absent = !self.0[from.bank as usize].get(usize::from(index) / 64)? >> (index % 64);
+            if absent != 0 {
+                return Some(index + absent.trailing_zeros() as u16);
+            }
+            index = (index + 1).next_multiple_of(64);
+        }
+    }
+
+    pub fn union(self, other: RegisterSet) -> RegisterSet {
+        self.combine(other, |a, b| a | b)
+    }
+
+    pub fn intersection(self, other: RegisterSet) -> RegisterSet {
+        self.combine(other, |a, b| a & b)
+    }
+
+    pub fn without(self, other: RegisterSet) -> RegisterSet {
+        self.combine(other, |a, b| a & !b)
+    }
+
+    fn combine(mut self, other: RegisterSet, merge: fn(u64, u64) -> u64) -> RegisterSet {
+        for (mine, theirs) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+            *mine = merge(*mine, *theirs);
+        }
+        self
+    }
+
+    /// The members of one bank, lowest first.
+    pub fn of_bank(&self, bank: Bank) -> impl Iterator<Item = Place> + use<> {
+        let mut words = self.0[bank as usize];
+        std::iter::from_fn(move || {
+            let at = words.iter().position(|&word| word != 0)?;
+            let index = at as u16 * 64 + words[at].trailing_zeros() as u16;
+            words[at] &= words[at] - 1;
+            Some(Place { bank, index })
+        })
+    }
+
+    /// One more than the highest numbered register of a bank; vcc and the other named ones do not count.
+    pub fn extent(&self, bank: Bank) -> u32 {
+        let numbered = |place: &Place| bank != Bank::Scalar || place.index < Place::VCC.index;
+        self.of_bank(bank).filter(numbered).last().map_or(0, |place| u32::from(place.index) + 1)
+    }
+}
+
+impl Extend<Place> for RegisterSet {
+    fn extend<I: IntoIterator<Item = Place>>(&mut self, places: I) {
+        places.into_iter().for_each(|place| self.insert(place));
+    }
+}
+
+impl FromIterator<Place> for RegisterSet {
+    fn from_iter<I: IntoIterator<Item = Place>>(places: I) -> Self {
+        let mut set = RegisterSet::default();
+        set.extend(places);
+        set
+    }
+}
+
+/// What a tuple's first register must be a multiple of.
+pub fn tuple_alignment(target: &Target, bank: Bank, width: usize) -> u8 {
+    match bank {
+        _ if width == 1 => 1,
+        Bank::Scalar if width > 2 => 4,
+        Bank::Scalar => 2,
+        _ if target.has(Features::ALIGNED_VGPR_TUPLES) => 2,
+        _ => 1,
+    }
+}

@@ -1,0 +1,169 @@
+// Made from crate/workbench by `GFXC_BLESS=1 cargo test`.
+
+import type { LaunchForm, Request } from "../compiler/types";
+
+export type Subject = { 
+/**
+ * The IR, and the target that it was compiled for.
+ */
+request: Request, code: Code, };
+
+export type Code = { "assembly": string } | { "object": string };
+
+export type Signature = { 
+/**
+ * Anything else runs as one wave, and each lane may get its own arguments.
+ */
+isKernel: boolean, parameters: Array<Parameter>, suggested: LaunchForm, };
+
+export type Parameter = { 
+/**
+ * With its `%`.
+ */
+name: string, irType: string, 
+/**
+ * The kinds of argument that it can take.
+ */
+kinds: Array<string>, };
+
+export type RunJob = { subject: Subject, form: LaunchForm, };
+
+export type RunResult = { 
+/**
+ * The form as a launch file for `gfxc run`.
+ */
+launch: string, 
+/**
+ * If it is set, the fields after it are empty.
+ */
+stop: Stopped | null, buffers: Array<Buffer>, 
+/**
+ * What each lane of a shader or function returned.
+ */
+results: Array<string>, 
+/**
+ * In bytes per lane.
+ */
+deepestStack: number, 
+/**
+ * Executed by all waves, without waits, no-ops and hints.
+ */
+instructions: number, };
+
+export type Buffer = { argument: number, length: number, 
+/**
+ * Its first numbers. One with undefined bits is `?`.
+ */
+numbers: Array<string>, 
+/**
+ * For each of those, whether the run changed it.
+ */
+changed: Array<boolean>, };
+
+export type Stopped = { message: string, 
+/**
+ * The program broke a rule. Otherwise the simulator cannot tell what would happen.
+ */
+isFault: boolean, 
+/**
+ * These two are missing if no instruction is to blame.
+ */
+moment: Moment | null, line: number | null, };
+
+export type Moment = { group: number, wave: number, step: number, };
+
+export type StepJob = { subject: Subject, 
+/**
+ * The text of a launch file.
+ */
+launch: string, moment: Moment, 
+/**
+ * The lane whose stack is wanted.
+ */
+lane: number, };
+
+export type Trace = { groups: number, wavesPerGroup: number, 
+/**
+ * For each step, its line in the assembly; 0 if it has none, as after the function has returned.
+ */
+lines: Array<number>, 
+/**
+ * For each step, how many calls deep it is.
+ */
+depths: Array<number>, };
+
+export type Snapshot = { 
+/**
+ * For each lane, whether it is on.
+ */
+exec: Array<boolean>, scc: boolean | null, scalars: Array<RegisterState>, vectors: Array<RegisterState>, lds: Array<string>, 
+/**
+ * Outermost first.
+ */
+calls: Array<Activation>, };
+
+export type RegisterState = { name: string, 
+/**
+ * One for each lane, or one in all.
+ */
+words: Array<string>, wasJustWritten: boolean, isReadNext: boolean, 
+/**
+ * No wait has yet proved that its load is done.
+ */
+isBeingLoaded: boolean, };
+
+export type Activation = { 
+/**
+ * Empty after the function that was run has returned.
+ */
+function: string, line: number | null, 
+/**
+ * Where its frame starts in a lane's scratch memory.
+ */
+frameStart: number, 
+/**
+ * From there, as far as any lane has used it.
+ */
+words: Array<string>, };
+
+export type ExamineJob = { ours: Subject, theirs: Code, };
+
+export type Examination = { 
+/**
+ * What their code is for, which need not be what ours is.
+ */
+processor: string, triple: string, 
+/**
+ * Their assembly, or the disassembly of their object. Lines below refer to it.
+ */
+text: string, metadata: string, 
+/**
+ * Those that differ come first.
+ */
+functions: Array<Examined>, };
+
+export type Examined = { name: string, finding: Finding, ours: Figures | null, theirs: Figures | null, };
+
+export type Finding = { "verdict": "agree" } | { "verdict": "differ", 
+/**
+ * The first difference.
+ */
+what: string, 
+/**
+ * The text of a launch file that shows it.
+ */
+launch: string, 
+/**
+ * Set if the simulator stops, rather than leaves a wrong value.
+ */
+stop: Stopped | null, } | { "verdict": "skipped", why: string, };
+
+export type Figures = { waveSize: number, sgprs: number | null, 
+/**
+ * With the AGPRs.
+ */
+vgprs: number | null, spilledSgprs: number | null, spilledVgprs: number | null, ldsBytes: number | null, scratchBytes: number | null, codeBytes: number, 
+/**
+ * Waves per SIMD. Only entry points have one.
+ */
+occupancy: number | null, };
