@@ -156,7 +156,9 @@ impl Dispatch<'_> {
         }
         self.pass_arguments(wave, assignment);
         let offset = Reg::sgpr(if self.is_merged_shader() { 5 } else { assignment.next_sgpr }, 1);
-        wave.scratch_offset = wave.scalar(offset).defined().unwrap_or(wave.scratch_offset);
+        // A merged stage may name this register as a parameter, but no driver would give it a misaligned value.
+        let given = wave.scalar(offset).defined().filter(|bytes| bytes.is_multiple_of(256));
+        wave.scratch_offset = given.unwrap_or(wave.scratch_offset);
         wave.set_scalar(offset, Bits::known(wave.scratch_offset));
     }
 
