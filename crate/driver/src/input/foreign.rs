@@ -97,10 +97,15 @@ pub(super) fn machine_ir(source: &str) -> Option<Diagnostic> {
     Some(error.with_help("take a dump from before instruction selection, as `llc -stop-before=amdgpu-isel` writes"))
 }
 
-/// For a log of `-print-after-all`, in which each function is defined again and again.
-pub(super) fn several_dumps(source: &str, found: &[Diagnostic]) -> Option<Diagnostic> {
-    let twice = found.iter().find(|error| error.message.ends_with("is defined twice"))?;
-    let count = source.matches("IR Dump ").count();
-    let help = "keep only one; `-print-module-scope` makes each dump a whole module";
-    (count > 1).then(|| Diagnostic::error(twice.span, format!("the input holds {count} dumps of IR")).with_help(help))
+/// For a log of `-print-after-all`, in which each function is defined again and again, or is printed only in part.
+pub(super) fn part_of_log(source: &str, found: &[Diagnostic]) -> Option<Diagnostic> {
+    let with_ending = |ending| found.iter().find(|error| error.message.ends_with(ending));
+    let fragment = with_ending("is outside any function");
+    let (error, message) = match source.matches("IR Dump ").count() {
+        0 => return None,
+        1 => (fragment?, "this dump holds only a part of a function".into()),
+        count => (with_ending("is defined twice").or(fragment)?, format!("the input holds {count} dumps of IR")),
+    };
+    let help = "keep only one dump; `-print-module-scope` makes each a whole module";
+    Some(Diagnostic::error(error.span, message).with_help(help))
 }

@@ -46,8 +46,8 @@ pub fn read(source: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
             found.clear();
             module = gfxc_ir::read(&cleaned, &mut found);
         }
-        let diagnose = || foreign::several_dumps(source, &found).or_else(|| foreign::recognise(&cleaned));
-        match foreign::machine_ir(source).or_else(|| module.is_none().then(diagnose)?) {
+        let diagnosis = foreign::part_of_log(source, &found).or_else(|| foreign::machine_ir(source));
+        match diagnosis.or_else(|| module.is_none().then(|| foreign::recognise(&cleaned))?) {
             Some(diagnosis) => (module, found) = (None, vec![diagnosis]),
             None => found.append(&mut notes),
         }

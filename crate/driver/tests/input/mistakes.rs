@@ -30,6 +30,8 @@ fn other_languages_are_named() {
 fn several_dumps_are_one_error() {
     let dump = format!("; *** IR Dump After SROAPass on f ***\n{}", function(""));
     assert!(matches!(&messages(&dump.repeat(3))[..], [only] if only.starts_with("7: the input holds 3 dumps")));
+    check_refused(&(dump.repeat(2) + "# Machine code for function f: IsSSA"), "holds 2 dumps");
+    check_refused("*** IR Dump After Structurize ***\nentry:\n  %a = add i32 1, 2", "`-print-module-scope`");
 }
 
 #[test]
