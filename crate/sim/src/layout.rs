@@ -27,3 +27,12 @@ pub const CALLER_STACK: u64 = 8192;
 
 /// External variables take the buffers from here on, and invented pointers those before.
 pub const FIRST_EXTERNAL_BUFFER: usize = 256;
+
+/// What functions outside the module return pointers to.
+pub const FOREIGN_MEMORY: u64 = buffer(FIRST_EXTERNAL_BUFFER - 2);
+/// Where the texels of images lie.
+pub const IMAGES: std::ops::Range<u64> = BUFFER_LIMIT..BUFFER_LIMIT + (1 << 46);
+/// Outside the flat address space, null is an address like any other.
+pub const NEAR_NULL: std::ops::Range<u64> = 0..1 << 24;
+/// PAL's tables lie in the same 4 GB as the code.
+pub const TABLES: std::ops::Range<u64> = IMAGE >> 32 << 32..IMAGE - (1 << 28);

@@ -22,7 +22,7 @@ mod runtime;
 
 use std::fmt;
 
-pub use check::{Checked, Coverage, Effort, Verdict, check, check_launch, checkable};
+pub use check::{Checked, Coverage, Effort, Progress, Verdict, check, check_launch, check_with_progress, checkable};
 pub use launch::Launch;
 pub use lint::{Finding, Linted, Site, lint};
 pub use machine::watch::{Activation, Moment, Snapshot, Watcher};

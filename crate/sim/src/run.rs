@@ -94,7 +94,7 @@ pub fn run_watched(
         &mut code,
         &entry,
         launch,
-        Conditions { most_steps: MOST_STEPS, models_caches: true, watcher },
+        Conditions { most_steps: MOST_STEPS, models_caches: true, callees: None, watcher },
         &mut log,
     );
     let findings: Vec<_> = log.breaches.into_iter().map(|breach| Finding::new(&mut code, breach)).collect();

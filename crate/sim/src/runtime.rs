@@ -77,7 +77,7 @@ impl ArgumentLayout {
     pub fn fill(&self, launch: &Launch, os: Os) -> Area {
         let mut area = vec![None; self.size as usize];
         if os == Os::None {
-            let sizes = [launch.groups, launch.grid_size(), launch.group_size];
+            let sizes = [launch.groups_in_grid(), launch.grid_size(), launch.group_size];
             sizes
                 .as_flattened()
                 .iter()
@@ -104,7 +104,7 @@ fn put(area: &mut Area, offset: u32, bytes: &[u8]) {
 fn hidden_argument(kind: &str, launch: &Launch) -> Option<u64> {
     let axis = usize::from(kind.bytes().last()?.wrapping_sub(b'x')) % 3;
     Some(match kind.strip_prefix("hidden_")?.trim_end_matches(['x', 'y', 'z']) {
-        "block_count_" => launch.groups[axis].into(),
+        "block_count_" => launch.groups_in_grid()[axis].into(),
         "group_size_" => launch.group_size[axis].into(),
         "grid_dims" => launch.dimensions().into(),
         "dynamic_lds_size" => launch.dynamic_lds.into(),

@@ -151,7 +151,8 @@ fn named_hazards() {
 
 #[test]
 fn an_instruction_that_is_not_modelled_stops_the_run_by_name() {
-    let program = support::assembled(".type f,@function\nf: s_waitcnt 0\nimage_load v3, v2, s[4:11] dmask:1", "gfx900");
+    let program =
+        support::assembled(".type f,@function\nf: s_waitcnt 0\ns_mov_b32 m0, 0\ns_nop 0\nds_gws_sema_v gds", "gfx900");
     let stop = gfxc_sim::run(&program, Some(&support::module(FUNCTION)), &launch("gfx900")).err();
-    assert!(matches!(&stop, Some(Stop::NotModelled(why)) if why.contains("image_load")), "{stop:?}");
+    assert!(matches!(&stop, Some(Stop::NotModelled(why)) if why.contains("ds_gws")), "{stop:?}");
 }

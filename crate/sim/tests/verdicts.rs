@@ -102,7 +102,7 @@ fn missing_and_stray_writes_differ() {
 
 #[test]
 fn a_run_that_shows_nothing_is_skipped() {
-    expect(KERNEL, "ret void", "ret void", "skipped: it leaves no defined result");
+    expect(INTEGERS, "ret i32 poison", "ret i32 0", "skipped: it leaves no defined result");
     expect(INTEGERS, "%r = udiv i32 %a, 0; ret i32 %r", "ret i32 0", "skipped: a division by zero");
     expect(
         INTEGERS,
@@ -125,4 +125,61 @@ fn a_store_must_be_waited_for_before_a_barrier() {
     let fenced = exchange("fence release");
     expect(kernel, &fenced, &fenced, "agree");
     expect(kernel, &fenced, &exchange(""), "differ: `ds_read_b32");
+}
+
+#[test]
+fn a_function_without_effects_must_have_none() {
+    expect(KERNEL, "ret void", "ret void", "agree");
+    expect(KERNEL, "ret void", "store i32 1, ptr addrspace(1) %p; ret void", "differ");
+}
+
+#[test]
+fn inputs_are_sought_through_one_comparison_after_another() {
+    let guarded = |result| {
+        format!(
+            "%x = add i32 %a, 1000; %c = icmp eq i32 %x, 123456; br i1 %c, label %near, label %far
+             near:; %y = sub i32 %b, %a; %d = icmp eq i32 %y, 4321; br i1 %d, label %in, label %far
+             in:; ret i32 {result}; far:; ret i32 0"
+        )
+    };
+    expect(INTEGERS, &guarded(1), &guarded(2), "differ");
+}
+
+#[test]
+fn code_that_no_input_reaches_is_not_covered() {
+    let ir = function(
+        INTEGERS,
+        "%x = mul i32 %a, %a; %y = add i32 %x, %a; %c = icmp eq i32 %y, 77777; br i1 %c, label %odd, label %even
+         odd:; %r = udiv i32 %a, %b; ret i32 %r; even:; ret i32 0",
+    );
+    let (module, program) = (support::module(&ir), support::compiled_by_llc(&ir, "gfx1030"));
+    let checked = gfxc_sim::check(&module, &program, module.find_function("f").unwrap(), Effort::default());
+    assert!(matches!(checked.verdict, Verdict::Agree) && checked.coverage.percent() < 50, "{}", checked.coverage);
+}
+
+#[test]
+fn a_sample_depends_on_each_operand_and_on_the_quad() {
+    let shader = "amdgpu_ps float @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, float %u, float %v)";
+    let sample = |variant, address| {
+        format!(
+            "%r = call float @llvm.amdgcn.image.{variant}.2d.f32.f32.v8i32.v4i32(i32 1, {address}, <8 x i32> %image, \
+             <4 x i32> %sampler, i1 false, i32 0, i32 0); ret float %r"
+        )
+    };
+    let meant = sample("sample", "float %u, float %v");
+    expect(shader, &meant, &meant, "agree");
+    expect(shader, &meant, &sample("sample", "float %v, float %u"), "differ");
+    expect(shader, &meant, &sample("sample.lz", "float %u, float %v"), "differ");
+}
+
+#[test]
+fn a_function_without_a_body_must_get_its_arguments() {
+    let call = |argument| format!("%r = call i32 @g(i32 {argument}); ret i32 %r");
+    let declared = |body: &str| format!("declare i32 @g(i32) memory(none)\n{}", function(INTEGERS, body));
+    let module = support::module(&declared(&call("%a")));
+    for (argument, start) in [("%a", "agree"), ("%b", "differ")] {
+        let program = support::compiled_by_llc(&declared(&call(argument)), "gfx1030");
+        let verdict = gfxc_sim::check(&module, &program, module.find_function("f").unwrap(), Effort::default()).verdict;
+        assert!(verdict.to_string().starts_with(start), "{verdict}");
+    }
 }

@@ -40,7 +40,10 @@ pub fn run(flags: Flags) -> Result<()> {
         None => (program::compile_program(&input, &request)?, None),
     };
 
-    let functions = check(&module, &program, &input, launch.as_deref())?;
+    let mut functions = check(&module, &program, &input, launch.as_deref())?;
+    if assembly.is_none() {
+        functions.iter_mut().for_each(|(_, checked)| checked.blame_errata());
+    }
     let mut verdicts = Vec::new();
     for (_, Checked { verdict, .. }) in &functions {
         verdicts.push(match verdict {

@@ -1,16 +1,15 @@
 //! Compares what the interpreter and the simulator left: memory, results and exports.
 
 use gfxc_ir::Type;
-use gfxc_isa::Features;
 
 use super::inputs::place_of;
-use crate::float::Format;
+
 use crate::hardware::bits::Bits;
 use crate::interpreter::arithmetic::real::is_near;
-use crate::interpreter::memory::part::{Part, encode};
+use crate::interpreter::memory::part::{Part, encode, in_memory};
 use crate::interpreter::memory::{Cell, ObjectKind};
-use crate::interpreter::symbols::is_observable;
-use crate::interpreter::value::{Note, Scalar};
+use crate::interpreter::symbols::{is_observable, is_placed};
+use crate::interpreter::value::Note;
 use crate::interpreter::{Outcome, Subject};
 use crate::launch::{Launch, Space};
 use crate::layout;
@@ -18,23 +17,64 @@ use crate::machine::dispatch::Run;
 use crate::machine::memory::{Byte, join, swizzle};
 use crate::pages::PAGE;
 
-/// How many bytes were compared, or what differs.
-type Comparison = Result<usize, String>;
+/// What differs, if anything.
+type Comparison = Result<(), String>;
 
 pub(super) fn compare(subject: &Subject, launch: &Launch, outcome: &Outcome, run: &mut Run) -> Comparison {
-    let compared =
-        written_memory(subject, launch, outcome, run)? + results(subject, outcome, run)? + exports(outcome, run)?;
-    unwritten_memory(outcome, run)?;
-    Ok(compared)
+    written_memory(subject, launch, outcome, run)?;
+    results(subject, outcome, run)?;
+    exports(outcome, run)?;
+    unwritten_memory(outcome, run)
+}
+
+/// How many bytes a run leaves, and how many of them the IR pins down well enough to tell right from wrong.
+#[derive(Default)]
+pub(super) struct Results {
+    pub all: usize,
+    pub defined: usize,
+}
+
+pub(super) fn count_results(subject: &Subject, outcome: &Outcome) -> Results {
+    let mut results = Results::default();
+    let mut count = |part: Part| {
+        results.all += 1;
+        results.defined += usize::from(match resolve_address(outcome, part) {
+            Part { note: Note::Exact, undefined, .. } => undefined != 0xff,
+            Part { note: Note::Near(format, ulps), .. } => ulps < (1u64 << format.mantissa_bits()) as f32 / 4.0,
+            _ => false,
+        });
+    };
+    for key in outcome.memory.cells.page_addresses() {
+        let cells = outcome.memory.cells.page(key).into_iter().flatten();
+        cells.filter(|cell| is_visible(outcome, key, cell)).for_each(|cell| count(cell.part));
+    }
+    let ty = subject.module.functions[subject.function].ret;
+    for (_, scalars) in outcome.results.iter().filter(|_| ty != Type::Void) {
+        in_memory(subject, ty, scalars).into_iter().for_each(&mut count);
+    }
+    outcome.exports.values().flat_map(|&(scalar, width)| encode(&[scalar], Type::Int(width))).for_each(&mut count);
+    // That a call is made is itself a result.
+    let calls = outcome.calls.values().flatten().filter(|call| !call.is_pure);
+    calls.flat_map(|call| call.arguments.iter().flatten().copied().chain([Part::known(0)])).for_each(&mut count);
+    results
+}
+
+/// The address of what the loader places is the same for both judges.
+fn resolve_address(outcome: &Outcome, part: Part) -> Part {
+    match part.note {
+        Note::Address(object) if part.index.1 == 8 && is_placed(outcome.memory.objects[object as usize].base) => {
+            Part::known(part.value)
+        }
+        _ => part,
+    }
 }
 
 /// Compares bytes that start at a scalar's start. On a difference, gives the index of the first byte of the scalar.
-fn compare_bytes(expected: &[Part], actual: &[Byte]) -> Result<usize, usize> {
-    let mut compared = 0;
+pub(super) fn compare_bytes(expected: &[Part], actual: &[Byte]) -> Result<(), usize> {
     for (index, (part, byte)) in expected.iter().zip(actual).enumerate() {
         match part.note {
             Note::Exact if (part.value ^ byte.value | byte.undefined) & !part.undefined != 0 => return Err(index),
-            Note::Exact => compared += usize::from(part.undefined != 0xff),
+
             Note::Near(format, ulps) if part.index.0 == 0 => {
                 let range = index..index + usize::from(part.index.1);
                 let is_whole = |parts: &&[Part]| {
@@ -45,12 +85,11 @@ fn compare_bytes(expected: &[Part], actual: &[Byte]) -> Result<usize, usize> {
                 {
                     return Err(index);
                 }
-                compared += parts.len();
             }
             _ => {}
         }
     }
-    Ok(compared)
+    Ok(())
 }
 
 fn bits_of(parts: &[Part]) -> Bits {
@@ -65,7 +104,7 @@ fn bits_of(parts: &[Part]) -> Bits {
 }
 
 /// Both sides of the float, or else of the dword, that differs at `index`.
-fn contrast(expected: &[Part], actual: &[Byte], index: usize) -> (usize, String) {
+pub(super) fn contrast(expected: &[Part], actual: &[Byte], index: usize) -> (usize, String) {
     let (start, size) = match expected[index].note {
         Note::Near(..) => (index, usize::from(expected[index].index.1)),
         _ => (index & !3, (expected.len() - (index & !3)).min(4)),
@@ -102,7 +141,7 @@ fn is_visible(outcome: &Outcome, key: u64, cell: &Cell) -> bool {
 }
 
 fn written_memory(subject: &Subject, launch: &Launch, outcome: &Outcome, run: &mut Run) -> Comparison {
-    let (memory, threads, mut compared) = (&outcome.memory, launch.threads_per_group(&subject.target), 0);
+    let (memory, threads) = (&outcome.memory, launch.threads_per_group(&subject.target));
     for key in memory.cells.page_addresses() {
         let Some(cells) =
             memory.cells.page(key).filter(|cells| cells.iter().any(|cell| is_visible(outcome, key, cell)))
@@ -125,7 +164,10 @@ fn written_memory(subject: &Subject, launch: &Launch, outcome: &Outcome, run: &m
         }
         let expected: [Part; PAGE] = std::array::from_fn(|index| match &cells[index] {
             cell if !is_visible(outcome, key, cell) => cell.initial.map_or(Part::UNDEFINED, Part::known),
-            cell => memory.rivals.get(&(key + index as u64)).map_or(cell.part, |rivals| closest(rivals, actual[index])),
+            cell => memory
+                .rivals
+                .get(&(key + index as u64))
+                .map_or(resolve_address(outcome, cell.part), |rivals| closest(rivals, actual[index])),
         });
         compare_bytes(&expected, &actual).map_err(|index| {
             let (offset, values) = contrast(&expected, &actual, index);
@@ -134,12 +176,8 @@ fn written_memory(subject: &Subject, launch: &Launch, outcome: &Outcome, run: &m
                 .map_or(String::new(), |thread| format!(", written by {}", lane_name(thread, threads)));
             format!("at {}{writer}: {values}", describe_address(launch, space, start + offset as u64))
         })?;
-        let is_defined = |&index: &usize| {
-            matches!(expected[index].note, Note::Exact | Note::Near(..)) && expected[index].undefined != 0xff
-        };
-        compared += (0..PAGE).filter(|&index| cells[index].is_written()).filter(is_defined).count();
     }
-    Ok(compared)
+    Ok(())
 }
 
 /// Of the values that unordered lanes left in one byte, the one to hold the machine's against.
@@ -172,7 +210,13 @@ fn describe_address(launch: &Launch, space: Space, address: u64) -> String {
 
 /// The machine code must not change a byte of the inputs' memory that the IR does not write.
 fn unwritten_memory(outcome: &Outcome, run: &Run) -> Result<(), String> {
-    for start in run.memory.pages.page_addresses().into_iter().filter(|&start| start >= layout::BUFFER_SPACING) {
+    for start in run
+        .memory
+        .pages
+        .page_addresses()
+        .into_iter()
+        .filter(|start| *start >= layout::BUFFER_SPACING || layout::NEAR_NULL.contains(start))
+    {
         let (Some(bytes), cells) = (run.memory.pages.page(start), outcome.memory.cells.page(start)) else { continue };
         let is_changed = |index: usize| match cells.map(|cells| &cells[index]) {
             Some(cell) if cell.is_written() => false,
@@ -187,30 +231,14 @@ fn unwritten_memory(outcome: &Outcome, run: &Run) -> Result<(), String> {
 }
 
 fn results(subject: &Subject, outcome: &Outcome, run: &Run) -> Comparison {
-    let (types, ty, mut compared) = (&subject.module.types, subject.module.functions[subject.function].ret, 0);
+    let ty = subject.module.functions[subject.function].ret;
     if ty == Type::Void {
-        return Ok(0);
+        return Ok(());
     }
-    let in_memory = |mut scalars: &[_]| {
-        let mut parts = vec![Part::UNDEFINED; types.store_size(ty) as usize];
-        for (leaf, offset) in types.leaves(ty) {
-            let own: &[Scalar] = scalars.split_off(..leaf.lanes() as usize).unwrap_or_default();
-            // A 16-bit float that is returned as `float` loses the payload of a NaN.
-            let widened =
-                Format::of(leaf).filter(|format| format.bits() == 16 && !subject.target.has(Features::INSTS_16_BIT));
-            let relax = |&scalar: &Scalar| match widened {
-                Some(format) if scalar.undefined != 0 => Scalar::unknown(format.bits()),
-                Some(format) if format.widen(scalar.bits as u64).is_nan() => {
-                    Scalar { note: Note::Near(format, 0.0), ..scalar }
-                }
-                _ => scalar,
-            };
-            let own = encode(&own.iter().map(relax).collect::<Vec<_>>(), leaf);
-            parts[offset as usize..][..own.len()].copy_from_slice(&own);
-        }
-        parts
+    let parts_of = |scalars| {
+        in_memory(subject, ty, scalars).into_iter().map(|part| resolve_address(outcome, part)).collect::<Vec<_>>()
     };
-    let mut expected: Vec<_> = outcome.results.iter().map(|(lane, scalars)| (*lane, in_memory(scalars))).collect();
+    let mut expected: Vec<_> = outcome.results.iter().map(|(lane, scalars)| (*lane, parts_of(scalars))).collect();
     // An SGPR can hold only one lane's value, and the IR does not say whose.
     for index in (0..run.uniform_result_bytes.len()).filter(|&index| run.uniform_result_bytes[index]) {
         if expected.iter().any(|(_, parts)| parts[index] != expected[0].1[index]) {
@@ -218,7 +246,7 @@ fn results(subject: &Subject, outcome: &Outcome, run: &Run) -> Comparison {
         }
     }
     for (lane, parts) in &expected {
-        compared += compare_bytes(parts, &run.results[*lane]).map_err(|index| {
+        compare_bytes(parts, &run.results[*lane]).map_err(|index| {
             let (offset, values) = contrast(parts, &run.results[*lane], index);
             format!(
                 "in the result of lane {lane}{}: {values}",
@@ -226,18 +254,18 @@ fn results(subject: &Subject, outcome: &Outcome, run: &Run) -> Comparison {
             )
         })?;
     }
-    Ok(compared)
+    Ok(())
 }
 
 fn exports(outcome: &Outcome, run: &Run) -> Comparison {
     let mut expected: Vec<_> = outcome.exports.iter().collect();
     expected.sort_unstable_by_key(|&(key, _)| *key);
-    let mut compared = 0;
+
     for (key @ (target, channel, lane), &(scalar, width)) in expected {
         let bits = run.exports.get(key).copied().unwrap_or(Bits::UNDEFINED);
         let (parts, bytes) =
             (encode(&[scalar], Type::Int(width)), [0, 8, 16, 24].map(|shift| Byte::from_bits(bits >> shift)));
-        compared += compare_bytes(&parts, &bytes).map_err(|index| {
+        compare_bytes(&parts, &bytes).map_err(|index| {
             format!("in channel {channel} of export {target}, in lane {lane}: {}", contrast(&parts, &bytes, index).1)
         })?;
     }
@@ -245,6 +273,6 @@ fn exports(outcome: &Outcome, run: &Run) -> Comparison {
         |target: u8, lane: usize| (0..4).any(|channel| outcome.exports.contains_key(&(target, channel, lane)));
     match run.exports.keys().filter(|&&(target, _, lane)| !exported_by(target, lane)).min() {
         Some((target, _, lane)) => Err(format!("lane {lane} exports to target {target}, which it does not in the IR")),
-        None => Ok(compared),
+        None => Ok(()),
     }
 }

@@ -66,9 +66,12 @@ impl Extent {
         Self { graphs, executed: FxHashSet::default() }
     }
 
-    /// Tells how many of them are new.
-    pub fn add(&mut self, executed: &[u64]) -> usize {
-        executed.iter().filter(|&&address| self.executed.insert(address)).count()
+    pub fn add(&mut self, executed: &[u64]) {
+        self.executed.extend(executed);
+    }
+
+    pub fn executed_count(&self) -> usize {
+        self.executed.len()
     }
 
     pub fn coverage(&self) -> Coverage {

@@ -37,6 +37,8 @@ enum Specials {
     AllOnesIsNan,
     /// No infinity and no negative zero, whose encoding is NaN.
     NegativeZeroIsNan,
+    /// Every encoding is a number.
+    None,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,11 +54,22 @@ pub(crate) const F32: Format = Format::new(8, 23, Specials::Ieee);
 pub(crate) const F64: Format = Format::new(11, 52, Specials::Ieee);
 pub(crate) const FP8: Format = Format::new(4, 3, Specials::AllOnesIsNan);
 pub(crate) const BF8: Format = Format::new(5, 2, Specials::Ieee);
+pub(crate) const FP6: Format = Format::new(2, 3, Specials::None);
+pub(crate) const BF6: Format = Format::new(3, 2, Specials::None);
+pub(crate) const FP4: Format = Format::new(2, 1, Specials::None);
 /// gfx942's eight-bit formats.
 pub(crate) const FP8_FNUZ: Format = Format::new(4, 3, Specials::NegativeZeroIsNan);
 pub(crate) const BF8_FNUZ: Format = Format::new(5, 2, Specials::NegativeZeroIsNan);
 
 const F64_QUIET_BIT: u64 = 1 << 51;
+
+#[inline]
+fn power_of_two(exponent: i32) -> f64 {
+    match exponent {
+        -1022..=1023 => f64::from_bits(((exponent + 1023) as u64) << 52),
+        _ => libm::scalbn(1.0, exponent),
+    }
+}
 
 impl Format {
     const fn new(exponent_bits: u8, mantissa_bits: u8, specials: Specials) -> Self {
@@ -102,7 +115,7 @@ impl Format {
         match self.specials {
             Specials::Ieee => self.exponent_mask() - 1,
             Specials::AllOnesIsNan => self.sign_bit() - 2,
-            Specials::NegativeZeroIsNan => self.sign_bit() - 1,
+            Specials::NegativeZeroIsNan | Specials::None => self.sign_bit() - 1,
         }
     }
 
@@ -127,7 +140,7 @@ impl Format {
     /// The distance between neighbouring values of this format at the magnitude of `value`.
     pub fn ulp(self, value: f64) -> f64 {
         let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
-        libm::scalbn(1.0, exponent.max(1 - self.bias()) - self.mantissa_bits())
+        power_of_two(exponent.max(1 - self.bias()) - self.mantissa_bits())
     }
 
     /// The value of `bits`. A NaN keeps its sign and payload, and stays signalling if it was.
@@ -153,7 +166,7 @@ impl Format {
             0 => (mantissa, 1),
             exponent => (mantissa | 1 << self.mantissa_bits, exponent),
         };
-        let value = libm::scalbn(significand as f64, exponent - self.bias() - self.mantissa_bits());
+        let value = significand as f64 * power_of_two(exponent - self.bias() - self.mantissa_bits());
         f64::from_bits(value.to_bits() | sign)
     }
 
@@ -186,7 +199,7 @@ impl Format {
                 sign | self.exponent_mask() | payload & self.mantissa_mask()
             }
             Specials::Ieee => sign | self.exponent_mask(),
-            Specials::AllOnesIsNan => sign | (self.sign_bit() - 1),
+            Specials::AllOnesIsNan | Specials::None => sign | (self.sign_bit() - 1),
             Specials::NegativeZeroIsNan => self.sign_bit(),
         }
     }

@@ -153,7 +153,7 @@ impl Operation {
 
     /// The operation of the instruction `name`, without its `v_`, `s_` or `v_pk_`. `generation` is 6 to 12.
     pub fn named(name: &str, scalar: bool, generation: u32) -> Option<Self> {
-        if let Some(operation) = real::irregular(name, generation) {
+        if let Some(operation) = real::irregular(name) {
             return Some(operation);
         }
         let (stem, result, source) = split_types(name)?;

@@ -1,4 +1,8 @@
-//! Buffer descriptors: addresses, range checks and the 32-bit data formats.
+//! Buffer descriptors: addresses, range checks and data formats.
+
+use gfxc_isa::Target;
+
+use super::buffer_format::ElementFormat;
 
 /// The four words of a buffer resource, and the generation (6 to 12) that reads them.
 #[derive(Clone, Copy)]
@@ -18,8 +22,9 @@ pub(crate) struct Position {
 
 /// What one component of a formatted load receives.
 pub(crate) enum Component {
-    Constant(u32),
-    /// The dword with this index in the element.
+    Zero,
+    One,
+    /// The component with this index in the element.
     Memory(u32),
 }
 
@@ -104,30 +109,23 @@ impl Descriptor {
         offset + size <= u64::from(self.words[2]) * u64::from(unit)
     }
 
-    /// The number of dwords in an element of `format`, which a typed instruction gives or else the descriptor, and
-    /// whether they are floats. Formats that need conversion are not modelled.
-    pub fn element(&self, format: Option<u32>) -> Option<(u32, bool)> {
-        if self.generation < 10 {
-            let own = self.words[3] >> 15 & 15 | (self.words[3] >> 12 & 7) << 4;
-            let (data, number) = (format.unwrap_or(own) & 15, format.unwrap_or(own) >> 4);
-            let count = [4, 11, 13, 14].iter().position(|&known| known == data)?;
-            return matches!(number, 4 | 5 | 7).then_some((count as u32 + 1, number == 7));
-        }
-        let (firsts, mask) = if self.generation == 10 { ([20, 62, 72, 75], 127) } else { ([20, 48, 58, 61], 63) };
-        let format = format.unwrap_or(self.words[3] >> 12 & mask);
-        let count = firsts.iter().position(|first| (*first..first + 3).contains(&format))?;
-        Some((count as u32 + 1, format == firsts[count] + 2))
+    /// The format of an element, which a typed instruction gives or else the descriptor.
+    pub fn element(&self, format: Option<u32>, target: &Target) -> Option<ElementFormat> {
+        let own = match self.generation {
+            ..10 => self.words[3] >> 15 & 15 | (self.words[3] >> 12 & 7) << 4,
+            10 => self.words[3] >> 12 & 127,
+            _ => self.words[3] >> 12 & 63,
+        };
+        ElementFormat::new(gfxc_isa::buffer_format::unpack(format.unwrap_or(own) as u8 & 127, target)?)
     }
 
     /// The source of component `index` of a formatted load. Typed instructions ignore the descriptor's selectors.
-    pub fn component(&self, format: Option<u32>, index: u32) -> Option<Component> {
-        let (count, is_float) = self.element(format)?;
-        let one = Component::Constant(if is_float { 1.0f32.to_bits() } else { 1 });
-        let selectors = if format.is_some() { IDENTITY_SELECTORS } else { self.words[3] };
-        Some(match selectors >> (3 * index) & 7 {
-            selector @ 4.. if selector - 4 < count => Component::Memory(selector - 4),
-            1 | 7 => one,
-            _ => Component::Constant(0),
-        })
+    pub fn component(&self, is_typed: bool, element: ElementFormat, index: u32) -> Component {
+        let selectors = if is_typed { IDENTITY_SELECTORS } else { self.words[3] };
+        match selectors >> (3 * index) & 7 {
+            selector @ 4.. if selector - 4 < element.components => Component::Memory(selector - 4),
+            1 | 7 => Component::One,
+            _ => Component::Zero,
+        }
     }
 }

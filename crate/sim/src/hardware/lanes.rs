@@ -72,3 +72,10 @@ pub(crate) fn swizzle_source(pattern: u32, lane: usize) -> Option<usize> {
 pub(crate) fn permute_bits(target: &Target) -> u32 {
     if target.is_wave32() || matches!(target.generation(), Generation::Gfx10 | Generation::Gfx11) { 5 } else { 6 }
 }
+
+/// Where element `item` of a transposing LDS read comes from: the lane whose address holds it, and its index there.
+/// Each 16 lanes read a matrix of `count` rows and 16 columns, row by row, and each gets one column.
+pub(crate) fn transposed_source(count: usize, lane: usize, item: usize) -> (usize, usize) {
+    let index = 16 * item + lane % 16;
+    (lane & !15 | (index / count), index % count)
+}

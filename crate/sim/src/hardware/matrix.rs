@@ -1,4 +1,4 @@
-//! MFMA and WMMA: `D = A * B + C` on matrices spread over a wave's registers.
+//! MFMA and WMMA, dense, sparse and scaled: `D = A * B + C` on matrices spread over a wave's registers.
 //!
 //! Each element of D is summed in `f64` and rounded once; the hardware's order of summation is not documented.
 
@@ -6,11 +6,15 @@ use gfxc_isa::{Generation, Target};
 
 use super::alu::Kind;
 use super::bits::Bits;
+use super::number::Number;
 use super::real::{eight_bit_format, float8_generation};
-use crate::float::{BF16, F16, F32, F64};
+use crate::float::{BF6, BF8, F32, F64, FP4, FP6, FP8};
 
-/// An operand: for each lane, its dwords.
-pub(crate) type Fragments = Vec<Vec<Bits>>;
+/// One scale serves this many elements of a row or column.
+const SCALE_BLOCK: usize = 32;
+
+/// An operand: the elements of each lane in turn.
+pub(crate) type Fragments = Vec<Number>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layout {
@@ -23,25 +27,40 @@ enum Layout {
 pub(crate) struct Matrix {
     layout: Layout,
     /// D has this many rows, and as many columns.
-    pub size: usize,
+    size: usize,
     depth: usize,
     pub inputs: [Kind; 2],
     pub result: Kind,
+    /// A holds two of every four elements, and a third operand says which.
+    pub is_sparse: bool,
+    /// `cbsz` and `blgp` choose the formats of A and B, which may have scales.
+    pub is_mixed: bool,
     /// MFMA's `cbsz`, `abid` and `blgp`.
-    pub broadcast: [usize; 3],
+    broadcast: [usize; 3],
+    /// Which of the sets of indices in a register a sparse product uses.
+    pub index_set: usize,
     /// gfx11: 16-bit results are in the high halves.
     pub high_half: bool,
     pub clamp: bool,
 }
 
+/// Rows of A or columns of B, one after another.
+struct Lines {
+    values: Vec<f64>,
+    radii: Vec<f64>,
+    /// For each line, the sum of its radii.
+    spreads: Vec<f64>,
+}
+
 impl Matrix {
     /// Reads an instruction's or intrinsic's name from `mfma` or `wmma` on, with `_` between its words.
     pub fn named(name: &str, target: &Target) -> Option<Self> {
-        let mut words = name.split('_');
-        let layout = match words.next()? {
-            "mfma" => Layout::Mfma,
+        let mut words = name.split('_').filter(|&word| word != "scale");
+        let family = words.next()?;
+        let layout = match family {
+            "mfma" | "smfmac" => Layout::Mfma,
             "wmma" if target.generation() == Generation::Gfx11 => Layout::Wmma11,
-            "wmma" => Layout::Wmma12,
+            "wmma" | "swmmac" => Layout::Wmma12,
             _ => return None,
         };
         let result = Kind::parse(words.next()?)?;
@@ -50,25 +69,43 @@ impl Matrix {
         let (depth, joined_type) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
         let mut types = std::iter::once(joined_type).chain(words).filter_map(|word| match word {
             "fp8" | "bf8" => Some(Kind::Float(eight_bit_format(word, float8_generation(target)))),
+            "f8f6f4" => Some(Kind::Float(FP8)),
             "xf32" => Some(Kind::Float(F32)),
             "iu8" => Some(Kind::Unsigned(8)),
             "iu4" => Some(Kind::Unsigned(4)),
             _ => Kind::parse(word),
         });
         let a = types.next()?;
-        let b = types.next().filter(|_| a.width() == 8 && a.format().is_some()).unwrap_or(a);
-        let (size, depth) = (size.parse().ok()?, depth.parse().ok()?);
-        Some(Self { layout, size, depth, inputs: [a, b], result, broadcast: [0; 3], high_half: false, clamp: false })
+        Some(Self {
+            layout,
+            size: size.parse().ok()?,
+            depth: depth.parse().ok()?,
+            inputs: [a, types.next().filter(|_| a.width() == 8 && a.format().is_some()).unwrap_or(a)],
+            result,
+            is_sparse: family.starts_with('s'),
+            is_mixed: name.ends_with("f8f6f4"),
+            broadcast: [0; 3],
+            index_set: 0,
+            high_half: false,
+            clamp: false,
+        })
     }
 
     pub fn is_mfma(&self) -> bool {
         self.layout == Layout::Mfma
     }
 
-    /// The offset and width of the bits that are written in each register of D.
-    pub fn written_field(&self) -> (u32, u32) {
-        let is_half = self.layout == Layout::Wmma11 && self.result.width() == 16;
-        if is_half { (16 * u32::from(self.high_half), 16) } else { (0, 32) }
+    /// Takes an MFMA's three fields, whose meaning depends on its kind.
+    pub fn with_controls(mut self, [cbsz, abid, blgp]: [usize; 3]) -> Option<Self> {
+        let format = |code: usize| [FP8, BF8, FP6, BF6, FP4].get(code).copied().map(Kind::Float);
+        if self.is_mixed {
+            self.inputs = [format(cbsz)?, format(blgp)?];
+        } else if self.is_sparse {
+            self.index_set = if cbsz & 3 == 0 { abid & 3 } else { 0 };
+        } else {
+            self.broadcast = [cbsz & 7, abid & 15, blgp & 7];
+        }
+        Some(self)
     }
 
     /// Makes the integer inputs whose bit is set in `mask` signed.
@@ -80,69 +117,117 @@ impl Matrix {
         }
     }
 
-    /// Whether `accumulator` has room for all of D.
-    pub fn fits(&self, accumulator: &Fragments) -> bool {
-        accumulator[0].len() * 32 / self.pitch() * accumulator.len() >= self.size.pow(2)
+    /// Where the elements of C and D lie in a lane's registers, in bits: the first, and the distance to the next.
+    pub fn result_spacing(&self) -> (usize, usize) {
+        match (self.layout, self.result.width()) {
+            (Layout::Wmma11, 16) => (16 * usize::from(self.high_half), 32),
+            (_, width) => (0, width as usize),
+        }
     }
 
-    /// How many bits an element of D takes in its register.
-    fn pitch(&self) -> usize {
-        if self.layout == Layout::Wmma11 { 32 } else { self.result.width() as usize }
+    /// How many multiplications it takes.
+    pub fn work(&self) -> usize {
+        self.size.pow(2) * self.depth
     }
 
-    /// Turns `accumulator` from C into D.
-    pub fn multiply_add(&self, a: &Fragments, b: &Fragments, accumulator: &mut Fragments) {
-        let lanes = accumulator.len();
-        let width = self.result.width() as usize;
-        let pitch = self.pitch();
-        let blocks = (accumulator[0].len() * 32 / pitch * lanes / self.size.pow(2)).max(1);
-        for block in 0..blocks {
-            let a_block =
-                (block >> self.broadcast[0] << self.broadcast[0]) | (self.broadcast[1] % (1 << self.broadcast[0]));
-            let rows: Vec<_> = (0..self.size).map(|row| self.line(0, a, blocks, a_block % blocks, row)).collect();
-            for column in 0..self.size {
-                let (column_values, column_undefined) = self.line(1, b, blocks, block, column);
-                for (row, (row_values, row_undefined)) in rows.iter().enumerate() {
-                    let (lane, item) = self.result_place(lanes, block, row, column);
-                    let offset = item * pitch + self.written_field().0 as usize;
-                    let old = element(&accumulator[lane], offset, self.result);
-                    let sum = self.dot(row_values, &column_values, value_of(self.result, old));
-                    let new = Bits::wholly(sum, old.undefined | row_undefined | column_undefined);
-                    set_element(&mut accumulator[lane], offset, width, new);
-                }
+    /// Spreads a sparse A out. `indices` gives a lane's register of them.
+    pub fn densify(&self, a: &Fragments, lanes: usize, indices: impl Fn(usize) -> Bits) -> Fragments {
+        let (count, mut dense) = (a.len() / lanes, vec![Number::exact(0.0); 2 * a.len()]);
+        for (lane, (own, dense)) in a.chunks(count).zip(dense.chunks_mut(2 * count)).enumerate() {
+            let set = indices(lane) >> (self.index_set * 2 * count % 32) as u32;
+            for (item, &element) in own.iter().enumerate() {
+                let index = set.field(2 * item as u32, 2);
+                let place = &mut dense[item / 2 * 4 + index.value as usize];
+                *place = if index.undefined == 0 { place.plus(1.0, element) } else { Number::UNDEFINED };
             }
         }
+        dense
     }
 
-    fn dot(&self, row: &[f64], column: &[f64], start: f64) -> u64 {
-        let sum = row.iter().zip(column).fold(start, |sum, (a, b)| match self.result {
-            Kind::Float(F64) => libm::fma(*a, *b, sum),
-            _ => a * b + sum,
-        });
-        match self.result {
-            Kind::Float(format @ (F16 | BF16 | F32 | F64)) => format.nearest(sum),
-            _ if self.clamp => sum as i32 as u64,
-            _ => sum as i64 as u64,
+    /// Applies the powers of two that `exponents` gives for each lane to A (`side` 0) or B.
+    pub fn scale(&self, side: usize, operand: &mut Fragments, lanes: usize, exponents: impl Fn(usize) -> Bits) {
+        let count = operand.len() / lanes;
+        for (line, k) in (0..self.size).flat_map(|line| (0..self.depth).map(move |k| (line, k))) {
+            let (lane, item) = self.input_place(side, count, 1, 0, line, k);
+            let factor = match exponents(line + self.size * (k / SCALE_BLOCK)).low(8).defined() {
+                Some(0xff) => Number::exact(f64::NAN),
+                Some(exponent) => Number::exact(libm::scalbn(1.0, exponent as i32 - 127)),
+                None => Number::UNDEFINED,
+            };
+            let element = &mut operand[lane * count + item];
+            let spread = if element.radius == 0.0 { 0.0 } else { element.radius * factor.value };
+            *element = Number { value: element.value * factor.value, radius: spread + factor.radius };
         }
     }
 
-    /// A row of A (`side` 0) or a column of B, and whether any of it is undefined.
-    fn line(&self, side: usize, operand: &Fragments, blocks: usize, block: usize, index: usize) -> (Vec<f64>, u64) {
-        let kind = self.inputs[side];
-        let per_lane = operand[0].len() * 32 / kind.width() as usize;
-        let mut undefined = 0;
-        let values = (0..self.depth).map(|k| {
-            let lane = match (index + self.size * (block + blocks * (k / per_lane)), side * self.broadcast[2]) {
-                (lane, 0) => lane,
-                (lane, half @ (1 | 2)) => lane % 32 + 32 * (half - 1),
-                (lane, 3) => (lane + 16) % 64,
-                (lane, quarter) => lane % 16 + 16 * (quarter - 4),
-            };
-            let bits = element(&operand[lane % operand.len()], k % per_lane * kind.width() as usize, kind);
-            undefined |= bits.undefined;
-            value_of(kind, bits)
+    /// Turns `sums` from C into D, not yet rounded. `None` if the operands are too small for the shape.
+    pub fn multiply_add(&self, lanes: usize, a: &Fragments, b: &Fragments, sums: &mut Fragments) -> Option<()> {
+        let (count, blocks) = (sums.len() / lanes, sums.len() / self.size.pow(2));
+        (blocks > 0 && a.len().min(b.len()) >= self.size * self.depth * blocks).then_some(())?;
+        let [shift, chosen, _] = self.broadcast;
+        for block in 0..blocks {
+            let rows = self.lines(0, a, lanes, blocks, ((block >> shift << shift) | (chosen % (1 << shift))) % blocks);
+            let columns = self.lines(1, b, lanes, blocks, block);
+            for (row, column) in (0..self.size).flat_map(|row| (0..self.size).map(move |column| (row, column))) {
+                let (lane, item) = self.result_place(lanes, block, row, column);
+                let sum = sums.get_mut(lane * count + item)?;
+                *sum = self.dot((&rows, row), (&columns, column), *sum);
+            }
+        }
+        Some(())
+    }
+
+    fn dot(&self, (rows, row): (&Lines, usize), (columns, column): (&Lines, usize), start: Number) -> Number {
+        let range = |index: usize| index * self.depth..(index + 1) * self.depth;
+        let (a, b) = (&rows.values[range(row)], &columns.values[range(column)]);
+        let sum = match self.result {
+            Kind::Float(F64) => a.iter().zip(b).fold(start.value, |sum, (a, b)| libm::fma(*a, *b, sum)),
+            _ => a.iter().zip(b).fold(start.value, |sum, (a, b)| a * b + sum),
+        };
+        let mut radius = rows.spreads[row] + columns.spreads[column];
+        if radius > 0.0 && radius.is_finite() {
+            let (a_radii, b_radii) = (&rows.radii[range(row)], &columns.radii[range(column)]);
+            let spread = |k: usize| a_radii[k] * (b[k].abs() + b_radii[k]) + b_radii[k] * a[k].abs();
+            radius = (0..self.depth).map(spread).sum::<f64>().max(f64::MIN_POSITIVE);
+        }
+        Number { value: if self.clamp { (sum as i32).into() } else { sum }, radius: radius + start.radius }
+    }
+
+    fn lines(&self, side: usize, operand: &Fragments, lanes: usize, blocks: usize, block: usize) -> Lines {
+        let count = operand.len() / lanes;
+        let places = (0..self.size).flat_map(|line| (0..self.depth).map(move |k| (line, k)));
+        let elements = places.map(|(line, k)| {
+            let (lane, item) = self.input_place(side, count, blocks, block, line, k);
+            let element = operand[lane % lanes * count + item];
+            (element.value, element.radius)
         });
-        (values.collect(), undefined)
+        let (values, radii): (Vec<_>, Vec<_>) = elements.unzip();
+        Lines { values, spreads: radii.chunks(self.depth).map(|line| line.iter().sum()).collect(), radii }
+    }
+
+    /// The lane that holds element `k` of a row of A (`side` 0) or a column of B, and its index among the lane's `count`.
+    fn input_place(
+        &self,
+        side: usize,
+        count: usize,
+        blocks: usize,
+        block: usize,
+        line: usize,
+        k: usize,
+    ) -> (usize, usize) {
+        // A lane's 32 eight-bit elements are two runs of 16, half the depth apart.
+        if self.is_mixed && self.inputs[side].width() == 8 {
+            let (half, k) = (k / (self.depth / 2), k % (self.depth / 2));
+            return (line + self.size * (k / 16), k % 16 + 16 * half);
+        }
+        let count_used = if self.is_mixed { count.min(SCALE_BLOCK) } else { count };
+        let lane = match (line + self.size * (block + blocks * (k / count_used)), side * self.broadcast[2]) {
+            (lane, 0) => lane,
+            (lane, half @ (1 | 2)) => lane % 32 + 32 * (half - 1),
+            (lane, 3) => (lane + 16) % 64,
+            (lane, quarter) => lane % 16 + 16 * (quarter - 4),
+        };
+        (lane, k % count_used)
     }
 
     /// The lane that holds an element of D, and the element's index there.
@@ -163,20 +248,4 @@ impl Matrix {
             },
         }
     }
-}
-
-fn element(dwords: &[Bits], offset: usize, kind: Kind) -> Bits {
-    let high = if kind.width() == 64 { dwords[offset / 32 + 1] << 32 } else { Bits::ZERO };
-    ((dwords[offset / 32].low(32) | high) >> (offset % 32) as u32).extend(kind.width(), kind.is_signed())
-}
-
-fn set_element(dwords: &mut [Bits], offset: usize, width: usize, new: Bits) {
-    dwords[offset / 32] = dwords[offset / 32].with_field(offset as u32 % 32, width.min(32) as u32, new);
-    if width == 64 {
-        dwords[offset / 32 + 1] = new >> 32;
-    }
-}
-
-fn value_of(kind: Kind, bits: Bits) -> f64 {
-    kind.format().map_or(bits.value as i64 as f64, |format| format.widen(bits.value))
 }

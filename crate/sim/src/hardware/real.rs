@@ -46,15 +46,12 @@ pub(super) fn operation(stem: &str, result: Kind, source: Kind, generation: u32)
     Some(operation)
 }
 
-/// Operations whose names do not follow the grammar. `generation` 9 means gfx942's eight-bit floats.
-pub(super) fn irregular(name: &str, generation: u32) -> Option<Operation> {
+/// Operations whose names do not follow the grammar.
+pub(super) fn irregular(name: &str) -> Option<Operation> {
     let to_f32 = |source, function| Operation::new(Float(F32), source, function);
     Some(match name {
         "cvt_f32_ubyte0" => to_f32(Unsigned(8), Real(|_, a, _, _| a)),
         "cvt_off_f32_i4" => to_f32(Signed(4), Real(|_, a, _, _| a / 16.0)),
-        "cvt_f32_fp8" | "cvt_f32_bf8" => {
-            Operation::new(Float(F32), Float(eight_bit_format(name, generation)), Real(|_, a, _, _| a))
-        }
         "cvt_pk_u8_f32" => {
             let function = Whole(|_, a, byte, old| {
                 let shift = 8 * (byte & 3);

@@ -11,22 +11,28 @@ pub(crate) mod value;
 
 use std::rc::Rc;
 
-use gfxc_ir::{Block, CallConv, FuncId, Module, Symbol};
+use gfxc_ir::{Block, CallConv, FuncId, Module, Symbol, Value};
 use gfxc_isa::{Features, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Stop;
 use crate::hardware::bits::ones;
+use crate::hardware::lanes::whole_quads;
 use crate::launch::Launch;
 use crate::layout;
 use crate::program::{Os, Program};
-use control::frame::{Frame, Plan};
+pub(crate) use control::foreign::ForeignCall;
+use control::frame::Frame;
+use control::plan::Plan;
+pub(crate) use control::plan::needs_helper_lanes;
 use invent::Inventor;
 use memory::{Accessor, Circle, Memory};
+pub(crate) use target::{is_matrix_intrinsic, only_takes_time};
 use value::Scalar;
 
+pub(crate) const TOO_MUCH_WORK: &str = "the run takes too many steps";
+
 /// The function under test, and what the interpreter must know of its surroundings.
-#[derive(Clone)]
 pub(crate) struct Subject<'a> {
     pub module: &'a Module,
     pub function: FuncId,
@@ -37,13 +43,16 @@ pub(crate) struct Subject<'a> {
     /// The LDS that the compiled variables take, and what they leave free.
     pub declared_lds: u64,
     pub free_lds: std::ops::Range<u64>,
+    /// They serve all runs.
+    pub plans: std::cell::RefCell<FxHashMap<FuncId, Rc<Plan>>>,
+    pub arguments: std::cell::OnceCell<crate::runtime::ArgumentLayout>,
 }
 
 pub(crate) struct Interpreter<'a> {
     subject: &'a Subject<'a>,
     launch: &'a Launch,
     inventor: &'a mut Inventor,
-    plans: FxHashMap<FuncId, Rc<Plan>>,
+
     symbols: FxHashMap<Symbol, Scalar>,
     /// The areas that the runtime fills, by their address.
     runtime_areas: FxHashMap<u64, Scalar>,
@@ -52,12 +61,31 @@ pub(crate) struct Interpreter<'a> {
     next_variable: u64,
     dynamic_lds: Option<Scalar>,
     clock: u32,
+    /// The type to invent for what the current instruction loads, if not its own.
+    invented_type: Option<gfxc_ir::Type>,
     /// The current instruction has written memory that other waves can reach.
     has_written_shared: bool,
-    pub steps_left: u64,
+    /// In scalars computed, roughly.
+    pub work_left: u64,
     pub outcome: Outcome,
 }
 
+/// What was seen of one comparison.
+#[derive(Clone, Copy)]
+pub(crate) struct Comparison {
+    /// Of the last lane to make it.
+    pub operands: [u64; 2],
+    /// Bit 0 is set if it was ever false, and bit 1 if true.
+    pub outcomes: u8,
+}
+
+impl Comparison {
+    pub fn is_one_sided(&self) -> bool {
+        self.outcomes != 3
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Outcome {
     pub memory: Memory,
     /// For each lane that returned, what it returned.
@@ -65,6 +93,15 @@ pub(crate) struct Outcome {
     /// By target, channel and lane, each with its width.
     pub exports: FxHashMap<(u8, u8, usize), (Scalar, u32)>,
     pub edges: FxHashSet<(FuncId, Block, Block)>,
+    pub comparisons: FxHashMap<(FuncId, Value), Comparison>,
+    /// By thread, in order.
+    pub calls: FxHashMap<u16, Vec<ForeignCall>>,
+    /// The run ended at a trap.
+    pub has_trapped: bool,
+    /// It wrote memory other than its stack.
+    pub has_effects: bool,
+    /// Float arithmetic gave an undefined result, perhaps only because the IR allows too many.
+    pub has_lost_floats: bool,
     pub uses_free_lds: bool,
     /// A wave read what another wrote, without the acquire or the scope that makes caches show it.
     pub is_loosely_ordered: bool,
@@ -103,29 +140,22 @@ impl Wave {
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(subject: &'a Subject<'a>, launch: &'a Launch, inventor: &'a mut Inventor, steps: u64) -> Self {
-        let (results, exports, edges) = Default::default();
+    pub fn new(subject: &'a Subject<'a>, launch: &'a Launch, inventor: &'a mut Inventor, most_work: u64) -> Self {
         Self {
             subject,
             launch,
             inventor,
-            plans: FxHashMap::default(),
+
             symbols: FxHashMap::default(),
             runtime_areas: FxHashMap::default(),
             last_atomics: FxHashMap::default(),
             next_variable: symbols::UNPLACED_VARIABLES,
             dynamic_lds: None,
             clock: 1,
+            invented_type: None,
             has_written_shared: false,
-            steps_left: steps,
-            outcome: Outcome {
-                memory: Memory::new(),
-                results,
-                exports,
-                edges,
-                uses_free_lds: false,
-                is_loosely_ordered: false,
-            },
+            work_left: most_work,
+            outcome: Outcome::default(),
         }
     }
 
@@ -133,8 +163,18 @@ impl<'a> Interpreter<'a> {
         self.subject.module.functions[self.subject.function].conv == CallConv::Kernel
     }
 
+    fn spend(&mut self, work: usize) -> Result<(), Stop> {
+        self.work_left = self.work_left.saturating_sub(work as u64);
+        if self.work_left == 0 { Err(Stop::NotModelled(TOO_MUCH_WORK.into())) } else { Ok(()) }
+    }
+
     pub fn run(&mut self) -> Result<(), Stop> {
+        self.run_launch().or_else(|stop| if self.outcome.has_trapped { Ok(()) } else { Err(stop) })
+    }
+
+    fn run_launch(&mut self) -> Result<(), Stop> {
         self.preset_inputs();
+        let has_helpers = needs_helper_lanes(&self.subject.module.functions[self.subject.function]);
         let (lanes, items) = (u32::from(self.subject.target.wave_size), self.launch.group_size.iter().product::<u32>());
         let threads = items.next_multiple_of(lanes);
         for (index, group) in self.launch.group_ids().enumerate() {
@@ -162,7 +202,8 @@ impl<'a> Interpreter<'a> {
                     stack_top: 2 * layout::CALLER_STACK,
                     has_unreleased_writes: false,
                 };
-                self.enter_subject(&mut wave)?;
+                let running = if has_helpers { whole_quads(wave.live) } else { wave.live };
+                self.enter_subject(&mut wave, running)?;
                 waves.push(wave);
             }
             self.run_group(&mut waves)?;
@@ -192,6 +233,7 @@ impl<'a> Interpreter<'a> {
                 }
                 while wave.state == State::Running {
                     self.step(wave)?;
+                    self.outcome.has_effects |= self.has_written_shared;
                     wave.has_unreleased_writes |= std::mem::take(&mut self.has_written_shared);
                 }
             }

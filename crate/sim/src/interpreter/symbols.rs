@@ -8,6 +8,7 @@ use super::value::{Scalar, ones};
 use super::{Interpreter, Wave, not_modelled};
 use crate::Stop;
 use crate::hardware::lanes::Lanes;
+use crate::interpreter::Subject;
 use crate::launch::Space;
 use crate::layout;
 use crate::runtime::{self, ArgumentLayout};
@@ -35,16 +36,16 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(crate) fn enter_subject(&mut self, wave: &mut Wave) -> Result<(), Stop> {
+    pub(crate) fn enter_subject(&mut self, wave: &mut Wave, lanes: u64) -> Result<(), Stop> {
         let (module, mut arguments) = (self.subject.module, Vec::new());
         for (index, param) in module.functions[self.subject.function].params.iter().enumerate() {
             let mut scalars = Vec::new();
-            for lane in Lanes(wave.live) {
+            for lane in Lanes(lanes) {
                 self.argument(index, param, lane, &mut scalars)?;
             }
             arguments.push(scalars);
         }
-        self.push_frame(wave, self.subject.function, wave.live, arguments)
+        self.push_frame(wave, self.subject.function, lanes, arguments)
     }
 
     fn argument(&mut self, index: usize, param: &Param, lane: usize, out: &mut Vec<Scalar>) -> Result<(), Stop> {
@@ -66,8 +67,9 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    pub(crate) fn argument_layout(&self) -> ArgumentLayout {
-        ArgumentLayout::of(self.subject.module, &self.subject.module.functions[self.subject.function], self.subject.os)
+    pub(crate) fn argument_layout(&self) -> &ArgumentLayout {
+        let Subject { module, function, os, arguments, .. } = self.subject;
+        arguments.get_or_init(|| ArgumentLayout::of(module, &module.functions[*function], *os))
     }
 
     /// A pointer to the kernel's explicit or hidden arguments, the dispatch packet or the queue.
@@ -142,7 +144,13 @@ impl Interpreter<'_> {
                 Scalar { bits: target.bits.wrapping_add_signed(alias.offset.into()), ..target }
             }
             Symbol::Function(function) => {
-                let address = self.reserve(4);
+                let own = &self.subject.module.functions[function];
+                let placed = self
+                    .subject
+                    .program
+                    .symbol(&own.global.name)
+                    .filter(|_| !own.global.linkage.is_local() && !own.conv.is_entry());
+                let address = placed.map_or_else(|| self.reserve(4), |symbol| symbol.address);
                 self.outcome.memory.create(address, 0, ObjectKind::Function(function))
             }
             Symbol::Variable(variable) => self.declare_variable(variable, unfilled)?,
@@ -161,9 +169,6 @@ impl Interpreter<'_> {
         let variable = &self.subject.module.variables[id];
         let size = self.subject.module.types.alloc_size(variable.ty);
         match variable.global.address_space {
-            space::LOCAL if !self.subject.module.functions[self.subject.function].conv.is_entry() => {
-                return Err(not_modelled("LDS variables outside a launch"));
-            }
             space::LOCAL if size == 0 => {
                 let room = self.subject.free_lds.end - self.subject.free_lds.start;
                 if std::mem::replace(&mut self.outcome.uses_free_lds, true) && self.dynamic_lds.is_none() {
@@ -204,4 +209,9 @@ impl Interpreter<'_> {
 /// Whether the memory at `key` outlives the run and lies at the same address in the simulator.
 pub(crate) fn is_observable(key: u64) -> bool {
     !(UNPLACED_VARIABLES..layout::BUFFER_SPACING).contains(&key)
+}
+
+/// Whether the loader, and not the compiler, chose the address of what lies at `key`.
+pub(crate) fn is_placed(key: u64) -> bool {
+    key >> 32 == layout::IMAGE >> 32 || key >= layout::BUFFER_SPACING
 }

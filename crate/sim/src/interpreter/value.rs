@@ -4,7 +4,9 @@ use gfxc_ir::{Type, Types, space};
 
 use crate::Stop;
 use crate::float::Format;
+use crate::hardware::alu::Kind;
 use crate::hardware::bits::Bits;
+use crate::hardware::number::Number;
 
 /// How much of a scalar the IR pins down.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +15,8 @@ pub(crate) enum Note {
     Poison,
     /// It points into this object. The compiler decides where that lies, so the bits are ours alone.
     Address(u32),
-    /// Any float within this many units in the last place will do; for a NaN, any NaN; for a zero, either zero.
+    /// Any float within this many units in the last place will do; for a NaN, any NaN; for a zero, either zero. A scalar
+    /// that is wider than the format holds several such floats.
     Near(Format, f32),
 }
 
@@ -74,8 +77,70 @@ impl Scalar {
 
     /// The same value with no note: whatever the note left open becomes undefined.
     pub fn plain(self, width: u32) -> Self {
-        if self.note == Note::Exact { self } else { Self::unknown(width) }
+        match self.note {
+            Note::Exact => self,
+            Note::Near(format, ulps) if width.is_multiple_of(format.bits()) => {
+                let open =
+                    |offset: u32| open_bits(format, (self.bits >> offset & ones(format.bits())) as u64, ulps) << offset;
+                Self::partly(self.bits, (0..width).step_by(format.bits() as usize).map(open).sum(), width)
+            }
+            _ => Self::unknown(width),
+        }
     }
+
+    #[inline]
+    pub fn to_number(self, kind: Kind) -> Number {
+        let exact = || Number::of(kind, Bits { value: self.bits as u64, undefined: self.undefined as u64 });
+        match self.note {
+            Note::Exact => exact(),
+            Note::Near(format, ulps) if Kind::Float(format) == kind => match exact().value {
+                value if value.is_finite() => {
+                    Number { value, radius: (f64::from(ulps) * format.ulp(value)).max(f64::MIN_POSITIVE) }
+                }
+                value => Number::exact(value),
+            },
+            _ => Number::UNDEFINED,
+        }
+    }
+
+    pub fn from_number(kind: Kind, number: Number) -> Self {
+        let rounded = Self::from_bits(number.to_bits(kind), kind.width());
+        match kind.format().filter(|_| number.is_defined()) {
+            Some(format) if number.radius == 0.0 && number.value.is_nan() => {
+                Self { note: Note::Near(format, 0.0), ..rounded }
+            }
+            Some(format) if number.radius > 0.0 => match number.value.abs() + number.radius < format.largest() {
+                true => Self {
+                    note: Note::Near(format, (number.radius / format.ulp(number.value) + 2.0) as f32),
+                    ..rounded
+                },
+                false => Self::unknown(format.bits()),
+            },
+            _ => rounded,
+        }
+    }
+}
+
+/// The bits in which the floats within `ulps` of `bits` may differ.
+fn open_bits(format: Format, bits: u64, ulps: f32) -> u128 {
+    let middle = format.widen(bits);
+    let radius = f64::from(ulps) * format.ulp(middle);
+    match middle.abs() > radius && middle.is_finite() {
+        true => ones(64 - (format.nearest(middle - radius) ^ format.nearest(middle + radius)).leading_zeros()),
+        false if middle == 0.0 && ulps == 0.0 => format.sign_bit().into(),
+        false => ones(format.bits()),
+    }
+}
+
+/// The note that covers floats which lie side by side, if some are `Near` in one format and the others fully known.
+pub(crate) fn common_tolerance(mut pieces: impl Iterator<Item = (Note, bool)>) -> Option<(Format, f32)> {
+    let tolerance = pieces.try_fold(None, |all: Option<(Format, f32)>, (note, is_defined)| match (note, all) {
+        (Note::Exact, _) if is_defined => Some(all),
+        (Note::Near(format, ulps), None) => Some(Some((format, ulps))),
+        (Note::Near(format, ulps), Some((other, most))) if format == other => Some(Some((format, ulps.max(most)))),
+        _ => None,
+    });
+    tolerance.flatten()
 }
 
 /// How many scalars a value of `ty` has.
@@ -93,6 +158,11 @@ pub(crate) fn regroup(scalars: &[Scalar], from: u32, to: u32, count: usize) -> i
         if from == to {
             return scalars[index as usize];
         }
+        let sources = scalars.get((index * to / from) as usize..((index + 1) * to).div_ceil(from) as usize);
+        let tolerance = sources
+            .and_then(|sources| common_tolerance(sources.iter().map(|source| (source.note, source.undefined == 0))));
+        let tolerance =
+            tolerance.filter(|(format, _)| from.is_multiple_of(format.bits()) && to.is_multiple_of(format.bits()));
         let (mut bits, mut undefined, mut filled) = (0, 0, 0);
         while filled < to {
             let (source, offset) = ((index * to + filled) / from, (index * to + filled) % from);
@@ -100,11 +170,15 @@ pub(crate) fn regroup(scalars: &[Scalar], from: u32, to: u32, count: usize) -> i
             if source.is_poison() {
                 return Scalar::POISON;
             }
-            bits |= source.plain(from).bits >> offset << filled;
-            undefined |= source.plain(from).undefined >> offset << filled;
+            let source = if tolerance.is_some() { source } else { source.plain(from) };
+            bits |= source.bits >> offset << filled;
+            undefined |= source.undefined >> offset << filled;
             filled += from - offset;
         }
-        Scalar::partly(bits, undefined, to)
+        Scalar {
+            note: tolerance.map_or(Note::Exact, |(format, ulps)| Note::Near(format, ulps)),
+            ..Scalar::partly(bits, undefined, to)
+        }
     })
 }
 

@@ -18,6 +18,8 @@ struct File {
     kernel: String,
     #[serde(default = "one_of_each")]
     groups: [u32; 3],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_group: Option<u16>,
     #[serde(default = "one_of_each")]
     group_size: [u32; 3],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,6 +97,7 @@ impl Launch {
             arguments: arguments.collect::<Result<_, _>>()?,
             memory: file.memory.iter().map(FileSegment::read).collect::<Result<_, _>>()?,
             exec: file.exec,
+            first_group: file.first_group.unwrap_or(0),
             dynamic_lds: file.dynamic_lds.unwrap_or(0),
             stack: file.stack,
             ..Self::new(&file.kernel, file.groups, file.group_size)
@@ -105,6 +108,7 @@ impl Launch {
         let file = File {
             kernel: self.name.clone(),
             groups: self.groups,
+            first_group: (self.first_group != 0).then_some(self.first_group),
             group_size: self.group_size,
             exec: self.exec,
             dynamic_lds: (self.dynamic_lds != 0).then_some(self.dynamic_lds),

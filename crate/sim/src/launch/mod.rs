@@ -1,5 +1,6 @@
 //! Everything that one run of a kernel, shader or function is given.
 
+mod buffers;
 mod element;
 mod json;
 
@@ -13,6 +14,8 @@ pub struct Launch {
     /// The kernel, shader or function to run.
     pub(crate) name: String,
     pub(crate) groups: [u32; 3],
+    /// So many groups along x come before those that run.
+    pub(crate) first_group: u16,
     pub(crate) group_size: [u32; 3],
     pub(crate) arguments: Vec<Argument>,
     /// The lanes that are on when a shader or function starts; all of them if absent.
@@ -57,7 +60,17 @@ pub(crate) struct Segment {
 impl Launch {
     pub(crate) fn new(name: &str, groups: [u32; 3], group_size: [u32; 3]) -> Self {
         let (arguments, memory) = Default::default();
-        Self { name: name.into(), groups, group_size, arguments, exec: None, dynamic_lds: 0, stack: None, memory }
+        Self {
+            name: name.into(),
+            groups,
+            first_group: 0,
+            group_size,
+            arguments,
+            exec: None,
+            dynamic_lds: 0,
+            stack: None,
+            memory,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -95,8 +108,13 @@ impl Launch {
         })
     }
 
+    pub(crate) fn groups_in_grid(&self) -> [u32; 3] {
+        let [x, y, z] = self.groups;
+        [u32::from(self.first_group) + x, y, z]
+    }
+
     pub(crate) fn grid_size(&self) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.groups[axis] * self.group_size[axis])
+        [0, 1, 2].map(|axis| self.groups_in_grid()[axis] * self.group_size[axis])
     }
 
     pub(crate) fn dimensions(&self) -> u16 {
@@ -104,8 +122,10 @@ impl Launch {
     }
 
     pub(crate) fn group_ids(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
-        let groups = self.groups;
-        (0..groups.iter().product()).map(move |index| crate::runtime::item_id(index, groups))
+        let (groups, first) = (self.groups, u32::from(self.first_group));
+        (0..groups.iter().product())
+            .map(move |index| crate::runtime::item_id(index, groups))
+            .map(move |[x, y, z]| [first + x, y, z])
     }
 
     /// The lanes of a group's waves, with those that no work-item uses.

@@ -23,6 +23,7 @@ use crate::pages::PAGE;
 use crate::program::Program;
 use crate::rules::{self, Breach, Chip, Footprint};
 use caches::Caches;
+use dispatch::entry::Entry;
 use memory::{Byte, GlobalMemory, Place};
 use step::{Code, Step};
 use watch::Watcher;
@@ -51,6 +52,7 @@ pub(crate) struct Log {
     pub breaches: Vec<Breach>,
     /// The addresses of the instructions that ran, those of the vector units with a lane on.
     pub executed: Vec<u64>,
+    pub has_trapped: bool,
 }
 
 pub(crate) struct Machine<'a> {
@@ -66,6 +68,8 @@ pub(crate) struct Machine<'a> {
     /// A wave that reaches this address has returned.
     pub exit: u64,
     pub has_several_waves: bool,
+    pub is_pixel_shader: bool,
+    pub callees: Option<&'a mut dyn dispatch::foreign::Callees>,
     /// The address of the current instruction, and where it has gone in memory.
     pub current: u64,
     pub footprint: Footprint,
@@ -89,6 +93,7 @@ impl Machine<'_> {
     pub fn run_group(
         &mut self,
         code: &mut Code,
+        entry: &Entry,
         waves: &mut [Wave],
         mut watcher: Option<&mut Watcher>,
     ) -> Result<(), Stop> {
@@ -105,7 +110,13 @@ impl Machine<'_> {
                     if let Some(watcher) = &mut watcher {
                         watcher.before_step(self, code, index, wave)?;
                     }
-                    let address = wave.pc;
+                    let (address, call) = (wave.pc, self.current);
+                    if self.callees.is_some()
+                        && self.program.code_at(address).is_none()
+                        && self.play_callee(entry, wave).map_err(|stop| stop.at(&Site::new(code, call)))?
+                    {
+                        continue;
+                    }
                     let outcome = self.advance(code, wave);
                     self.settle_breaches(code)?;
                     outcome.map_err(|stop| stop.at(&Site::new(code, address)))?;

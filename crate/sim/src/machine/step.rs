@@ -124,10 +124,8 @@ impl<'a> Code<'a> {
         if let Some(step) = self.steps.get(&address) {
             return Ok(step.clone());
         }
-        if let Some(name) = self.program.name_at(address).filter(|name| name.starts_with("llvm.")) {
-            return Err(Stop::NotModelled(format!(
-                "the code calls @{name}, an intrinsic that its compiler did not know"
-            )));
+        if let Some(name) = self.program.name_at(address).filter(|_| address >= crate::layout::BUFFER_SPACING) {
+            return Err(Stop::NotModelled(format!("the code calls @{name}, which it does not define")));
         }
         let bytes =
             self.program.code_at(address).ok_or_else(|| Stop::Fault("the wave left the program's code".into()))?;

@@ -3,7 +3,7 @@
 use gfxc_isa::{File, Operand, Reg, Target};
 
 use super::caches::Invalidated;
-use super::memory::Byte;
+use super::memory::{Byte, swizzle};
 use crate::Stop;
 use crate::hardware::alu::Mode;
 use crate::hardware::bits::{Bits, ones};
@@ -50,6 +50,8 @@ pub(crate) fn leftover(register: Reg, lane: usize) -> Bits {
 pub(crate) struct Wave {
     /// Within its work-group.
     pub index: u32,
+    /// The number of its first lane among all of the launch.
+    pub first_thread: u32,
     pub pc: u64,
     pub state: State,
     pub lanes: usize,
@@ -76,6 +78,7 @@ impl Wave {
         let sgprs = std::array::from_fn(|index| Word::from_bits(leftover(Reg::sgpr(index as u16, 1), 0)));
         Self {
             index: 0,
+            first_thread: 0,
             pc,
             state: State::Running,
             lanes: target.wave_size.into(),
@@ -204,6 +207,16 @@ impl Wave {
             }
             _ => self.read(operand, lane).low(32),
         }
+    }
+
+    pub fn write_stack(&mut self, lane: usize, offset: u32, bytes: impl Iterator<Item = Byte>) {
+        (u64::from(offset)..)
+            .zip(bytes)
+            .for_each(|(at, byte)| *self.scratch.get_mut(swizzle(at, lane, self.lanes)) = byte);
+    }
+
+    pub fn read_stack(&self, lane: usize, offset: u32, size: u64) -> Vec<Byte> {
+        (0..size).map(|at| self.scratch.get(swizzle(u64::from(offset) + at, lane, self.lanes))).collect()
     }
 
     /// An operand that must be defined because it decides `what`. An absent one is zero.

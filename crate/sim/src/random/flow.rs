@@ -25,6 +25,9 @@ pub(super) struct Menu {
     pub indirect_calls: bool,
     pub aggregates: bool,
     pub ids: bool,
+    pub images: bool,
+    /// The entry point is a pixel shader that takes derivatives.
+    pub helper_lanes: bool,
     loops: bool,
     gotos: bool,
     flushes_denormals: bool,
@@ -50,7 +53,7 @@ pub(super) struct Generator<'a> {
 pub(super) fn generate(seed: u64, abilities: Abilities) -> Vec<Function> {
     let mut rng = Rng::new(seed);
     let menu = Menu::new(&mut rng, abilities);
-    let callee_count = if rng.percent(35) { rng.between(1, 3) } else { 0 };
+    let callee_count = if !menu.helper_lanes && rng.percent(35) { rng.between(1, 3) } else { 0 };
     let mut functions: Vec<Function> = Vec::new();
     for index in 0..=callee_count {
         let name = if index == callee_count { "main".into() } else { format!("f{index}") };
@@ -75,6 +78,9 @@ impl Menu {
             }
         }
         let tight_registers = rng.percent(30);
+        let images = abilities.entry == EntryKind::Shader && rng.percent(50);
+        // What a helper lane gets from an atomic, a callee or another lane is not defined.
+        let helper_lanes = images && rng.percent(50);
         Self {
             types,
             division: rng.percent(25),
@@ -84,10 +90,12 @@ impl Menu {
             private_memory: rng.percent(30),
             lds: abilities.entry == EntryKind::Kernel && rng.percent(20),
             flat_pointers: abilities.flat_pointers && rng.percent(20),
-            atomics: rng.percent(15),
-            cross_lane: rng.percent(20),
+            atomics: rng.percent(15) && !helper_lanes,
+            cross_lane: rng.percent(20) && !helper_lanes,
             indirect_calls: rng.percent(35),
-            aggregates: rng.percent(10),
+            aggregates: rng.percent(10) && !helper_lanes,
+            images,
+            helper_lanes,
             ids: rng.percent(25),
             loops: rng.percent(75),
             gotos: rng.percent(35),
@@ -103,6 +111,7 @@ impl<'a> Generator<'a> {
         let convention = match (abilities.entry, is_entry) {
             (EntryKind::Kernel, true) => "amdgpu_kernel",
             (EntryKind::Kernel, false) => rng.pick(&["ccc", "ccc", "ccc", "fastcc", "coldcc"]),
+            (EntryKind::Shader, true) if menu.helper_lanes => "amdgpu_ps",
             (EntryKind::Shader, true) if rng.percent(40) => STAGES[0],
             (EntryKind::Shader, true) => rng.pick(&STAGES),
             (EntryKind::Shader, false) => "amdgpu_gfx",

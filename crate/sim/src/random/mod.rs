@@ -5,6 +5,7 @@
 
 mod flow;
 mod idioms;
+mod images;
 mod interfaces;
 mod memory;
 mod print;

@@ -292,6 +292,8 @@ impl Generator<'_> {
             6 | 7 if !self.callees.is_empty() => self.call(),
             8 if self.menu.aggregates && self.function.leaves.len() < 2 => self.pass_aggregate(),
             9 if self.menu.ids => self.read_id(),
+            10 | 11 if self.menu.images => self.access_image(),
+            12 if self.menu.helper_lanes && self.rng.percent(20) => self.demote(),
             _ => {
                 let fresh = self.expression(self.type_of(variable), uniform);
                 self.assign(variable, fresh);
@@ -345,6 +347,9 @@ impl Generator<'_> {
 
     /// Statements for places that all lanes of the entry point reach together.
     pub fn converged_statements(&mut self) {
+        for _ in 0..if self.menu.helper_lanes { self.rng.between(1, 2) } else { 0 } {
+            self.take_derivatives();
+        }
         if self.menu.lds && self.is_entry() {
             self.exchange_through_lds();
         }

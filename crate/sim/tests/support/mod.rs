@@ -34,8 +34,9 @@ pub fn module(ir: &str) -> Module {
 /// `target` is a processor, perhaps followed by a space and features.
 fn program(tool: &str, triple_flag: &str, target: &str, input: &str) -> Program {
     let (cpu, features) = target.split_once(' ').unwrap_or((target, ""));
+    let os = if input.contains("amdgpu_ps") { "amdpal" } else { "amdhsa" };
     let flags = [
-        &format!("{triple_flag}=amdgcn-amd-amdhsa"),
+        &format!("{triple_flag}=amdgcn-amd-{os}"),
         &format!("-mcpu={cpu}"),
         &format!("-mattr={features}"),
         "-filetype=obj",

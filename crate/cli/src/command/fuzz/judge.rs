@@ -64,7 +64,10 @@ fn compile_and_check(seed: u64, request: &Request, llc: Option<&Path>) -> Outcom
     for function in gfxc_sim::checkable(&module) {
         let name = &module.functions[function].global.name;
         let effort = Effort { seed, useful_runs: if name == "main" { 2 } else { 1 }, most_runs: 4 };
-        let checked = gfxc_sim::check(&module, &program, function, effort);
+        let mut checked = gfxc_sim::check(&module, &program, function, effort);
+        if llc.is_none() {
+            checked.blame_errata();
+        }
         match checked.verdict {
             Verdict::Differ(what, _) => return fails(format!("@{name}: {what}")),
             Verdict::Skipped(why) if name == "main" => outcome = Outcome::Skipped(why),

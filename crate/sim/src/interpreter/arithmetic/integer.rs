@@ -79,8 +79,12 @@ fn partly_known(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) ->
     let (a, b) = (a.plain(width), b.plain(width));
     let either = a.undefined | b.undefined;
     let (bits, undefined) = match (op, b.known().filter(|&amount| amount < width.into())) {
-        // Some choice of the undefined bits may break what the flag promises.
-        _ if !flags.is_empty() => return Scalar::POISON,
+        _ if !flags.is_empty() && may_break_promise(op, flags, width, a, b) => return Scalar::POISON,
+        (BinaryOp::Add, _) => sum(a, b, 0),
+        (BinaryOp::Sub, _) => sum(a, Scalar::partly(!b.bits, b.undefined, width), 1),
+        (BinaryOp::Mul, _) if b.known() == Some(ones(width)) => {
+            sum(Scalar::ZERO, Scalar::partly(!a.bits, a.undefined, width), 1)
+        }
         (BinaryOp::And, _) => (a.bits & b.bits, either & (a.bits | a.undefined) & (b.bits | b.undefined)),
         (BinaryOp::Or, _) => (a.bits | b.bits, either & !a.bits & !b.bits),
         (BinaryOp::Xor, _) => (a.bits ^ b.bits, either),
@@ -95,6 +99,27 @@ fn partly_known(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) ->
     Scalar::partly(bits, undefined, width)
 }
 
+/// A carry is undefined where the least and the greatest possible sums differ.
+fn sum(a: Scalar, b: Scalar, carry: u128) -> (u128, u128) {
+    let least = a.bits.wrapping_add(b.bits).wrapping_add(carry);
+    let greatest = (a.bits | a.undefined).wrapping_add(b.bits | b.undefined).wrapping_add(carry);
+    (least, a.undefined | b.undefined | (least ^ greatest))
+}
+
+/// Whether some choice of the undefined bits may break what a flag promises.
+fn may_break_promise(op: BinaryOp, flags: Flags, width: u32, a: Scalar, b: Scalar) -> bool {
+    let greatest = |scalar: Scalar| Scalar::exact(scalar.bits | scalar.undefined);
+    let is_worst_at_greatest = match op {
+        BinaryOp::Or => true,
+        BinaryOp::LShr | BinaryOp::AShr => b.undefined == 0,
+        BinaryOp::Add | BinaryOp::Shl => {
+            !flags.contains(Flags::NSW) || (greatest(a).bits | greatest(b).bits) >> (width - 1) == 0
+        }
+        _ => false,
+    };
+    !is_worst_at_greatest || binary(op, flags, width, greatest(a), greatest(b)).is_ok_and(Scalar::is_poison)
+}
+
 pub(crate) fn compare(predicate: IntPred, flags: Flags, width: u32, a: Scalar, b: Scalar) -> Scalar {
     let is_equality = matches!(predicate, IntPred::Eq | IntPred::Ne);
     let is_null = |scalar: Scalar| scalar.known().is_some_and(|bits| bits == if width == 32 { ones(32) } else { 0 });
@@ -105,7 +130,10 @@ pub(crate) fn compare(predicate: IntPred, flags: Flags, width: u32, a: Scalar, b
         _ => a.known().is_some() && b.known().is_some(),
     };
     if !is_comparable {
-        return Scalar::unknown(1);
+        let (a, b) = (a.plain(width), b.plain(width));
+        let surely_differ = (a.bits ^ b.bits) & !(a.undefined | b.undefined) != 0;
+        let is_decided = is_equality && surely_differ && flags.is_empty();
+        return if is_decided { Scalar::exact((predicate == IntPred::Ne).into()) } else { Scalar::unknown(1) };
     }
     let (x, y) = (signed(a.bits, width), signed(b.bits, width));
     let order = if predicate.is_signed() { x.cmp(&y) } else { a.bits.cmp(&b.bits) };
@@ -125,10 +153,14 @@ pub(crate) fn resize(op: CastOp, flags: Flags, from: u32, to: u32, a: Scalar) ->
     if a.is_poison() || from == to || (matches!(a.note, Note::Address(_)) && to > from && op != CastOp::SExt) {
         return a;
     }
+    if matches!(a.note, Note::Near(format, _) if to < from && to.is_multiple_of(format.bits()) && flags.is_empty()) {
+        return Scalar { bits: a.bits & ones(to), ..a };
+    }
     let a = a.plain(from);
     let extend = |bits| if op == CastOp::SExt { signed(bits, from) as u128 } else { bits };
     let result = Scalar::partly(extend(a.bits), extend(a.undefined), to);
-    let breaks_promise = (!flags.is_empty() && a.undefined != 0)
+    let breaks_promise = (flags.contains(Flags::NUW) && a.undefined > ones(to))
+        || (flags.intersects(Flags::NSW | Flags::NNEG) && a.undefined != 0)
         || (flags.contains(Flags::NUW) && result.bits != a.bits)
         || (flags.contains(Flags::NSW) && signed(result.bits, to) != signed(a.bits, from))
         || (flags.contains(Flags::NNEG) && signed(a.bits, from) < 0);

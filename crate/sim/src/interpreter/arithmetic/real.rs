@@ -71,7 +71,8 @@ impl Rules {
             _ if scalar.undefined != 0 => return None,
             Note::Exact => [middle; 2],
             Note::Near(format, _) if format == self.format && !middle.is_finite() => [middle; 2],
-            Note::Near(format, 0.0) if format == self.format => [-0.0, 0.0],
+            Note::Near(format, 0.0) if format == self.format && middle == 0.0 => [-0.0, 0.0],
+            Note::Near(format, 0.0) if format == self.format => [middle; 2],
             Note::Near(format, ulps) if format == self.format => {
                 let radius = f64::from(ulps) * format.ulp(middle);
                 [(middle - radius).next_down(), (middle + radius).next_up()]
@@ -206,7 +207,7 @@ impl Rules {
             BinaryOp::FDiv if self.may_be_zero(b) => Scalar::unknown(self.format.bits()),
             BinaryOp::FDiv if self.has(Flags::ARCP | Flags::AFN | Flags::REASSOC) => {
                 let result = self.loosely(operands, ulps(3.0), &|a, b, _| a / b);
-                if y == 0.0 { result.plain(self.format.bits()) } else { result }
+                if y == 0.0 && result.note != Note::Exact { Scalar::unknown(self.format.bits()) } else { result }
             }
             BinaryOp::FDiv if self.ulps > 0.0 => self.loosely(operands, ulps(self.ulps + 0.5), &|a, b, _| a / b),
             BinaryOp::FDiv => self.exactly(operands, &|a, b, _| a / b),
@@ -253,7 +254,8 @@ impl Rules {
             }
             _ if scalar.is_poison() || self.forbids(self.value(scalar)) => Scalar::POISON,
             Some(interval) if !interval.is_point() => Scalar::unknown(128),
-            _ => scalar.plain(128),
+            _ if scalar.note != Note::Exact => Scalar::unknown(128),
+            _ => scalar,
         }
     }
 

@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
-use gfxc_ir::{AttrFlags, Body, Callee, FuncId, Inst, Op, Type, Value};
+use gfxc_ir::{AttrFlags, Body, CallSite, Callee, FuncId, Type, Value};
 
-use super::frame::{Edge, Frame, Plan};
+use super::frame::{Edge, Frame};
+use super::plan::Plan;
 use crate::Stop;
 use crate::hardware::lanes::Lanes;
 use crate::interpreter::memory::ObjectKind;
 use crate::interpreter::value::{Note, Scalar, width_of};
 use crate::interpreter::{Interpreter, State, Wave, not_modelled};
+use crate::layout;
 
 const DEEPEST_CALLS: usize = 200;
 
@@ -29,11 +31,19 @@ impl Interpreter<'_> {
         if wave.frames.len() == DEEPEST_CALLS {
             return Err(not_modelled("so deep a recursion"));
         }
-        if !self.plans.contains_key(&function) && body.values.values().any(|inst| is_too_wide(inst.ty, module)) {
+        if !self.subject.plans.borrow().contains_key(&function)
+            && body.values.values().any(|inst| is_too_wide(inst.ty, module))
+        {
             return Err(not_modelled("scalars of more than 128 bits"));
         }
-        let plan =
-            self.plans.entry(function).or_insert_with(|| Rc::new(Plan::new(callee, body, &module.types))).clone();
+        let subject = self.body(self.subject.function);
+        let plan = self
+            .subject
+            .plans
+            .borrow_mut()
+            .entry(function)
+            .or_insert_with(|| Rc::new(Plan::new(callee, body, subject, &module.types)))
+            .clone();
         let entry = body.entry();
         wave.frames.push(Frame {
             function,
@@ -85,35 +95,49 @@ impl Interpreter<'_> {
     }
 
     /// Calls the first waiting lane's callee, in all lanes that share it.
-    pub(super) fn call(&mut self, wave: &mut Wave, body: &Body, inst: &Inst, callee: &Callee) -> Result<(), Stop> {
-        let frame = wave.frame_mut();
+    pub(super) fn call(&mut self, wave: &mut Wave, body: &Body, value: Value, site: &CallSite) -> Result<(), Stop> {
+        let (frame, inst) = (wave.frame(), &body[value]);
         let waiting = if frame.uncalled == 0 { frame.active } else { frame.uncalled };
-        let (function, arguments, lanes) = match (callee, inst.args.split_last()) {
-            (Callee::Direct(function), _) => (*function, &inst.args[..], waiting),
+        let (pointer, arguments, lanes) = match (&site.callee, inst.args.split_last()) {
+            (Callee::Direct(function), _) => {
+                (self.address_of(gfxc_ir::Symbol::Function(*function))?, &inst.args[..], waiting)
+            }
             (Callee::Indirect, Some((&pointer, arguments))) => {
                 let first = frame.scalar(pointer, waiting.trailing_zeros() as usize);
                 let lanes = Lanes(waiting).filter(|&lane| frame.scalar(pointer, lane) == first);
-                (self.function_at(first)?, arguments, lanes.fold(0, |mask, lane| mask | 1 << lane))
+                (first, arguments, lanes.fold(0, |mask, lane| mask | 1 << lane))
             }
-            // Empty assembly with no result only stands in the optimiser's way.
-            (Callee::Asm(asm), _)
-                if inst.ty == Type::Void
-                    && asm.text.lines().all(|line| line.trim().is_empty() || line.trim().starts_with(';')) =>
-            {
-                frame.next += 1;
+            (Callee::Asm(asm), _) => {
+                let results = self.inline_assembly(frame, body, inst, asm)?;
+                self.finish_call(wave.frame_mut(), body, value, waiting, &results);
                 return Ok(());
             }
-            _ => return Err(not_modelled("inline assembly")),
+            (Callee::Indirect, None) => return Err(not_modelled("this call")),
         };
-        let target = &self.subject.module.functions[function];
+        let (function, module) = (self.function_at(pointer)?, self.subject.module);
+        let Some(function) = function.filter(|&function| module.functions[function].body.is_some()) else {
+            let declared = function.map(|function| &module.functions[function]);
+            if declared.is_some_and(|declared| {
+                declared.conv != site.conv
+                    || site.callee == Callee::Indirect && declared.params.len() != arguments.len()
+            }) {
+                return Err(Stop::Fault("a call does not match its callee".into()));
+            }
+            let results =
+                self.call_foreign(wave, (body, inst, site), (pointer.bits as u64, declared), arguments, lanes)?;
+            wave.frame_mut().uncalled = waiting & !lanes;
+            self.finish_call(wave.frame_mut(), body, value, lanes, &results);
+            return Ok(());
+        };
+        let (frame, target) = (wave.frame_mut(), &module.functions[function]);
         let fixed = if target.variadic { target.params.len() } else { arguments.len() };
-        let same_convention = matches!(inst.op, Op::Call(call) if body.calls[call].conv == target.conv);
+
         let same_types = arguments
             .iter()
             .take(fixed)
             .map(|&argument| body.ty(argument))
             .eq(target.params.iter().map(|param| param.ty));
-        if !(same_convention && same_types && target.ret == inst.ty) {
+        if !(site.conv == target.conv && same_types && target.ret == inst.ty) {
             return Err(Stop::Fault("a call does not match its callee".into()));
         }
         for (&argument, _) in
@@ -139,12 +163,21 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    fn function_at(&self, pointer: Scalar) -> Result<FuncId, Stop> {
-        let Note::Address(object) = pointer.note else {
-            return Err(not_modelled("a call to an address that is an input"));
-        };
-        match self.outcome.memory.objects[object as usize].kind {
-            ObjectKind::Function(function) => Ok(function),
+    fn finish_call(&self, frame: &mut Frame, body: &Body, call: Value, lanes: u64, results: &[Scalar]) {
+        frame.set(call, body.ty(call), lanes, results, self.lane_count());
+        frame.next += usize::from(frame.uncalled == 0);
+    }
+
+    /// `None` for a pointer that is an input.
+    fn function_at(&self, pointer: Scalar) -> Result<Option<FuncId>, Stop> {
+        let is_elsewhere =
+            |address| address > 0 && address != layout::CALLER && self.subject.program.code_at(address).is_none();
+        match pointer.note {
+            Note::Address(object) => match self.outcome.memory.objects[object as usize].kind {
+                ObjectKind::Function(function) => Ok(Some(function)),
+                _ => Err(Stop::Fault("a call to something that is no function".into())),
+            },
+            _ if is_elsewhere(pointer.decide("a callee")? as u64) => Ok(None),
             _ => Err(Stop::Fault("a call to something that is no function".into())),
         }
     }

@@ -2,27 +2,12 @@
 
 use std::rc::Rc;
 
-use gfxc_ir::{Block, Body, Flags, FuncId, Function, Op, Type, Value};
+use gfxc_ir::{Block, FuncId, Type, Value};
 
-use super::order::Order;
+use super::plan::Plan;
 use crate::Stop;
-use crate::hardware::alu::Mode;
 use crate::hardware::lanes::Lanes;
-use crate::interpreter::value::{Scalar, scalar_count, width_of};
-use crate::runtime::mode_of;
-
-/// What is worked out once for each function.
-pub(crate) struct Plan {
-    pub(super) order: Order,
-    /// For each value, how many scalars it has.
-    pub(super) counts: Vec<usize>,
-    /// The values that `llvm.amdgcn.strict.wwm` needs in every lane.
-    pub(super) whole_wave: Vec<bool>,
-    pub uses_atomic_results: bool,
-    pub mode: Mode,
-    /// What the function's attributes add to each float instruction.
-    pub float_flags: Flags,
-}
+use crate::interpreter::value::{Scalar, width_of};
 
 /// Where a lane is going.
 #[derive(Clone, Copy)]
@@ -51,47 +36,8 @@ pub(crate) struct Frame {
     pub variadic_arguments: Scalar,
 }
 
-pub(super) fn index(value: Value) -> usize {
+pub(crate) fn index(value: Value) -> usize {
     value.as_u32() as usize
-}
-
-impl Plan {
-    pub(super) fn new(function: &Function, body: &Body, types: &gfxc_ir::Types) -> Self {
-        let counts = body.values.values().map(|inst| scalar_count(types, inst.ty)).collect();
-        let mut whole_wave = vec![false; body.values.len()];
-        let is_named =
-            |value: Value, names: &[&str]| matches!(body[value].op, Op::Target(own) if names.contains(&own.name()));
-        let mut pending: Vec<Value> = body
-            .insts()
-            .filter(|&inst| is_named(inst, &["wwm", "strict.wwm"]))
-            .map(|inst| body[inst].args[0])
-            .collect();
-        while let Some(value) = pending.pop() {
-            let has_no_effect = !matches!(body[value].op, Op::Phi | Op::Call(_) | Op::Alloca { .. })
-                && body[value].op.access().is_none();
-            if has_no_effect
-                && !std::mem::replace(&mut whole_wave[index(value)], true)
-                && !is_named(value, &["set.inactive"])
-            {
-                pending.extend(&body[value].args);
-            }
-        }
-        let relaxations = [
-            ("unsafe-fp-math", Flags::FAST - Flags::NNAN - Flags::NINF),
-            ("no-nans-fp-math", Flags::NNAN),
-            ("no-infs-fp-math", Flags::NINF),
-            ("no-signed-zeros-fp-math", Flags::NSZ),
-        ];
-        let granted = relaxations.into_iter().filter(|(name, _)| function.attrs.string(name) == Some("true"));
-        Self {
-            order: Order::new(body),
-            counts,
-            whole_wave,
-            uses_atomic_results: uses_atomic_results(body),
-            mode: mode_of(function),
-            float_flags: granted.map(|row| row.1).collect(),
-        }
-    }
 }
 
 impl Frame {
@@ -126,12 +72,4 @@ impl Frame {
             scalars[lane * count..][..count].copy_from_slice(result);
         }
     }
-}
-
-fn uses_atomic_results(body: &Body) -> bool {
-    let is_atomic = |value: Value| {
-        matches!(body[value].op, Op::AtomicRmw(..) | Op::CmpXchg(..))
-            || matches!(body[value].op, Op::Target(own) if own.name().contains("atomic"))
-    };
-    body.insts().any(|inst| body[inst].args.iter().any(|&argument| is_atomic(argument)))
 }

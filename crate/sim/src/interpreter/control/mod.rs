@@ -1,18 +1,26 @@
 //! Takes a wave through a function, one instruction and one block at a time.
 
+mod assembly;
 mod call;
+pub(super) mod foreign;
 pub(super) mod frame;
 mod order;
+pub(super) mod plan;
 
 use gfxc_ir::{Body, Const, FuncId, Inst, Op, Value};
 
 use super::invent::is_in_range;
+use super::target::mode;
 use super::value::{Scalar, scalar_count, width_of};
-use super::{Interpreter, Wave};
+use super::{Comparison, Interpreter, Wave};
 use crate::Stop;
+use crate::float::Format;
 use crate::hardware::bits::ones;
-use crate::hardware::lanes::Lanes;
+use crate::hardware::lanes::{Lanes, whole_quads};
 use frame::{Edge, Frame, index};
+
+/// What a step costs besides its scalars.
+const WORK_PER_STEP: usize = 16;
 
 impl<'a> Interpreter<'a> {
     pub(crate) fn body(&self, function: FuncId) -> &'a Body {
@@ -24,8 +32,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(crate) fn step(&mut self, wave: &mut Wave) -> Result<(), Stop> {
-        self.steps_left =
-            self.steps_left.checked_sub(1).ok_or_else(|| Stop::NotModelled("the run takes too many steps".into()))?;
+        self.spend(WORK_PER_STEP)?;
         let body = self.body(wave.frame().function);
         if wave.frame().active == 0 {
             return self.next_turn(wave, body);
@@ -37,26 +44,90 @@ impl<'a> Interpreter<'a> {
             return self.leave_block(wave, body, inst);
         }
         if let Op::Call(call) = inst.op {
-            return self.call(wave, body, inst, &body.calls[call].callee);
+            return self.call(wave, body, value, &body.calls[call]);
         }
 
         let active = wave.frame().active;
-        let lanes = if wave.frame().plan.whole_wave[index(value)] { ones(self.lane_count() as u32) } else { active };
+        let lanes = match inst.op {
+            _ if wave.frame().plan.whole_wave[index(value)] => ones(self.lane_count() as u32),
+            Op::Target(intrinsic) if intrinsic.name() == "lds.param.load" => whole_quads(active),
+            _ => active,
+        };
+        self.invented_type = wave.frame().plan.loaded_floats[index(value)];
         let mut results = Vec::with_capacity(lanes.count_ones() as usize * wave.frame().plan.counts[index(value)]);
         match inst.op {
-            Op::Target(intrinsic) => self.target_intrinsic(wave, body, inst, intrinsic.name(), lanes, &mut results)?,
+            _ if wave.frame().plan.open_mode != 0 && mode::changed_bits(body, inst).is_some() => {
+                self.change_mode(wave)?
+            }
+            Op::Target(intrinsic) => self.target_intrinsic(wave, body, value, intrinsic.name(), lanes, &mut results)?,
             _ if self.touch_memory(wave, body, inst, &mut results)? => {}
-            _ => Lanes(lanes).try_for_each(|lane| self.evaluate(wave.frame(), body, value, lane, &mut results))?,
+            _ => self.evaluate_lanes(wave.frame(), body, value, lanes, &mut results)?,
         }
         if let Some(range) = inst.range() {
             let is_outside =
                 |scalar: &&mut Scalar| scalar.known().is_some_and(|bits| !is_in_range(bits, range, width_of(inst.ty)));
             results.iter_mut().filter(is_outside).for_each(|scalar| *scalar = Scalar::POISON);
         }
+        let stored = if let Op::Store(_) = inst.op {
+            wave.frame().plan.counts[index(inst.args[1])] * active.count_ones() as usize
+        } else {
+            0
+        };
+        self.spend(results.len().max(lanes.count_ones() as usize) + stored)?;
+        self.observe_results(wave.frame(), value, inst, lanes, &mut results);
         let frame = wave.frame_mut();
         frame.set(value, inst.ty, lanes, &results, self.lane_count());
         frame.next += 1;
         Ok(())
+    }
+
+    /// A lane with the same operands as the one before it gets the same result.
+    fn evaluate_lanes(
+        &mut self,
+        frame: &Frame,
+        body: &Body,
+        value: Value,
+        lanes: u64,
+        out: &mut Vec<Scalar>,
+    ) -> Result<(), Stop> {
+        let mut last: Option<(usize, std::ops::Range<usize>)> = None;
+        for lane in Lanes(lanes) {
+            match &last {
+                Some((other, result))
+                    if body[value].args.iter().all(|&own| frame.get(own, lane) == frame.get(own, *other)) =>
+                {
+                    out.extend_from_within(result.clone())
+                }
+                _ => {
+                    let start = out.len();
+                    self.evaluate(frame, body, value, lane, out)?;
+                    last = Some((lane, start..out.len()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Only a kernel or shader may end in another mode than it started in.
+    fn change_mode(&self, wave: &Wave) -> Result<(), Stop> {
+        let is_entry = self.subject.module.functions[wave.frame().function].conv.is_entry();
+        if is_entry { Ok(()) } else { Err(super::not_modelled("a change of the float mode in a function")) }
+    }
+
+    fn observe_results(&mut self, frame: &Frame, value: Value, inst: &Inst, lanes: u64, results: &mut [Scalar]) {
+        if frame.plan.open_mode != 0 {
+            mode::loosen(inst, frame.plan.open_mode, results);
+        }
+        if let Op::ICmp(_) = inst.op {
+            let last = 63 - lanes.leading_zeros() as usize;
+            let operands = [0, 1].map(|side| frame.scalar(inst.args[side], last).bits as u64);
+            let seen =
+                self.outcome.comparisons.entry((frame.function, value)).or_insert(Comparison { operands, outcomes: 0 });
+            let outcomes = results.iter().fold(seen.outcomes, |all, result| all | 1 << (result.bits & 1));
+            *seen = Comparison { operands, outcomes };
+        } else if matches!(inst.op, Op::Binary(_) | Op::Intrinsic(_) | Op::Target(_)) && Format::of(inst.ty).is_some() {
+            self.outcome.has_lost_floats |= results.iter().any(|result| result.undefined != 0);
+        }
     }
 
     fn materialise(&mut self, frame: &mut Frame, body: &Body, value: Value) -> Result<(), Stop> {
@@ -129,17 +200,26 @@ impl<'a> Interpreter<'a> {
             .fold(0, |mask, lane| mask | 1 << lane);
         let phis = body.phis(first.to);
         (frame.block, frame.next) = (first.to, phis.len());
-        let mut incoming = vec![Vec::new(); phis.len()];
-        for (&phi, scalars) in phis.iter().zip(&mut incoming) {
-            for lane in Lanes(frame.active) {
-                let source =
-                    body[phi].incoming_from(frame.edges[lane].from).expect("a verified phi lists each predecessor");
+        // The lanes that are off follow those that are on, if these all came the same way.
+        let is_uniform = Lanes(frame.active).all(|lane| frame.edges[lane].from == first.from);
+        let all = ones(self.lane_count() as u32);
+        let mut incoming = vec![(0, Vec::new()); phis.len()];
+        for (&phi, (lanes, scalars)) in phis.iter().zip(&mut incoming) {
+            *lanes = if frame.plan.whole_wave[index(phi)] && is_uniform { all } else { frame.active };
+            for lane in Lanes(*lanes) {
+                let from = if is_uniform { first.from } else { frame.edges[lane].from };
+                let source = body[phi].incoming_from(from).expect("a verified phi lists each predecessor");
                 self.materialise(frame, body, source)?;
                 scalars.extend_from_slice(frame.get(source, lane));
             }
         }
-        for (&phi, scalars) in phis.iter().zip(&incoming) {
-            frame.set(phi, body.ty(phi), frame.active, scalars, self.lane_count());
+        for (&phi, (lanes, scalars)) in phis.iter().zip(&incoming) {
+            if frame.plan.whole_wave[index(phi)] && !is_uniform {
+                let unknown = vec![Scalar::POISON; self.lane_count() * frame.plan.counts[index(phi)]];
+                frame.set(phi, body.ty(phi), all & !frame.unfinished, &unknown, self.lane_count());
+            }
+            frame.set(phi, body.ty(phi), *lanes, scalars, self.lane_count());
+            self.spend(scalars.len() / 4)?;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use crate::interpreter::arithmetic::{integer, rules};
 use crate::interpreter::value::{Note, Scalar, width_of};
 use crate::interpreter::{Interpreter, Wave, not_modelled};
 use crate::layout;
+use crate::program::Os;
 
 const LARGEST_COPY: u128 = 1 << 16;
 /// One lane's view of a pointer that is about to be used.
@@ -118,7 +119,11 @@ impl Interpreter<'_> {
                 Lanes(active).try_for_each(|lane| self.use_variadic_list(wave, body, inst, lane, out))?;
             }
             Op::Intrinsic(Intrinsic::Prefetch | Intrinsic::DebugTrap | Intrinsic::VaEnd) => {}
-            Op::Intrinsic(Intrinsic::Trap) => return Err(undefined("the run traps")),
+            Op::Intrinsic(Intrinsic::Trap) => {
+                // Elsewhere there is no handler, and the wave just ends.
+                self.outcome.has_trapped = self.subject.os == Os::Hsa;
+                return Err(undefined("the run traps"));
+            }
             Op::Intrinsic(other)
                 if inst.ty == Type::Void || !other.effects().is_removable() && !other.name().ends_with("counter") =>
             {
@@ -231,14 +236,15 @@ impl Interpreter<'_> {
                     _ => return Err(undefined("an access is out of its object's bounds")),
                 }
             }
-            _ => (self.check_input_address(space, address, size, usage.space == space::CONSTANT_32BIT)?, 0),
+            _ => (self.check_input_address(space, address, size, usage.space)?, 0),
         };
         self.has_written_shared |= writes && space != space::PRIVATE;
         let is_dropped = writes && space != space::PRIVATE && wave.live >> lane & 1 == 0;
         Ok((!is_dropped).then_some(Location { key, content, owner }))
     }
 
-    fn check_input_address(&mut self, space: u32, address: u64, size: u64, is_32_bit: bool) -> Result<Content, Stop> {
+    fn check_input_address(&mut self, space: u32, address: u64, size: u64, named: u32) -> Result<Content, Stop> {
+        let is_32_bit = named == space::CONSTANT_32BIT;
         let valid = match space {
             space::LOCAL if self.dynamic_lds.is_none() => self.subject.free_lds.clone(),
             space::PRIVATE if !self.subject.module.functions[self.subject.function].conv.is_entry() => {
@@ -249,7 +255,9 @@ impl Interpreter<'_> {
             {
                 self.high_address_bits() + 0x1000_0000..self.high_address_bits() + 0x8000_0000
             }
-            space::GLOBAL => layout::BUFFER_SPACING..layout::BUFFER_LIMIT,
+            space::GLOBAL if named != space::FLAT && layout::NEAR_NULL.contains(&address) => layout::NEAR_NULL,
+            space::GLOBAL if layout::TABLES.contains(&address) => layout::TABLES,
+            space::GLOBAL => layout::BUFFER_SPACING..layout::IMAGES.end,
             _ => 0..0,
         };
         self.outcome.uses_free_lds |= space == space::LOCAL;
@@ -274,7 +282,8 @@ impl Interpreter<'_> {
                 .try_for_each(|(leaf, offset)| self.load(location.plus(offset), accessor, leaf, None, out));
         }
         let mut parts = smallvec::SmallVec::<[Part; 16]>::from_elem(Part::UNDEFINED, stored_bytes(ty)?);
-        self.outcome.memory.invent(location, ty, range, self.inventor);
+        let invented = self.invented_type.filter(|other| other.bits() == ty.bits() && range.is_none());
+        self.outcome.memory.invent(location, invented.unwrap_or(ty), range, self.inventor);
         self.outcome.memory.read(location, accessor, &mut parts)?;
         decode(&parts, ty, out);
         Ok(())
@@ -307,7 +316,7 @@ impl Interpreter<'_> {
         if size > LARGEST_COPY {
             return Err(not_modelled("so long a copy"));
         }
-        self.steps_left = self.steps_left.saturating_sub(size as u64 / 128);
+        self.spend(size as usize / 2)?;
         let [to, from] = [0, 1].map(|index| Use {
             pointer: frame.scalar(inst.args[index], lane),
             space: body.ty(inst.args[index]).address_space().unwrap_or(0),

@@ -166,8 +166,8 @@ pub(crate) struct Memory {
     pub has_unacquired_read: bool,
 }
 
-impl Memory {
-    pub fn new() -> Self {
+impl Default for Memory {
+    fn default() -> Self {
         Self {
             cells: Pages::new(Cell::BLANK),
             objects: Vec::new(),
@@ -176,7 +176,9 @@ impl Memory {
             has_unacquired_read: false,
         }
     }
+}
 
+impl Memory {
     /// A pointer to a new object.
     pub fn create(&mut self, base: u64, size: u64, kind: ObjectKind) -> Scalar {
         self.objects.push(Object { base, size, kind });
@@ -194,8 +196,11 @@ impl Memory {
     /// Gives the untouched bytes of an input the value of a new `ty`.
     pub fn invent(&mut self, location: Location, ty: Type, range: Option<Range>, inventor: &mut Inventor) {
         let size = ty.bits().div_ceil(8) as usize;
-        let is_blank = |offset: usize| !self.cells.get(location.key.wrapping_add(offset as u64)).is_touched();
-        if location.content == Content::Invented && (0..size).any(is_blank) {
+        let mut has_blank = false;
+        if location.content == Content::Invented {
+            self.cells.visit(location.key, size, |_, cell| has_blank |= !cell.is_touched());
+        }
+        if has_blank {
             let bytes = inventor.leaf(ty, range, true);
             self.cells.visit(location.key, size, |index, cell| {
                 if !cell.is_touched() {

@@ -1,10 +1,12 @@
 //! Scalars as the bytes that memory holds, and back.
 
 use gfxc_ir::Type;
+use gfxc_isa::Features;
 
 use crate::Stop;
-use crate::interpreter::not_modelled;
-use crate::interpreter::value::{Note, Scalar, ones, regroup, width_of};
+use crate::float::Format;
+use crate::interpreter::value::{Note, Scalar, common_tolerance, ones, regroup, width_of};
+use crate::interpreter::{Subject, not_modelled};
 
 /// One byte of a scalar.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,13 +28,30 @@ impl Part {
     pub fn of(scalar: Scalar, width: u32, index: u32) -> Self {
         let (value, undefined) =
             ((scalar.bits >> (8 * index)) as u8, ((scalar.undefined | !ones(width)) >> (8 * index)) as u8);
-        let index = if scalar.note == Note::Exact { (0, 0) } else { (index as u8, width.div_ceil(8) as u8) };
+        let index = match scalar.note {
+            Note::Exact => (0, 0),
+            Note::Near(format, _) => ((index % (format.bits() / 8)) as u8, (format.bits() / 8) as u8),
+            _ => (index as u8, width.div_ceil(8) as u8),
+        };
         Self { value, undefined, index, note: scalar.note }
     }
 }
 
-/// The scalar that `parts` hold. A note survives only if all of one scalar is read back in one piece.
+/// The scalar that `parts` hold. A note survives only if all that it is about is read back in one piece.
 fn assemble(parts: &[Part], width: u32) -> Scalar {
+    if let Some((format, ulps)) = common_tolerance(parts.iter().map(|part| (part.note, part.undefined == 0))) {
+        let size = format.bits() as usize / 8;
+        let is_whole = |float: &[Part]| {
+            let fits = |(at, part): (usize, &Part)| {
+                part.note == float[0].note && (part.note == Note::Exact || usize::from(part.index.0) == at)
+            };
+            float.len() == size && float.iter().enumerate().all(fits)
+        };
+        if width.is_multiple_of(format.bits()) && parts.chunks(size).all(is_whole) {
+            let bits = parts.iter().rev().fold(0, |bits, part| bits << 8 | u128::from(part.value));
+            return Scalar { bits, undefined: 0, note: Note::Near(format, ulps) };
+        }
+    }
     let note = parts[0].note;
     let is_whole =
         parts.iter().enumerate().all(|(at, part)| part.note == note && part.index == (at as u8, parts.len() as u8));
@@ -78,4 +97,26 @@ pub(crate) fn encode(scalars: &[Scalar], ty: Type) -> smallvec::SmallVec<[Part; 
         width if width.is_multiple_of(8) => scalars.iter().flat_map(|&scalar| bytes(scalar, width)).collect(),
         width => regroup(scalars, width, ty.bits(), 1).flat_map(|whole| bytes(whole, ty.bits())).collect(),
     }
+}
+
+/// An argument or a result, as it would lie in memory.
+pub(crate) fn in_memory(subject: &Subject, ty: Type, mut scalars: &[Scalar]) -> Vec<Part> {
+    let types = &subject.module.types;
+    let mut parts = vec![Part::UNDEFINED; types.store_size(ty) as usize];
+    for (leaf, offset) in types.leaves(ty) {
+        let own: &[Scalar] = scalars.split_off(..leaf.lanes() as usize).unwrap_or_default();
+        // A 16-bit float that is passed as `float` loses the payload of a NaN.
+        let widened =
+            Format::of(leaf).filter(|format| format.bits() == 16 && !subject.target.has(Features::INSTS_16_BIT));
+        let relax = |&scalar: &Scalar| match widened {
+            Some(format) if scalar.undefined != 0 => Scalar::unknown(format.bits()),
+            Some(format) if format.widen(scalar.bits as u64).is_nan() => {
+                Scalar { note: Note::Near(format, 0.0), ..scalar }
+            }
+            _ => scalar,
+        };
+        let own = encode(&own.iter().map(relax).collect::<Vec<_>>(), leaf);
+        parts[offset as usize..][..own.len()].copy_from_slice(&own);
+    }
+    parts
 }

@@ -3,6 +3,7 @@
 use gfxc_ir::{Body, Inst, RmwOp, Type, space};
 
 use crate::Stop;
+use crate::hardware::bits::Bits;
 use crate::hardware::buffer::{Component, Descriptor, Position};
 use crate::hardware::lanes::Lanes;
 use crate::interpreter::arithmetic::rules;
@@ -10,10 +11,8 @@ use crate::interpreter::memory::Location;
 use crate::interpreter::memory::access::Use;
 use crate::interpreter::memory::atomic::Change;
 use crate::interpreter::memory::part::Part;
-use crate::interpreter::value::{Note, Scalar, ones, regroup, width_of};
+use crate::interpreter::value::{Note, Scalar, ones, regroup, to_pieces, width_of};
 use crate::interpreter::{Interpreter, Wave, not_modelled};
-
-const SWIZZLED: u128 = 8;
 
 /// One lane's access through a descriptor.
 #[derive(Clone, Copy)]
@@ -104,8 +103,8 @@ impl Interpreter<'_> {
         let ty = if first == 0 { inst.ty } else { body.ty(inst.args[0]) };
         let (is_indexed, is_typed) = (name.starts_with("struct"), name.contains("tbuffer"));
         let offset = first + 1 + usize::from(is_indexed);
-        if ty.is_aggregate() || number(inst.args.len() - 1)? & SWIZZLED != 0 {
-            return Err(not_modelled("a swizzled buffer access, or one that returns a status"));
+        if ty.is_aggregate() {
+            return Err(not_modelled("a buffer access that returns a status"));
         }
         let position = Position {
             index: is_indexed.then(|| number(first + 1)).transpose()?.map(|index| index as u32),
@@ -193,34 +192,51 @@ impl Interpreter<'_> {
         data: Option<&[Scalar]>,
         out: &mut Vec<Scalar>,
     ) -> Result<(), Stop> {
-        let unconvertible = || not_modelled("a buffer format that needs conversion");
-        let (stored, _) = place.descriptor.element(format).filter(|_| width_of(ty) == 32).ok_or_else(unconvertible)?;
+        let width = width_of(ty);
+        let element = place.descriptor.element(format, &self.subject.target).filter(|_| matches!(width, 16 | 32));
+        let element = element.ok_or_else(|| match format {
+            Some(_) => not_modelled("this buffer format"),
+            None => Stop::Fault("a descriptor has a format that is invalid, or not modelled".into()),
+        })?;
+        let stored_type = if element.is_plain(width) { ty.element() } else { Type::Int(8 * element.bytes) };
+        let convert =
+            |scalar: Scalar, from: u32, to: u32, conversion: &dyn Fn(Bits) -> Bits| match element.is_plain(width) {
+                true => scalar,
+                false => Scalar::from_bits(conversion(to_pieces(&[scalar], Type::Int(from), from)[0]), to),
+            };
         let accessor = wave.accessor(place.lane, self.clock, false);
-        self.locate_in_buffer(wave, place.lane, place.descriptor, place.position, 4, false)?;
-        for index in 0..if data.is_some() { ty.lanes().min(stored) } else { ty.lanes() } {
-            let dword = match place.descriptor.component(format, index).ok_or_else(unconvertible)? {
-                _ if data.is_some() => index,
-                Component::Memory(dword) => dword,
-                Component::Constant(value) => {
-                    out.push(Scalar::exact(value.into()));
-                    continue;
+        let locate = |this: &mut Self, component: u32| {
+            let position = place.plus(element.bytes * component).position;
+            this.locate_in_buffer(wave, place.lane, place.descriptor, position, element.bytes.into(), data.is_some())
+        };
+        locate(self, 0)?;
+        for index in 0..if data.is_some() { ty.lanes().min(element.components) } else { ty.lanes() } {
+            if let Some(data) = data {
+                let stored =
+                    convert(data[index as usize], width, 8 * element.bytes, &|bits| element.narrow(bits, width));
+                locate(self, index)?
+                    .map_or(Ok(()), |location| self.store(location, &accessor, stored_type, &[stored]))?;
+                continue;
+            }
+            let scalar = match place.descriptor.component(format.is_some(), element, index) {
+                Component::Zero => Scalar::ZERO,
+                Component::One => Scalar::from_bits(element.one(width), width),
+                Component::Memory(component) => {
+                    let mut stored = Vec::new();
+                    locate(self, component)?
+                        .map_or(Ok(()), |location| self.load(location, &accessor, stored_type, None, &mut stored))?;
+                    convert(stored.pop().unwrap_or(Scalar::ZERO), 8 * element.bytes, width, &|bits| {
+                        element.widen(bits, width)
+                    })
                 }
             };
-            let position = place.plus(4 * dword).position;
-            match (self.locate_in_buffer(wave, place.lane, place.descriptor, position, 4, data.is_some())?, data) {
-                (Some(location), Some(data)) => {
-                    self.store(location, &accessor, ty.element(), &data[index as usize..][..1])?
-                }
-                (Some(location), None) => self.load(location, &accessor, ty.element(), None, out)?,
-                (None, Some(_)) => {}
-                (None, None) => out.push(Scalar::ZERO),
-            }
+            out.push(scalar);
         }
         Ok(())
     }
 }
 
-fn atomic_named(name: &str) -> Result<RmwOp, Stop> {
+pub(super) fn atomic_named(name: &str) -> Result<RmwOp, Stop> {
     let spelling = match name {
         "swap" => "xchg",
         "smin" => "min",

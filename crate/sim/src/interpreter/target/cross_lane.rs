@@ -1,17 +1,18 @@
 //! Intrinsics whose result depends on other lanes.
 
-use gfxc_ir::{Body, Flags, FloatPred, Inst, IntPred, Type, Value};
+use gfxc_ir::{Body, Flags, FloatPred, Inst, IntPred, Type, Value, space};
 
 use crate::Stop;
-use crate::float::Format;
+
 use crate::hardware::lanes::{
-    Lanes, dpp_source, dpp_writes, dpp8_source, permlane_source, permute_bits, swizzle_source, whole_quads,
+    Lanes, dpp_source, dpp_writes, dpp8_source, permlane_source, permute_bits, swizzle_source, transposed_source,
+    whole_quads,
 };
-use crate::hardware::matrix::{Fragments, Matrix};
 use crate::interpreter::arithmetic::real::Rules;
 use crate::interpreter::arithmetic::{integer, reduce, rules};
 use crate::interpreter::control::frame::Frame;
-use crate::interpreter::value::{Scalar, from_pieces, ones, regroup, to_pieces, width_of};
+use crate::interpreter::memory::access::Use;
+use crate::interpreter::value::{Scalar, ones, regroup, scalar_count, width_of};
 use crate::interpreter::{Interpreter, Wave, not_modelled};
 
 /// Where a lane's result comes from.
@@ -29,14 +30,19 @@ impl Interpreter<'_> {
         &self,
         wave: &Wave,
         body: &Body,
-        inst: &Inst,
+        value: Value,
         name: &str,
         lanes: u64,
         out: &mut Vec<Scalar>,
     ) -> Result<bool, Stop> {
-        let frame = wave.frame();
-        if name.starts_with("mfma.") || name.starts_with("wmma.") {
-            self.multiply_matrices(frame, body, inst, name, out)?;
+        let (frame, inst) = (wave.frame(), &body[value]);
+        let doubtful = if lanes == frame.active { wave.doubtful_lanes(value) } else { frame.active & !wave.live };
+        let sees_all_lanes =
+            ["wave.reduce.", "set.inactive", "ds.permute", "wqm.vote"].iter().any(|start| name.starts_with(start))
+                || name.ends_with(".swap");
+        if sees_all_lanes && frame.active & !wave.live != 0 {
+            let count = lanes.count_ones() as usize * scalar_count(&self.subject.module.types, inst.ty);
+            out.extend(std::iter::repeat_n(Scalar::POISON, count));
         } else if let Some(result) = self.summary(wave, body, inst, name, lanes)? {
             out.extend(Lanes(lanes).map(|_| result));
         } else if name.ends_with(".swap") {
@@ -58,8 +64,18 @@ impl Interpreter<'_> {
                     continue;
                 }
                 let fill = |scalar| std::iter::repeat_n(scalar, inst.ty.lanes() as usize);
-                match self.source(frame, inst, name, lane, lanes)? {
+                let source = self.source(frame, inst, name, lane, lanes | doubtful);
+                // An undefined selector only gives an undefined result.
+                let is_selected = name == "ds.bpermute" && frame.scalar(inst.args[0], lane).undefined != 0;
+                match if is_selected { Some(Source::Unknown) } else { source? } {
                     None => return Ok(false),
+                    Some(Source::Operand(index, from)) if from != lane && doubtful >> from & 1 == 1 => {
+                        let agrees = |other| frame.get(inst.args[index], other) == frame.get(inst.args[index], from);
+                        match name == "readfirstlane" && Lanes(lanes | doubtful).all(agrees) {
+                            true => out.extend(frame.get(inst.args[index], from)),
+                            false => out.extend(fill(Scalar::unknown(width_of(inst.ty)))),
+                        }
+                    }
                     Some(Source::Operand(index, from)) => out.extend(frame.get(inst.args[index], from)),
                     Some(Source::Zero) => out.extend(fill(Scalar::ZERO)),
                     Some(Source::Unknown) => out.extend(fill(Scalar::unknown(width_of(inst.ty)))),
@@ -159,53 +175,33 @@ impl Interpreter<'_> {
         }))
     }
 
-    fn multiply_matrices(
-        &self,
-        frame: &Frame,
-        body: &Body,
+    /// Each lane reads at its own address, and the elements, `width` bits each, are dealt out across 16 lanes.
+    pub(super) fn read_transposed(
+        &mut self,
+        wave: &Wave,
         inst: &Inst,
-        name: &str,
+        width: u32,
         out: &mut Vec<Scalar>,
     ) -> Result<(), Stop> {
-        let lanes = self.lane_count();
-        let matrix = Matrix::named(&name.replace('.', "_"), &self.subject.target);
-        let mut matrix = matrix
-            .filter(|_| frame.active == ones(lanes as u32) as u64)
-            .ok_or_else(|| not_modelled(&format!("llvm.amdgcn.{name} here")))?;
-
-        let is_flag = |&argument: &Value| body.ty(argument) == Type::I1;
-        let (flags, operands): (Vec<Value>, Vec<Value>) = inst.args.iter().copied().partition(is_flag);
-        let constants = |values: &[Value]| {
-            values.iter().map(|&value| frame.uniform(value).map(|bits| bits as usize)).collect::<Result<Vec<_>, _>>()
-        };
-        match (&constants(&flags)?[..], &constants(&operands[3..])?[..]) {
-            (&[a, b, clamp], _) => {
-                matrix.make_signed((a | b << 1) as u32);
-                matrix.clamp = clamp == 1;
+        let (frame, count) = (wave.frame(), (inst.ty.bits() / width) as usize);
+        if frame.active != ones(self.lane_count() as u32) as u64 {
+            return Err(not_modelled("a transposing read with some lanes off"));
+        }
+        let mut rows = Vec::new();
+        for lane in Lanes(frame.active) {
+            let (pointer, size, mut own) =
+                (frame.scalar(inst.args[0], lane), u64::from(inst.ty.bits() / 8), Vec::new());
+            if let Some(location) =
+                self.locate(wave, lane, Use { pointer, space: space::LOCAL, size, align: 8, writes: false })?
+            {
+                self.load(location, &wave.accessor(lane, self.clock, false), inst.ty, None, &mut own)?;
             }
-            (&[high], _) => matrix.high_half = high == 1,
-            (_, &[cbsz, abid, blgp]) if matrix.is_mfma() => matrix.broadcast = [cbsz & 7, abid & 15, blgp & 7],
-            _ => {}
+            rows.extend(regroup(&own, width_of(inst.ty), width, count));
         }
-        let fragments = |value: Value| -> Fragments {
-            (0..lanes).map(|lane| to_pieces(frame.get(value, lane), body.ty(value), 32)).collect()
-        };
-        let (a, b, mut accumulator) = (fragments(operands[0]), fragments(operands[1]), fragments(operands[2]));
-        if !matrix.fits(&accumulator) {
-            return Err(not_modelled(&format!("llvm.amdgcn.{name} on these types in wave{lanes}")));
-        }
-        matrix.multiply_add(&a, &b, &mut accumulator);
-
-        let (offset, width) = matrix.written_field();
-        let is_kept = |index: usize| width == 32 || name.ends_with("tied") || index % 2 == offset as usize / 16;
-        for dwords in &accumulator {
-            out.extend(from_pieces(dwords, 32, inst.ty).into_iter().enumerate().map(
-                |(index, scalar)| match Format::of(inst.ty) {
-                    _ if !is_kept(index) => Scalar::unknown(16),
-                    Some(format) if format.widen(scalar.bits as u64).is_nan() => Scalar::unknown(format.bits()),
-                    _ => scalar,
-                },
-            ));
+        for lane in Lanes(frame.active) {
+            let sources = (0..count).map(|item| transposed_source(count, lane, item));
+            let column: Vec<_> = sources.map(|(from, item)| rows[from * count + item]).collect();
+            out.extend(regroup(&column, width, width_of(inst.ty), inst.ty.lanes() as usize));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Intrinsics that are defined as one instruction, and so borrow the hardware's arithmetic.
 
-use gfxc_ir::{Body, Inst, Type};
+use gfxc_ir::{Body, Flags, Inst, Type};
 
 use crate::float::{F32, Format};
 use crate::hardware::alu::{Context, Operation, Output};
@@ -98,12 +98,16 @@ pub(super) fn as_instruction(
             format.widen(operation.apply(&context, sources, Output::default()).value)
         };
         let is_periodic = matches!(name, "sin" | "cos");
-        let result = rules.apply(
-            format,
-            &[operand],
-            if is_periodic { Error { ulps: 1.0, absolute: format.ulp(1.0) } } else { ulps(1.0) },
-            &function,
-        );
+        // Nothing but the instruction can stand for these, unless the operand is a constant or a flag allows it.
+        let is_fixed = matches!(name, "exp2" | "log" | "rsq")
+            && !body.is_const(inst.args[0])
+            && (rules.flags - Flags::CONTRACT).is_empty();
+        let error = if is_periodic {
+            Error { ulps: 1.0, absolute: format.ulp(1.0) }
+        } else {
+            ulps(if is_fixed { 0.0 } else { 1.0 })
+        };
+        let result = rules.apply(format, &[operand], error, &function);
         // Where the instruction is gone, `min` and `max` stand in for its clamp, and they drop a NaN.
         let loses_nan = name.ends_with("clamp") && format.widen(result.bits as u64).is_nan();
         let is_open = loses_nan || rules.may_be_zero(operand) || format.is_denormal(format.widen(operand.bits as u64));
@@ -127,7 +131,9 @@ pub(super) fn as_instruction(
             rules.mode.flushes_inputs(format) && format.is_denormal(format.widen(scalars[0].bits as u64))
         })
     };
-    let is_open = has_nan || operands.iter().any(may_flush);
+    let is_open = has_nan
+        || frame.plan.open_mode & 0xff != 0 && body.ty(inst.args[0]).element().is_float()
+        || operands.iter().any(may_flush);
     out.extend(from_pieces(&[result], 64, inst.ty).into_iter().map(|scalar| match Format::of(inst.ty) {
         _ if has_poison && !inst.ty.is_vector() => Scalar::POISON,
         _ if is_open => Scalar::unknown(width_of(inst.ty)),

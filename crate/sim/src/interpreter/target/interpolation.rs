@@ -1,6 +1,6 @@
 //! The `f32` interpolation intrinsics.
 
-use gfxc_ir::{Inst, Intrinsic, Type};
+use gfxc_ir::{Body, Inst, Intrinsic, Op, Type};
 
 use crate::Stop;
 use crate::hardware::bits::Bits;
@@ -10,12 +10,13 @@ use crate::interpreter::arithmetic::rules;
 use crate::interpreter::control::frame::Frame;
 use crate::interpreter::value::Scalar;
 
-/// Tells whether `name` is one of them.
+/// Tells whether `name` is one of them. `lanes` run it, and `sure` are those whose operands the machine has too.
 pub(crate) fn interpolate(
     frame: &Frame,
+    body: &Body,
     inst: &Inst,
     name: &str,
-    lanes: u64,
+    (lanes, sure): (u64, u64),
     out: &mut Vec<Scalar>,
 ) -> Result<bool, Stop> {
     let step = match name {
@@ -33,9 +34,11 @@ pub(crate) fn interpolate(
         _ => (from_end(3)?, from_end(2)?, Bits::known(from_end(1)?)),
     };
     let fixed = |which| Scalar::from_bits(parameter(primitives, attribute, channel, which), 32);
-    let operand = |index: usize, lane: usize| match lanes >> lane & 1 {
-        1 => frame.scalar(inst.args[index], lane),
-        _ => Scalar::unknown(32),
+    let fills_quads =
+        |index: usize| matches!(body[inst.args[index]].op, Op::Target(own) if own.name() == "lds.param.load");
+    let operand = |index: usize, lane: usize| match sure >> lane & 1 == 1 || fills_quads(index) {
+        true => frame.scalar(inst.args[index], lane),
+        false => Scalar::unknown(32),
     };
     let fma =
         |operands| rules(frame, inst, Type::Float).intrinsic(Intrinsic::Fma, operands, 32).unwrap_or(Scalar::POISON);

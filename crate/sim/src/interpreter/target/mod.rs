@@ -2,19 +2,26 @@
 
 mod buffer;
 mod cross_lane;
+mod image;
 mod instruction;
 mod interpolation;
+mod matrix;
+pub(super) mod mode;
+mod narrow;
 
 use gfxc_ir::{Body, Inst, Type, Value, space};
 
 use super::arithmetic::real::Rules;
 use super::arithmetic::rules;
+use super::control::frame::index;
 use super::value::{Scalar, ones, width_of};
 use super::{Interpreter, State, Wave, not_modelled};
 use crate::Stop;
-use crate::hardware::lanes::Lanes;
+use crate::hardware::lanes::{Lanes, whole_quads};
+use crate::hardware::narrow::Conversion;
 use crate::layout;
 use instruction::{as_instruction, scale_for_division};
+pub(crate) use matrix::is_matrix_intrinsic;
 
 /// Those that start like this only affect timing, caches or things outside the shader core.
 const INERT: [&str; 16] = [
@@ -36,29 +43,59 @@ const INERT: [&str; 16] = [
     "wait.asyncmark",
 ];
 
+/// Whether an intrinsic with side effects leaves nothing behind, for the program or for anyone else.
+pub(crate) fn only_takes_time(name: &str) -> bool {
+    ["s.wait", "s.nop", "s.barrier", "s.sleep", "wave.barrier", "sched.", "iglp."]
+        .iter()
+        .any(|start| name.starts_with(start))
+}
+
 impl Interpreter<'_> {
     pub(crate) fn target_intrinsic(
         &mut self,
         wave: &mut Wave,
         body: &Body,
-        inst: &Inst,
+        value: Value,
         name: &str,
         lanes: u64,
         out: &mut Vec<Scalar>,
     ) -> Result<(), Stop> {
+        let inst = &body[value];
         if inst.ty == Type::Void && self.change_wave(wave, body, inst, name)? {
             return Ok(());
         }
         if name.ends_with("load.lds") || name.ends_with("load.async.lds") || name == "load.to.lds" {
             return Lanes(lanes).try_for_each(|lane| self.load_to_lds(wave, body, inst, name, lane));
         }
-        if interpolation::interpolate(wave.frame(), inst, name, lanes, out)? {
+        if name.starts_with("image.") {
+            return self.image_intrinsic(wave, body, inst, name, lanes, out);
+        }
+        if is_matrix_intrinsic(name) {
+            return self.multiply_matrices(wave.frame(), body, inst, name, out);
+        }
+        if let Some(width) = name.strip_prefix("ds.read.tr").and_then(|rest| rest.split_once('.')?.0.parse().ok()) {
+            return self.read_transposed(wave, inst, width, out);
+        }
+        if let Some(conversion) =
+            name.starts_with("cvt.").then(|| Conversion::named(name, &self.subject.target)).flatten()
+        {
+            Lanes(lanes).for_each(|lane| narrow::convert(wave.frame(), body, inst, &conversion, lane, out));
+            return Ok(());
+        }
+        if interpolation::interpolate(
+            wave.frame(),
+            body,
+            inst,
+            name,
+            (lanes, lanes & !wave.doubtful_lanes(value)),
+            out,
+        )? {
             return Ok(());
         }
         if name.contains("buffer.") && name != "implicit.buffer.ptr" {
             return Lanes(lanes).try_for_each(|lane| self.buffer_intrinsic(wave, body, inst, name, lane, out));
         }
-        if self.cross_lane(wave, body, inst, name, lanes, out)? {
+        if self.cross_lane(wave, body, value, name, lanes, out)? {
             return Ok(());
         }
         let source = inst.args.first().map_or(Type::Void, |&argument| body.ty(argument));
@@ -91,10 +128,7 @@ impl Interpreter<'_> {
                 }
                 wave.live &= !dying;
                 // Helpers go on only while their quad has a live lane.
-                remove_lanes(
-                    wave,
-                    if name == "kill" { dying } else { !crate::hardware::lanes::whole_quads(wave.live) },
-                );
+                remove_lanes(wave, if name == "kill" { dying } else { !whole_quads(wave.live) });
             }
             "init.exec" | "init.exec.from.input" => {
                 let first = wave.frame().uniform(inst.args[0])?;
@@ -141,10 +175,15 @@ impl Interpreter<'_> {
         let (frame, width, size) = (wave.frame(), width_of(inst.ty), self.launch.group_size);
         let operand = |index: usize| frame.scalar(inst.args[index], lane);
         let exact = |value: u64| Scalar::exact(value.into());
-        let name = name.replace("r600.read.tidig", "workitem.id").replace("r600.read.tgid", "workgroup.id");
+        let renamed = name
+            .starts_with("r600")
+            .then(|| name.replace("r600.read.tidig", "workitem.id").replace("r600.read.tgid", "workgroup.id"));
+        let name = renamed.as_deref().unwrap_or(name);
         let axis = usize::from(name.bytes().last().unwrap_or(0).wrapping_sub(b'x'));
-        let stem = if axis < 3 && name.as_bytes()[name.len() - 2] == b'.' { &name[..name.len() - 2] } else { &name };
-        self.check_input_is_passed(wave, &name)?;
+        let stem = if axis < 3 && name.as_bytes()[name.len() - 2] == b'.' { &name[..name.len() - 2] } else { name };
+        if lane == wave.frame().active.trailing_zeros() as usize {
+            self.check_input_is_passed(wave, name)?;
+        }
         Ok(match stem {
             "workitem.id" => exact(crate::runtime::item_id(wave.first_item + lane as u32, size)[axis].into()),
             "workgroup.id" => exact(wave.group[axis].into()),
@@ -160,7 +199,8 @@ impl Interpreter<'_> {
             "implicitarg.ptr" => {
                 self.runtime_area(layout::KERNEL_ARGUMENTS + u64::from(self.argument_layout().hidden_offset))
             }
-            "groupstaticsize" | "s.getpc" | "s.memtime" | "s.memrealtime" | "s.getreg" => Scalar::unknown(width),
+            "s.getpc" => Scalar::partly(layout::IMAGE.into(), u32::MAX.into(), 64),
+            "groupstaticsize" | "s.memtime" | "s.memrealtime" | "s.getreg" => Scalar::unknown(width),
             "is.shared" | "is.private" if operand(0).undefined != 0 => Scalar::POISON,
             "is.shared" => exact((operand(0).bits as u64 >> 32 == layout::SHARED_APERTURE >> 32).into()),
             "is.private" => exact((operand(0).bits as u64 >> 32 == layout::PRIVATE_APERTURE >> 32).into()),
@@ -206,6 +246,15 @@ impl Interpreter<'_> {
             true => Err(Stop::Fault(format!("llvm.amdgcn.{name} is used where it is not passed"))),
             false => Ok(()),
         }
+    }
+}
+
+impl Wave {
+    /// The lanes that the compiler may or may not have switched on when it computes `value`.
+    fn doubtful_lanes(&self, value: Value) -> u64 {
+        let frame = self.frame();
+        let helpers = if frame.plan.whole_quad[index(value)] { 0 } else { frame.active & !self.live };
+        helpers | if frame.plan.fills_quads { whole_quads(frame.active) & !frame.active } else { 0 }
     }
 }
 

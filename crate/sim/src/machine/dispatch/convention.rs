@@ -7,6 +7,7 @@ use super::entry::{Entry, Source};
 use crate::Stop;
 use crate::float::{BF16, F16, F32, Format};
 use crate::hardware::bits::{Bits, ones};
+use crate::machine::memory::{Byte, join};
 use crate::program::Os;
 
 #[derive(Clone, Copy)]
@@ -50,6 +51,12 @@ pub(super) struct Assignment {
 }
 
 impl Piece {
+    /// Its bits of a value that lies in memory.
+    pub fn cut_from(self, bytes: &[Byte]) -> Bits {
+        let first = (self.offset as usize / 8).min(bytes.len());
+        join(&bytes[first..bytes.len().min(first + 8)]).field(self.offset % 8, self.width)
+    }
+
     pub fn to_register(self, bits: Bits) -> Bits {
         match self.form {
             Form::Anything => Bits::UNDEFINED.with_field(0, self.width, bits),
@@ -59,14 +66,19 @@ impl Piece {
         }
     }
 
+    /// Its bits of the dword that holds it.
+    pub fn read_slot(self, slot: Bits) -> Bits {
+        let bits = match self.form {
+            Form::Widened(BF16) => slot >> 16,
+            Form::Widened(format) => Bits::wholly(format.nearest(F32.widen(slot.value)), slot.undefined),
+            _ => slot,
+        };
+        bits.low(self.width)
+    }
+
     /// `None` if the register does not hold a properly extended value.
     pub fn read_register(self, register: Bits) -> Option<Bits> {
-        let bits = match self.form {
-            Form::Widened(BF16) => register >> 16,
-            Form::Widened(format) => Bits::wholly(format.nearest(F32.widen(register.value)), register.undefined),
-            _ => register,
-        }
-        .low(self.width);
+        let bits = self.read_slot(register);
         let is_extended = matches!(self.form, Form::Zeros | Form::Sign) && bits.undefined == 0;
         (!is_extended || self.to_register(bits).low(32) == register).then_some(bits)
     }
@@ -116,7 +128,7 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
     let (is_shader, is_gfx) = (function.conv.is_shader(), function.conv == CallConv::Gfx);
     let result = assign_result(split(entry, types, function.ret, &function.ret_attrs), function.conv);
     let mut sgprs = (0..if is_shader { 106 } else { 30 }).filter(|&index| match index {
-        _ if is_shader => index >= 2 * (u16::from(os == Os::Mesa) + u16::from(entry.gets_flat_scratch_init(os))),
+        _ if is_shader => index >= entry.reserved_sgprs(os),
         0..4 => !is_gfx && entry.uses_flat_scratch(),
         _ => {
             is_gfx
@@ -128,25 +140,25 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
     let mut vgprs = u16::from(result.is_none())..if is_shader { 256 } else { 31 + u16::from(is_gfx) };
     let (mut stack, mut arguments, mut pixel_input) = (0u32, Vec::new(), 0);
     let pixel_inputs = entry.pixel_inputs.unwrap_or_else(|| needed_pixel_inputs(function));
-    for (index, param) in function.params.iter().enumerate() {
+    for param in &function.params {
         let mut pieces = split(entry, types, param.ty, &param.attrs);
         if let Some(ty) = param.attrs.byval.filter(|_| !is_shader) {
             let align = param.attrs.align.unwrap_or_else(|| types.abi_align(ty)).bytes().max(4) as u32;
             pieces[0].home = Home::Stack(stack.next_multiple_of(align));
             stack = stack.next_multiple_of(align) + types.alloc_size(ty).clamp(4, 1 << 16) as u32;
         } else if function.conv == CallConv::Ps
-            && !entry.is_in_sgprs(index)
+            && !param.attrs.has(AttrFlags::INREG)
             && pixel_input < 16
             && pixel_inputs >> pixel_input & 1 == 0
         {
             pixel_input += 1;
         } else {
-            pixel_input += u32::from(!entry.is_in_sgprs(index));
+            pixel_input += u32::from(!param.attrs.has(AttrFlags::INREG));
             for piece in &mut pieces {
                 // `amdgpu_gfx` has no register for a lone `i1`.
                 let register = if is_gfx && piece.is_flag {
                     None
-                } else if entry.is_in_sgprs(index) {
+                } else if param.attrs.has(AttrFlags::INREG) {
                     sgprs.next().map(|at| Reg::sgpr(at, 1))
                 } else {
                     vgprs.next().map(|at| Reg::vgpr(at, 1))
@@ -208,8 +220,8 @@ fn needed_values(body: &Body) -> Vec<bool> {
 }
 
 /// The lanes of `register` that a function must leave as it found them. `active` are those that called it.
-pub(super) fn preserved_lanes(entry: &Entry, register: Reg, active: u64) -> u64 {
-    let (index, is_gfx) = (register.index, entry.conv == CallConv::Gfx);
+pub(super) fn preserved_lanes(entry: &Entry, conv: CallConv, register: Reg, active: u64) -> u64 {
+    let (index, is_gfx) = (register.index, conv == CallConv::Gfx);
     let is_saved = match register.file {
         File::Sgpr if index < 4 => !entry.uses_flat_scratch(),
         File::Sgpr if is_gfx => matches!(index, 4..30 | 32..34 | 64..),

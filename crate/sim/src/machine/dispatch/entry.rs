@@ -3,7 +3,7 @@
 //! On HSA that is all there is to know. Other systems leave some of it to the IR: which inputs a kernel gets in
 //! SGPRs, and where its arguments lie.
 
-use gfxc_ir::{AttrFlags, CallConv, Function, Module};
+use gfxc_ir::{CallConv, Function, Module};
 use gfxc_isa::{Features, Generation, Target};
 use gfxc_object::metadata::Value;
 
@@ -62,8 +62,8 @@ pub(crate) struct Entry<'a> {
     pub pixel_inputs: Option<u32>,
     /// Its work-groups may be split over compute units (`tgsplit`).
     pub splits_groups: bool,
-    /// The code came without the directives that describe it, so how it starts was worked out from the IR.
-    pub is_guessed: bool,
+    /// Why part of how it starts had to be worked out from the IR.
+    pub guess: Option<&'static str>,
 }
 
 impl<'a> Entry<'a> {
@@ -102,7 +102,7 @@ impl<'a> Entry<'a> {
             },
             pixel_inputs: None,
             splits_groups: false,
-            is_guessed: symbol.size == 0 && !symbol.is_code,
+            guess: (symbol.size == 0 && !symbol.is_code).then_some("the listing has no `.type` and `.size` for it"),
         };
         if entry.target.has(Features::WAVE32)
             && (entry.has_feature("wavefrontsize64") || entry.has_feature("wavefrontsize32"))
@@ -121,7 +121,12 @@ impl<'a> Entry<'a> {
             }
             (Os::Hsa, _) if entry.conv == CallConv::Kernel => entry.read_descriptor(program, name)?,
             (_, None) => return Err(Stop::NotModelled("only an HSA kernel can be started without its IR".into())),
-            _ if !entry.conv.is_entry() => {}
+            (_, Some(source)) if !entry.conv.is_entry() => {
+                if uses_lds_variables(source) {
+                    entry.limits.lds = most_static_lds(source.module);
+                    entry.guess = Some("only a kernel says where the LDS variables that it uses lie");
+                }
+            }
             (Os::Pal, Some(source)) => entry.read_pal_metadata(program, source),
             (_, Some(source)) => entry.read_config(program, source),
         }
@@ -145,6 +150,11 @@ impl<'a> Entry<'a> {
         self.uses_flat_scratch() && !self.target.has(Features::ARCHITECTED_FLAT_SCRATCH) && os != Os::Pal
     }
 
+    /// How many SGPRs come before a shader's arguments.
+    pub fn reserved_sgprs(&self, os: Os) -> u16 {
+        2 * (u16::from(os == Os::Mesa) + u16::from(self.gets_flat_scratch_init(os)))
+    }
+
     /// The descriptor that llc would give an HSA kernel.
     fn guess_descriptor(&mut self, source: Source) {
         let has_stack_registers = !self.target.has(Features::ARCHITECTED_FLAT_SCRATCH);
@@ -152,7 +162,8 @@ impl<'a> Entry<'a> {
         let descriptor = u32::from(!self.uses_flat_scratch()) * user_sgpr::SCRATCH_DESCRIPTOR;
         let init = u32::from(has_stack_registers && may_need_flat) * user_sgpr::FLAT_SCRATCH_INIT;
         self.assume_kernel_inputs(source, descriptor | init);
-        (self.limits.lds, self.is_guessed) = (most_static_lds(source.module), true);
+        self.limits.lds = most_static_lds(source.module);
+        self.guess = Some("the listing has no `.amdhsa_kernel` block for it");
     }
 
     fn read_descriptor(&mut self, program: &Program, name: &str) -> Result<(), Stop> {
@@ -222,7 +233,7 @@ impl<'a> Entry<'a> {
             source,
             u32::from(self.gets_flat_scratch_init(program.os)) * user_sgpr::FLAT_SCRATCH_INIT,
         );
-        self.is_guessed |= !program.has_config();
+        self.guess = self.guess.or((!program.has_config()).then_some("the listing has no `.AMDGPU.config` section"));
         if let (Some(rsrc1), Some(rsrc2)) = (register(COMPUTE_PGM_RSRC1), register(COMPUTE_PGM_RSRC2)) {
             self.read_compute_registers(rsrc1, rsrc2);
         } else if let Some(rsrc1) = GRAPHICS_RSRC1.into_iter().find_map(register) {
@@ -314,11 +325,6 @@ impl<'a> Entry<'a> {
         }
         self.rsrc2 = 1 | count << 1 | 1 << 7 | y << 8 | z << 9 | 2 << 11;
     }
-
-    /// Whether a parameter is `inreg`.
-    pub fn is_in_sgprs(&self, parameter: usize) -> bool {
-        self.source.is_some_and(|source| source.function.params[parameter].attrs.has(AttrFlags::INREG))
-    }
 }
 
 fn at<'a>(map: &'a Value, key: &str) -> &'a Value {
@@ -345,11 +351,26 @@ fn may_need_more_stack(source: Source) -> bool {
     })
 }
 
+/// Whether it names an LDS variable, or may call a function that does.
+fn uses_lds_variables(source: Source) -> bool {
+    let is_in_lds = |body: &gfxc_ir::Body, value| match body.as_const(value) {
+        Some(gfxc_ir::Const::Symbol(gfxc_ir::Symbol::Variable(id))) => {
+            source.module.variables[id].global.address_space == gfxc_ir::space::LOCAL
+        }
+        _ => false,
+    };
+    let names_one =
+        |function: &Function| function.body.iter().any(|body| body.values.keys().any(|value| is_in_lds(body, value)));
+    let has_calls = source.function.body.iter().any(|body| !body.calls.is_empty());
+    names_one(source.function)
+        || has_calls && source.module.functions.values().any(|other| !other.conv.is_entry() && names_one(other))
+}
+
 /// Room for all of the module's LDS variables, however they are laid out.
 fn most_static_lds(module: &Module) -> u32 {
     let variables = module.variables.values().filter(|variable| variable.global.address_space == gfxc_ir::space::LOCAL);
     let sizes = variables.map(|variable| {
-        module.types.alloc_size(variable.ty).saturating_add(variable.align(&module.types).bytes().max(16))
+        module.types.alloc_size(variable.ty).saturating_add(variable.align(&module.types).bytes().clamp(16, 4096))
     });
     sizes.fold(0, u64::saturating_add).min(1 << 16) as u32
 }

@@ -2,6 +2,7 @@
 
 mod convention;
 pub(crate) mod entry;
+pub(crate) mod foreign;
 mod results;
 mod start;
 
@@ -55,6 +56,7 @@ struct Dispatch<'a> {
 pub(crate) struct Conditions<'a> {
     pub most_steps: u64,
     pub models_caches: bool,
+    pub callees: Option<&'a mut dyn foreign::Callees>,
     pub watcher: Option<&'a mut Watcher>,
 }
 
@@ -62,7 +64,7 @@ pub(crate) fn simulate(
     code: &mut Code,
     entry: &Entry,
     launch: &Launch,
-    Conditions { most_steps, models_caches, mut watcher }: Conditions,
+    Conditions { most_steps, models_caches, callees, mut watcher }: Conditions,
     log: &mut Log,
 ) -> Result<Run, Stop> {
     code.runs += 1;
@@ -94,6 +96,8 @@ pub(crate) fn simulate(
         caches: models_caches
             .then(|| Caches::new(chip, 1 + u32::from(entry.target.is_wgp_mode() || entry.splits_groups))),
         breaches: Vec::new(),
+        callees: callees.map(|callees| callees as _),
+        is_pixel_shader: entry.conv == CallConv::Ps,
         log,
         unpublished: Default::default(),
         steps_left: most_steps,
@@ -108,8 +112,10 @@ pub(crate) fn simulate(
         let first_items = (0..launch.group_size.iter().product()).step_by(lanes);
         let mut waves: Vec<_> =
             first_items.map(|first_item| dispatch.start_wave(machine.memory, group, first_item)).collect();
+        let first_thread = index as u32 * launch.threads_per_group(&entry.target);
+        waves.iter_mut().for_each(|wave| wave.first_thread = first_thread + wave.index * lanes as u32);
         watcher.iter_mut().for_each(|watcher| watcher.start_group(index as u32, waves.len()));
-        machine.run_group(code, &mut waves, watcher.as_deref_mut())?;
+        machine.run_group(code, entry, &mut waves, watcher.as_deref_mut())?;
         // Only what arguments point to is looked at afterwards.
         lds.push(if launch.dynamic_lds > 0 && index < 64 { std::mem::take(&mut machine.lds) } else { Vec::new() });
         first_wave = first_wave.or(waves.into_iter().next());

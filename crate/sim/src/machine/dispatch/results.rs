@@ -26,7 +26,7 @@ impl Dispatch<'_> {
         }
         for lane in Lanes(if has_returned || wave.pc == self.entry.end { wave.exec() } else { 0 }) {
             match &assignment.result {
-                None => results[lane] = self.read_stack(wave, lane, RESULT_AREA, size),
+                None => results[lane] = wave.read_stack(lane, RESULT_AREA, size),
                 Some(pieces) => pieces
                     .iter()
                     .try_for_each(|piece| read_piece(wave, lane, piece, &mut results[lane], &mut uniform))?,
@@ -49,7 +49,7 @@ impl Dispatch<'_> {
         };
         for (file, count) in [File::Sgpr, File::Vgpr, File::Agpr].into_iter().zip(wave.register_counts()) {
             for register in (0..count).map(|index| Reg { file, index, count: 1 }) {
-                let lanes = convention::preserved_lanes(self.entry, register, active)
+                let lanes = convention::preserved_lanes(self.entry, self.entry.conv, register, active)
                     & if returned(register) { !active } else { u64::MAX };
                 let expected =
                     |lane| if register.is_vector() { leftover(register, lane) } else { before.scalar(register) };
@@ -83,9 +83,18 @@ fn read_piece(
     let bits = bits.ok_or_else(|| {
         Stop::Fault(format!("the result in {} is not extended as declared, in lane {lane}", spell(register)))
     })?;
-    let range = piece.offset as usize / 8..(piece.offset + piece.width).div_ceil(8) as usize;
-    let merged = join(&bytes[range.clone()]).with_field(piece.offset % 8, piece.width, bits);
-    uniform[range.clone()].fill(!register.is_vector());
-    bytes[range].iter_mut().zip(0..).for_each(|(byte, index)| *byte = Byte::from_bits(merged >> (8 * index)));
+    uniform[bytes_of(piece)].fill(!register.is_vector());
+    merge_piece(piece, bits, bytes);
     Ok(())
+}
+
+fn bytes_of(piece: &Piece) -> std::ops::Range<usize> {
+    piece.offset as usize / 8..(piece.offset + piece.width).div_ceil(8) as usize
+}
+
+/// Puts a piece into the value that it is part of.
+pub(super) fn merge_piece(piece: &Piece, bits: Bits, value: &mut [Byte]) {
+    let bytes = &mut value[bytes_of(piece)];
+    let merged = join(bytes).with_field(piece.offset % 8, piece.width, bits);
+    bytes.iter_mut().zip(0..).for_each(|(byte, index)| *byte = Byte::from_bits(merged >> (8 * index)));
 }

@@ -11,7 +11,7 @@ use crate::hardware::buffer::Descriptor;
 use crate::hardware::lanes::{Lanes, whole_quads};
 use crate::launch::Space;
 use crate::layout;
-use crate::machine::memory::{Byte, GlobalMemory, join, swizzle};
+use crate::machine::memory::{Byte, GlobalMemory, join};
 use crate::machine::wave::{Wave, leftover};
 use crate::program::Os;
 use crate::rules::{Chip, Tracker};
@@ -175,7 +175,13 @@ impl Dispatch<'_> {
         let descriptor = self.scratch_descriptor(0, 64).map(u32::to_le_bytes);
         let table: Vec<_> = descriptor.as_flattened().iter().copied().map(Some).collect();
         let is_compute = self.entry.conv == CallConv::Cs;
-        place_area(memory, (high << 32 | low) + if is_compute { 16 } else { 0 }, &table);
+        let address = (high << 32 | low) + if is_compute { 16 } else { 0 };
+        // A shader without scratch may use this SGPR to point to a table of its own.
+        let is_taken =
+            self.launch.memory.iter().any(|own| own.space == Space::Global && own.address >> 12 == address >> 12);
+        if self.entry.limits.scratch > 0 || !is_taken {
+            place_area(memory, address, &table);
+        }
     }
 
     fn start_function(&self, wave: &mut Wave, group: [u32; 3], assignment: &Assignment) {
@@ -197,8 +203,7 @@ impl Dispatch<'_> {
         }
         for segment in &self.launch.memory {
             if let Space::Private { lane } = segment.space {
-                self.write_stack(
-                    wave,
+                wave.write_stack(
                     lane as usize % self.lanes,
                     segment.address as u32,
                     segment.bytes.iter().copied().map(Byte::known),
@@ -221,26 +226,13 @@ impl Dispatch<'_> {
         }
     }
 
-    fn write_stack(&self, wave: &mut Wave, lane: usize, offset: u32, bytes: impl Iterator<Item = Byte>) {
-        (u64::from(offset)..)
-            .zip(bytes)
-            .for_each(|(at, byte)| *wave.scratch.get_mut(swizzle(at, lane, self.lanes)) = byte);
-    }
-
-    pub(super) fn read_stack(&self, wave: &Wave, lane: usize, offset: u32, size: u64) -> Vec<Byte> {
-        (0..size).map(|at| wave.scratch.get(swizzle(u64::from(offset) + at, lane, self.lanes))).collect()
-    }
-
     pub(super) fn pass_arguments(&self, wave: &mut Wave, assignment: &Assignment) {
         let Some(source) = self.entry.source else { return };
         for (index, (param, pieces)) in source.function.params.iter().zip(&assignment.arguments).enumerate() {
             for lane in Lanes(if self.entry.conv == CallConv::Ps { whole_quads(wave.exec()) } else { wave.exec() }) {
                 let bytes: Vec<_> = self.launch.argument(index, lane).into_iter().map(Byte::known).collect();
                 for piece in pieces {
-                    let first = (piece.offset as usize / 8).min(bytes.len());
-                    let bits = piece.to_register(
-                        join(&bytes[first..bytes.len().min(first + 8)]).field(piece.offset % 8, piece.width),
-                    );
+                    let bits = piece.to_register(piece.cut_from(&bytes));
                     match (piece.home, param.attrs.byval) {
                         (Home::Register(register), _) if register.is_vector() => {
                             wave.provide(File::Vgpr, register.end());
@@ -248,17 +240,15 @@ impl Dispatch<'_> {
                         }
                         (Home::Register(register), _) => wave.set_scalar(register, bits),
                         (Home::Stack(offset), Some(ty)) => {
-                            let copy = self.read_stack(
-                                wave,
+                            let copy = wave.read_stack(
                                 lane,
                                 bits.value as u32,
                                 source.module.types.alloc_size(ty).min(1 << 16),
                             );
-                            self.write_stack(wave, lane, STACK_POINTER + offset, copy.into_iter());
+                            wave.write_stack(lane, STACK_POINTER + offset, copy.into_iter());
                         }
                         (Home::Stack(offset), None) => {
-                            self.write_stack(
-                                wave,
+                            wave.write_stack(
                                 lane,
                                 STACK_POINTER + offset,
                                 (0..4).map(|at| Byte::from_bits(bits >> (8 * at))),

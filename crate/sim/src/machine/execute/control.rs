@@ -128,7 +128,10 @@ impl Machine<'_> {
             Control::Signal if step.immediate() == 0xffff => wave.has_signalled = true,
             Control::Signal => return Err(not_modelled()),
             Control::Trap if step.immediate() == DEBUG_TRAP => {}
-            Control::Trap => return Err(Stop::Fault("the wave trapped".into())),
+            Control::Trap => {
+                self.log.has_trapped = true;
+                return Err(Stop::Fault("the wave trapped".into()));
+            }
             Control::GetRegister | Control::SetRegister => self.hardware_register(wave, step)?,
             Control::SetMode(offset) => wave.mode.0 = wave.mode.0 & !(15 << offset) | (step.immediate() & 15) << offset,
             Control::SetIndexing => set_indexing(wave, inst),

@@ -3,12 +3,14 @@
 mod access;
 mod control;
 mod cross_lane;
+mod image;
 mod interpolation;
 mod matrix;
+mod narrow;
 mod scalar;
 mod vector;
 
-use gfxc_isa::{Format, Inst, Operand, Reg, Target, Traits, op};
+use gfxc_isa::{File, Format, Generation, Inst, Operand, Reg, Target, Traits, op};
 
 use super::Machine;
 use super::step::Step;
@@ -16,6 +18,7 @@ use super::wave::Wave;
 use crate::Stop;
 use crate::hardware::interpolation::Interpolation;
 use crate::hardware::matrix::Matrix;
+use crate::hardware::narrow::Conversion;
 
 pub(crate) enum Action {
     Control(control::Control),
@@ -24,6 +27,8 @@ pub(crate) enum Action {
     Vector(Vec<vector::Computation>),
     CrossLane(cross_lane::CrossLane),
     Matrix(Matrix),
+    Narrow(Conversion),
+    Image,
     Interpolation(Interpolation),
     Access(access::Access),
 }
@@ -39,34 +44,65 @@ impl Action {
         if let Some(step) = interpolation::step_of(inst) {
             return Some(Self::Interpolation(step));
         }
+        let is_conversion = inst.op.name().starts_with("v_cvt") && !inst.form.is_dpp();
+        if let Some(conversion) = is_conversion.then(|| Conversion::named(&inst.op.name()[2..], target)).flatten() {
+            return Some(Self::Narrow(conversion));
+        }
         match inst.op.format() {
             _ if inst.op.is(Traits::MFMA | Traits::WMMA) => matrix::shape_of(inst, target).map(Self::Matrix),
             format if format.is_salu() => scalar::Scalar::new(inst, target).map(Self::Scalar),
             format if format.is_valu() => vector::computations(inst, target).map(Self::Vector),
-            Format::Mimg | Format::Ldsdir => None,
+            Format::Mimg => Some(Self::Image),
+            Format::Ldsdir => None,
             _ => access::Access::new(inst).map(Self::Access),
         }
     }
 }
 
-impl Machine<'_> {
-    pub(super) fn execute(&mut self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+impl Wave {
+    /// Executes an instruction that needs nothing but the wave's registers.
+    pub(crate) fn compute(&mut self, step: &Step) -> Result<(), Stop> {
+        self.provide(File::Vgpr, step.register_ends[1]);
+        self.provide(File::Agpr, step.register_ends[2]);
         match step.action.as_ref().ok_or_else(not_modelled)? {
-            Action::Control(control) => return self.control(wave, step, *control),
-            Action::CrossLane(cross_lane) => return cross_lane.execute(wave, &step.inst),
-            Action::Access(access) => return self.access(wave, &step.inst, access),
-            Action::Interpolation(which) => interpolation::execute(wave, &step.inst, *which),
-            Action::Scalar(scalar) => scalar.execute(wave, step),
-            Action::Vector(computations) => vector::execute(wave, step, computations),
-            Action::Matrix(shape) => matrix::execute(wave, &step.inst, shape),
+            Action::CrossLane(cross_lane) => cross_lane.execute(self, &step.inst)?,
+            Action::Interpolation(which) => interpolation::execute(self, &step.inst, *which),
+            Action::Scalar(scalar) => scalar.execute(self, step),
+            Action::Vector(computations) => vector::execute(self, step, computations),
+            Action::Matrix(shape) => matrix::execute(self, &step.inst, shape).ok_or_else(not_modelled)?,
+            Action::Narrow(conversion) => narrow::execute(self, &step.inst, conversion),
+            Action::Control(control::Control::Nothing) => {}
+            Action::Control(control::Control::Clock | control::Control::GetRegister) => {
+                self.set_scalar(destination(&step.inst), crate::hardware::bits::Bits::UNDEFINED)
+            }
+            Action::Control(_) | Action::Access(_) | Action::Image => return Err(not_modelled()),
         }
         Ok(())
     }
+}
 
-    /// The plain instruction that one with operands relative to m0 stands for just now.
+impl Machine<'_> {
+    pub(super) fn execute(&mut self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+        match &step.action {
+            Some(Action::Control(control)) => self.control(wave, step, *control),
+            Some(Action::Access(access)) => self.access(wave, &step.inst, access),
+            Some(Action::Image) => self.image(wave, &step.inst),
+            _ => wave.compute(step),
+        }
+    }
+
+    /// The plain instruction that one stands for just now, if its operands depend on m0 or on a descriptor.
     pub(super) fn make_absolute(&self, wave: &Wave, step: &Step) -> Result<Option<Step>, Stop> {
         const SOURCE: u32 = 1;
         const DESTINATION: u32 = 8;
+        if step.format == Format::Mimg && self.generation() < Generation::Gfx10 {
+            return Ok(Some(Step::new(
+                self.shape_image_address(wave, &step.inst)?,
+                step.address,
+                step.size,
+                &self.target,
+            )));
+        }
         let (plain, relative) = match step.inst.op {
             op::S_MOVRELS_B32 => (op::S_MOV_B32, SOURCE),
             op::S_MOVRELS_B64 => (op::S_MOV_B64, SOURCE),

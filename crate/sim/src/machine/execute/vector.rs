@@ -9,7 +9,7 @@ use crate::float::{F16, F32};
 use crate::hardware::alu::{Context, Operation, Output};
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::lanes::{Lanes, dpp_source, dpp_writes, dpp8_source};
-use crate::hardware::real::{divide_scale, float8_generation};
+use crate::hardware::real::divide_scale;
 use crate::machine::step::Step;
 use crate::machine::wave::Wave;
 
@@ -76,9 +76,7 @@ pub(super) fn computations(inst: &Inst, target: &Target) -> Option<Vec<Computati
 }
 
 fn operation_named(name: &str, target: &Target) -> Option<Operation> {
-    let is_float8 = name.ends_with("fp8") || name.ends_with("bf8");
-    let generation = if is_float8 { float8_generation(target) } else { target.generation() as u32 };
-    Operation::named(name, false, generation)
+    Operation::named(name, false, target.generation() as u32)
 }
 
 impl Computation {
@@ -151,7 +149,7 @@ fn plain(inst: &Inst, target: &Target) -> Option<Computation> {
             (input.field, input.sign_extends) = (selected(mods.src_sel[index]), mods.sext >> index & 1 == 1);
         }
     }
-    if let Some(byte) = byte.or((mods.byte_sel != 0).then_some(mods.byte_sel.into())) {
+    if let Some(byte) = byte {
         let (offset, width) = computation.inputs[0].field;
         computation.inputs[0].field = (offset + 8 * byte, width.saturating_sub(8 * byte));
     }

@@ -11,6 +11,7 @@ use crate::hardware::alu::Kind;
 use crate::hardware::atomic::Atomic;
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::buffer::Component;
+use crate::hardware::lanes::transposed_source;
 use crate::machine::Machine;
 use crate::machine::memory::Place;
 use crate::machine::wave::Wave;
@@ -29,6 +30,8 @@ pub(crate) struct Access {
     offset_unit: Option<u32>,
     formatted: bool,
     to_lds: bool,
+    /// The width of the elements that a transposing read moves.
+    transposes: Option<u32>,
     address: Operand,
     base: Operand,
     offset: Operand,
@@ -45,7 +48,7 @@ enum What {
 impl Access {
     pub fn new(inst: &Inst) -> Option<Self> {
         let (name, mods) = (inst.op.name(), &inst.mods);
-        let is_special = ["addtid", "block", "_tr_", "src2", "s_scratch", "format_d16", "store_lds", "wrxchg2"];
+        let is_special = ["addtid", "block", "load_tr_", "src2", "s_scratch", "format_d16_hi", "store_lds", "wrxchg2"];
         let is_scalar_write = inst.op.format() == Format::Smem && !inst.op.is(Traits::LOAD);
         let (formatted, to_lds) = (name.contains("_format_"), mods.lds || name.contains("_lds_"));
         if mods.gds
@@ -78,13 +81,14 @@ impl Access {
             what,
             size,
             signed,
-            half: name.contains("_d16").then_some(if name.ends_with("_hi") { 16 } else { 0 }),
+            half: (name.contains("_d16") && !formatted).then_some(if name.ends_with("_hi") { 16 } else { 0 }),
             offset_unit: inst
                 .op
                 .is(Traits::TWO_OFFSETS)
                 .then_some(size as u32 * if name.contains("st64") { 64 } else { 1 }),
             formatted,
             to_lds,
+            transposes: name.split_once("_tr_b").and_then(|(_, width)| width.parse().ok()),
             address: role(Role::Address),
             base: role(Role::Base),
             offset: role(Role::Offset),
@@ -128,7 +132,7 @@ impl Machine<'_> {
             let first = self.pointer(wave, inst, access, lane, 0)?;
             let second = access.offset_unit.map(|_| self.pointer(wave, inst, access, lane, 1)).transpose()?;
             for (index, pointer) in std::iter::once(first).chain(second).enumerate() {
-                let bytewise = self.check_alignment(inst, access, pointer, lane, wave.lanes)?;
+                let bytewise = !access.formatted && self.check_alignment(inst, access, pointer, lane, wave.lanes)?;
                 let transfer = Transfer { access, pointer, lane, bytewise };
                 match access.what {
                     _ if access.formatted => self.formatted(wave, inst, &transfer)?,
@@ -140,6 +144,7 @@ impl Machine<'_> {
                 }
             }
         }
+        access.transposes.into_iter().for_each(|width| transpose(wave, to, width));
         Ok(())
     }
 
@@ -255,22 +260,50 @@ impl Machine<'_> {
     fn formatted(&mut self, wave: &mut Wave, inst: &Inst, transfer: &Transfer) -> Result<(), Stop> {
         let Pointer::Buffer(descriptor, ..) = transfer.pointer else { return Err(not_modelled()) };
         let format = (inst.op.format() == Format::Mtbuf).then_some(inst.mods.format.into());
-        let (stored, _) = descriptor.element(format).ok_or_else(not_modelled)?;
-        for index in 0..transfer.access.size / 4 {
+        let element = descriptor.element(format, &self.target).ok_or_else(not_modelled)?;
+        let (width, size, lane) =
+            (if inst.op.is(Traits::D16_FORMAT) { 16 } else { 32 }, element.bytes as usize, transfer.lane);
+        let lanes = wave.lanes;
+        let place = |component: u32| transfer.pointer.place(size * component as usize, size, lane, lanes);
+        for index in 0..transfer.access.size as u32 / 4 {
+            let (dword, offset) = self.element_place(inst, index as usize);
             if let What::Store = transfer.access.what {
-                let bits = wave.read_dword(transfer.access.data[0], index, transfer.lane);
-                if index < stored as usize {
-                    self.piece(wave, transfer, 4 * index, Some(bits))?;
-                }
+                let bits = element.narrow(wave.read_dword(transfer.access.data[0], dword, lane) >> offset, width);
+                place(index)
+                    .filter(|_| index < element.components)
+                    .map_or(Ok(()), |place| self.store(wave, lane, place, size, bits))?;
                 continue;
             }
-            let bits = match descriptor.component(format, index as u32).ok_or_else(not_modelled)? {
-                Component::Constant(value) => Bits::known(value.into()),
-                Component::Memory(dword) => self.piece(wave, transfer, 4 * dword as usize, None)?,
+            let bits = match descriptor.component(format.is_some(), element, index) {
+                Component::Zero => Bits::ZERO,
+                Component::One => element.one(width),
+                Component::Memory(component) => element
+                    .widen(place(component).map_or(Ok(Bits::ZERO), |place| self.load(wave, lane, place, size))?, width),
             };
-            wave.set_vector(destination(inst).part(index as u8, 1), transfer.lane, bits);
+            let to = destination(inst).part(dword as u8, 1);
+            let rest = if offset == 0 { Bits::UNDEFINED } else { wave.vector(to, lane) };
+            wave.set_vector(to, lane, rest.with_field(offset, width, bits));
         }
         Ok(())
+    }
+}
+
+/// Deals out the elements, `width` bits each, that the lanes have just read into `to`.
+fn transpose(wave: &mut Wave, to: Reg, width: u32) {
+    let (count, exec) = (32 * usize::from(to.count) / width as usize, wave.exec());
+    let window = |item: usize| {
+        let (dword, offset) = ((item as u32 * width / 32) as u8, item as u32 * width % 32);
+        (to.part(dword, (to.count - dword).min(2)), offset)
+    };
+    let read = |(lane, item): (usize, usize)| match exec >> lane & 1 {
+        1 => wave.vector(window(item).0, lane).field(window(item).1, width),
+        _ => Bits::UNDEFINED,
+    };
+    let places: Vec<_> = wave.active().flat_map(|lane| (0..count).map(move |item| (lane, item))).collect();
+    let elements: Vec<_> = places.iter().map(|&(lane, item)| read(transposed_source(count, lane, item))).collect();
+    for ((lane, item), element) in places.into_iter().zip(elements) {
+        let (register, offset) = window(item);
+        wave.set_vector(register, lane, wave.vector(register, lane).with_field(offset, width, element));
     }
 }
 
