@@ -103,7 +103,8 @@ test("llc's listing agrees, and differs once a wait is removed", async ({ page, 
   await tab(page, "Check");
   await page.getByLabel("Their code").fill(listing);
   await expect(page.getByText("No difference found in 1 of 1 function")).toBeVisible();
-  await expect(cells(page, "Verdicts").nth(2)).toHaveText(`${/; Occupancy: (\d+)/.exec(listing)?.[1]} (8)`);
+  await expect(cells(page, "Verdicts").nth(2)).toHaveText("100%");
+  await expect(cells(page, "Verdicts").nth(3)).toHaveText(`${/; Occupancy: (\d+)/.exec(listing)?.[1]} (8)`);
   await button(page, "Metadata").click();
   await expect(page.getByRole("tabpanel")).toContainText(".kernarg_segment_size");
 
@@ -121,6 +122,33 @@ test("llc's listing agrees, and differs once a wait is removed", async ({ page, 
 
   await page.getByLabel("Their code").fill("s_nop 0\nv_oops v0");
   await expect(page.getByRole("alert")).toContainText("line 2: ");
+});
+
+test("code that Run's launch does not reach is shaded, until a better input is sought", async ({ page, site }) => {
+  await open(page, site, SAXPY);
+  await tab(page, "Run");
+  await page.getByLabel("Numbers of %n").fill("0");
+  await tab(page, "Check");
+  await page.getByLabel("Their code").fill(llc(SAXPY).toString());
+  await button(page, "Use Run's launch").click();
+  await expect(page.locator(".numbered .shaded").first()).toBeAttached();
+  await expect(page.locator(".outcome .status.compiled")).toHaveCount(0);
+
+  await tab(page, "Run");
+  await button(page, "Seek the input that reaches the most code").click();
+  await expect(page.getByLabel("Numbers of %n")).not.toHaveValue("0");
+  await tab(page, "Check");
+  await expect(cells(page, "Verdicts").nth(2)).toHaveText("100%");
+  await expect(page.locator(".numbered .shaded")).toHaveCount(0);
+});
+
+test("a fault of the hardware is named, though the values agree", async ({ page, site }) => {
+  const unused = "s_cbranch_execnz .Lgo\nv_lshlrev_b64 v[0:1], v7, v[0:1]\n.Lgo: s_endpgm";
+  await open(page, site, SAXPY);
+  await tab(page, "Check");
+  await page.getByLabel("Their code").fill(llc(SAXPY).toString().replace("s_endpgm", `s_mov_b64 exec, 1\n${unused}`));
+  await expect(page.getByText("No difference found in 1 of 1 function; 1 hardware rule broken")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Broken rule" })).toContainText("Shift64HighRegGfx942");
 });
 
 test("a code object is checked as it is, and fits in a link", async ({ page, site }) => {

@@ -23,6 +23,7 @@ type Jobs = fn(&str, JsValue) -> Answer;
 
 thread_local! {
     static JOBS: Cell<Jobs> = const { Cell::new(no_such_job) };
+    static IS_SERVING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// A module's `main` calls this.
@@ -46,12 +47,20 @@ pub fn answer(job: &str, input: JsValue) -> Array {
 /// Makes this worker answer each message `[job, input]`. What a job throws becomes the worker's `error` event.
 #[wasm_bindgen]
 pub fn serve() {
+    IS_SERVING.set(true);
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(|event: MessageEvent| {
         let message: Array = event.data().unchecked_into();
         post(&answer(&message.get(0).as_string().unwrap_or_default(), message.get(1)));
     });
     scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     post(&Array::of1(&"ready".into()));
+}
+
+/// Sends `["progress", words]` ahead of a long job's answer.
+pub fn tell_progress(words: &str) {
+    if IS_SERVING.get() {
+        post(&Array::of2(&"progress".into(), &words.into()));
+    }
 }
 
 /// After a job has thrown: the function that was being compiled, if any.

@@ -1,15 +1,18 @@
 //! The launch file that the Run tab's form stands for.
 
 use gfxc_driver::link::LaunchForm;
-use gfxc_ir::Module;
+use gfxc_ir::{FuncId, Module};
 use serde_json::{Value, json};
 
 use crate::{Result, error, numbers};
 
+pub(crate) fn function(module: &Module, form: &LaunchForm) -> Result<FuncId> {
+    module.find_function(&form.function).ok_or_else(|| error(format!("the IR defines no function `{}`", form.function)))
+}
+
 /// The form as the text of a launch file.
 pub(crate) fn launch_file(module: &Module, form: &LaunchForm) -> Result<String> {
-    let missing = || error(format!("the IR defines no function `{}`", form.function));
-    let function = &module.functions[module.find_function(&form.function).ok_or_else(missing)?];
+    let function = &module.functions[function(module, form)?];
     let (mut budget, mut arguments) = (numbers::MOST_NUMBERS, Vec::new());
     for (index, argument) in form.arguments.iter().enumerate() {
         let param = function.params.get(index);

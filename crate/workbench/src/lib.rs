@@ -4,6 +4,7 @@
 //! This is the page's second WebAssembly module, which is fetched when it is first needed. It must not call the
 //! compiler: machine code comes to it as text or as a code object. It does no I/O and keeps no state.
 
+mod best_input;
 mod examine;
 mod figures;
 mod form;
@@ -15,6 +16,7 @@ mod suggest;
 #[cfg(test)]
 mod tests;
 
+pub use best_input::best_input;
 pub use examine::examine;
 pub use run::run;
 pub use step::{step, trace};
@@ -24,6 +26,9 @@ pub use suggest::signatures;
 use gfxc_driver::{Diagnostic, Severity};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// Is told, in a few words, how far a long job has come.
+type Progress<'a> = &'a mut dyn FnMut(&str);
 
 fn error(message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Severity::Error, message, None)

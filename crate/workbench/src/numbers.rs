@@ -69,3 +69,13 @@ pub(crate) fn show(value: &Value) -> String {
         }
     }
 }
+
+/// A number, or a list of them, as it would be typed.
+pub(crate) fn write(value: &Value) -> String {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let word = |run: &[Value]| match run {
+        [first, _, _, ..] if !first.is_array() => format!("{}*{}", show(first), run.len()),
+        _ => run.iter().map(show).collect::<Vec<_>>().join(", "),
+    };
+    items.chunk_by(|a, b| show(a) == show(b)).map(word).collect::<Vec<_>>().join(", ")
+}

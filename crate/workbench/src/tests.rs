@@ -8,7 +8,7 @@ use gfxc_driver::link::LaunchForm;
 use gfxc_driver::{FileType, Request};
 use ts_rs::TS;
 
-use crate::examine::{Examination, ExamineJob, Examined, Finding};
+use crate::examine::{Breach, Coverage, Examination, ExamineJob, Examined, Finding};
 use crate::figures::Figures;
 use crate::run::{Buffer, Moment, RunJob, RunResult, Stopped};
 use crate::step::{Activation, RegisterState, Snapshot, StepJob, Trace};
@@ -224,7 +224,7 @@ fn a_step_shows_lds_and_the_frame_of_each_call() {
 }
 
 fn examined(ours: &Subject, theirs: Code) -> Examination {
-    examine(ExamineJob { ours: ours.clone(), theirs }).unwrap()
+    examine(ExamineJob { ours: ours.clone(), theirs, form: None }, &mut |_| {}).unwrap()
 }
 
 #[test]
@@ -253,6 +253,7 @@ fn a_missing_wait_is_found_at_the_line_that_needs_it() {
     let Finding::Differ { what, stop: Some(stop), .. } = &found.functions[0].finding else { panic!("it agrees") };
     assert!(what.contains("v_mul_f32") && *what == stop.message, "{what}");
     assert!(line_of(&found.text, stop.line).starts_with("v_mul_f32"));
+    assert_eq!(found.functions[0].breaches[0].line, stop.line);
 }
 
 #[test]
@@ -265,9 +266,37 @@ fn a_wrong_opcode_is_found_by_the_value_that_it_leaves() {
 }
 
 #[test]
+fn a_launch_from_the_form_covers_only_what_it_reaches() {
+    let subject = ours(SAXPY, HSA, "gfx900");
+    let mut form = signatures(subject.clone()).unwrap().remove(0).suggested;
+    form.arguments[3].numbers = "0".into();
+    let mut told = Vec::new();
+    let mut coverage = |form| {
+        let job = ExamineJob { ours: subject.clone(), theirs: subject.code.clone(), form };
+        examine(job, &mut |words| told.push(words.to_owned())).unwrap().functions.remove(0).coverage
+    };
+    let (sought, given) = (coverage(None), coverage(Some(form)));
+    assert!(sought.is_enough && sought.missed.is_empty() && !given.is_enough && !given.missed.is_empty());
+    assert!(told[0].starts_with("function 1 of 1, input 1,"), "{told:?}");
+}
+
+#[test]
+fn the_best_input_fills_the_form() {
+    let subject = ours(SAXPY, HSA, "gfx900");
+    let form = signatures(subject.clone()).unwrap().remove(0).suggested;
+    let form = best_input(RunJob { subject: subject.clone(), form }, &mut |_| {}).unwrap();
+    let result = run(RunJob { subject, form }).unwrap();
+    assert!(result.buffers[1].changed.contains(&true));
+}
+
+#[test]
 fn a_listing_that_does_not_assemble_is_refused_at_its_line() {
-    let job = ExamineJob { ours: ours(SAXPY, HSA, "gfx900"), theirs: Code::Assembly("s_nop 0\nv_oops v0\n".into()) };
-    assert_eq!(examine(job).err().unwrap().location.unwrap().start.line, 2);
+    let job = ExamineJob {
+        ours: ours(SAXPY, HSA, "gfx900"),
+        theirs: Code::Assembly("s_nop 0\nv_oops v0\n".into()),
+        form: None,
+    };
+    assert_eq!(examine(job, &mut |_| {}).err().unwrap().location.unwrap().start.line, 2);
 }
 
 #[test]
@@ -310,6 +339,8 @@ fn the_page_has_our_types() {
         ExamineJob,
         Examination,
         Examined,
+        Coverage,
+        Breach,
         Finding,
         Figures
     ];

@@ -1,5 +1,5 @@
 // The one way to ask a worker. A question replaces the last one on its channel, so no answer arrives out of turn.
-import type { Compiler, Job, Jobs, Outcome } from "./jobs";
+import type { Compiler, Job, Jobs, OnProgress, Outcome } from "./jobs";
 
 let channelCount = 0;
 
@@ -11,10 +11,15 @@ export class Channel {
   constructor(private readonly compiler: Compiler) {}
 
   /** Gives null if the question was replaced or withdrawn before its answer came. */
-  async ask<J extends Job>(job: J, input: Jobs[J]["input"]): Promise<Outcome<Jobs[J]["output"]> | null> {
+  async ask<J extends Job>(
+    job: J,
+    input: Jobs[J]["input"],
+    onProgress?: OnProgress,
+  ): Promise<Outcome<Jobs[J]["output"]> | null> {
     const number = ++this.asked;
     this.isWaiting = true;
-    const outcome = await this.compiler.run(job, input, this.name);
+    const tell = (words: string) => number === this.asked && onProgress?.(words);
+    const outcome = await this.compiler.run(job, input, this.name, tell);
     if (number !== this.asked) return null;
     this.isWaiting = false;
     return outcome;

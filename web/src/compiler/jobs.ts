@@ -6,6 +6,7 @@ import type {
   DiffRow,
   Encoding,
   Explanation,
+  LaunchForm,
   LinkState,
   Report,
   Request,
@@ -42,6 +43,7 @@ interface WorkbenchJobs {
   trace: { input: workbench.StepJob; output: workbench.Trace };
   step: { input: workbench.StepJob; output: workbench.Snapshot };
   examine: { input: workbench.ExamineJob; output: workbench.Examination };
+  bestInput: { input: workbench.RunJob; output: LaunchForm };
 }
 
 export interface Jobs extends CompilerJobs, WorkbenchJobs {
@@ -65,6 +67,7 @@ const WORKBENCH_JOBS: Record<keyof WorkbenchJobs, true> = {
   trace: true,
   step: true,
   examine: true,
+  bestInput: true,
 };
 
 export const moduleOf = (job: Job): ModuleName => (job in WORKBENCH_JOBS ? "workbench" : "compiler");
@@ -79,7 +82,15 @@ export type Outcome<T> = { kind: "done"; value: T } | Failure;
 /** The promise never rejects. */
 export type Ask = <J extends Job>(job: J, input: Jobs[J]["input"]) => Promise<Outcome<Jobs[J]["output"]>>;
 
+/** Is told how far a long job has come. A compiler in a frame tells nothing. */
+export type OnProgress = (words: string) => void;
+
 export interface Compiler {
   /** A job supersedes those before it on the same `channel`. The promise never rejects. */
-  run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string): Promise<Outcome<Jobs[J]["output"]>>;
+  run<J extends Job>(
+    job: J,
+    input: Jobs[J]["input"],
+    channel?: string,
+    onProgress?: OnProgress,
+  ): Promise<Outcome<Jobs[J]["output"]>>;
 }

@@ -1,22 +1,27 @@
 // The compiler on this origin: a worker for each of its two modules.
 import { codeObject, compile } from "./compose";
-import { type Ask, type Compiler, type Job, type Jobs, moduleOf, type Outcome } from "./jobs";
+import { type Ask, type Compiler, type Job, type Jobs, moduleOf, type OnProgress, type Outcome } from "./jobs";
 import { WorkerQueue } from "./queue";
 import type { Request } from "./types";
 
 export class LocalCompiler implements Compiler {
   private readonly queues = { compiler: new WorkerQueue("compiler"), workbench: new WorkerQueue("workbench") };
 
-  run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string) {
-    return this.route(job, input, channel) as Promise<Outcome<Jobs[J]["output"]>>;
+  run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string, onProgress?: OnProgress) {
+    return this.route(job, input, channel, onProgress) as Promise<Outcome<Jobs[J]["output"]>>;
   }
 
-  private async route(job: Job, input: unknown, channel: string | undefined): Promise<Outcome<unknown>> {
+  private async route(
+    job: Job,
+    input: unknown,
+    channel: string | undefined,
+    onProgress?: OnProgress,
+  ): Promise<Outcome<unknown>> {
     if (channel !== undefined) {
       const isUrgent = job === "stop" && (input as Jobs["stop"]["input"]).isUrgent;
       for (const queue of Object.values(this.queues)) queue.supersede(channel, isUrgent);
     }
-    const ask = ((job: Job, input: unknown) => this.queues[moduleOf(job)].run(job, input, channel)) as Ask;
+    const ask = ((job: Job, input: unknown) => this.queues[moduleOf(job)].run(job, input, channel, onProgress)) as Ask;
     if (job === "stop") return { kind: "done", value: null };
     if (job === "compile") return compile(ask, input as Request);
     if (job === "codeObject") return codeObject(ask, input as Request);

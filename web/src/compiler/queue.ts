@@ -1,5 +1,5 @@
 // Owns one module's worker: one job at a time, and a fresh worker after a trap or a time-out.
-import type { Job, ModuleName, Outcome } from "./jobs";
+import type { Job, ModuleName, OnProgress, Outcome } from "./jobs";
 import { Shortener } from "./shorten";
 
 const TIME_LIMIT_SECONDS = 30;
@@ -13,11 +13,12 @@ interface Task {
   job: Job;
   input: unknown;
   channel: string | undefined;
+  onProgress: OnProgress | undefined;
   settle(outcome: Outcome<unknown>): void;
   isSuperseded?: true;
 }
 
-type Reply = ["ready", undefined] | ["done", unknown] | ["refused" | "crashed", string];
+type Reply = ["ready", undefined] | ["done", unknown] | ["progress" | "refused" | "crashed", string];
 
 export class WorkerQueue {
   /** Kept here, so that a fresh worker needs no download and no compilation. */
@@ -31,9 +32,9 @@ export class WorkerQueue {
 
   constructor(private readonly name: ModuleName) {}
 
-  run(job: Job, input: unknown, channel: string | undefined) {
+  run(job: Job, input: unknown, channel: string | undefined, onProgress?: OnProgress) {
     return new Promise<Outcome<unknown>>((settle) => {
-      this.waiting.push({ job, input, channel, settle });
+      this.waiting.push({ job, input, channel, onProgress, settle });
       this.waiting.sort((a, b) => Number(GO_FIRST.includes(b.job)) - Number(GO_FIRST.includes(a.job)));
       if (GO_FIRST.includes(job) && this.running && !GO_FIRST.includes(this.running.job)) {
         this.timers.push(setTimeout(() => this.postpone(), PATIENCE_MS));
@@ -82,6 +83,7 @@ export class WorkerQueue {
         this.isReady = true;
         this.advance();
       } else if (kind === "done") this.finish({ kind, value });
+      else if (kind === "progress") this.running?.onProgress?.(value);
       else if (kind === "refused") this.finish({ kind, message: value });
       else fail(value);
     };

@@ -126,7 +126,11 @@ frameStart: number,
  */
 words: Array<string>, };
 
-export type ExamineJob = { ours: Subject, theirs: Code, };
+export type ExamineJob = { ours: Subject, theirs: Code, 
+/**
+ * Its function is checked on this launch alone.
+ */
+form: LaunchForm | null, };
 
 export type Examination = { 
 /**
@@ -142,7 +146,19 @@ text: string, metadata: string,
  */
 functions: Array<Examined>, };
 
-export type Examined = { name: string, finding: Finding, ours: Figures | null, theirs: Figures | null, };
+export type Examined = { name: string, finding: Finding, coverage: Coverage, breaches: Array<Breach>, ours: Figures | null, theirs: Figures | null, };
+
+export type Coverage = { percent: number, 
+/**
+ * Only then is agreement a pass.
+ */
+isEnough: boolean, 
+/**
+ * The lines whose instructions ran in no run that was compared.
+ */
+missed: Array<number>, };
+
+export type Breach = { message: string, cure: string, source: string, line: number | null, };
 
 export type Finding = { "verdict": "agree" } | { "verdict": "differ", 
 /**
@@ -150,7 +166,7 @@ export type Finding = { "verdict": "agree" } | { "verdict": "differ",
  */
 what: string, 
 /**
- * The text of a launch file that shows it.
+ * The text of a launch file that shows it. It is empty if only a breach does.
  */
 launch: string, 
 /**

@@ -15,11 +15,12 @@ interface Props {
   isReadOnly?: boolean;
   /** It is marked, and scrolled to. */
   faultyLine: number | undefined;
+  shadedLines?: ReadonlySet<number>;
   /** `discards` if the new text has taken the place of all the old. */
   onInput(value: string, discards: boolean): void;
 }
 
-export function NumberedText({ label, placeholder, value, isReadOnly, faultyLine, onInput }: Props) {
+export function NumberedText({ label, placeholder, value, isReadOnly, faultyLine, shadedLines, onInput }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [scrolled, isAllSelected] = [useSignal(0), useRef(false)];
   const lineCount = useMemo(() => value.split("\n").length, [value]);
@@ -37,7 +38,9 @@ export function NumberedText({ label, placeholder, value, isReadOnly, faultyLine
       <div aria-hidden="true" style={{ width: `${String(lineCount).length + 2}ch` }}>
         <div style={{ top: `${above * LINE_HEIGHT - scrolled.value}px` }}>
           {numbers.map((number) => (
-            <div class={number === faultyLine ? "faulty" : undefined}>{number}</div>
+            <div class={number === faultyLine ? "faulty" : shadedLines?.has(number) ? "shaded" : undefined}>
+              {number}
+            </div>
           ))}
         </div>
       </div>

@@ -1,5 +1,5 @@
 // How a view asks a worker for something, and shows that it is at work or has failed.
-import { useSignal } from "@preact/signals";
+import { type ReadonlySignal, useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { subjectOf } from "../compiler/compose";
 import { type Failure, type Job, type Jobs, moduleOf } from "../compiler/jobs";
@@ -11,6 +11,8 @@ export interface Work<Input, Output> {
   done: { input: Input; output: Output } | null;
   failure: Failure | null;
   isBusy: boolean;
+  /** How far it has come, if it says. */
+  progress: ReadonlySignal<string>;
   worker: "compiler" | "simulator";
   stop(): void;
   again(): void;
@@ -28,9 +30,12 @@ export function useWork<J extends Job>(session: Session, job: J, input: (Jobs[J]
     done: null,
     failure: null,
   });
+  const progress = useSignal("");
   const ask = async () => {
+    const tell = (words: string) => void (progress.value = words);
+    tell("");
     const known = input && (answers.get(input)?.[job] as Jobs[J]["output"] | undefined);
-    const outcome = known ? { kind: "done" as const, value: known } : input && (await channel.ask(job, input));
+    const outcome = known ? { kind: "done" as const, value: known } : input && (await channel.ask(job, input, tell));
     if (!input) last.value = { input, done: null, failure: null };
     else if (outcome?.kind === "done") {
       answers.set(input, { ...answers.get(input), [job]: outcome.value });
@@ -49,6 +54,7 @@ export function useWork<J extends Job>(session: Session, job: J, input: (Jobs[J]
     done: input && last.value.done,
     failure: input && !isBusy ? last.value.failure : null,
     isBusy,
+    progress,
     worker: moduleOf(job) === "compiler" ? "compiler" : "simulator",
     stop() {
       channel.withdraw(true);
@@ -93,6 +99,7 @@ export function Progress({ work, doing }: { work: Work<unknown, unknown>; doing:
       <button type="button" onClick={work.stop}>
         Stop
       </button>
+      <span class="muted">{work.progress}</span>
     </p>
   );
 }

@@ -1,16 +1,17 @@
 // The Check tab: is another compiler's code for this IR a miscompile, and how does it differ from ours?
 import { useMemo } from "preact/hooks";
-import type { Code, Examination, Examined, ExamineJob, Figures } from "../compiler/workbench-types";
+import type { Breach, Code, Examination, Examined, ExamineJob, Figures, Subject } from "../compiler/workbench-types";
 import { download, OpenButton, Toggle } from "../controls/buttons";
 import { NumberedText } from "../controls/numbered-text";
 import { type Column, SortableTable } from "../controls/table";
 import { Diff } from "../explain/diff";
 import { llcCommand } from "../session/command";
-import type { SessionProps } from "../session/session";
+import type { Session, SessionProps } from "../session/session";
 import { count, plural } from "../text/format";
 import type { Tab } from "../view/details";
 import { Progress, useEvidence, useOurCode, useWork } from "../view/work";
 import { evidenceOf } from "./evidence";
+import { formOf, RUN } from "./launch";
 import { CHECK, openMachineCode, replaceTheirCode } from "./open";
 import { Quoted, Stepper, StopMessage } from "./stepper";
 import "./check.css";
@@ -19,27 +20,34 @@ import "./workbench.css";
 export const CHECK_TAB: Tab = { name: CHECK.name, title: "Check", View: CheckView, isWide: true };
 
 const PARTS = ["Verdicts", "Diff", "Metadata"] as const;
+const SHOWN_BREACHES = 20;
 
 function CheckView({ session }: SessionProps) {
   const ours = useOurCode(session);
-  const { listing, codeObject, part } = CHECK.of(session.doc);
+  const { listing, codeObject, part, usesLaunch } = CHECK.of(session.doc);
+  const form = useLaunchOfRun(session, usesLaunch ? ours : null);
   const job = useMemo(() => {
     const theirs: Code = codeObject ? { object: codeObject } : { assembly: listing };
-    return ours && (codeObject || listing.trim()) ? { ours, theirs } : null;
-  }, [ours, listing, codeObject]);
+    return ours && (codeObject || listing.trim()) ? { ours, theirs, form } : null;
+  }, [ours, listing, codeObject, form]);
   const work = useWork(session, "examine", job);
   const found = work.done?.output;
   const current = work.isBusy ? undefined : found;
   useEvidence(session, () => evidenceOf(listing, current, work.failure), [listing, current, work.failure]);
   return (
     <div class="workbench">
-      <TheirCode session={session} disassembly={found?.text ?? ""} fault={work.failure?.message} />
+      <TheirCode session={session} disassembly={found?.text ?? ""} current={current} fault={work.failure?.message} />
       <div class="outcome" aria-busy={work.isBusy}>
         {job ? (
           <div class="row outcome-head">
             <Progress work={work} doing="Checking" />
             {found && !work.isBusy && <Summary found={found} />}
             <div class="tools">
+              <Toggle
+                label="Use Run's launch"
+                isOn={usesLaunch}
+                onChange={(usesLaunch) => CHECK.set(session.doc, { usesLaunch })}
+              />
               {PARTS.map((name) => (
                 <Toggle label={name} isOn={part === name} onChange={() => CHECK.set(session.doc, { part: name })} />
               ))}
@@ -54,6 +62,15 @@ function CheckView({ session }: SessionProps) {
       </div>
     </div>
   );
+}
+
+/** The Run tab's form, for the function that was last edited there or else the first. */
+function useLaunchOfRun(session: Session, ours: Subject | null) {
+  const all = useWork(session, "signatures", ours).done?.output;
+  const { edits, launch } = RUN.of(session.doc);
+  const signature = all?.find(({ suggested }) => suggested.function === launch?.function) ?? all?.[0];
+  const own = edits.find((each) => each.function === signature?.suggested.function);
+  return useMemo(() => (signature ? formOf(signature, own) : null), [signature, own]);
 }
 
 function Introduction({ session }: SessionProps) {
@@ -71,7 +88,20 @@ function Introduction({ session }: SessionProps) {
   );
 }
 
-function TheirCode({ session, disassembly, fault }: SessionProps & { disassembly: string; fault: string | undefined }) {
+interface TheirCodeProps extends SessionProps {
+  disassembly: string;
+  current: Examination | undefined;
+  fault: string | undefined;
+}
+
+function TheirCode({ session, disassembly, current, fault }: TheirCodeProps) {
+  const missed = useMemo(
+    () =>
+      new Set(
+        current?.functions.flatMap(({ finding, coverage }) => (finding.verdict === "differ" ? [] : coverage.missed)),
+      ),
+    [current],
+  );
   const { listing, codeObject } = CHECK.of(session.doc);
   const use = (listing: string) => replaceTheirCode(session, listing);
   return (
@@ -98,6 +128,7 @@ function TheirCode({ session, disassembly, fault }: SessionProps & { disassembly
         isReadOnly={codeObject !== ""}
         value={codeObject ? disassembly : listing}
         faultyLine={Number(/^line (\d+)/.exec(fault ?? "")?.[1])}
+        shadedLines={missed}
         onInput={(listing, discards) => CHECK.set(session.doc, { listing }, discards ? "discards" : "adds")}
       />
     </div>
@@ -120,11 +151,37 @@ function Summary({ found: { functions } }: { found: Examination }) {
   const total = `of ${plural(functions.length, "function")}`;
   if (differ) return <span class="status failed">The code differs from the IR in {`${differ} ${total}`}</span>;
   if (!agree) return <span class="status">Nothing could be compared</span>;
+  const partly = functions.filter(({ finding, coverage }) => finding.verdict === "agree" && !coverage.isEnough).length;
+  const breaches = functions.flatMap(({ breaches }) => breaches).length;
   return (
-    <span class="status compiled">
+    <span class={partly || skipped || breaches ? "status" : "status compiled"}>
       No difference found in {`${agree} ${total}`}
+      {partly ? `; ${partly} covered only in part` : ""}
       {skipped ? `; ${skipped} skipped` : ""}
+      {breaches ? `; ${plural(breaches, "hardware rule")} broken` : ""}
     </span>
+  );
+}
+
+function Breaches({ breaches, text }: { breaches: Breach[]; text: string }) {
+  const show = ({ message, cure, source, line }: Breach) => (
+    <section aria-label="Broken rule">
+      <StopMessage stop={{ message, isFault: false, moment: null, line }} text={text} />
+      <p class="muted">
+        Cure: <Quoted text={cure} />. Source: {source}.
+      </p>
+    </section>
+  );
+  const more = breaches.length - SHOWN_BREACHES;
+  return (
+    <>
+      {breaches.slice(0, SHOWN_BREACHES).map(show)}
+      {more > 0 && (
+        <p class="muted">
+          And {count(more)} more, which <code>gfxc lint</code> lists.
+        </p>
+      )}
+    </>
   );
 }
 
@@ -147,7 +204,15 @@ const COLUMNS: Column<Examined>[] = [
   {
     title: "Verdict",
     value: ({ finding }) => finding.verdict,
-    cell: ({ finding: { verdict } }) => <span class={`verdict ${verdict}`}>{verdict}</span>,
+    cell: ({ finding: { verdict }, coverage }) => (
+      <span class={`verdict ${verdict}${coverage.isEnough ? " covered" : ""}`}>{verdict}</span>
+    ),
+  },
+  {
+    title: "Covered",
+    isNumeric: true,
+    value: ({ coverage }) => coverage.percent,
+    cell: ({ finding, coverage }) => (finding.verdict === "agree" ? `${coverage.percent}%` : "–"),
   },
   figure("Occupancy", "occupancy"),
   figure("VGPRs", "vgprs"),
@@ -158,11 +223,17 @@ const COLUMNS: Column<Examined>[] = [
   figure("Code bytes", "codeBytes"),
 ];
 
+/** A breach at which a run stopped is shown as the first difference. */
+function unexplained({ finding, breaches }: Examined) {
+  const line = finding.verdict === "differ" ? finding.stop?.line : undefined;
+  return breaches.filter((breach) => breach.line !== line);
+}
+
 function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob; output: Examination }) {
   const subject = useMemo(() => ({ request: input.ours.request, code: input.theirs }), [input]);
   const { stepped } = CHECK.of(session.doc);
   const { processor, text, functions } = output;
-  const explain = ({ name, finding }: Examined) => {
+  const explain = ({ name, finding, breaches }: Examined) => {
     if (finding.verdict === "agree") return null;
     if (finding.verdict === "skipped") {
       return (
@@ -172,6 +243,7 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
       );
     }
     const { what, launch, stop } = finding;
+    if (!launch && breaches.length > 0) return null;
     const isStepped = stepped === name;
     return (
       <section aria-label={`Difference in ${name}`}>
@@ -214,8 +286,12 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
         </p>
       )}
       <SortableTable label="Verdicts" columns={COLUMNS} rows={functions} />
-      <p class="legend muted">Figures are those that their code declares, with gfxc's in brackets.</p>
+      <p class="legend muted">
+        Figures are those that their code declares, with gfxc's in brackets. Shaded lines ran in no run that was
+        compared.
+      </p>
       {functions.map(explain)}
+      <Breaches breaches={functions.flatMap(unexplained)} text={text} />
     </>
   );
 }

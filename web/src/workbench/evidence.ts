@@ -10,7 +10,8 @@ export function evidenceOf(listing: string, found: Examination | undefined, fail
   if (!found) return [{ title: "Verdict", language: "text", text: failure?.message || "There is none yet." }, code];
 
   const verdicts = found.functions.map(
-    ({ name, finding }) => `@${name}: ${finding.verdict}${finding.verdict === "skipped" ? `: ${finding.why}` : ""}`,
+    ({ name, finding, coverage }) =>
+      `@${name}: ${finding.verdict}${finding.verdict === "skipped" ? `: ${finding.why}` : ""}${finding.verdict === "agree" ? `, ${coverage.percent}% covered` : ""}`,
   );
   const verdict = {
     title: "Verdict",
@@ -27,6 +28,6 @@ export function evidenceOf(listing: string, found: Examination | undefined, fail
     verdict,
     { title: "First difference", language: "text", text: `@${first.name}: ${what}${place}` },
     { ...code, line: stop?.line ?? lines.findIndex((line) => line.startsWith(`${first.name}:`)) + 1 },
-    { title: "Its inputs, for `gfxc check --launch`", language: "json", text: launch },
+    ...(launch ? [{ title: "Its inputs, for `gfxc check --launch`", language: "json", text: launch }] : []),
   ];
 }

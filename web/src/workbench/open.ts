@@ -11,6 +11,8 @@ export const CHECK = definePart("check", {
   part: field.oneOf(["Verdicts", "Diff", "Metadata"]),
   /** The function whose first difference is being stepped through. */
   stepped: field.text,
+  /** One function is checked on the Run tab's launch alone. */
+  usesLaunch: field.flag,
 });
 
 const ELF_MAGIC = "\x7fELF";

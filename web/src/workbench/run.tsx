@@ -1,5 +1,5 @@
 // The Run tab: a launch on the left, and on the right what it leaves, or the stepper.
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { LaunchForm } from "../compiler/types";
 import type { RunJob, RunResult, Signature } from "../compiler/workbench-types";
 import { download, Toggle } from "../controls/buttons";
@@ -74,9 +74,25 @@ function RunView({ session }: SessionProps) {
             </button>
           </div>
         </div>
+        {job && <BestInput key={form.function} session={session} job={job} onFound={change} />}
         {done && <Outcome session={session} {...done} signature={signature} isStepping={isStepping} />}
       </div>
     </div>
+  );
+}
+
+/** Fills the form with the input that reaches the most code in a check. */
+function BestInput({ session, job, onFound }: SessionProps & { job: RunJob; onFound(form: LaunchForm): void }) {
+  const [asked, ask] = useState<RunJob | null>(null);
+  const work = useWork(session, "bestInput", asked);
+  useEffect(() => void (work.done && onFound(work.done.output)), [work.done]);
+  if (work.isBusy || (work.failure && asked?.form === job.form)) return <Progress work={work} doing="Seeking" />;
+  return (
+    <p>
+      <button type="button" class="link" onClick={() => ask({ ...job })}>
+        Seek the input that reaches the most code
+      </button>
+    </p>
   );
 }
 

@@ -7,7 +7,7 @@ fn main() {
 
 #[cfg(target_arch = "wasm32")]
 fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
-    use gfxc_wasm::{from_value, no_such_job, plain, refusal};
+    use gfxc_wasm::{from_value, no_such_job, plain, refusal, tell_progress};
     use gfxc_workbench as workbench;
     use js_sys::Uint8Array;
 
@@ -18,7 +18,8 @@ fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
         "run" => plain(&workbench::run(from_value(input)?).map_err(refusal)?),
         "trace" => plain(&workbench::trace(from_value(input)?).map_err(refusal)?),
         "step" => plain(&workbench::step(from_value(input)?).map_err(refusal)?),
-        "examine" => plain(&workbench::examine(from_value(input)?).map_err(refusal)?),
+        "examine" => plain(&workbench::examine(from_value(input)?, &mut tell_progress).map_err(refusal)?),
+        "bestInput" => plain(&workbench::best_input(from_value(input)?, &mut tell_progress).map_err(refusal)?),
         _ => no_such_job(job, input),
     }
 }
