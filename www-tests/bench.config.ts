@@ -2,7 +2,7 @@ import { defineConfig } from "@playwright/test";
 import { chromium, common } from "./playwright.config";
 
 export default defineConfig(common, {
-  use: chromium,
+  use: { ...chromium, actionTimeout: 120_000 },
   testMatch: "bench.ts",
   reporter: "dot",
   timeout: 600_000,

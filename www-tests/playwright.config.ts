@@ -13,7 +13,7 @@ export const common = defineConfig({
   reporter: "list",
   timeout: 120_000,
   expect: { timeout: 20_000 },
-  use: { viewport: { width: 1440, height: 900 } },
+  use: { viewport: { width: 1440, height: 900 }, actionTimeout: 30_000, navigationTimeout: 30_000 },
 });
 
 export default defineConfig(common, {
@@ -22,7 +22,7 @@ export default defineConfig(common, {
     {
       name: "firefox",
       testMatch: /(drafts|walk|share|embed)\.spec\.ts/,
-      // This channel drives a stock Firefox, by WebDriver BiDi.
+      // This channel drives a stock Firefox, by WebDriver BiDi. From 1.65 on, Playwright sends a command that ESR 153 lacks.
       use: {
         browserName: "firefox",
         channel: "moz-firefox",

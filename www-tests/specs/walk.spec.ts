@@ -11,6 +11,22 @@ async function sentencesIn(page: Page) {
   return [...(await ir(page).innerText()).matchAll(/; typed (\d+)\./g)].map((match) => Number(match[1]));
 }
 
+/**
+ * Stays within the site. Playwright's own way waits in vain, in Firefox, for an entry of the same document whose address
+ * is rewritten.
+ */
+async function travel(page: Page, distance: number) {
+  const here = () =>
+    page.evaluate(() => document.readyState === "complete" && navigation.currentEntry?.key).catch(() => null);
+  const there = await page.evaluate(
+    (by) => navigation.entries()[(navigation.currentEntry?.index ?? 0) + by]?.key,
+    distance,
+  );
+  if (!there) return;
+  await page.evaluate((by) => void setTimeout(() => history.go(by)), distance);
+  await expect.poll(here).toBe(there);
+}
+
 for (const seed of (process.env.WALK_SEEDS ?? "1,2").split(",").map(Number)) {
   test(`walk ${seed} loses no text`, async ({ page: first, context, site }) => {
     test.slow();
@@ -19,11 +35,6 @@ for (const seed of (process.env.WALK_SEEDS ?? "1,2").split(",").map(Number)) {
     slowCompiler(site, seed % 2 ? 0 : 700);
     const tabs = [first];
     let [page, typed] = [first, 0];
-    const linkTo = (source: string) => `${site.url}#ir=${encodeURIComponent(source)}`;
-    const travel = async (move: "goBack" | "goForward") => {
-      await page[move]();
-      if (!page.url().startsWith(site.url)) await page.goto(site.url);
-    };
     const type = () => typeLine(page, `typed ${typed++}.`);
     const actions = {
       type,
@@ -35,23 +46,25 @@ for (const seed of (process.env.WALK_SEEDS ?? "1,2").split(",").map(Number)) {
       },
       async typeAndGoBack() {
         await type();
-        await travel("goBack");
+        await travel(page, -1);
       },
       example: () => pickExample(page, "SAXPY"),
-      link: () => page.goto(linkTo(`${ADD}; ${below(1000)}`)),
+      async link() {
+        const name = `link${below(1e6)}`;
+        await page.evaluate((source) => (location.hash = `ir=${encodeURIComponent(source)}`), `; ${name}\n${ADD}`);
+        await expect(ir(page)).toContainText(name);
+      },
       async file() {
         const name = `file${below(1e6)}`;
         await openFile(page, "large.ll", `; ${name}\n${moduleOf(below(2) ? 50_000 : 300_000)}`);
         await expect(ir(page)).toContainText(name);
       },
       setting: () => button(page, "Encodings").click(),
-      back: () => travel("goBack"),
-      forward: () => travel("goForward"),
+      back: () => travel(page, -1),
+      forward: () => travel(page, 1),
       reload: () => page.reload(),
-      async bareAddress() {
-        await page.goto("about:blank");
-        await page.goto(site.url);
-      },
+      // The query only makes it another document.
+      bareAddress: () => page.goto(`${site.url}?${below(1e6)}`),
       async otherTab() {
         if (tabs.length === 1) await tabs[tabs.push(await context.newPage()) - 1]?.goto(site.url);
         page = tabs.find((tab) => tab !== page) ?? page;

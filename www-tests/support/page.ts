@@ -1,10 +1,13 @@
 // Ways to find the page's parts and to drive it.
-import { expect, type Locator, type Page } from "@playwright/test";
+import { writeFileSync } from "node:fs";
+import { expect, type Locator, type Page, test } from "@playwright/test";
 import axe from "axe-core";
 import { built } from "./project";
 import type { Site } from "./site";
 
 type Scope = Pick<Locator, "getByRole" | "getByText">;
+
+const isFirefox = () => test.info().project.name === "firefox";
 
 export const ir = (scope: Scope) => scope.getByRole("textbox", { name: "LLVM IR" });
 export const assembly = (scope: Scope) => scope.getByRole("textbox", { name: "Assembly" });
@@ -19,7 +22,10 @@ export async function open(page: Page, site: Site, source: string, settings = ""
 export async function replaceIr(page: Page, source: string, scope: Scope = page) {
   await ir(scope).focus();
   await page.keyboard.press("ControlOrMeta+a");
-  await page.keyboard.insertText(source);
+  if (!isFirefox()) return page.keyboard.insertText(source);
+  // There Playwright would insert the text by changing the editor's elements, as no user can.
+  await page.evaluate((text) => navigator.clipboard.writeText(text), source);
+  await page.keyboard.press("ControlOrMeta+v");
 }
 
 /** Types at the start of the IR, key by key, and does not wait for anything to follow. */
@@ -68,9 +74,29 @@ export async function copied(page: Page, name: string) {
   return read();
 }
 
+/** The path of the file that the button gives. */
 export async function downloaded(page: Page, name: string) {
+  if (isFirefox()) return offeredText(page, name);
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
   return download.path();
+}
+
+/** Playwright hears of no download of a blob in a stock Firefox, so this reads the blob that the page offers. */
+async function offeredText(page: Page, name: string) {
+  const offer = await page.evaluateHandle(() => {
+    const makeUrl = URL.createObjectURL;
+    const text = new Promise<string>((resolve) => {
+      URL.createObjectURL = (blob) => {
+        resolve((blob as Blob).text());
+        return (URL.createObjectURL = makeUrl)(blob);
+      };
+    });
+    return { text };
+  });
+  await button(page, name).click();
+  const path = test.info().outputPath("download");
+  writeFileSync(path, await offer.evaluate(({ text }) => text));
+  return path;
 }
 
 /** Waits until the address bar holds the current state. */

@@ -48,13 +48,16 @@ const siteAt =
     site.stop();
   };
 
+/** What Firefox says of a file that was on its way when its page was left. */
+const ABANDONED_FETCH = /^Failed to load .* A ServiceWorker intercepted the request/;
+
 /** Every test also fails on an uncaught error, a breach of the security policy, or a request to anyone else. */
 export const test = base.extend<{ site: Site; otherSite: Site }>({
   site: siteAt("127.0.0.1"),
   otherSite: siteAt("localhost"),
   page: async ({ page, site, otherSite }, use) => {
     const faults: string[] = [];
-    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("pageerror", (error) => ABANDONED_FETCH.test(error.message) || faults.push(error.message));
     page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
     page.context().on("request", (request) => {
       const allowed = [site.url, otherSite.url, "data:", "blob:", new URL("/favicon.ico", otherSite.url).href];

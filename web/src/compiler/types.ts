@@ -144,7 +144,11 @@ export type Resources = { waveSize: number,
 /**
  * With `vcc` and the like.
  */
-sgprs: number, vgprs: number, agprs: number, spilledSgprs: number, spilledVgprs: number, ldsBytes: number, scratchBytes: number, 
+sgprs: number, vgprs: number, agprs: number, spilledSgprs: number, spilledVgprs: number, ldsBytes: number, 
+/**
+ * A launch gives the kernel more LDS, so `ldsBytes` is only a minimum and `occupancy` a maximum.
+ */
+ldsIsDynamic: boolean, scratchBytes: number, 
 /**
  * `scratchBytes` is only a minimum.
  */
@@ -354,7 +358,7 @@ column: number, };
 
 export type Occupancy = { 
 /**
- * Waves per SIMD, with the request's dynamic LDS and group size.
+ * Waves per SIMD, with the request's dynamic LDS and group size; 0 if there is a `problem`.
  */
 waves: number, 
 /**
@@ -410,7 +414,19 @@ peakLine: number,
 /**
  * In the order of their registers.
  */
-liveAtPeak: Array<LiveValue>, };
+liveAtPeak: Array<LiveValue>, 
+/**
+ * The most registers that values want at once, spilled ones included, and the first line at which they do.
+ */
+mostWanted: number, mostWantedLine: number, 
+/**
+ * For each instruction: the time, as `stays` count it, at which `live` and `spilled` are taken.
+ */
+times: Array<number>, 
+/**
+ * Every value that is ever in this file, or spilled from it.
+ */
+values: Array<Resident>, };
 
 export type RegisterFile = "sgpr" | "vgpr" | "agpr";
 
@@ -423,6 +439,17 @@ name: string, irLine: number | null,
  * Such as `v[0:3], v7`.
  */
 registers: string, count: number, };
+
+export type Resident = { 
+/**
+ * As in `liveAtPeak`.
+ */
+name: string, irLine: number | null, 
+/**
+ * For one dword each: the time at which it comes, the time by which it has left, and the number of its register, or
+ * none while it is spilled. A value and its copy may share a register.
+ */
+stays: Array<[number, number, number | null]>, };
 
 export type Spill = { 
 /**
@@ -560,9 +587,14 @@ export type DiffRow = {
  */
 lines: [number | null, number | null], 
 /**
- * There are two, and they differ only in the numbers of registers and labels, or in comments.
+ * There are two, and they do the same to the same values. The numbers of registers and labels may differ, unless
+ * the diff is exact.
  */
-isSame: boolean, };
+isSame: boolean, 
+/**
+ * They look the same but for those numbers, and yet work on other values or branch to another place.
+ */
+differsInFlow: boolean, };
 
 export type LinkState = { request: Request, view: View, 
 /**
@@ -588,7 +620,7 @@ irLines: [number, number] | null, assemblyLines: [number, number] | null, showDi
  */
 function: string, 
 /**
- * The open step of the pipeline, counting from 0.
+ * The open step of the pipeline, counting from 0. Its name, in `parts`, goes first.
  */
 pass: number, 
 /**
@@ -606,7 +638,11 @@ listing: string,
 /**
  * Or a code object, in base64.
  */
-codeObject: string, };
+codeObject: string, 
+/**
+ * All else that the tabs and panes keep: for each, by its name, an object in JSON that only it knows.
+ */
+parts: Record<string, string> | undefined, };
 
 export type LaunchForm = { function: string, 
 /**

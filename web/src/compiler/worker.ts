@@ -2,6 +2,8 @@
 import { type Bindings, describeCrash } from "./bindings";
 
 const loading: Promise<Bindings> = import(new URL(`${self.name}.js`, import.meta.url).href);
+// It may fail before the first message is there to report that.
+loading.catch(() => {});
 
 self.onmessage = async ({ data }: MessageEvent<WebAssembly.Module>) => {
   try {

@@ -22,10 +22,17 @@ export const PressureTab = ({ session }: SessionProps) => <AboutFunction session
 
 const largest = (numbers: number[]) => numbers.reduce((a, b) => Math.max(a, b), 0);
 
-/** The index of the first of the `marked` lines that is among the function's `lines`. */
-function indexAmong(lines: number[], marked: number[] = []) {
-  const line = marked.find((line) => lines[firstAtLeast(lines, line)] === line);
-  return line === undefined ? undefined : firstAtLeast(lines, line);
+const wantedAt = ({ live, spilled }: Pressure, index: number) => (live[index] ?? 0) + (spilled[index] ?? 0);
+
+/** The index, among the function's `lines`, of the first of the `marked` ones at which the most is wanted. */
+function fullestOf(pressure: Pressure, lines: number[], marked: number[] = []) {
+  let fullest: number | undefined;
+  for (const line of marked) {
+    const index = firstAtLeast(lines, line);
+    if (lines[index] !== line) continue;
+    if (fullest === undefined || wantedAt(pressure, index) > wantedAt(pressure, fullest)) fullest = index;
+  }
+  return fullest;
 }
 
 function View({ session, found }: ViewProps) {
@@ -35,9 +42,9 @@ function View({ session, found }: ViewProps) {
   useEffect(() => {
     if (!pressure) return;
     session.marks.gauge.value = (line) => {
-      const index = indexAmong(lines, [line]);
+      const index = fullestOf(pressure, lines, [line]);
       if (index === undefined) return null;
-      return { level: (pressure.live[index] ?? 0) + (pressure.spilled[index] ?? 0), peak: pressure.mostWanted };
+      return { level: wantedAt(pressure, index), peak: pressure.mostWanted };
     };
     return () => {
       session.marks.gauge.value = null;
@@ -73,7 +80,7 @@ function View({ session, found }: ViewProps) {
 function LiveValues({ session, found, pressure, lines }: ViewProps & { pressure: Pressure; lines: number[] }) {
   const peak = firstAtLeast(lines, pressure.mostWantedLine);
   const picked = session.marks.picked.value;
-  const index = indexAmong(lines, picked?.assembly) ?? peak;
+  const index = fullestOf(pressure, lines, picked?.assembly) ?? peak;
   const rows = useMemo(() => liveAt(pressure, index), [pressure, index]);
   const columns: Column<Live>[] = [
     { title: "Count", isNumeric: true, value: ({ registers, spilled }) => registers.length + spilled },
@@ -136,7 +143,7 @@ function Plot({ session, pressure, lines }: SessionProps & { pressure: Pressure;
     return { top, live: outline(live), wanted: largest(spilled) > 0 ? outline(wanted) : null };
   }, [pressure]);
   const pointed = (session.marks.hovered.value ?? session.marks.picked.value)?.assembly;
-  const at = indexAmong(lines, pointed) ?? firstAtLeast(lines, pressure.mostWantedLine);
+  const at = fullestOf(pressure, lines, pointed) ?? firstAtLeast(lines, pressure.mostWantedLine);
   const reading = `Line ${lines[at]}: ${live[at]} live${spilled[at] ? `, ${spilled[at]} spilled` : ""}`;
   const hover = ({ offsetX, currentTarget }: MouseEvent) => {
     const line = lines[Math.floor((offsetX / (currentTarget as HTMLElement).clientWidth) * lines.length)] ?? 0;

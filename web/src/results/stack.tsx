@@ -92,6 +92,13 @@ function Assumptions({ session, isRecursive }: SessionProps & { isRecursive: boo
           onChange={(recursionDepth) => session.doc.edit({ recursionDepth })}
         />
       )}
+      {indirectCallees?.length === 0 && (
+        <Checkbox
+          label="Pointers reach no function"
+          isOn
+          onChange={() => session.doc.edit({ indirectCallees: null })}
+        />
+      )}
       {candidates.length > 0 && (
         <fieldset>
           <legend>Called through pointers</legend>

@@ -16,7 +16,7 @@ use super::residence::{Resident, Residents, Stay, without};
 use super::{Named, Study, named};
 use crate::analysis::liveness::POINTS;
 use crate::analysis::pressure::Pressure;
-use crate::mir::{Bank, Place, Var};
+use crate::mir::{Bank, Place, Var, Word};
 
 #[derive(Clone, Debug)]
 pub struct RegisterFile {
@@ -83,11 +83,21 @@ struct Registers<'a> {
     home_of: Vec<Option<Var>>,
     /// For a home: the file that its value was spilled from.
     spilled_from: Vec<Option<Bank>>,
+    /// For a copy that is no phi: the variable that it copies.
+    copy_of: Vec<Option<Var>>,
 }
 
 pub fn explain(study: &Study, listing: &Listing) -> (Vec<RegisterFile>, Vec<Spill>) {
     let count = study.func.vars.len();
-    let mut registers = Registers { study, listing, home_of: vec![None; count], spilled_from: vec![None; count] };
+    let (home_of, spilled_from, copy_of) = (vec![None; count], vec![None; count], vec![None; count]);
+    let mut registers = Registers { study, listing, home_of, spilled_from, copy_of };
+    for inst in (0..listing.line_of.len()).map(|number| study.inst(number)).filter(|inst| transfer(inst).is_none()) {
+        if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy()
+            && !study.func.vars[to].merged
+        {
+            registers.copy_of[to.index()] = Some(from);
+        }
+    }
     for (home, holder) in (0..listing.line_of.len()).filter_map(|number| transfer(study.inst(number))) {
         registers.home_of[holder.index()] = Some(home);
         registers.spilled_from[home.index()] = Some(study.func.vars[holder].bank);
@@ -203,6 +213,7 @@ impl Registers<'_> {
     /// The value that a variable holds. A copy has the origin of its user, and a reload that of whichever part of its web
     /// it stands for.
     fn value_of(&self, original: Var) -> Named {
+        let original = self.copy_of[original.index()].unwrap_or(original);
         self.name_of(self.home_of[original.index()].unwrap_or(original))
     }
 
