@@ -7,6 +7,7 @@ mod analysis;
 mod emit;
 mod explain;
 mod isel;
+mod lower;
 mod mir;
 mod module;
 mod opt;
@@ -14,6 +15,7 @@ mod pipeline;
 mod post;
 mod regalloc;
 mod sched;
+mod single_pass;
 mod target;
 
 use gfxc_ir::{Diagnostic, Module};
@@ -23,6 +25,7 @@ pub use explain::dump::{Dump, Edges};
 pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Resident, Spill, Stay, Uniformity};
 pub use mir::Reason;
 pub use module::{Recall, current_function};
+pub use single_pass::run_pass;
 pub use target::graph::strongly_connected;
 pub use target::{Options, Progress, Source, TargetChoice, Triple, choose_target, find_processor};
 

@@ -11,7 +11,7 @@ use crate::mir::{self, Bank};
 use crate::post::frame::{self, FrameCode, Layout};
 use crate::regalloc::{self, Allocation};
 use crate::target::{Budget, Context, lacks};
-use crate::{isel, opt, post, sched};
+use crate::{isel, lower, opt, post, sched};
 
 pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagnostic> {
     let is_explained = cx.options.explain == Some(cx.id);
@@ -25,6 +25,8 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     let (mut func, mut interface) = isel::select(cx, &body)?;
     opt::remove_dead_code(&mut func);
     observer.machine("select", &func, false);
+    lower::construct_ssa(&mut func);
+    observer.machine("construct-ssa", &func, false);
     if cx.options.optimize {
         opt::pair_lds_accesses(&mut func);
         if opt::combine(&mut func, cx.settings.float_mode) {
@@ -32,6 +34,9 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
         }
         observer.machine("combine", &func, false);
     }
+    let [_, vgprs, agprs] = cx.settings.register_limits(false, true);
+    opt::accumulate_in_agprs(&mut func, vgprs, agprs);
+    observer.machine("place-accumulators", &func, false);
     opt::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
     observer.machine("legalize", &func, true);
     if cx.options.optimize {
@@ -39,6 +44,8 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
         observer.machine("schedule", &func, true);
     }
 
+    regalloc::leave_ssa(&mut func);
+    observer.machine("leave-ssa", &func, true);
     let (allocation, budget) = allocate(cx, &mut func, &mut interface.warnings)?;
     observer.machine("allocate", &func, true);
     if cx.options.verify {
@@ -105,7 +112,7 @@ fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Ve
 }
 
 fn scheduling_limits(cx: &Context) -> sched::Limits {
-    let (settings, [sgprs, vgprs, _]) = (cx.settings, cx.settings.budget(cx.function.conv, false, true).limits);
+    let (settings, [sgprs, vgprs, _]) = (cx.settings, cx.settings.register_limits(false, true));
     let by_lds =
         settings.target.waves_for_lds(cx.plan.lds.static_size(cx.id), settings.group_size.0..=settings.group_size.1);
     // A callable function has to save half of the VGPRs from v40 on.

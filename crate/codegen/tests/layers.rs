@@ -4,8 +4,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the top down.
-const LAYERS: [&str; 12] =
-    ["module", "pipeline", "emit", "explain", "post", "regalloc", "sched", "opt", "isel", "analysis", "mir", "target"];
+const LAYERS: [&str; 14] = [
+    "module",
+    "single_pass",
+    "pipeline",
+    "emit",
+    "explain",
+    "post",
+    "regalloc",
+    "sched",
+    "opt",
+    "lower",
+    "isel",
+    "analysis",
+    "mir",
+    "target",
+];
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

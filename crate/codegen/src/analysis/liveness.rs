@@ -1,10 +1,10 @@
 //! Live ranges over the numbered instructions of the layout.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::crossing;
-use crate::mir::{Block, Function, InstId, Var, Word};
+use crate::mir::{Block, Function, Inst, InstId, Opcode, Var, Word};
 
 /// Each instruction has four points, so that copies around it and early destinations have a place.
 pub const POINTS: u32 = 4;
@@ -47,6 +47,22 @@ struct Scan {
     values: Vec<Var>,
     /// Some block reads it before writing it.
     is_exposed: Vec<bool>,
+    is_redefined: Vec<bool>,
+}
+
+impl Scan {
+    /// Keeps a variable alive up to `end`, in the block that starts at `block_start`.
+    #[inline]
+    fn read(&mut self, ranges: &mut [Range], var: Var, block_start: u32, end: u32) {
+        let range = &mut ranges[var.index()];
+        match range.last_mut() {
+            Some(last) if last.start >= block_start => last.end = end,
+            _ => {
+                range.push(Segment { start: block_start, end, value: self.values[var.index()] });
+                self.is_exposed[var.index()] = true;
+            }
+        }
+    }
 }
 
 impl Liveness {
@@ -54,11 +70,23 @@ impl Liveness {
         let count = func.order.iter().map(|&block| func.blocks[block].insts.len()).sum();
         let mut live =
             Liveness { ranges: func.vars.keys().map(|_| Range::new()).collect(), numbered: Vec::with_capacity(count) };
-        let mut scan = Scan { values: func.vars.keys().collect(), is_exposed: vec![false; func.vars.len()] };
+        let mut scan = Scan {
+            values: func.vars.keys().collect(),
+            is_exposed: vec![false; func.vars.len()],
+            is_redefined: func.redefined_vars(),
+        };
+        // A phi reads each source at the end of its predecessor.
+        let mut phi_sources: SecondaryMap<Block, Vec<Var>> = SecondaryMap::new();
+        for (value, from) in func.order.iter().flat_map(|&block| func.phis_of(block)).flat_map(Inst::incoming) {
+            phi_sources[from].extend(value.var());
+        }
         // The branches are read while their block is still in the cache.
         let (mut starts, mut branches) = (vec![0], Vec::new());
         for &block in &func.order {
+            let start = live.points();
             live.scan_block(func, block, &mut scan);
+            let end = live.points();
+            phi_sources[block].iter().for_each(|&var| scan.read(&mut live.ranges, var, start, end));
             starts.push(live.points());
             branches.extend(func.linear_successors(block).map(|successor| (block, successor)));
         }
@@ -82,33 +110,28 @@ impl Liveness {
         range.get(range.partition_point(|segment| segment.end <= point)).map_or(var, |segment| segment.value)
     }
 
-    fn scan_block(&mut self, func: &Function, block: Block, Scan { values, is_exposed }: &mut Scan) {
+    fn scan_block(&mut self, func: &Function, block: Block, scan: &mut Scan) {
         let block_start = self.points();
         let (ids, ranges) = (&func.blocks[block].insts, self.ranges.as_mut_slice());
         self.numbered.extend(ids.iter().map(|&id| (id, block)));
         for (&id, number) in ids.iter().zip(0..) {
             let (inst, at) = (&func.insts[id], block_start + number * POINTS);
-            for source in inst.uses() {
-                for var in source.vars() {
-                    let range = &mut ranges[var.index()];
-                    match range.last_mut() {
-                        Some(last) if last.start >= block_start => last.end = at + MIDDLE,
-                        _ => {
-                            range.push(Segment { start: block_start, end: at + MIDDLE, value: values[var.index()] });
-                            is_exposed[var.index()] = true;
-                        }
-                    }
-                }
+            if inst.opcode != Opcode::Phi {
+                inst.use_vars().for_each(|var| scan.read(ranges, var, block_start, at + MIDDLE));
             }
             let copied = match inst.as_copy() {
-                Some((Word::Var(to), Word::Var(from))) if is_plain_copy(func, to, from) => Some(values[from.index()]),
+                Some((Word::Var(to), Word::Var(from)))
+                    if is_plain_copy(func, to, from) && !scan.is_redefined[from.index()] =>
+                {
+                    Some(scan.values[from.index()])
+                }
                 _ => None,
             };
             for def in inst.defs() {
                 for var in def.vars() {
                     let value = copied.unwrap_or(var);
-                    if !func.vars[var].merged {
-                        values[var.index()] = value;
+                    if !scan.is_redefined[var.index()] {
+                        scan.values[var.index()] = value;
                     }
                     let start = at + if def.early { EARLY } else { MIDDLE };
                     ranges[var.index()].push(Segment { start, end: at + MIDDLE + 1, value });
@@ -121,7 +144,7 @@ impl Liveness {
 /// Whether the two hold the same bits for as long as both are live.
 fn is_plain_copy(func: &Function, to: Var, from: Var) -> bool {
     let (to, from) = (&func.vars[to], &func.vars[from]);
-    to.bank == from.bank && !from.merged && !to.whole_wave && !from.whole_wave
+    to.bank == from.bank && !to.whole_wave && !from.whole_wave
 }
 
 /// Whether two ranges need different registers.

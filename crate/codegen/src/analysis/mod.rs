@@ -3,4 +3,5 @@
 mod crossing;
 pub mod flow;
 pub mod liveness;
+pub mod next_use;
 pub mod pressure;

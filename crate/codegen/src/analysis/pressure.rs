@@ -1,4 +1,34 @@
-//! How many registers are live at each instruction, under changes to whole stretches.
+//! How many registers are live in each half of an instruction: `2 * number` for its sources, and one more for its
+//! destinations.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+
+use super::liveness::{Liveness, POINTS};
+use crate::mir::{Bank, Function, Var};
+
+pub fn halves(live: &Liveness, var: Var) -> impl Iterator<Item = Range<usize>> + '_ {
+    let half = POINTS / 2;
+    live.ranges[var.index()]
+        .iter()
+        .map(move |segment| (segment.start / half) as usize..segment.end.div_ceil(half) as usize)
+}
+
+/// How many of these variables are live in each half.
+pub fn levels(live: &Liveness, vars: impl Iterator<Item = Var>) -> Vec<i32> {
+    let mut levels = vec![0; 2 * live.numbered.len() + 1];
+    for halves in vars.flat_map(|var| halves(live, var)) {
+        levels[halves.start] += 1;
+        levels[halves.end] -= 1;
+    }
+    (1..levels.len()).for_each(|half| levels[half] += levels[half - 1]);
+    levels
+}
+
+pub fn peak(func: &Function, live: &Liveness, bank: Bank) -> i32 {
+    levels(live, func.vars.keys().filter(|&var| func.vars[var].bank == bank)).into_iter().max().unwrap_or(0)
+}
 
 /// A segment tree that adds to a range and finds a range's maximum, each in logarithmic time.
 pub struct Pressure {
@@ -18,6 +48,14 @@ impl Pressure {
             maxima[node] = maxima[2 * node].max(maxima[2 * node + 1]);
         }
         Pressure { leaves, maxima, addends: vec![0; 2 * leaves] }
+    }
+
+    /// Adds one register over each range, unless that would take more than `limit` somewhere.
+    pub fn try_add(&mut self, ranges: &[Range<usize>], limit: i32) -> bool {
+        ranges.iter().for_each(|range| self.add(range.start, range.end, 1));
+        let fits = ranges.iter().all(|range| self.max(range.start, range.end) <= limit);
+        ranges.iter().filter(|_| !fits).for_each(|range| self.add(range.start, range.end, -1));
+        fits
     }
 
     pub fn peak(&self) -> i32 {

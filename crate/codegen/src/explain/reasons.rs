@@ -6,7 +6,7 @@ use gfxc_isa::Reg;
 use super::listing::Listing;
 use super::{Study, hazards, named, waits};
 use crate::mir::frame::Kind;
-use crate::mir::{Bank, Inst, Reason, Var, Word};
+use crate::mir::{Bank, Flags, Inst, Reason, Var, Word};
 
 /// A value that is stored or reloaded more often points at only so many of its other ends.
 const MOST_ENDS: usize = 32;
@@ -57,6 +57,12 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
             Some((home, _)) => return spill_or_reload(study, transfers, home, line.reason == Reason::Spill),
             None => "It makes a constant again, which is cheaper than keeping it in a register.",
         },
+        Reason::Copy if inst.is_some_and(|inst| inst.flags.contains(Flags::PHI_SOURCE)) => {
+            "It gives a phi its value on this path."
+        }
+        Reason::Copy if inst.is_some_and(|inst| inst.flags.contains(Flags::PHI_RESULT)) => {
+            "It keeps a phi's value, as the phi gets its next one while this one is still needed."
+        }
         Reason::Copy => inst.and_then(Inst::as_copy).map_or("", |(to, from)| copy(study, to, from)),
         Reason::Exec if line.writes().any(|register| register.overlaps(Reg::EXEC)) => {
             "It changes which lanes run: for a divergent branch or loop, or for whole quads or the whole wave."
@@ -91,17 +97,14 @@ fn copy(study: &Study, to: Word, from: Word) -> &'static str {
         Word::Var(var) => func.vars[var].pinned.is_some(),
         other => matches!(other, Word::Fixed(_)),
     };
-    let is_merged = |word: Word| word.var().is_some_and(|var| func.vars[var].merged);
     match (func.bank(from), func.bank(to)) {
         _ if is_pinned(to) => "A calling convention or an instruction demands the value in this register.",
-        _ if is_merged(to) => "It gives a phi its value on this path.",
         (None, _) => "It puts a constant in a register, as its user cannot take it as an operand.",
         (Some(Bank::Scalar), Some(Bank::Vector)) => {
             "It copies a uniform value to a VGPR, as its user cannot take it from an SGPR."
         }
         (from, to) if from != to => "It moves a value to the register file in which its user needs it.",
         _ if is_pinned(from) => "It moves a value out of the register that it arrived in, which is needed for another.",
-        _ if is_merged(from) => "It keeps a phi's value, as the phi gets its next one while this one is still needed.",
         _ => {
             "Its user needs the value beside others in consecutive registers, or overwrites it while it is still needed."
         }

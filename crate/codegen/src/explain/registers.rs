@@ -15,8 +15,8 @@ use super::reasons::transfer;
 use super::residence::{Resident, Residents, Stay, without};
 use super::{Named, Study, named};
 use crate::analysis::liveness::POINTS;
-use crate::analysis::pressure::Pressure;
 use crate::mir::{Bank, Place, Var, Word};
+use crate::analysis::pressure::{self, Pressure};
 
 #[derive(Clone, Debug)]
 pub struct RegisterFile {
@@ -117,8 +117,7 @@ impl Registers<'_> {
     }
 
     fn halves(&self, var: Var) -> impl Iterator<Item = Range<usize>> + '_ {
-        let segments = self.study.tags.live.ranges[var.index()].iter();
-        segments.map(|segment| (segment.start / (POINTS / 2)) as usize..segment.end.div_ceil(POINTS / 2) as usize)
+        pressure::halves(&self.study.tags.live, var)
     }
 
     /// A variable's register, if it is one of the numbered ones of this file.

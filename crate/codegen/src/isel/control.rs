@@ -1,13 +1,13 @@
 //! Branches, phis and the exec masks that carry out what `flow` planned.
 
-use gfxc_ir::{Op, Value};
-use gfxc_isa::{Features, op};
+use gfxc_ir::Value;
+use gfxc_isa::op;
 use rustc_hash::FxHashMap;
 
 use super::{Elements, Result, Selector};
 use crate::analysis::flow::Class;
 use crate::isel::build::{Builder, Element};
-use crate::mir::{Bank, Block, BlockData, ExecMode, Inst, Reason, Word, Words};
+use crate::mir::{Bank, Block, BlockData, ExecMode, Flags, Inst, Reason, Word, Words};
 
 const EXEC: Word = Builder::EXEC;
 pub const AND: [gfxc_isa::Op; 2] = [op::S_AND_B32, op::S_AND_B64];
@@ -92,12 +92,12 @@ impl Selector<'_> {
         self.control.carried.entry(value).and_modify(|entry| entry.2 = Some(carried));
     }
 
-    fn new_registers(&mut self, value: Value, bank: Bank, merged: bool) -> Words {
+    fn new_registers(&mut self, value: Value, bank: Bank, is_variable: bool) -> Words {
         let (origin, kinds) = (self.b.origin.replace(value), self.register_kinds(self.body.ty(value)));
-        let new = |is_mask| match (is_mask, merged) {
-            (true, true) => self.b.new_merged_mask(),
+        let new = |is_mask| match (is_mask, is_variable) {
+            (true, true) => self.b.new_mask_variable(),
             (true, false) => self.b.new_mask(),
-            (false, true) => self.b.new_merged(bank, 1)[0],
+            (false, true) => self.b.new_variables(bank, 1)[0],
             (false, false) => self.b.new_word(bank),
         };
         let registers = kinds.into_iter().map(new).collect();
@@ -106,18 +106,7 @@ impl Selector<'_> {
     }
 
     fn phi_bank(&self, phi: Value) -> Bank {
-        let is_matrix =
-            |&arg: &Value| matches!(self.body[arg].op, Op::Target(intrinsic) if intrinsic.name().starts_with("mfma"));
-        match self.flow.classes[phi] {
-            Class::Scalar => Bank::Scalar,
-            _ if self.matrix_bank() == Bank::Accum && self.body[phi].args.iter().any(is_matrix) => Bank::Accum,
-            _ => Bank::Vector,
-        }
-    }
-
-    /// Where MFMA accumulates. Only gfx908 insists on AGPRs.
-    pub(super) fn matrix_bank(&self) -> Bank {
-        if self.b.has(Features::UNIFIED_VGPRS) { Bank::Vector } else { Bank::Accum }
+        if self.flow.classes[phi] == Class::Scalar { Bank::Scalar } else { Bank::Vector }
     }
 
     fn phi_registers(&mut self, phi: Value) -> Words {
@@ -185,6 +174,7 @@ impl Selector<'_> {
                 None if node.rejoins => self.b.mask_op_into(EXEC, OR, &[EXEC, waiting]),
                 None => self.b.assign_mask(EXEC, waiting),
             }
+            self.b.flag_last(Flags::ENTERS);
             if !node.rejoins || self.exec.survivors.is_some() {
                 self.skip_if_no_lanes();
             }
@@ -254,7 +244,7 @@ impl Selector<'_> {
         for index in 0..self.control.anchored[self.position].len() {
             let masked = self.control.anchored[self.position][index];
             if !except.contains(&masked) {
-                let mask = self.b.new_merged_mask();
+                let mask = self.b.new_mask_variable();
                 let first = if self.flow.nodes[masked].rejoins { EXEC } else { Word::ZERO };
                 self.b.mask_op_into(mask, [op::S_MOV_B32, op::S_MOV_B64], &[first]);
                 self.control.waiting[masked] = mask;
@@ -334,13 +324,14 @@ impl Selector<'_> {
             }
             None => self.b.restrict_exec(near_lanes),
         }
+        self.b.flag_last(Flags::LEAVES);
         self.b.branch(op::S_CBRANCH_EXECNZ, self.control.heads[near]);
         self.b.branch(op::S_BRANCH, self.next_for(far));
     }
 
     fn add_waiting(&mut self, position: usize, lanes: Word, is_first: bool) {
         if is_first {
-            self.control.waiting[position] = self.b.new_merged_mask();
+            self.control.waiting[position] = self.b.new_mask_variable();
             self.b.assign_mask(self.control.waiting[position], lanes);
         } else {
             let waiting = self.control.waiting[position];

@@ -18,7 +18,7 @@ impl<'a> Selector<'a> {
     pub(super) fn start_helpers(&mut self) {
         let lanes = self.lanes;
         if lanes.kills || lanes.asks_alive || lanes.helpers.is_some() {
-            let alive = self.b.new_merged_mask();
+            let alive = self.b.new_mask_variable();
             self.b.assign_mask(alive, EXEC);
             self.exec.alive = Some(alive);
             self.exec.survivors = lanes.kills.then_some(alive);
@@ -27,7 +27,7 @@ impl<'a> Selector<'a> {
             self.b.mask_op_into(EXEC, WHOLE_QUADS, &[EXEC]);
             self.exec.has_helpers = true;
             if lanes.kills {
-                let survivors = self.b.new_merged_mask();
+                let survivors = self.b.new_mask_variable();
                 self.b.assign_mask(survivors, EXEC);
                 self.exec.survivors = Some(survivors);
             }
@@ -73,6 +73,7 @@ impl<'a> Selector<'a> {
             self.b.mask_op_into(waiting, OR, &[waiting, helpers]);
         }
         self.mask_helpers();
+        self.b.flag_last(Flags::LEAVES);
         self.b.branch(op::S_CBRANCH_EXECZ, self.head_of(deferred));
     }
 

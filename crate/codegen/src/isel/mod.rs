@@ -5,7 +5,8 @@
 //! left for dead-code removal.
 //!
 //! Needs: a body that [`shape`] has been over.
-//! Leaves: conventional SSA with explicit exec masks. Operands may still be ones that their encoding cannot take.
+//! Leaves: explicit exec masks, and a variable for each phi and each mask that gathers lanes. Operands may still be
+//! ones that their encoding cannot take.
 
 mod arithmetic;
 mod build;

@@ -6,7 +6,7 @@ use gfxc_isa::op;
 use super::Selector;
 use super::exec::AND_SAVE;
 use crate::isel::build::{Builder, Logic};
-use crate::mir::{Block, Word, Words};
+use crate::mir::{Block, Flags, Word, Words};
 
 const EXEC: Word = Builder::EXEC;
 
@@ -54,6 +54,7 @@ impl Selector<'_> {
         let after = self.b.continue_in_new_block();
         self.b.func.blocks[after].loop_depth -= 1;
         self.b.assign_mask(EXEC, waterfall.all);
+        self.b.flag_last(Flags::ENTERS);
         self.b.scope.1 = waterfall.scope_end;
     }
 

@@ -110,18 +110,27 @@ pub fn too_large(span: Span, what: &str, bytes: u64, target: &Target) -> Diagnos
 
 impl Frame {
     pub fn new(function: &Function) -> Frame {
-        let conv = function.conv;
+        Frame {
+            is_bottom: function.conv.is_entry() || function.conv.is_chain(),
+            least_align: function.attrs.stack_align.map_or(0, |align| align.bytes().min(1 << 16) as u32),
+            frame_pointer: FramePointer::of(function),
+            ..Frame::at_bottom()
+        }
+    }
+
+    /// The empty frame of an entry point.
+    pub fn at_bottom() -> Frame {
         Frame {
             objects: PrimaryMap::new(),
             end: 0,
-            is_bottom: conv.is_entry() || conv.is_chain(),
+            is_bottom: true,
             descriptor: 0,
             uses_scratch: false,
             first_free_sgpr: 0,
             has_calls: false,
             is_realigned: false,
-            least_align: function.attrs.stack_align.map_or(0, |align| align.bytes().min(1 << 16) as u32),
-            frame_pointer: FramePointer::of(function),
+            least_align: 0,
+            frame_pointer: FramePointer::Never,
             is_dynamic: false,
             has_late_variable: false,
             needs_emergency_slot: false,

@@ -28,6 +28,8 @@ pub enum Opcode {
     Real(Op),
     /// Moves one dword between any two banks.
     Copy,
+    /// Each source is a value and the label of the predecessor that it comes from. Phis come first in their block.
+    Phi,
     /// Starts the life of a variable without giving it a value.
     Undefined,
     /// Defines the registers that the function is entered with.
@@ -126,6 +128,20 @@ bitflags! {
         const EFFECT = 1;
         /// Its result depends on which lanes are on, so it cannot move to other control flow.
         const CONVERGENT = 2;
+/// It turns on the lanes that are to run its block.
+const ENTERS = 4;
+/// It turns off the lanes that go another way from its block.
+const LEAVES = 8;
+/// A copy that stands for one source of a phi, or for its result.
+const PHI_SOURCE = 16;
+const PHI_RESULT = 32;
+    }
+}
+
+impl ExecMode {
+    /// Whether it may write lanes that control flow has turned off.
+    pub fn is_strict(self) -> bool {
+        matches!(self, ExecMode::WholeQuad | ExecMode::WholeWave)
     }
 }
 
@@ -253,6 +269,14 @@ impl Inst {
     #[inline]
     pub fn as_copy(&self) -> Option<(Word, Word)> {
         matches!(self.opcode, Opcode::Copy).then(|| (self.operands[0].words[0], self.operands[1].words[0]))
+    }
+
+    /// A phi's values, each with its predecessor.
+    pub fn incoming(&self) -> impl Iterator<Item = (Word, Block)> + '_ {
+        self.uses().iter().filter_map(|source| match source.words[..] {
+            [value, Word::Label(block)] => Some((value, block)),
+            _ => None,
+        })
     }
 
     pub fn branch_target(&self) -> Option<Block> {

@@ -4,25 +4,34 @@
 //! which is that of the IR. Scalar variables are live along the first and per-lane variables along the second, so the
 //! two sides of a divergent branch can share a VGPR.
 //!
-//! The form is conventional SSA: a variable has one definition, except those that stand for a phi or gather a lane
-//! mask, which each predecessor writes.
+//! From `lower::construct_ssa` to `regalloc::leave_ssa` the form is SSA: a variable has one definition, and a phi has a
+//! source for each predecessor in the graph that its variable follows. Before and after, a variable may have several.
 
+mod cfg;
+mod disjoint_sets;
+mod dominators;
 pub mod frame;
 mod inst;
 mod operand;
+mod parse;
 mod print;
+mod syntax;
 
 pub mod verify;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use gfxc_ir::Value;
 use gfxc_isa::Target;
 use smallvec::SmallVec;
 
 pub use crate::target::register::{Bank, Place, RegisterSet};
+pub use cfg::{Cfg, Graph};
+pub use disjoint_sets::DisjointSets;
+pub use dominators::Dominators;
 pub use inst::{Access, ExecMode, Flags, Inst, Memories, Opcode, Pending, Reason};
 pub(crate) use operand::operands;
 pub use operand::{Operand, Var, Word, Words, copy_words};
+pub use parse::parse;
 
 use crate::mir::frame::Frame;
 
@@ -41,8 +50,6 @@ pub struct VarData {
     pub bank: Bank,
     /// The register that the calling convention or an instruction demands.
     pub pinned: Option<Place>,
-    /// Written on several paths, so nothing is known of it from any one definition.
-    pub merged: bool,
     /// Its inactive lanes matter too.
     pub whole_wave: bool,
     pub origin: Option<Value>,
@@ -81,6 +88,7 @@ pub struct InlineAsm {
 
 pub struct Function {
     pub target: Target,
+    pub is_ssa: bool,
     pub vars: PrimaryMap<Var, VarData>,
     pub insts: PrimaryMap<InstId, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -97,6 +105,7 @@ impl Function {
     pub fn new(target: Target, frame: Frame) -> Function {
         Function {
             target,
+            is_ssa: false,
             vars: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
@@ -109,12 +118,12 @@ impl Function {
     }
 
     pub fn new_var(&mut self, bank: Bank, origin: Option<Value>) -> Var {
-        self.vars.push(VarData { bank, pinned: None, merged: false, whole_wave: false, origin })
+        self.vars.push(VarData { bank, pinned: None, whole_wave: false, origin })
     }
 
     /// A temporary that can stand in for `var` at one instruction.
     pub fn new_var_like(&mut self, var: Var) -> Var {
-        self.vars.push(VarData { pinned: None, merged: false, ..self.vars[var] })
+        self.vars.push(VarData { pinned: None, ..self.vars[var] })
     }
 
     /// The bank of a register; constants have none.
@@ -165,6 +174,58 @@ impl Function {
     /// Whether a variable is live along the lanes' graph rather than the wave's.
     pub fn follows_lanes(&self, var: Var) -> bool {
         self.vars[var].bank.is_per_lane() && !self.vars[var].whole_wave
+    }
+
+    pub fn graph_of(&self, var: Var) -> Graph {
+        if self.follows_lanes(var) { Graph::Logical } else { Graph::Linear }
+    }
+
+    /// For each variable, whether it has more than one definition.
+    pub fn redefined_vars(&self) -> Vec<bool> {
+        let (mut is_defined, mut is_redefined) = (vec![false; self.vars.len()], vec![false; self.vars.len()]);
+        if !self.is_ssa {
+            for var in self.all_insts().flat_map(Inst::def_vars) {
+                is_redefined[var.index()] = std::mem::replace(&mut is_defined[var.index()], true);
+            }
+        }
+        is_redefined
+    }
+
+    pub fn phis_of(&self, block: Block) -> impl Iterator<Item = &Inst> {
+        self.insts_of(block).take_while(|inst| inst.opcode == Opcode::Phi)
+    }
+
+    /// Where, among a block's instructions, a copy can first run. One of a per-lane value needs the block's lanes on.
+    pub fn first_point(&self, block: Block, graph: Graph) -> usize {
+        let phis = self.phis_of(block).count();
+        let enters = self.insts_of(block).nth(phis).is_some_and(|inst| inst.flags.contains(Flags::ENTERS));
+        phis + usize::from(enters && graph == Graph::Logical)
+    }
+
+    /// Where it can last run: before the branches, and for a per-lane value also before what prepares them.
+    pub fn last_point(&self, block: Block, graph: Graph) -> usize {
+        let insts = &self.blocks[block].insts;
+        let branches = insts.len() - self.linear_successors(block).count().max(1);
+        let before = || insts[..branches].iter().map(|&id| &self.insts[id]);
+        let prepares = match graph {
+            Graph::Linear => None,
+            Graph::Logical if self.reads_condition(&self.insts[insts[branches]]) => {
+                before().rposition(|inst| self.sets_condition(inst))
+            }
+            Graph::Logical => before().rposition(|inst| inst.flags.contains(Flags::LEAVES)),
+        };
+        prepares.unwrap_or(branches)
+    }
+
+    /// Replaces every variable in the layout's instructions.
+    pub fn rename_vars(&mut self, mut rename: impl FnMut(Var) -> Var) {
+        for &id in self.order.iter().flat_map(|&block| &self.blocks[block].insts) {
+            for word in self.insts[id].operands.iter_mut().flat_map(|operand| &mut operand.words) {
+                if let Word::Var(var) = word {
+                    *var = rename(*var);
+                }
+            }
+        }
     }
 
     pub fn sets_condition(&self, inst: &Inst) -> bool {

@@ -1,10 +1,46 @@
-//! Machine IR as text, for dumps and for the verifier's complaints.
+//! Machine IR as text, for dumps, tests and the verifier's complaints.
+//!
+//! ```text
+//! bb1:  ; lanes go to bb1, bb2
+//!   %v7 = phi [%v3 bb0], [%v9 bb1]
+//!   &[%v8 %v9] = global_load_dwordx2 %v7, [%s0 %s1] | offset:16 reads:global
+//!   %v10* = v_mov_b32 %v8, {%v7}~0 | dpp_ctrl:177 dpp convergent whole_wave
+//! ```
+//!
+//! A variable is `%`, the letter of its bank and its number, with `*` if its inactive lanes matter and `:s4` if it is
+//! pinned. A tuple is in brackets and a hidden operand in braces. `&` marks an early destination, and `~0` a source
+//! that is tied to the first. Modifiers, flags and the memory that is touched follow a bar.
 
 use std::fmt::{self, Display, Write};
 
-use gfxc_isa::Modifiers;
+use super::syntax::{BANKS, FORMS, MODES, PSEUDO_OPCODES, implied_flags, modifiers_of};
+use super::{Bank, Function, Inst, Opcode, Operand, Place, Reason, Word};
 
-use super::{Bank, Function, Inst, Opcode, Operand, Place, Word};
+/// Names of flags, as in `global+lds`.
+fn joined<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.collect::<Vec<_>>().join("+").to_lowercase()
+}
+
+fn properties(inst: &Inst) -> Vec<String> {
+    let mut words: Vec<String> =
+        modifiers_of(inst).into_iter().map(|(name, value)| format!("{name}:{value}")).collect();
+    words.extend(FORMS.iter().filter(|row| row.1 == inst.form).map(|row| row.0.into()));
+    words.extend((inst.flags - implied_flags(inst)).iter_names().map(|flag| flag.0.to_lowercase()));
+    words.extend(MODES.iter().filter(|row| row.1 == inst.mode).map(|row| row.0.into()));
+    if let Some(access) = &inst.access {
+        let memories = if access.memories.is_empty() {
+            "constant".into()
+        } else {
+            joined(access.memories.iter_names().map(|memory| memory.0))
+        };
+        words.push(format!("{}:{memories}", if access.writes { "writes" } else { "reads" }));
+        words.extend(access.ordered.then(|| "ordered".into()));
+    }
+    if let Opcode::Wait(pending) = inst.opcode {
+        words.extend((!pending.is_empty()).then(|| format!("for:{}", joined(pending.iter_names().map(|kind| kind.0)))));
+    }
+    words
+}
 
 impl Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -20,41 +56,40 @@ impl Display for Place {
 }
 
 impl Function {
-    /// A variable is `%` with the letter of its bank and its number; a hidden operand is in braces.
     pub fn display(&self, inst: &Inst) -> String {
         let list = |operands: &[Operand]| {
             operands.iter().map(|operand| self.operand_text(operand)).collect::<Vec<_>>().join(", ")
         };
         let name = match inst.opcode {
-            Opcode::Real(op) => op.name().to_string(),
-            other => format!("{other:?}").to_lowercase(),
+            Opcode::Real(op) => op.name(),
+            Opcode::Call(_) => "call",
+            Opcode::InlineAsm(_) => "inline_asm",
+            Opcode::Wait(_) => "wait",
+            other => PSEUDO_OPCODES.iter().find(|row| row.1 == other).map_or("", |row| row.0),
         };
-        let mut text = match inst.def_count {
-            0 => format!("{name} {}", list(inst.uses())),
-            _ => format!("{} = {name} {}", list(inst.defs()), list(inst.uses())),
-        };
-        let Modifiers { neg, abs, op_sel, clamp, offset, .. } = inst.mods;
-        let shown = [
-            ("neg", neg.into()),
-            ("abs", abs.into()),
-            ("op_sel", op_sel.into()),
-            ("clamp", clamp.into()),
-            ("offset", offset),
-        ];
-        for (name, value) in shown.into_iter().filter(|&(_, value)| value != 0) {
-            _ = write!(text, " {name}:{value}");
+        let mut text = if inst.def_count == 0 { String::new() } else { list(inst.defs()) + " = " };
+        text += format!("{name} {}", list(inst.uses())).trim_end();
+        let properties = properties(inst);
+        if !properties.is_empty() {
+            _ = write!(text, " | {}", properties.join(" "));
         }
-        text.trim_end().into()
+        text + match inst.reason {
+            Reason::Spill => "  ; spill",
+            Reason::Reload => "  ; reload",
+            _ => "",
+        }
     }
 
     fn operand_text(&self, operand: &Operand) -> String {
         let words: Vec<String> = operand.words.iter().map(|&word| self.word_text(word)).collect();
-        match (words.as_slice(), operand.hidden) {
+        let text = match (words.as_slice(), operand.hidden) {
             (_, true) => format!("{{{}}}", words.join(" ")),
             ([], _) => "off".into(),
             ([only], _) => only.clone(),
             _ => format!("[{}]", words.join(" ")),
-        }
+        };
+        let tie = operand.tie.map_or(String::new(), |def| format!("~{def}"));
+        format!("{}{text}{tie}", if operand.early { "&" } else { "" })
     }
 
     fn word_text(&self, word: Word) -> String {
@@ -62,7 +97,12 @@ impl Function {
             Word::Var(var) => {
                 let data = &self.vars[var];
                 let pinned = data.pinned.map_or(String::new(), |place| format!(":{place}"));
-                format!("%{}{}{pinned}", ["s", "v", "a", "c", "l", "m"][data.bank as usize], var.as_u32())
+                format!(
+                    "%{}{}{}{pinned}",
+                    BANKS[data.bank as usize].0,
+                    var.as_u32(),
+                    if data.whole_wave { "*" } else { "" }
+                )
             }
             Word::Const(bits) if (-16..=64).contains(&(bits as i32)) => (bits as i32).to_string(),
             Word::Const(bits) => format!("{bits:#x}"),

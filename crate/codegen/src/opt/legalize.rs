@@ -363,11 +363,7 @@ impl Legalizer<'_> {
 
     fn moved_word(&mut self, user: &Inst, key: Move, may_share: bool) -> Word {
         let (word, bank, _) = key;
-        let is_stable = match word {
-            Word::Var(var) => !self.func.vars[var].merged,
-            Word::Fixed(_) | Word::Undef => false,
-            _ => true,
-        };
+        let is_stable = !matches!(word, Word::Fixed(_) | Word::Undef);
         let now = self.emitted;
         if let Some((copy, last_use)) =
             self.moved.get_mut(&key).filter(|(_, last)| may_share && now - last < REUSE_DISTANCE)
@@ -376,8 +372,7 @@ impl Legalizer<'_> {
             return *copy;
         }
         let var = self.func.new_var(bank, user.origin);
-        self.func.vars[var].whole_wave = bank.is_per_lane()
-            && matches!(user.mode, crate::mir::ExecMode::WholeWave | crate::mir::ExecMode::WholeQuad);
+        self.func.vars[var].whole_wave = bank.is_per_lane() && user.mode.is_strict();
         let copy = Word::Var(var);
         let mut inst = match word {
             Word::Undef => Inst::new(Opcode::Undefined, &[copy.into()], &[]),

@@ -92,7 +92,7 @@ pub fn pair_lds_accesses(func: &mut Function) {
 
 fn find_partner(func: &Function, id: InstId, following: &[Option<InstId>]) -> Option<(usize, InstId, Fit)> {
     let first = Some(&func.insts[id]).filter(|inst| is_single(inst))?;
-    let is_stable = |word: Word| word.var().is_none_or(|var| !func.vars[var].merged);
+
     for (distance, other_id) in
         following.iter().enumerate().filter_map(|(distance, id)| Some((distance, (*id)?))).take(WINDOW)
     {
@@ -100,7 +100,6 @@ fn find_partner(func: &Function, id: InstId, following: &[Option<InstId>]) -> Op
         if is_single(other)
             && other.opcode == first.opcode
             && other.uses()[0] == first.uses()[0]
-            && is_stable(first.source(0))
             && let Some(fit) = fit(first.op()?, first.mods.offset, other.mods.offset)
         {
             return Some((distance, other_id, fit));

@@ -123,7 +123,7 @@ impl Lowerer<'_> {
                 self.out.last().implicit =
                     operands.iter().filter_map(|operand| operand.reg()).chain(clobbered).collect();
             }
-            Opcode::Inputs | Opcode::Undefined | Opcode::Fence | Opcode::MemoryFence => {}
+            Opcode::Inputs | Opcode::Undefined | Opcode::Fence | Opcode::MemoryFence | Opcode::Phi => {}
         }
         Some(())
     }

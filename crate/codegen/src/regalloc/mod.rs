@@ -1,12 +1,13 @@
-//! Register allocation: coalesce, assign, and spill only what then does not fit.
+//! Register allocation: leave SSA, coalesce, and assign. A function that does not fit is spilled first.
 //!
-//! Needs: legal operands, in conventional SSA.
+//! Needs: legal operands.
 //! Leaves: a register or slot for each variable, and the copies that tuples and ties turned out to need.
 
 mod assign;
 mod check;
 mod coalesce;
 
+mod leave_ssa;
 mod slots;
 mod spill;
 mod timetable;
@@ -17,13 +18,13 @@ use gfxc_isa::Features;
 use crate::analysis::liveness::Liveness;
 use crate::target::Budget;
 pub use check::check;
+pub use leave_ssa::leave_ssa;
+pub use spill::{Request, spill};
 
-use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
+use crate::mir::{Bank, DisjointSets, Function, Inst, Place, RegisterSet, Var, Word};
 use assign::Assigner;
 use coalesce::Groups;
 
-/// Each round spills something, and a few nearly always do.
-const MOST_ROUNDS: usize = 60;
 /// Code that may be too long for a branch's 16 bits needs a spare register pair.
 const FAR_BRANCH_INSTRUCTIONS: usize = 4000;
 
@@ -54,51 +55,74 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
         let sets = func.all_insts().filter_map(|inst| func.clobbers(inst));
         allocation.clobbered = sets.fold(RegisterSet::default(), |all, &set| all.union(set));
     }
-    // Tuples leave holes, so the pressure that fits is found by trial.
-    let mut slack = [0; 3];
-    let mut spilled_to_agprs = 0;
-    for round in 0.. {
+    let (mut limits, mut unspilled) = ([None::<Limit>; 3], None);
+    loop {
         let live = Liveness::compute(func);
         let groups = coalesce::coalesce(func, &live);
         let mut budget = reserve(func, budget, &mut allocation);
-        let (bank, failed) = match try_to_assign(func, &live, &groups, &mut budget, &mut allocation) {
-            Ok(()) => {
-                insert_fixups(func, &live, &groups);
-                break;
-            }
-            Err(failure) => failure,
+        let Err((bank, failed)) = try_to_assign(func, &live, &groups, &mut budget, &mut allocation) else {
+            insert_fixups(func, &live, &groups);
+            return Ok(allocation);
         };
-        let unplaced: Vec<Var> =
-            failed.iter().flat_map(|&group| groups.groups[group].members.iter().copied()).collect();
-        let has_free_agprs = spilled_to_agprs < budget.limit(Bank::Accum).into() && bank == Bank::Vector;
-        let home = if bank == Bank::Scalar {
-            Bank::Lane
-        } else if has_free_agprs {
-            Bank::Accum
-        } else {
-            Bank::Stack
-        };
-        // A wide tuple needs a wide hole. Scalars are cheap to spill, so they need not creep up on it.
-        let widest = failed.iter().map(|&group| groups.groups[group].slots.len() as i32).max().unwrap_or(0);
-        let step = (1 + round as i32 / 4).max(if bank == Bank::Scalar { widest / 2 } else { 0 });
-        let slack = &mut slack[bank as usize];
-        let count = loop {
-            let request =
-                spill::Request { bank, home, registers: budget.available(bank) - *slack, unplaced: &unplaced };
-            if request.registers < 0 || round == MOST_ROUNDS {
-                return Err(bank);
-            }
-            let count = spill::spill(func, &live, &groups, &request);
-            *slack += if count.is_some() { step } else { step.max(4) };
-            if let Some(count) = count {
-                break count;
-            }
-        };
-        spilled_to_agprs += if home == Bank::Accum { count } else { 0 };
-        *if bank == Bank::Scalar { &mut allocation.spilled_sgprs } else { &mut allocation.spilled_vgprs } +=
-            count as u32;
+        let peak = spill::demand(func, &live, bank, &budget).into_iter().max().unwrap_or(0);
+        let widest = failed.iter().map(|&group| groups.groups[group].slots.len() as i32).max().unwrap_or(1);
+
+        // Spilling always starts from the same function, so that no value is stored twice.
+        let (vars, insts, blocks) = unspilled.get_or_insert_with(|| {
+            merge_coalesced(func, &groups);
+            (func.vars.clone(), func.insts.clone(), func.blocks.clone())
+        });
+        (func.vars, func.insts, func.blocks) = (vars.clone(), insts.clone(), blocks.clone());
+        let limit = limits.get_mut(bank as usize).ok_or(bank)?;
+        *limit = Some(Limit::after_failure(*limit, budget.available(bank), peak, widest).ok_or(bank)?);
+
+        let agpr_limit = limits[Bank::Accum as usize].map_or(budget.available(Bank::Accum), |limit| limit.registers);
+        let mut homes = [0; 3];
+        for (bank, limit) in
+            Bank::REGISTERS.into_iter().filter_map(|bank| Some((bank, limits[bank as usize]?.registers)))
+        {
+            homes[bank as usize] = spill(func, &Request { bank, budget: &budget, limit, agpr_limit }) as u32;
+        }
+        // A value that is made again wherever it is needed may have no use for its first definition.
+        crate::opt::remove_dead_code(func);
+        (allocation.spilled_sgprs, allocation.spilled_vgprs) = (homes[0], homes[1] + homes[2]);
     }
-    Ok(allocation)
+}
+
+/// The pressure that a bank is spilled to.
+#[derive(Clone, Copy)]
+struct Limit {
+    registers: i32,
+    failures: u32,
+}
+
+impl Limit {
+    /// At first it is the registers that there are. But a variable keeps one register and tuples leave holes, so that
+    /// may not be low enough. It then goes below the peak that failed, by half of the widest tuple that found no room.
+    /// That step doubles at every second failure, which bounds the attempts.
+    fn after_failure(last: Option<Limit>, available: i32, peak: i32, widest: i32) -> Option<Limit> {
+        let Limit { registers, failures } = last.unwrap_or(Limit { registers: i32::MAX, failures: 0 });
+        let step = (widest / 2).clamp(1, 4) << (failures / 2);
+        let lowered = available.min(peak.min(registers) - step).max(0);
+        (registers > 0).then_some(Limit { registers: lowered, failures: failures + 1 })
+    }
+}
+
+/// Makes one variable of those that a copy joins in one register, so that they are spilled as one.
+fn merge_coalesced(func: &mut Function, groups: &Groups) {
+    let mut sets = DisjointSets::default();
+    for block in func.order.clone() {
+        let mut insts = std::mem::take(&mut func.blocks[block].insts);
+        insts.retain(|&id| match func.insts[id].as_copy() {
+            Some((Word::Var(to), Word::Var(from))) if groups.seats[to.index()] == groups.seats[from.index()] => {
+                sets.union(to, from);
+                false
+            }
+            _ => true,
+        });
+        func.blocks[block].insts = insts;
+    }
+    func.rename_vars(|var| sets.find(var));
 }
 
 /// Sets aside what the frame and the later passes will need.

@@ -37,15 +37,13 @@ pub struct Node {
     pub has_effect: bool,
 }
 
-/// What a variable holds between two of its definitions.
+/// A variable that the region mentions.
 pub struct RegionValue {
     pub class: usize,
     pub definition: Option<u32>,
     /// How many nodes read it, and one more if it outlives the region.
     pub readers: u32,
     last_reader: u32,
-    /// The value of the last phi that it was copied to.
-    phi: Option<u32>,
 }
 
 pub struct Graph {
@@ -122,7 +120,7 @@ pub struct Builder {
     predecessors: Vec<u32>,
     /// The variables that the region mentions.
     vars: Vec<Var>,
-    /// The instruction just seen mentions one that is pinned or merged, or a named register.
+    /// The instruction just seen mentions one that is pinned, or a named register.
     has_resources: bool,
 }
 
@@ -191,7 +189,7 @@ impl Builder {
             let (mut has_effect, mut load) = (false, None);
             for inst in ids[start..end].iter().map(|&id| &func.insts[id]) {
                 self.add_values(func, inst, &mut graph);
-                self.discount_coalesced_copy(func, inst, &mut graph, outlives);
+
                 if self.has_resources || self.changes_mode || matches!(inst.opcode, Opcode::InlineAsm(_)) {
                     self.add_resources(func, inst, index);
                     has_effect |= inst.def_vars().any(|var| func.vars[var].pinned.is_some());
@@ -240,7 +238,7 @@ impl Builder {
         self.has_resources |= matches!(word, Word::Fixed(_));
         let var = word.var()?;
         let (data, current) = (&func.vars[var], &mut self.current[var]);
-        self.has_resources |= data.merged || data.pinned.is_some();
+        self.has_resources |= data.pinned.is_some();
         let is_new = *current < self.first_value;
         if is_new {
             self.vars.push(var);
@@ -248,29 +246,16 @@ impl Builder {
         if is_new || definition.is_some() {
             *current = self.first_value + graph.values.len() as u32;
             let class = pressure_class(data.bank).unwrap_or(UNCOUNTED);
-            graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX, phi: None });
+            graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX });
         }
         Some(*current - self.first_value)
     }
 
-    /// A value that goes to two phis, or goes round a loop and is also read after it, needs one register for all.
-    fn discount_coalesced_copy(&self, func: &Function, inst: &Inst, graph: &mut Graph, outlives: &dyn Fn(Var) -> bool) {
-        let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() else { return };
-        if !func.vars[to].merged || func.vars[to].bank != func.vars[from].bank {
-            return;
-        }
-        let [copy, source] = [to, from].map(|var| self.current[var] - self.first_value);
-        let earlier = graph.values[source as usize].phi.replace(copy);
-        if let Some(free) = if outlives(from) { Some(copy) } else { earlier } {
-            graph.values[free as usize].class = UNCOUNTED;
-        }
-    }
-
-    /// Orders the readers and writers of what is written more than once: named registers and merged variables.
+    /// Orders the readers and writers of what is written more than once: the named registers.
     fn add_resources(&mut self, func: &Function, inst: &Inst, node: u32) {
         let (resources, predecessors) = (&mut self.resources, &mut self.predecessors);
         let resource_of = |&word: &Word| match word {
-            Word::Var(var) => func.vars[var].pinned.map(Word::Fixed).or(func.vars[var].merged.then_some(word)),
+            Word::Var(var) => func.vars[var].pinned.map(Word::Fixed),
             Word::Fixed(place) => (place != Place::NULL).then_some(word),
             _ => None,
         };

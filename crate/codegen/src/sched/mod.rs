@@ -10,8 +10,9 @@ mod order;
 
 use std::ops::Range;
 
+use crate::analysis::pressure;
 use cranelift_entity::EntityRef;
-use gfxc_isa::{Target, op};
+use gfxc_isa::{Features, Target, op};
 
 use crate::analysis::liveness::{Liveness, POINTS};
 use crate::mir::{Bank, Block, Flags, Function, Inst, Opcode};
@@ -58,12 +59,15 @@ pub fn schedule(func: &mut Function, limits: &Limits) {
         first += insts.len();
     }
 
-    let waves = target.waves_for_vgprs((peak + MARGIN) as u32).min(limits.waves);
+    let has_agprs = func.vars.values().any(|data| data.bank == Bank::Accum);
+    let agprs = if has_agprs { pressure::peak(func, &live, Bank::Accum) as u32 } else { 0 };
+    let waves = target.waves_for_vgprs(target.combined_vgprs((peak + MARGIN) as u32, agprs)).min(limits.waves);
+    let shared_with_agprs = if target.has(Features::UNIFIED_VGPRS) { agprs as i32 } else { 0 };
     let [sgprs, vgprs] = limits.registers.map(i32::from);
     // A function that needs more than the free VGPRs anyway may take a few more.
     let free = i32::from(limits.free_vgprs);
     let vgprs = vgprs.min(if peak <= free { free } else { peak + peak / 8 + MARGIN });
-    let room = [(sgprs - 16).min(72), vgprs_for(&target, waves).min(vgprs) - MARGIN];
+    let room = [(sgprs - 16).min(72), (vgprs_for(&target, waves) - shared_with_agprs).min(vgprs) - MARGIN];
     for Region { block, range, graph, order, levels } in regions {
         let old = func.blocks[block].insts[range.clone()].to_vec();
         let order = hoist::batch_loads(&graph, order, &levels, room);
@@ -109,7 +113,7 @@ fn is_immovable(func: &Function, inst: &Inst) -> bool {
         ) => true,
         Opcode::Real(_) => inst.writes_exec() || inst.branch_target().is_some(),
         Opcode::InlineAsm(_) => inst.flags.contains(Flags::EFFECT),
-        Opcode::Inputs | Opcode::Call(_) | Opcode::Leave | Opcode::ReturnToEpilog | Opcode::Fence => true,
+        Opcode::Phi | Opcode::Inputs | Opcode::Call(_) | Opcode::Leave | Opcode::ReturnToEpilog | Opcode::Fence => true,
         _ => false,
     }
 }

@@ -195,7 +195,7 @@ impl Settings {
     }
 
     /// `obeys_requests` applies the attributes that count registers, and `amdgpu-waves-per-eu`.
-    pub fn budget(&self, conv: CallConv, uses_agprs: bool, obeys_requests: bool) -> Budget {
+    pub fn register_limits(&self, uses_agprs: bool, obeys_requests: bool) -> [u16; 3] {
         let target = &self.target;
         let waves = if obeys_requests { self.waves.0 } else { target.min_waves_for_group(self.group_size.1) };
         let request = |count: Option<u32>| count.filter(|_| obeys_requests).unwrap_or(u32::MAX / 2);
@@ -219,7 +219,12 @@ impl Settings {
             None if uses_agprs => (total / 8 * 4, total - total / 8 * 4),
             None => (total.min(256), total.saturating_sub(256)),
         };
-        let limits = [sgprs, vgprs, agprs].map(|limit| limit.min(256) as u16);
-        Budget { limits, reserved: Default::default(), preserved: crate::target::abi::preserved(conv, target) }
+        [sgprs, vgprs, agprs].map(|limit| limit.min(256) as u16)
+    }
+
+    pub fn budget(&self, conv: CallConv, uses_agprs: bool, obeys_requests: bool) -> Budget {
+        let (limits, preserved) =
+            (self.register_limits(uses_agprs, obeys_requests), super::abi::preserved(conv, &self.target));
+        Budget { limits, reserved: RegisterSet::default(), preserved }
     }
 }

@@ -35,6 +35,8 @@ pub struct Facts {
     pub full: bool,
     /// It lies at an odd place in a wide result.
     pub is_odd: bool,
+    /// It may be assigned again, so nothing that is computed from it can be shared.
+    pub is_variable: bool,
 }
 
 impl Builder {
@@ -113,13 +115,13 @@ impl Builder {
         self.with_signed_bits(to, self.signed_bits(from));
     }
 
-    /// Keeps, of what is known of a merged variable, only what also holds for one more value that it is given.
-    pub fn share_bits(&mut self, merged: Word, given: Word, is_first: bool) {
+    /// Keeps, of what is known of a variable, only what also holds for one more value that it is given.
+    pub fn share_bits(&mut self, variable: Word, given: Word, is_first: bool) {
         if is_first {
-            self.inherit_bits(merged, given);
+            self.inherit_bits(variable, given);
         } else {
             let (zeros, spare) = (self.known_zeros(given), (32 - self.signed_bits(given)) as u8);
-            self.learn(merged, |facts| {
+            self.learn(variable, |facts| {
                 facts.zeros &= zeros;
                 facts.spare_sign_bits = facts.spare_sign_bits.min(spare);
             });

@@ -31,8 +31,8 @@ impl Builder {
         self.new_words(Bank::Scalar, self.func.mask_words())[0]
     }
 
-    pub fn new_merged_mask(&mut self) -> Word {
-        self.new_merged(Bank::Scalar, self.func.mask_words())[0]
+    pub fn new_mask_variable(&mut self) -> Word {
+        self.new_variables(Bank::Scalar, self.func.mask_words())[0]
     }
 
     pub(super) fn unused_mask(&mut self) -> Operand {

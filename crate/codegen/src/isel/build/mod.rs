@@ -56,7 +56,7 @@ pub struct Builder {
     /// Pure instructions by their hash, each with the end of its scope.
     available: FxHashMap<u64, (InstId, u32)>,
     m0: Option<Word>,
-    /// Pointers with a constant added, since the block began or exec or a merged variable changed.
+    /// Pointers with a constant added, since the block began or exec or a variable changed.
     rebased: FxHashMap<(Words, i64), Words>,
 }
 
@@ -132,7 +132,7 @@ impl Builder {
         if matches!(inst.opcode, Opcode::Call(_) | Opcode::InlineAsm(_)) {
             self.m0 = None;
         }
-        if !self.rebased.is_empty() && (inst.writes_exec() || inst.def_vars().any(|var| self.func.vars[var].merged)) {
+        if !self.rebased.is_empty() && (inst.writes_exec() || inst.def_vars().any(|var| self.facts[var].is_variable)) {
             self.rebased.clear();
         }
         let id = self.func.insts.push(inst);
@@ -152,8 +152,7 @@ impl Builder {
 
     pub fn new_word(&mut self, bank: Bank) -> Word {
         let var = self.func.new_var(bank, self.origin);
-        let more_lanes = matches!(self.mode, ExecMode::WholeWave | ExecMode::WholeQuad);
-        self.func.vars[var].whole_wave = more_lanes && bank.is_per_lane();
+        self.func.vars[var].whole_wave = self.mode.is_strict() && bank.is_per_lane();
         Word::Var(var)
     }
 
@@ -169,11 +168,18 @@ impl Builder {
         words
     }
 
-    /// Variables that several blocks may write.
-    pub fn new_merged(&mut self, bank: Bank, count: usize) -> Words {
+    /// Words that may be assigned more than once, until `construct_ssa` renames them.
+    pub fn new_variables(&mut self, bank: Bank, count: usize) -> Words {
         let words = self.new_words(bank, count);
-        words.iter().filter_map(|word| word.var()).for_each(|var| self.func.vars[var].merged = true);
+        words.iter().for_each(|&word| self.learn(word, |facts| facts.is_variable = true));
         words
+    }
+
+    /// Adds a flag to the instruction that was just emitted.
+    pub fn flag_last(&mut self, flags: crate::mir::Flags) {
+        if let Some(&last) = self.func.blocks[self.block].insts.last() {
+            self.func.insts[last].flags |= flags;
+        }
     }
 
     pub fn new_pinned(&mut self, place: Place) -> Word {
@@ -241,7 +247,7 @@ impl Builder {
     fn earlier(&self, op: Op, uses: &[Operand], mods: Modifiers) -> (Option<u64>, Option<Words>) {
         let is_stable = |word: &Word| match *word {
             Word::Fixed(_) => false,
-            Word::Var(var) => !self.func.vars[var].merged && self.func.vars[var].bank != Bank::Condition,
+            Word::Var(var) => !self.facts[var].is_variable && self.func.vars[var].bank != Bank::Condition,
             _ => true,
         };
         let reusable = self.mode == ExecMode::Current

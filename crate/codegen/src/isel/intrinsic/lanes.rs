@@ -312,7 +312,7 @@ impl Selector<'_> {
 
     /// Folds the active lanes' values into SGPRs, in a scalar loop from the lowest lane up.
     pub(in crate::isel) fn reduce_lanes(&mut self, value: &[Word], identity: &[Word], combine: Combine) -> Words {
-        let (total, lanes) = (self.b.new_merged(Bank::Scalar, value.len()), self.b.new_merged_mask());
+        let (total, lanes) = (self.b.new_variables(Bank::Scalar, value.len()), self.b.new_mask_variable());
         self.b.assign_all(&total, identity);
         self.b.assign_mask(lanes, Builder::EXEC);
         let head = self.b.continue_in_new_block();

@@ -53,8 +53,7 @@ impl Selector<'_> {
                 uses.truncate(3);
             }
         }
-        let bank = if family.ends_with("fma") || family == "smfmac" { self.matrix_bank() } else { Bank::Vector };
-        let result = self.b.new_words(bank, uses[2].words.len());
+        let result = self.b.new_words(Bank::Vector, uses[2].words.len());
         let is_zero = uses[2].words.iter().all(|&word| word == Word::ZERO)
             && !self.b.has(gfxc_isa::Features::MFMA_INLINE_LITERAL_BUG);
         let mut def = Operand::from(&result);

@@ -42,9 +42,7 @@ pub fn combine(func: &mut Function, mode: FloatMode) -> bool {
             }
             let inst = &func.insts[id];
             stretch += u32::from(inst.writes_exec() || (inst.flags.contains(Flags::EFFECT) && inst.access.is_none()));
-            inst.def_vars()
-                .filter(|&var| !func.vars[var].merged)
-                .for_each(|var| definitions[var] = Some((id, stretch)));
+            inst.def_vars().for_each(|var| definitions[var] = Some((id, stretch)));
         }
     }
     changed
@@ -100,8 +98,7 @@ impl<'a> Combiner<'a> {
     }
 
     fn is_repeatable(&self, inst: &Inst) -> bool {
-        let is_stable =
-            |word: &Word| !matches!(word, Word::Fixed(_)) && word.var().is_none_or(|var| !self.func.vars[var].merged);
+        let is_stable = |word: &Word| !matches!(word, Word::Fixed(_));
         let is_pure = inst.access.is_none() && !inst.flags.contains(Flags::EFFECT) && inst.def_count == 1;
         is_pure && inst.uses().iter().all(|source| source.words.iter().all(is_stable))
     }

@@ -1,0 +1,188 @@
+//! Puts a function in SSA form, so that later passes can move and fold a value without asking what else writes it.
+//!
+//! Selection assigns to variables: one for each of the IR's phis, and one for each mask that gathers lanes. A variable
+//! gets its phis in the graph that it follows, at the iterated dominance frontier of its definitions and only where it
+//! is live (Cytron and others, TOPLAS 1991; pruned as by Choi, Cytron and Ferrante). Plain copies to and from these
+//! variables vanish while they are renamed.
+//!
+//! Needs: no dead code, and no block that the wave cannot reach.
+//! Leaves: SSA. The copies of whole-wave values stay, as they must run with all lanes on, so such a phi's sources
+//! and result never interfere.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::analysis::liveness::{Liveness, POINTS};
+use crate::mir::{Cfg, Dominators, ExecMode, Function, Graph, Inst, InstId, Opcode, Var, Word};
+
+pub fn construct_ssa(func: &mut Function) {
+    let is_variable = func.redefined_vars();
+    let variables: Vec<Var> = func.vars.keys().filter(|var| is_variable[var.index()]).collect();
+    if !variables.is_empty() {
+        let live = Liveness::compute(func);
+        let sites = Sites::of(func, &is_variable);
+        let mut phis = vec![Vec::new(); func.order.len()];
+        for graph in [Graph::Logical, Graph::Linear] {
+            let own: Vec<Var> = variables.iter().copied().filter(|&var| func.graph_of(var) == graph).collect();
+            if own.is_empty() {
+                continue;
+            }
+            let cfg = Cfg::new(func, graph);
+            let tree = Dominators::new(&cfg);
+            let placed = place_phis(func, &own, &tree.frontiers(&cfg), &sites, &live);
+            Renamer::new(func, graph, &is_variable, &own).run(&cfg, &tree, &placed);
+            phis.iter_mut().zip(placed).for_each(|(all, placed)| all.extend(placed.into_iter().map(|phi| phi.id)));
+        }
+        for (&block, phis) in func.order.iter().zip(phis) {
+            func.blocks[block].insts.splice(..0, phis);
+        }
+    }
+    func.is_ssa = true;
+}
+
+/// Where variables are defined, and where blocks start, by position in the layout.
+struct Sites {
+    definitions: SecondaryMap<Var, Vec<usize>>,
+    first_points: Vec<u32>,
+}
+
+impl Sites {
+    fn of(func: &Function, is_variable: &[bool]) -> Sites {
+        let (mut sites, mut point) = (Sites { definitions: SecondaryMap::new(), first_points: Vec::new() }, 0);
+        for (position, &block) in func.order.iter().enumerate() {
+            sites.first_points.push(point);
+            point += func.blocks[block].insts.len() as u32 * POINTS;
+            for var in func.insts_of(block).flat_map(Inst::def_vars).filter(|var| is_variable[var.index()]) {
+                sites.definitions[var].push(position);
+            }
+        }
+        sites
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Phi {
+    id: InstId,
+    variable: Var,
+}
+
+/// For each block, its phis, as yet without sources.
+fn place_phis(
+    func: &mut Function,
+    variables: &[Var],
+    frontiers: &[Vec<usize>],
+    sites: &Sites,
+    live: &Liveness,
+) -> Vec<Vec<Phi>> {
+    let mut phis: Vec<Vec<Phi>> = vec![Vec::new(); func.order.len()];
+    for &variable in variables {
+        let mut work = sites.definitions[variable].clone();
+        while let Some(position) = work.pop() {
+            for &join in &frontiers[position] {
+                let has_phi = phis[join].last().is_some_and(|phi| phi.variable == variable);
+                if !has_phi && live.is_live_at(variable, sites.first_points[join]) {
+                    let phi = Inst::new(Opcode::Phi, &[Word::Var(variable).into()], &[]);
+                    let id = func.insts.push(Inst { origin: func.vars[variable].origin, ..phi });
+                    phis[join].push(Phi { id, variable });
+                    work.push(join);
+                }
+            }
+        }
+    }
+    phis
+}
+
+struct Renamer<'a> {
+    func: &'a mut Function,
+    graph: Graph,
+    is_variable: &'a [bool],
+    /// What each variable holds now, and what each copy of one that has vanished stands for.
+    current: SecondaryMap<Var, Option<Word>>,
+    /// What variables held before the definitions in the blocks that dominate this one.
+    undo: Vec<(Var, Option<Word>)>,
+}
+
+impl<'a> Renamer<'a> {
+    fn new(func: &'a mut Function, graph: Graph, is_variable: &'a [bool], own: &[Var]) -> Self {
+        let mut current = SecondaryMap::new();
+        own.iter().for_each(|&variable| current[variable] = Some(Word::Undef));
+        Renamer { func, graph, is_variable, current, undo: Vec::new() }
+    }
+
+    fn run(&mut self, cfg: &Cfg, tree: &Dominators, phis: &[Vec<Phi>]) {
+        for (position, phis) in phis.iter().enumerate() {
+            let labels = cfg.predecessors[position].iter().map(|&from| Word::Label(self.func.order[from]));
+            let sources: Vec<_> = labels.map(|label| [Word::Undef, label].into()).collect();
+            phis.iter().for_each(|phi| self.func.insts[phi.id].operands.extend(sources.iter().cloned()));
+        }
+        // The path from the entry: each block, and how long `undo` was before it.
+        let mut path: Vec<(usize, usize)> = Vec::new();
+        for position in tree.preorder() {
+            while let Some((_, length)) = path.pop_if(|(above, _)| !tree.dominates(*above, position)) {
+                self.undo.drain(length..).rev().for_each(|(variable, old)| self.current[variable] = old);
+            }
+            path.push((position, self.undo.len()));
+
+            phis[position].iter().for_each(|phi| self.rename_definitions(phi.id));
+            let block = self.func.order[position];
+            let mut insts = std::mem::take(&mut self.func.blocks[block].insts);
+            insts.retain(|&id| self.rename(id));
+            self.func.blocks[block].insts = insts;
+
+            for &successor in &cfg.successors[position] {
+                let edge = cfg.predecessors[successor].partition_point(|&from| from < position);
+                for phi in &phis[successor] {
+                    self.func.insts[phi.id].uses_mut()[edge].words[0] =
+                        self.current[phi.variable].unwrap_or(Word::Undef);
+                }
+            }
+        }
+    }
+
+    fn is_own_variable(&self, var: Var) -> bool {
+        self.is_variable.get(var.index()) == Some(&true) && self.func.graph_of(var) == self.graph
+    }
+
+    fn define(&mut self, var: Var, value: Word) {
+        self.undo.push((var, self.current[var].replace(value)));
+    }
+
+    /// Tells whether the instruction stays.
+    fn rename(&mut self, id: InstId) -> bool {
+        let vanishing = self.vanishing_copy(&self.func.insts[id]);
+        for word in self.func.insts[id].uses_mut().iter_mut().flat_map(|source| &mut source.words) {
+            *word = word.var().and_then(|var| self.current[var]).unwrap_or(*word);
+        }
+        match vanishing {
+            Some(to) => self.define(to, self.func.insts[id].source(0)),
+            None => self.rename_definitions(id),
+        }
+        vanishing.is_none()
+    }
+
+    /// The destination of a plain copy to or from a variable.
+    fn vanishing_copy(&self, inst: &Inst) -> Option<Var> {
+        let (Word::Var(to), Word::Var(from)) = inst.as_copy()? else { return None };
+        let is_plain = |var: Var| self.func.vars[var].pinned.is_none() && !self.func.vars[var].whole_wave;
+        let is_alike = self.func.vars[to].bank == self.func.vars[from].bank && is_plain(to) && is_plain(from);
+        let has_value = self.current[from] != Some(Word::Undef);
+        (is_alike
+            && has_value
+            && inst.mode == ExecMode::Current
+            && (self.is_own_variable(to) || self.is_own_variable(from)))
+        .then_some(to)
+    }
+
+    fn rename_definitions(&mut self, id: InstId) {
+        for operand in 0..usize::from(self.func.insts[id].def_count) {
+            for at in 0..self.func.insts[id].operands[operand].words.len() {
+                if let Some(variable) =
+                    self.func.insts[id].operands[operand].words[at].var().filter(|&var| self.is_own_variable(var))
+                {
+                    let name = Word::Var(self.func.vars.push(self.func.vars[variable]));
+                    self.func.insts[id].operands[operand].words[at] = name;
+                    self.define(variable, name);
+                }
+            }
+        }
+    }
+}
