@@ -25,6 +25,10 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     let (mut func, mut interface) = isel::select(cx, &body)?;
     opt::remove_dead_code(&mut func);
     observer.machine("select", &func, false);
+    lower::apply_memory_model(&mut func, cx.os);
+    observer.machine("memory-model", &func, false);
+    lower::build_waterfalls(&mut func);
+    observer.machine("waterfall", &func, false);
     lower::construct_ssa(&mut func);
     observer.machine("construct-ssa", &func, false);
     if cx.options.optimize {
@@ -47,7 +51,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     regalloc::leave_ssa(&mut func);
     observer.machine("leave-ssa", &func, true);
     let (allocation, budget) = allocate(cx, &mut func, &mut interface.warnings)?;
-    observer.machine("allocate", &func, true);
+    observer.allocated(&mut func, &allocation);
     if cx.options.verify {
         regalloc::check(&func, &allocation.places).unwrap_or_else(|fault| observer.fail("allocate", &fault, &func));
     }
@@ -193,6 +197,16 @@ impl Observer<'_> {
         if self.cx.options.verify {
             mir::verify::verify(func, is_legal).unwrap_or_else(|fault| self.fail(pass, &fault, func));
         }
+    }
+
+    /// The dump shows each variable's register, as if it were pinned there.
+    fn allocated(&mut self, func: &mut mir::Function, allocation: &Allocation) {
+        let vars = self.is_dumped.then(|| func.vars.clone());
+        if self.is_dumped {
+            func.vars.values_mut().zip(&allocation.places).for_each(|(data, &place)| data.pinned = place);
+        }
+        self.machine("allocate", func, true);
+        vars.into_iter().for_each(|vars| func.vars = vars);
     }
 
     fn fail(&self, pass: &str, fault: &str, func: &mir::Function) -> ! {

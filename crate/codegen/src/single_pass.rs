@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::Target;
 
 use crate::mir::{self, Bank, Function, RegisterSet};
-use crate::target::{Budget, FloatMode};
+use crate::target::{Budget, FloatMode, Os};
 use crate::{lower, opt, regalloc, sched};
 
 const DEFAULT_MODE: FloatMode = FloatMode {
@@ -25,6 +25,8 @@ pub fn run_pass(pass: &str, text: &str, target: Target, limits: [u16; 3]) -> Res
     match pass {
         "verify" => {}
         "dead-code" => opt::remove_dead_code(func),
+        "memory-model" => lower::apply_memory_model(func, Os::Hsa),
+        "waterfall" => lower::build_waterfalls(func),
         "construct-ssa" => lower::construct_ssa(func),
         "pair-lds" => opt::pair_lds_accesses(func),
         "combine" => _ = opt::combine(func, DEFAULT_MODE),

@@ -3,6 +3,7 @@
 mod commands;
 mod compatibility;
 mod links;
+mod walk;
 
 use std::fs;
 use std::path::{Path, PathBuf};

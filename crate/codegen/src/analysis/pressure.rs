@@ -58,10 +58,6 @@ impl Pressure {
         fits
     }
 
-    pub fn peak(&self) -> i32 {
-        self.maxima[1]
-    }
-
     pub fn add(&mut self, start: usize, end: usize, amount: i32) {
         if start >= end || amount == 0 {
             return;

@@ -1,5 +1,7 @@
 //! The final lines in one list, with the ways back from each.
 
+use rustc_hash::FxHashMap;
+
 use super::Study;
 use crate::mir::Reason;
 use crate::post::{Code, Line, Role};
@@ -10,6 +12,8 @@ pub struct Listing<'a> {
     pub instructions: Vec<usize>,
     /// For each machine instruction: its first line, or the next one's if it left none.
     pub line_of: Vec<usize>,
+    /// Where the line with each [`Line::number`] is.
+    pub numbered: FxHashMap<u32, usize>,
     /// For each line: the branches to it.
     branches: Vec<Vec<usize>>,
 }
@@ -44,7 +48,8 @@ impl<'a> Listing<'a> {
             last = if *line == usize::MAX { last } else { *line };
             *line = last;
         }
-        Listing { lines, instructions, line_of, branches }
+        let numbered = lines.iter().map(|line| line.number).zip(0..).collect();
+        Listing { lines, instructions, line_of, numbered, branches }
     }
 
     /// The lines that can run just before this one.

@@ -48,7 +48,9 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
             let awaited = waits::awaited(listing, at, target);
             return (waits::why(listing, at, &awaited, target), awaited);
         }
-        Reason::Hazard => return hazards::why(listing, at, target),
+        Reason::Hazard => {
+            return line.cover.as_ref().map_or_else(Default::default, |cover| hazards::why(listing, at, cover, target));
+        }
         Reason::Hint if line.inst.op == gfxc_isa::op::S_CLAUSE => {
             "The loads after it go out together, so that they can share cache lines."
         }

@@ -228,10 +228,15 @@ impl Selector<'_> {
             && own.run(4).any(|place| clobbers.contains(place));
         let kept: Words = Place::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
         let outputs = Operand::from(results.iter().chain(&kept).copied().collect::<Words>()).hidden();
+        // `amdgpu_gfx` does not preserve the base pointer either.
+        let base = Word::Fixed(Place::BASE_POINTER);
+        let loses_base = self.b.func.frame.is_realigned && clobbers.contains(Place::BASE_POINTER);
+        let saved_base = loses_base.then(|| self.b.copy_to(Bank::Scalar, base));
         self.b.func.calls.push(clobbers);
         let opcode = Opcode::Call(self.b.func.calls.len() as u32 - 1);
         self.b.push(Inst::new(opcode, &[outputs], &[target.into(), arguments]).flagged(Flags::EFFECT));
         own.run(4).zip(kept).for_each(|(place, word)| self.b.assign(Word::Fixed(place), word));
+        saved_base.inspect(|&saved| self.b.assign(base, saved));
         results.into_iter().map(|result| self.b.copy_to(Bank::Vector, result)).collect()
     }
 

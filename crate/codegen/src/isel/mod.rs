@@ -40,7 +40,7 @@ pub use shape::shape;
 use crate::analysis::flow::{Class, Flow, Lanes, Rules};
 use crate::isel::build::{Builder, Element};
 use crate::mir::frame::{Frame, Object};
-use crate::mir::{Function, RegisterSet, Words};
+use crate::mir::{Flags, Function, Inst, Opcode, RegisterSet, Words};
 use crate::target::Context;
 use crate::target::abi::{Entry, KernargLayout};
 use uses::Uses;
@@ -168,7 +168,7 @@ impl Selector<'_> {
             Op::AtomicRmw(op, access) => self.atomic(value, Some(op), access),
             Op::CmpXchg(access, on_failure) => self.compare_exchange(value, access, on_failure),
             Op::Fence(access) => {
-                self.fence(access);
+                self.b.push(Inst::new(Opcode::Synchronize(access), &[], &[]).flagged(Flags::EFFECT));
                 Ok(Vec::new())
             }
             Op::ExtractElement => Ok(vec![self.extract_element(args[0], args[1])]),

@@ -1,5 +1,9 @@
 //! From what selection leaves to the form that the later passes work on.
 
 mod construct_ssa;
+mod memory_model;
+mod waterfall;
 
 pub use construct_ssa::construct_ssa;
+pub use memory_model::apply_memory_model;
+pub use waterfall::build_waterfalls;

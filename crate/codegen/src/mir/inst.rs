@@ -1,7 +1,7 @@
 //! Machine instructions before register allocation.
 
 use bitflags::bitflags;
-use gfxc_ir::Value;
+use gfxc_ir::{AccessFlags, Value};
 use gfxc_isa::{Form, Modifiers, Op};
 use smallvec::SmallVec;
 
@@ -18,8 +18,8 @@ bitflags! {
         const LDS = 4;
         const SCALAR_LOADS = 8;
         const EXPORTS = 16;
-/// Those of the scalar loads whose memory something may write.
-const SCALAR_LOADS_OF_VARIABLES = 32;
+        /// Those of the scalar loads whose memory something may write.
+        const SCALAR_LOADS_OF_VARIABLES = 32;
     }
 }
 
@@ -46,6 +46,12 @@ pub enum Opcode {
     Wait(Pending),
     /// An index into `Function::inline_asm`.
     InlineAsm(u32),
+    /// The IR's `fence`, until `lower::memory_model` replaces it.
+    Synchronize(gfxc_ir::Access),
+    /// Gives the first lane's values of its sources. What follows, up to `EndWaterfall`, runs once for each different
+    /// set of values, with the lanes that have them. `lower::waterfall` replaces both.
+    Waterfall,
+    EndWaterfall,
     /// Emits nothing, but the scheduler moves nothing across it.
     Fence,
     /// Emits nothing, but the scheduler moves no memory access across it.
@@ -90,7 +96,31 @@ bitflags! {
     }
 }
 
-/// What the scheduler and the frame table need to know of a memory access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Load,
+    Store,
+    /// An atomic, and whether it returns the old value.
+    Update(bool),
+}
+
+/// What the IR asks of an access, until `lower::memory_model` has seen to it.
+#[derive(Clone, Copy, Debug)]
+pub struct Semantics {
+    pub direction: Direction,
+    pub space: u32,
+    pub access: gfxc_ir::Access,
+}
+
+impl Semantics {
+    /// Nothing for a plain access.
+    pub fn of(direction: Direction, space: u32, access: gfxc_ir::Access) -> Option<Semantics> {
+        let has_hint = access.flags.intersects(AccessFlags::NONTEMPORAL | AccessFlags::LAST_USE);
+        (has_hint || access.is_atomic() || access.is_volatile()).then_some(Semantics { direction, space, access })
+    }
+}
+
+/// What the memory model, the scheduler and the frame table need to know of a memory access.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     /// Empty for memory that nothing writes.
@@ -105,6 +135,7 @@ pub struct Access {
     /// A base pointer, with the bytes touched relative to it.
     pub extent: Option<(Value, i32, u32)>,
     pub frame_object: Option<Object>,
+    pub semantics: Option<Semantics>,
 }
 
 impl Access {
@@ -117,6 +148,7 @@ impl Access {
             allocation: None,
             extent: None,
             frame_object: None,
+            semantics: None,
         }
     }
 }
@@ -128,13 +160,13 @@ bitflags! {
         const EFFECT = 1;
         /// Its result depends on which lanes are on, so it cannot move to other control flow.
         const CONVERGENT = 2;
-/// It turns on the lanes that are to run its block.
-const ENTERS = 4;
-/// It turns off the lanes that go another way from its block.
-const LEAVES = 8;
-/// A copy that stands for one source of a phi, or for its result.
-const PHI_SOURCE = 16;
-const PHI_RESULT = 32;
+        /// It turns on the lanes that are to run its block.
+        const ENTERS = 4;
+        /// It turns off the lanes that go another way from its block.
+        const LEAVES = 8;
+        /// A copy that stands for one source of a phi, or for its result.
+        const PHI_SOURCE = 16;
+        const PHI_RESULT = 32;
     }
 }
 
@@ -254,10 +286,6 @@ impl Inst {
 
     pub fn use_vars(&self) -> Vars<'_> {
         Vars::of(self.uses())
-    }
-
-    pub fn vars(&self) -> Vars<'_> {
-        Vars::of(&self.operands)
     }
 
     /// The first dword of a source.

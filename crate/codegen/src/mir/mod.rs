@@ -28,7 +28,7 @@ pub use crate::target::register::{Bank, Place, RegisterSet};
 pub use cfg::{Cfg, Graph};
 pub use disjoint_sets::DisjointSets;
 pub use dominators::Dominators;
-pub use inst::{Access, ExecMode, Flags, Inst, Memories, Opcode, Pending, Reason};
+pub use inst::{Access, Direction, ExecMode, Flags, Inst, Memories, Opcode, Pending, Reason, Semantics};
 pub(crate) use operand::operands;
 pub use operand::{Operand, Var, Word, Words, copy_words};
 pub use parse::parse;

@@ -6,10 +6,13 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::{Op, Target};
 
 use super::frame::Frame;
-use super::syntax::{BANKS, FORMS, MODES, PSEUDO_OPCODES, default_modifiers, implied_flags, set_modifier};
+use super::syntax::{
+    BANKS, DIRECTIONS, FORMS, MODES, ORDERINGS, PSEUDO_OPCODES, SCOPES, default_modifiers, find_in, implied_flags,
+    set_modifier,
+};
 use super::{
-    Access, Bank, Block, Cfg, Flags, Function, Graph, Inst, Memories, Opcode, Operand, Pending, Place, Reason, Var,
-    Word,
+    Access, Bank, Block, Cfg, Flags, Function, Graph, Inst, Memories, Opcode, Operand, Pending, Place, Reason,
+    Semantics, Var, Word,
 };
 
 /// The function is an entry point, and in SSA form if no variable has two definitions.
@@ -60,9 +63,10 @@ fn parse_inst(func: &mut Function, text: &str) -> Option<Inst> {
     let (text, properties) = text.split_once('|').unwrap_or((text, ""));
     let (defs, rest) = text.split_once('=').unwrap_or(("", text));
     let (name, uses) = rest.trim().split_once(' ').unwrap_or((rest.trim(), ""));
-    let opcode = match PSEUDO_OPCODES.iter().find(|row| row.0 == name) {
-        Some(row) => row.1,
-        None if name == "wait" => Opcode::Wait(Pending::empty()),
+    let opcode = match find_in(&PSEUDO_OPCODES, name) {
+        Some(opcode) => opcode,
+        // A property completes these.
+        None if name == "wait" || name == "synchronize" => Opcode::Wait(Pending::empty()),
         None => Opcode::Real(Op::by_name(name)?),
     };
     let mut operands = |list: &str| {
@@ -80,6 +84,13 @@ fn parse_flags<T: bitflags::Flags>(names: &str) -> Option<T> {
     names.split('+').try_fold(T::empty(), |all, name| Some(all.union(T::from_name(&name.to_uppercase())?)))
 }
 
+fn parse_ordering(text: &str) -> Option<gfxc_ir::Access> {
+    let mut parts = text.split('/');
+    let (ordering, scope) = (find_in(&ORDERINGS, parts.next()?)?, find_in(&SCOPES, parts.next()?)?);
+    let flags = parts.next().map_or(Some(gfxc_ir::AccessFlags::empty()), parse_flags)?;
+    Some(gfxc_ir::Access { align: gfxc_ir::Align::DWORD, ordering, scope, flags })
+}
+
 fn parse_property(inst: &mut Inst, property: &str) -> Option<()> {
     match property.split_once(':') {
         Some((verb @ ("reads" | "writes"), names)) => {
@@ -87,11 +98,17 @@ fn parse_property(inst: &mut Inst, property: &str) -> Option<()> {
             inst.access = Some(Box::new(Access::new(memories, verb == "writes")));
         }
         Some(("for", names)) => inst.opcode = Opcode::Wait(parse_flags(names)?),
+        Some(("order", text)) => inst.opcode = Opcode::Synchronize(parse_ordering(text)?),
+        Some((name, text)) if text.contains('/') => {
+            let (space, ordering) = text.split_once('/')?;
+            inst.access.as_mut()?.semantics =
+                Semantics::of(find_in(&DIRECTIONS, name)?, space.parse().ok()?, parse_ordering(ordering)?);
+        }
         Some((name, number)) => set_modifier(&mut inst.mods, name, number.parse().ok()?)?,
         None if property == "ordered" => inst.access.as_mut()?.ordered = true,
-        None => match (FORMS.iter().find(|row| row.0 == property), MODES.iter().find(|row| row.0 == property)) {
-            (Some(&(_, form)), _) => inst.form = form,
-            (_, Some(&(_, mode))) => inst.mode = mode,
+        None => match (find_in(&FORMS, property), find_in(&MODES, property)) {
+            (Some(form), _) => inst.form = form,
+            (_, Some(mode)) => inst.mode = mode,
             _ => inst.flags |= parse_flags::<Flags>(property)?,
         },
     }
@@ -142,6 +159,7 @@ fn parse_var(func: &mut Function, text: &str) -> Option<Var> {
 fn parse_place(name: &str) -> Option<Place> {
     Bank::REGISTERS
         .into_iter()
+        .chain([Bank::Condition, Bank::Lane, Bank::Stack])
         .flat_map(|bank| Place { bank, index: 0 }.run(256))
         .find(|place| place.to_string() == name)
 }

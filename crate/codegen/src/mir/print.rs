@@ -9,16 +9,26 @@
 //!
 //! A variable is `%`, the letter of its bank and its number, with `*` if its inactive lanes matter and `:s4` if it is
 //! pinned. A tuple is in brackets and a hidden operand in braces. `&` marks an early destination, and `~0` a source
-//! that is tied to the first. Modifiers, flags and the memory that is touched follow a bar.
+//! that is tied to the first. Modifiers, flags and the memory that is touched follow a bar. Until the memory model
+//! has been applied, `load:1/acquire/agent` gives an access's direction, address space, ordering and scope.
 
 use std::fmt::{self, Display, Write};
 
-use super::syntax::{BANKS, FORMS, MODES, PSEUDO_OPCODES, implied_flags, modifiers_of};
+use super::syntax::{
+    BANKS, DIRECTIONS, FORMS, MODES, ORDERINGS, PSEUDO_OPCODES, SCOPES, implied_flags, modifiers_of, name_in,
+};
 use super::{Bank, Function, Inst, Opcode, Operand, Place, Reason, Word};
 
 /// Names of flags, as in `global+lds`.
 fn joined<'a>(names: impl Iterator<Item = &'a str>) -> String {
     names.collect::<Vec<_>>().join("+").to_lowercase()
+}
+
+/// As in `seq_cst/agent/volatile`.
+fn ordering_text(access: gfxc_ir::Access) -> String {
+    let flags = joined(access.flags.iter_names().map(|flag| flag.0));
+    let text = [name_in(&ORDERINGS, access.ordering), name_in(&SCOPES, access.scope), &flags].join("/");
+    text.trim_end_matches('/').into()
 }
 
 fn properties(inst: &Inst) -> Vec<String> {
@@ -35,6 +45,14 @@ fn properties(inst: &Inst) -> Vec<String> {
         };
         words.push(format!("{}:{memories}", if access.writes { "writes" } else { "reads" }));
         words.extend(access.ordered.then(|| "ordered".into()));
+        words.extend(
+            access
+                .semantics
+                .map(|it| format!("{}:{}/{}", name_in(&DIRECTIONS, it.direction), it.space, ordering_text(it.access))),
+        );
+    }
+    if let Opcode::Synchronize(access) = inst.opcode {
+        words.push(format!("order:{}", ordering_text(access)));
     }
     if let Opcode::Wait(pending) = inst.opcode {
         words.extend((!pending.is_empty()).then(|| format!("for:{}", joined(pending.iter_names().map(|kind| kind.0)))));
@@ -65,7 +83,8 @@ impl Function {
             Opcode::Call(_) => "call",
             Opcode::InlineAsm(_) => "inline_asm",
             Opcode::Wait(_) => "wait",
-            other => PSEUDO_OPCODES.iter().find(|row| row.1 == other).map_or("", |row| row.0),
+            Opcode::Synchronize(_) => "synchronize",
+            other => name_in(&PSEUDO_OPCODES, other),
         };
         let mut text = if inst.def_count == 0 { String::new() } else { list(inst.defs()) + " = " };
         text += format!("{name} {}", list(inst.uses())).trim_end();

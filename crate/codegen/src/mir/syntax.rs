@@ -1,8 +1,9 @@
 //! The words of machine IR's text, which the printer and the parser share.
 
+use gfxc_ir::{Ordering, Scope};
 use gfxc_isa::{Cache, Dim, Form, Modifiers, Omod, Select, Unused};
 
-use super::{Bank, ExecMode, Flags, Inst, Opcode};
+use super::{Bank, Direction, ExecMode, Flags, Inst, Opcode};
 
 pub const BANKS: [(char, Bank); Bank::COUNT] = [
     ('s', Bank::Scalar),
@@ -14,7 +15,7 @@ pub const BANKS: [(char, Bank); Bank::COUNT] = [
 ];
 
 /// Those that carry no data.
-pub const PSEUDO_OPCODES: [(&str, Opcode); 9] = [
+pub const PSEUDO_OPCODES: [(&str, Opcode); 11] = [
     ("copy", Opcode::Copy),
     ("phi", Opcode::Phi),
     ("undefined", Opcode::Undefined),
@@ -22,6 +23,8 @@ pub const PSEUDO_OPCODES: [(&str, Opcode); 9] = [
     ("leave", Opcode::Leave),
     ("return_to_epilog", Opcode::ReturnToEpilog),
     ("address", Opcode::Address),
+    ("waterfall", Opcode::Waterfall),
+    ("end_waterfall", Opcode::EndWaterfall),
     ("fence", Opcode::Fence),
     ("memory_fence", Opcode::MemoryFence),
 ];
@@ -31,10 +34,46 @@ pub const FORMS: [(&str, Form); 3] = [("sdwa", Form::Sdwa), ("dpp", Form::Dpp), 
 pub const MODES: [(&str, ExecMode); 3] =
     [("exact", ExecMode::Exact), ("whole_quad", ExecMode::WholeQuad), ("whole_wave", ExecMode::WholeWave)];
 
+pub const DIRECTIONS: [(&str, Direction); 4] = [
+    ("load", Direction::Load),
+    ("store", Direction::Store),
+    ("update", Direction::Update(false)),
+    ("exchange", Direction::Update(true)),
+];
+
+pub const ORDERINGS: [(&str, Ordering); 7] = [
+    ("not_atomic", Ordering::NotAtomic),
+    ("unordered", Ordering::Unordered),
+    ("monotonic", Ordering::Monotonic),
+    ("acquire", Ordering::Acquire),
+    ("release", Ordering::Release),
+    ("acq_rel", Ordering::AcqRel),
+    ("seq_cst", Ordering::SeqCst),
+];
+
+pub const SCOPES: [(&str, Scope); 6] = [
+    ("thread", Scope::SingleThread),
+    ("wavefront", Scope::Wavefront),
+    ("workgroup", Scope::Workgroup),
+    ("cluster", Scope::Cluster),
+    ("agent", Scope::Agent),
+    ("system", Scope::System),
+];
+
+pub fn name_in<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+    table.iter().find(|row| row.1 == value).map_or("", |row| row.0)
+}
+
+pub fn find_in<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|row| row.0 == name).map(|row| row.1)
+}
+
 /// The flags that go without saying.
 pub fn implied_flags(inst: &Inst) -> Flags {
     let writes_memory = inst.access.as_ref().is_some_and(|access| access.writes || access.ordered);
-    let has_effect = writes_memory || inst.def_count == 0 || matches!(inst.opcode, Opcode::Inputs | Opcode::Call(_));
+    let has_effect = writes_memory
+        || inst.def_count == 0
+        || matches!(inst.opcode, Opcode::Inputs | Opcode::Call(_) | Opcode::Waterfall);
     if has_effect { Flags::EFFECT } else { Flags::empty() }
 }
 

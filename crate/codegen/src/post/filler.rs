@@ -4,7 +4,7 @@ use gfxc_ir::Value;
 use gfxc_isa::{Form, Op, Operand, op};
 use smallvec::SmallVec;
 
-use super::Line;
+use super::{Cover, Line};
 use crate::mir::Reason;
 
 #[derive(Clone)]
@@ -13,6 +13,7 @@ pub struct Filler {
     pub operands: SmallVec<[Operand; 1]>,
     reason: Reason,
     origin: Option<Value>,
+    cover: Option<Box<Cover>>,
 }
 
 impl Filler {
@@ -21,11 +22,16 @@ impl Filler {
             [only] => SmallVec::from_buf([only]),
             _ => SmallVec::from_slice(operands),
         };
-        Filler { op, operands, reason, origin }
+        Filler { op, operands, reason, origin, cover: None }
+    }
+
+    pub fn covering(cover: Cover, op: Op, operands: &[Operand], origin: Option<Value>) -> Filler {
+        Filler { cover: Some(Box::new(cover)), ..Filler::new(op, operands, Reason::Hazard, origin) }
     }
 
     pub fn line(&self) -> Line {
-        let mut line = Line::new(self.op, &self.operands, self.reason, self.origin);
+        let mut line =
+            Line { cover: self.cover.clone(), ..Line::new(self.op, &self.operands, self.reason, self.origin) };
         if self.op == op::V_NOP {
             line.inst.form = Form::E32;
         }

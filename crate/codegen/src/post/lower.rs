@@ -97,6 +97,8 @@ impl Lowerer<'_> {
                     second_origin: None.into(),
                     frame_object: inst.access.as_ref().and_then(|access| access.frame_object).into(),
                     reach: inst.access.as_deref().map_or(Reach::Nothing, Reach::of),
+                    number: 0,
+                    cover: None,
                 });
             }
             Opcode::Copy => self.copy(inst),
@@ -123,7 +125,10 @@ impl Lowerer<'_> {
                 self.out.last().implicit =
                     operands.iter().filter_map(|operand| operand.reg()).chain(clobbered).collect();
             }
-            Opcode::Inputs | Opcode::Undefined | Opcode::Fence | Opcode::MemoryFence | Opcode::Phi => {}
+            Opcode::Inputs | Opcode::Undefined | Opcode::Fence | Opcode::MemoryFence => {}
+            Opcode::Phi | Opcode::Synchronize(_) | Opcode::Waterfall | Opcode::EndWaterfall => {
+                unreachable!("an earlier pass replaces {:?}", inst.opcode)
+            }
         }
         Some(())
     }

@@ -16,7 +16,7 @@ use gfxc_ir::Value;
 use gfxc_isa::{Features, Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
 use smallvec::SmallVec;
 
-pub use hazards::wait_states_between;
+pub use hazards::{Cover, Hazard};
 pub use lower::lower;
 pub use waits::{counters_raised_by, counts_awaited_by};
 
@@ -92,10 +92,13 @@ pub struct Line {
     pub second_origin: PackedOption<Value>,
     pub frame_object: PackedOption<Object>,
     pub reach: Reach,
+    /// What a [`Cover`] calls it. Lines that are added once hazards are being covered have 0.
+    pub number: u32,
+    pub cover: Option<Box<Cover>>,
 }
 
 // Every last pass walks the lines, and in a large function that costs what it takes to fetch them.
-const _: () = assert!(size_of::<Line>() <= 192);
+const _: () = assert!(size_of::<Line>() <= 208);
 
 impl Line {
     pub fn new(op: Op, operands: &[Operand], reason: Reason, origin: Option<Value>) -> Line {
@@ -108,7 +111,13 @@ impl Line {
             second_origin: None.into(),
             frame_object: None.into(),
             reach: Reach::Nothing,
+            number: 0,
+            cover: None,
         }
+    }
+
+    pub fn covering(hazard: Hazard, op: Op, operands: &[Operand], origin: Option<Value>) -> Line {
+        Line { cover: Some(Box::new(hazard.into())), ..Line::new(op, operands, Reason::Hazard, origin) }
     }
 
     pub fn is_instruction(&self) -> bool {

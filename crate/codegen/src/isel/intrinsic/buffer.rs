@@ -6,9 +6,9 @@ use smallvec::smallvec;
 
 use super::Selected;
 use crate::isel::build::{BitReader, Element, Shift};
-use crate::isel::memory::{Direction, Family, SCALAR_LOADS, VOLATILE, WIDTHS, atomic_op, load_op};
+use crate::isel::memory::{Family, SCALAR_LOADS, VOLATILE, WIDTHS, atomic_op, direction_of, load_op};
 use crate::isel::{Result, Selector};
-use crate::mir::{Access, Bank, Inst, Memories, Operand, Word, Words};
+use crate::mir::{Access, Bank, Direction, Inst, Memories, Operand, Word, Words};
 
 const ATOMICS: [(&str, RmwOp); 17] = [
     ("swap", RmwOp::Xchg),
@@ -60,15 +60,16 @@ impl Selector<'_> {
         let first_address = data_count + if to_lds { 3 } else { 1 };
         let first_offset = first_address + usize::from(kind == "struct");
         let (aux, writes) = (self.immediate(call, inst.args.len() - 1), data_count > 0);
-        let direction = Direction::of(writes, atomic.is_some());
+        let direction = direction_of(writes, atomic.is_some());
         let mut site = Site {
             descriptor: self.scalar_operand(inst.args[data_count]),
             index: (kind == "struct").then(|| self.arg_word(call, first_address)),
             offset: self.arg_word(call, first_offset),
             scalar_offset: self.scalar_operand(inst.args[first_offset + 1]),
-            mods: Modifiers { cache: self.intrinsic_policy(call, aux, direction), ..Modifiers::default() },
+            mods: Modifiers { cache: self.intrinsic_policy(aux, direction), ..Modifiers::default() },
             access: Access {
                 ordered: is_ordered || atomic.is_some() || aux & VOLATILE != 0,
+                semantics: self.intrinsic_semantics(call, aux, direction),
                 ..Access::new(Memories::GLOBAL, writes)
             },
         };
@@ -85,7 +86,6 @@ impl Selector<'_> {
             None if writes => self.buffer_store(inst.args[0], &site),
             None => self.buffer_load(inst.ty, &site)?,
         };
-        self.after_intrinsic(call, aux, direction);
         Ok(Some(elements))
     }
 
@@ -256,10 +256,14 @@ impl Selector<'_> {
     fn scalar_buffer_load(&mut self, call: Value) -> Vec<Element> {
         let (inst, unchanging) = (&self.body[call], Access::new(Memories::empty(), false));
         let (descriptor, offset) = (self.scalar_operand(inst.args[0]), self.arg_word(call, 1));
-        let cache = self.intrinsic_policy(call, self.immediate(call, 2), Direction::Load);
+        let cache = self.intrinsic_policy(self.immediate(call, 2), Direction::Load);
         if !descriptor.1 || !self.is_uniform(inst.args[1]) || !inst.ty.bits().is_multiple_of(32) {
             let (scalar_offset, mods) = ((smallvec![Word::ZERO], true), Modifiers { cache, ..Modifiers::default() });
-            let site = Site { descriptor, index: None, offset, scalar_offset, mods, access: unchanging };
+            let access = Access {
+                semantics: self.intrinsic_semantics(call, self.immediate(call, 2), Direction::Load),
+                ..unchanging
+            };
+            let site = Site { descriptor, index: None, offset, scalar_offset, mods, access };
             return self.buffer_load(inst.ty, &site).unwrap_or_default();
         }
         let (descriptor, offset) = (self.b.as_scalars(&descriptor.0), self.b.as_scalar(offset));

@@ -5,7 +5,7 @@ use gfxc_isa::{Dim, Features, Generation, ImageAddress, Modifiers, Op, Traits, o
 
 use super::Selected;
 use crate::isel::build::Element;
-use crate::isel::memory::{Direction, VOLATILE};
+use crate::isel::memory::{VOLATILE, direction_of};
 use crate::isel::{Result, Selector};
 use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, Place, Word, Words};
 
@@ -70,9 +70,9 @@ impl Selector<'_> {
         let has_sampler_fields = !self.b.since(Generation::Gfx12) || op.is(Traits::SAMPLER | Traits::GATHER);
         let (failures, aux) =
             (self.immediate(call, last - 1) & if has_sampler_fields { 3 } else { 1 }, self.immediate(call, last));
-        let direction = Direction::of(data_count > 0, is_atomic);
+        let direction = direction_of(data_count > 0, is_atomic);
         let mut mods = Modifiers {
-            cache: self.intrinsic_policy(call, aux, direction),
+            cache: self.intrinsic_policy(aux, direction),
             d16: data_type.element_bits() == 16 && !is_atomic,
             tfe: failures & 1 != 0,
             lwe: failures & 2 != 0,
@@ -127,7 +127,11 @@ impl Selector<'_> {
         let mut inst = Inst::real(op, &defs, &data)
             .with(mods)
             .flagged(if only_prefetches { Flags::EFFECT } else { Flags::empty() })
-            .accessing(Access { ordered: is_atomic || aux & VOLATILE != 0, ..access });
+            .accessing(Access {
+                ordered: is_atomic || aux & VOLATILE != 0,
+                semantics: self.intrinsic_semantics(call, aux, direction),
+                ..access
+            });
         // Even one dword must be in an even register, which the allocator knows only of tuples.
         let is_unaligned = address.len() == 1 && self.b.has(Features::ALIGNED_VGPR_TUPLES);
         let address = if is_unaligned { self.b.pin(Place::vector(0), &address) } else { address };
@@ -138,7 +142,6 @@ impl Selector<'_> {
             inst.operands.extend(cleared.map(|zeros| Operand::from(zeros).tied_to(0).hidden()));
             this.b.push(inst);
         });
-        self.after_intrinsic(call, aux, direction);
         let ty = self.body.ty(call);
         Ok(if ty == Type::Void {
             Vec::new()

@@ -6,9 +6,9 @@ use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 
 use super::{Selected, one};
 use crate::isel::build::{Element, Shift};
-use crate::isel::memory::{Direction, Family, load_op};
+use crate::isel::memory::{Family, load_op};
 use crate::isel::{Result, Selector};
-use crate::mir::{Access, Bank, Inst, Memories, Operand, Pending, Place, Word};
+use crate::mir::{Access, Bank, Direction, Inst, Memories, Opcode, Operand, Pending, Place, Word};
 
 const TRANSPOSING_LOADS: [(&str, Op); 6] = [
     ("ds.read.tr16.b64", op::DS_READ_B64_TR_B16),
@@ -30,8 +30,8 @@ impl Selector<'_> {
             self.require(op, name)?;
             let (pointer, result) =
                 (self.pointer(self.arg(call, 0))?, self.b.new_words(Bank::Vector, ty.bits() as usize / 32));
-            let access = pointer.touching(ty.bits() / 8, IrAccess::plain(Align::DWORD), false);
-            let inst = self.address(&pointer, op).inst(op, &[(&result).into()], &[], Default::default());
+            let access = pointer.touching(ty.bits() / 8, IrAccess::plain(Align::DWORD), Direction::Load);
+            let inst = self.address(&pointer, op).inst(op, &[(&result).into()], &[]);
             self.b.push(inst.accessing(Access { extent: None, ..access }));
             return Ok(Some(self.unpack_words(ty, &result)));
         }
@@ -49,7 +49,7 @@ impl Selector<'_> {
                 let op = self.require(op::GLOBAL_ATOMIC_ORDERED_ADD_B64, name)?;
                 let (pointer, data) = (self.pointer(self.arg(call, 0))?, self.words(self.arg(call, 1)));
                 let (result, defs, data) = self.atomic_operands(op, vec![data.into()], 2, true);
-                let inst = self.address(&pointer, op).inst(op, &defs, &data, Default::default());
+                let inst = self.address(&pointer, op).inst(op, &defs, &data);
                 self.b.push(inst.accessing(ordered(Memories::GLOBAL)));
                 vec![result.into()]
             }
@@ -136,7 +136,7 @@ impl Selector<'_> {
         let mut attempt = |this: &mut Self| {
             uses.push(this.b.set_m0(base));
             this.b.push(Inst::real(op, &[], &uses).with(mods).accessing(ordered(Memories::all())));
-            this.wait(Pending::LDS | Pending::SCALAR_LOADS);
+            this.pseudo(Opcode::Wait(Pending::LDS | Pending::SCALAR_LOADS));
         };
         if self.b.has(Features::GWS_NEEDS_RETRY) {
             self.repeat_while_refused(attempt);
@@ -188,12 +188,12 @@ impl Selector<'_> {
         let source = self.without_offset(&source);
         let (op, defs) = own.map_or((plain, vec![Operand::off()]), |op| (op, Vec::new()));
         let aux = self.immediate(call, 4);
-        let mut inst =
-            self.address(&source, op).inst(op, &defs, &[], self.intrinsic_policy(call, aux, Direction::Load));
+        let mut inst = self.address(&source, op).inst(op, &defs, &[]);
+        inst.mods.cache = self.intrinsic_policy(aux, Direction::Load);
         (inst.mods.offset, inst.mods.lds) = (self.immediate(call, 3) as i32, own.is_none());
         inst.operands.push(self.b.set_m0(destination));
-        self.b.push(inst.accessing(Access::new(Memories::GLOBAL | Memories::LDS, true)));
-        self.after_intrinsic(call, aux, Direction::Load);
+        let semantics = self.intrinsic_semantics(call, aux, Direction::Load);
+        self.b.push(inst.accessing(Access { semantics, ..Access::new(Memories::GLOBAL | Memories::LDS, true) }));
         Ok(())
     }
 }

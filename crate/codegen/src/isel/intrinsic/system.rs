@@ -44,7 +44,7 @@ impl Selector<'_> {
         let inst = &self.body[call];
         if let Some(&(_, op)) = COMMANDS.iter().find(|row| row.0 == name) {
             if name.starts_with("buffer.wbinvl1") {
-                self.wait(Pending::LOADS);
+                self.pseudo(Opcode::Wait(Pending::LOADS));
             }
             let uses: Vec<Operand> = (0..op.sources().len()).map(|at| self.arg_scalar(call, at).into()).collect();
             self.b.effect(op, &uses);
@@ -63,7 +63,7 @@ impl Selector<'_> {
             "init.whole.wave" if self.cx.function.conv.is_chain() || self.cx.function.conv.is_shader() => {
                 return Ok(self.exec.entry_lanes.map(one));
             }
-            "wait.asyncmark" => self.wait(Pending::LOADS),
+            "wait.asyncmark" => self.pseudo(Opcode::Wait(Pending::LOADS)),
             "s.wait.event.export.ready" => {
                 self.b.effect(op::S_WAIT_EVENT, &[if self.b.since(Generation::Gfx12) { 2 } else { 0 }.into()])
             }
@@ -139,7 +139,7 @@ impl Selector<'_> {
         self.read_state(op::S_GETREG_B32, 1, &[u32::from(field.pack()).into()])[0]
     }
 
-    fn pseudo(&mut self, opcode: Opcode) {
+    pub(super) fn pseudo(&mut self, opcode: Opcode) {
         self.b.push(Inst::new(opcode, &[], &[]).flagged(Flags::EFFECT));
     }
 

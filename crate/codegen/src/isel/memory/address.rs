@@ -2,12 +2,12 @@
 
 use cranelift_entity::packed_option::ReservedValue;
 use gfxc_ir::{AccessFlags, AttrFlags, BinaryOp, CallConv, CastOp, Const, Flags, Op, Symbol, Type, Value, space};
-use gfxc_isa::{Cache, Features, Generation, Modifiers, Target, offset_range};
+use gfxc_isa::{Features, Generation, Modifiers, Target, offset_range};
 use smallvec::{SmallVec, smallvec};
 
 use crate::isel::{Result, Selector};
 use crate::mir::frame::Object;
-use crate::mir::{Access, Inst, Memories, Operand, Place, Word, Words};
+use crate::mir::{Access, Direction, Inst, Memories, Operand, Place, Semantics, Word, Words};
 
 /// The last word of a descriptor that reaches global memory on gfx6 and gfx7.
 const GLOBAL_DESCRIPTOR: Word = Word::Const(0xf000);
@@ -91,7 +91,8 @@ impl Pointer {
         Pointer { offset: self.offset.wrapping_add(bytes), ..self.clone() }
     }
 
-    pub fn touching(&self, bytes: u32, access: gfxc_ir::Access, writes: bool) -> Access {
+    pub fn touching(&self, bytes: u32, access: gfxc_ir::Access, direction: Direction) -> Access {
+        let writes = direction != Direction::Load;
         let memories = match self.space {
             _ if !writes && access.is_simple() && access.flags.contains(AccessFlags::INVARIANT) => Memories::empty(),
             space::CONSTANT | space::CONSTANT_32BIT if !writes && access.is_simple() => Memories::empty(),
@@ -110,6 +111,7 @@ impl Pointer {
             allocation: self.allocation,
             extent,
             frame_object: self.frame_object,
+            semantics: Semantics::of(direction, self.space, access),
             ..Access::new(memories, writes)
         }
     }
@@ -125,8 +127,8 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn inst(self, op: gfxc_isa::Op, defs: &[Operand], data: &[Operand], cache: Cache) -> Inst {
-        let mut inst = Inst::real(op, defs, &[]).with(Modifiers { cache, ..self.mods });
+    pub fn inst(self, op: gfxc_isa::Op, defs: &[Operand], data: &[Operand]) -> Inst {
+        let mut inst = Inst::real(op, defs, &[]).with(self.mods);
         let data = data.iter().cloned();
         match self.family {
             Family::Buffer => inst.operands.extend(data.chain([self.vector])),

@@ -4,9 +4,9 @@ use gfxc_ir::{Access, AccessFlags, IntPred, Ordering, RmwOp, Scalar, Scope, Type
 use gfxc_isa::{Features, Op};
 
 use super::Family;
-use super::model::Direction;
 use crate::isel::build::Element;
 use crate::isel::{Result, Selector};
+use crate::mir::Direction;
 use crate::mir::{Bank, Operand, Words};
 use crate::target::Settings;
 
@@ -112,10 +112,9 @@ impl Selector<'_> {
         let address = self.address(&pointer, op);
         let (result, defs, data) = self.atomic_operands(op, data, ty.bits() as usize / 32, returns);
         let direction = Direction::Update(returns);
-        let cache = self.cache_policy(pointer.space, access, direction);
-        self.before_access(&pointer, access, direction);
-        self.b.push(address.inst(op, &defs, &data, cache).accessing(pointer.touching(ty.bits() / 8, access, true)));
-        self.after_access(&pointer, access, direction);
+
+        self.b.push(address.inst(op, &defs, &data).accessing(pointer.touching(ty.bits() / 8, access, direction)));
+
         Ok(self.unpack_words(ty, &result))
     }
 

@@ -2,7 +2,7 @@
 
 mod address;
 mod atomic;
-mod model;
+mod policy;
 mod stack;
 
 use gfxc_ir::{Access, Align, CastOp, Op, Type, Value};
@@ -10,12 +10,12 @@ use gfxc_isa::{Modifiers, op};
 
 pub use address::{Family, Pointer};
 pub use atomic::{atomic_op, is_native_atomic};
-pub use model::{Direction, VOLATILE};
+pub use policy::{VOLATILE, direction_of};
 
 use super::{Result, Selector};
 use crate::analysis::flow::is_scalar_load;
 use crate::isel::build::{BitReader, Element};
-use crate::mir::{Bank, Inst, Operand, Word, Words};
+use crate::mir::{Bank, Direction, Inst, Operand, Word, Words};
 
 /// An access's opcodes, in the order of [`Family`].
 type Ops = [gfxc_isa::Op; 5];
@@ -73,19 +73,16 @@ impl Selector<'_> {
         let pointer = self.pointer(inst.args[0])?;
         self.check_atomic_width(inst.ty, access)?;
         let extends_sign = self.uses.sole_user(value).is_some_and(|user| self.body[user].op == Op::Cast(CastOp::SExt));
-        self.before_access(&pointer, access, Direction::Load);
-        let elements = self.load_value(&pointer, inst.ty, access, extends_sign && inst.ty.is_int());
-        self.after_access(&pointer, access, Direction::Load);
-        Ok(elements)
+        Ok(self.load_value(&pointer, inst.ty, access, extends_sign && inst.ty.is_int()))
     }
 
     pub(super) fn store(&mut self, value: Value, access: Access) -> Result<()> {
         let [address, stored] = [0, 1].map(|index| self.body[value].args[index]);
         let (pointer, ty, elements) = (self.pointer(address)?, self.body.ty(stored), self.get(stored));
         self.check_atomic_width(ty, access)?;
-        self.before_access(&pointer, access, Direction::Store);
+
         self.store_value(&pointer, ty, &elements, access);
-        self.after_access(&pointer, access, Direction::Store);
+
         Ok(())
     }
 
@@ -163,9 +160,12 @@ impl Selector<'_> {
         let op = load_op(self.family(pointer.space), bytes, signed);
         let address = self.address(pointer, op);
         let result = self.b.new_words(Bank::Vector, bytes.div_ceil(4) as usize);
-        let cache = self.cache_policy(pointer.space, access, Direction::Load);
-        self.b
-            .push(address.inst(op, &[(&result).into()], &[], cache).accessing(pointer.touching(bytes, access, false)));
+
+        self.b.push(address.inst(op, &[(&result).into()], &[]).accessing(pointer.touching(
+            bytes,
+            access,
+            Direction::Load,
+        )));
         self.note_extension(result[0], bytes, signed);
         result
     }
@@ -195,8 +195,12 @@ impl Selector<'_> {
         if access.is_simple() && words.iter().all(|&word| word == Word::Undef) {
             return;
         }
-        let (address, cache) = (self.address(pointer, op), self.cache_policy(pointer.space, access, Direction::Store));
-        self.b.push(address.inst(op, &[], &[words.into()], cache).accessing(pointer.touching(bytes, access, true)));
+        let address = self.address(pointer, op);
+        self.b.push(address.inst(op, &[], &[words.into()]).accessing(pointer.touching(
+            bytes,
+            access,
+            Direction::Store,
+        )));
     }
 
     fn try_scalar_load(&mut self, pointer: &Pointer, bytes: u32, access: Access, reader: &mut BitReader) -> bool {
@@ -263,7 +267,11 @@ impl Selector<'_> {
         let def = self.scalar_load_result(&result);
         let inst =
             Inst::real(op, &[def], &[base.into(), offset_register]).with(Modifiers { offset, ..Modifiers::default() });
-        self.b.push(inst.accessing(pointer.touching(4 * dwords, access, false)));
+        // The scalar cache has no policy to choose.
+        self.b.push(inst.accessing(crate::mir::Access {
+            semantics: None,
+            ..pointer.touching(4 * dwords, access, Direction::Load)
+        }));
         result
     }
 

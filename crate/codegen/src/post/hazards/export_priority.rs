@@ -2,7 +2,7 @@
 
 use gfxc_isa::{Operand, Reg, op};
 
-use crate::mir::Reason;
+use super::Hazard;
 use crate::post::{Code, Line, Options, Role, imm};
 
 const NORMAL: u32 = 2;
@@ -26,7 +26,7 @@ pub fn keep(code: &mut Code, options: &Options) {
         code.blocks.iter_mut().for_each(step_aside_after_exports);
     }
     if exports || (options.is_entry && code.blocks.iter().flatten().any(|line| line.role == Role::Call)) {
-        code.blocks[0].insert(0, Line::new(op::S_SETPRIO, &[imm(NORMAL)], Reason::Hazard, None));
+        code.blocks[0].insert(0, Line::covering(Hazard::ExportPriority, op::S_SETPRIO, &[imm(NORMAL)], None));
     }
 }
 
@@ -34,7 +34,7 @@ fn step_aside_after_exports(lines: &mut Vec<Line>) {
     let mut old = std::mem::take(lines).into_iter().peekable();
     while let Some(line) = old.next() {
         let ends_run = is_export(&line) && !old.peek().is_some_and(is_export);
-        let cure = |op, operands: &[_]| Line::new(op, operands, Reason::Hazard, line.origin);
+        let cure = |op, operands: &[_]| Line::covering(Hazard::ExportPriority, op, operands, line.origin);
         let (yielding, pause) = (cure(op::S_SETPRIO, &[imm(0)]), cure(op::S_NOP, &[imm(0)]));
         let (wait, resume) =
             (cure(op::S_WAITCNT_EXPCNT, &[Reg::NULL.into(), imm(0)]), cure(op::S_SETPRIO, &[imm(NORMAL)]));

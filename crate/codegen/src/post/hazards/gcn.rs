@@ -6,8 +6,8 @@ use gfxc_isa::{
 };
 use smallvec::SmallVec;
 
+use super::names::{Cover, Distance, Hazard};
 use super::{matrix, overlap};
-use crate::mir::Reason;
 use crate::post::filler::Filler;
 use crate::post::scan::Scan;
 use crate::post::{Line, Role, imm};
@@ -108,57 +108,92 @@ impl Facts {
     }
 }
 
-pub fn wait_states_between(first: &Line, then: &Line, target: &Target) -> u8 {
-    distance(&Facts::of(first, target), &Facts::of(then, target), target)
-}
-
 /// How many wait states must lie between two instructions.
-fn distance(first: &Facts, then: &Facts, target: &Target) -> u8 {
+fn distance(first: &Facts, then: &Facts, target: &Target) -> Distance {
     let (generation, format, is_942) = (target.generation(), then.op.format(), target.has(Features::GFX942_INSTS));
     let writes_any = |file: File, registers: &[Reg]| {
         first.writes.iter().any(|written| written.file == file && overlap(&[*written], registers))
     };
-    let mut most = if target.has(Features::AGPRS) { matrix::distance(first, then, target) } else { 0 };
-    let mut rule = |applies: bool, states: u8| most = most.max(if applies { states } else { 0 });
+    let mut most =
+        if target.has(Features::AGPRS) { matrix::distance(first, then, target) } else { Distance::default() };
     let (reads_scalar, reads_vector) = (writes_any(File::Sgpr, &then.reads), writes_any(File::Vgpr, &then.reads));
     if first.is_valu() {
         let reads_lane = matches!(then.op, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32);
         let writes_exec = writes_any(File::Sgpr, &[Reg::EXEC]);
-        rule(reads_scalar && (format.is_vmem() || then.is_opaque), 5);
-        rule(reads_scalar && format == Format::Smem && generation == Generation::Gfx6, 4);
-        rule(then.is_valu() && then.passes == 0 && writes_any(File::Sgpr, then.special.as_slice()), 4);
-        rule(then.op.is(Traits::READS_VCC) && then.is_valu() && writes_any(File::Sgpr, &[Reg::VCC]), 4);
-        rule(reads_vector && (then.is_dpp || then.is_opaque), 2);
-        rule(writes_exec && then.is_dpp, 5);
-        rule(first.op.format() == Format::Vintrp && reads_vector && reads_lane && generation == Generation::Gfx6, 1);
+        most.require(Hazard::SgprToVectorMemory, reads_scalar && (format.is_vmem() || then.is_opaque), 5);
+        most.require(
+            Hazard::SgprToScalarMemory,
+            reads_scalar && format == Format::Smem && generation == Generation::Gfx6,
+            4,
+        );
+        most.require(
+            Hazard::LaneSelect,
+            then.is_valu() && then.passes == 0 && writes_any(File::Sgpr, then.special.as_slice()),
+            4,
+        );
+        most.require(
+            Hazard::VccToDivFmas,
+            then.op.is(Traits::READS_VCC) && then.is_valu() && writes_any(File::Sgpr, &[Reg::VCC]),
+            4,
+        );
+        most.require(Hazard::VgprToDpp, reads_vector && (then.is_dpp || then.is_opaque), 2);
+        most.require(Hazard::ExecToDpp, writes_exec && then.is_dpp, 5);
+        most.require(
+            Hazard::InterpToReadLane,
+            first.op.format() == Format::Vintrp && reads_vector && reads_lane && generation == Generation::Gfx6,
+            1,
+        );
         if is_942 && then.is_valu() {
-            rule(first.op.is(Traits::TRANS) && reads_vector && !then.op.is(Traits::TRANS), 1);
-            rule(first.writes_part && (reads_vector || writes_any(File::Vgpr, &then.writes)), 1);
-            rule(reads_scalar, 2);
-            rule(reads_vector && reads_lane, 1);
-            rule(writes_exec && (reads_lane || then.op == op::V_WRITELANE_B32), 4);
-            rule(reads_vector && matches!(then.op, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32), 2);
+            most.require(
+                Hazard::TransForwarding,
+                first.op.is(Traits::TRANS) && reads_vector && !then.op.is(Traits::TRANS),
+                1,
+            );
+            most.require(
+                Hazard::PartialWrite,
+                first.writes_part && (reads_vector || writes_any(File::Vgpr, &then.writes)),
+                1,
+            );
+            most.require(Hazard::SgprToValu, reads_scalar, 2);
+            most.require(Hazard::LaneAccess, reads_vector && reads_lane, 1);
+            most.require(Hazard::LaneAccess, writes_exec && (reads_lane || then.op == op::V_WRITELANE_B32), 4);
+            most.require(
+                Hazard::LaneAccess,
+                reads_vector && matches!(then.op, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32),
+                2,
+            );
         }
     } else if first.op.format().is_salu() {
-        rule(reads_scalar && format == Format::Smem && generation == Generation::Gfx6, 4);
-        rule(first.writes.contains(&Reg::M0) && then.uses_m0_early, 1);
+        most.require(
+            Hazard::SgprToScalarMemory,
+            reads_scalar && format == Format::Smem && generation == Generation::Gfx6,
+            4,
+        );
+        most.require(Hazard::M0, first.writes.contains(&Reg::M0) && then.uses_m0_early, 1);
         let sets = first.hardware_register.filter(|_| first.op != op::S_GETREG_B32);
-        rule(sets.is_some() && sets == then.hardware_register, 2);
-        rule(first.sets_vskip && !format.is_salu() && format != Format::Smem, 2);
-        rule(sets == Some(hwreg::TRAPSTS) && then.op == op::S_RFE_B64, 1);
+        most.require(Hazard::Setreg, sets.is_some() && sets == then.hardware_register, 2);
+        most.require(Hazard::Vskip, first.sets_vskip && !format.is_salu() && format != Format::Smem, 2);
+        most.require(Hazard::Setreg, sets == Some(hwreg::TRAPSTS) && then.op == op::S_RFE_B64, 1);
     } else if generation > Generation::Gfx6 {
         // Reading an SGPR offset takes the store a cycle, which counts as one of the wait states.
         let states = 1 + u8::from(is_942) - u8::from(first.has_scalar_offset);
-        rule(then.is_valu() && overlap(first.special.as_slice(), &then.writes), states);
+        most.require(Hazard::WideStoreData, then.is_valu() && overlap(first.special.as_slice(), &then.writes), states);
     }
     most
 }
 
 #[derive(Clone)]
+struct Recent {
+    facts: Facts,
+    /// The wait states since.
+    age: u8,
+    line: u32,
+}
+
+#[derive(Clone)]
 pub struct State<'a> {
     target: &'a Target,
-    /// Recent instructions, each with the wait states since.
-    recent: Vec<(Facts, u8)>,
+    recent: Vec<Recent>,
     /// The unbroken run of scalar (`true`) or vector memory instructions just passed.
     clause: Option<bool>,
     clause_reads: Vec<Reg>,
@@ -172,22 +207,33 @@ impl<'a> State<'a> {
 
     fn pass(&mut self, states: u8) {
         let target = self.target;
-        self.recent.retain_mut(|(facts, age)| {
+        self.recent.retain_mut(|Recent { facts, age, .. }| {
             *age = age.saturating_add(states);
             *age < facts.horizon(target)
         });
+    }
+
+    /// The wait states that an instruction lacks, and why.
+    fn greatest_need(&self, facts: &Facts) -> Option<(u8, Cover)> {
+        let need = |first: &Recent| {
+            let (states, hazard) = distance(&first.facts, facts, self.target).0.filter(|rule| rule.0 > first.age)?;
+            Some((states - first.age, Cover { cause: Some(first.line), wait_states: Some(states), ..hazard.into() }))
+        };
+        let related = self.recent.iter().filter(|first| !first.facts.is_unrelated_to(facts));
+        let greatest = related.filter_map(need).max_by_key(|need| need.0);
+        greatest.or_else(|| self.reads_across_f64_matrix(facts).then(|| (1, Hazard::AcrossF64Matrix.into())))
     }
 
     /// On gfx90a an f64 MFMA does not count as a wait state between a vector result and its use by memory.
     fn reads_across_f64_matrix(&self, facts: &Facts) -> bool {
         let format = facts.op.format();
         (format.is_vmem() || format == Format::Ds)
-            && self.recent.iter().any(|(last, age)| last.is_f64_matrix && *age == 0)
+            && self.recent.iter().any(|last| last.facts.is_f64_matrix && last.age == 0)
             && !self.target.has(Features::GFX942_INSTS)
             && self
                 .recent
                 .iter()
-                .any(|(first, age)| first.is_valu() && *age == 1 && overlap(&first.writes, &facts.reads))
+                .any(|first| first.facts.is_valu() && first.age == 1 && overlap(&first.facts.writes, &facts.reads))
     }
 
     /// With XNACK a run of loads may be replayed from its start, so none may write what any of them reads.
@@ -232,11 +278,11 @@ fn add_new(known: &mut Vec<Reg>, more: &[Reg]) -> bool {
 impl Scan for State<'_> {
     fn merge(&mut self, other: &Self) -> bool {
         let mut changed = false;
-        for (facts, age) in &other.recent {
-            match self.recent.iter_mut().find(|ours| ours.0 == *facts) {
-                Some(ours) if ours.1 <= *age => continue,
-                Some(ours) => ours.1 = *age,
-                None => self.recent.push((facts.clone(), *age)),
+        for theirs in &other.recent {
+            match self.recent.iter_mut().find(|ours| ours.facts == theirs.facts) {
+                Some(ours) if ours.age <= theirs.age => continue,
+                Some(ours) => *ours = theirs.clone(),
+                None => self.recent.push(theirs.clone()),
             }
             changed = true;
         }
@@ -258,28 +304,26 @@ impl Scan for State<'_> {
             return;
         }
         let facts = Facts::of(line, target);
-        let related = self.recent.iter().filter(|(first, _)| !first.is_unrelated_to(&facts));
-        let missing = related.map(|(first, age)| distance(first, &facts, target).saturating_sub(*age)).max();
-        let mut missing = missing.unwrap_or(0).max(u8::from(self.reads_across_f64_matrix(&facts)));
-        if missing > 0 {
+        let mut need = self.greatest_need(&facts);
+        if need.is_some() {
             self.clause = None;
         }
         if target.xnack.may_be_on() && self.breaks_clause(&facts) {
-            missing = 1;
+            need = Some((1, Hazard::XnackReplay.into()));
         }
         let own = match line.inst.op {
             _ if !line.is_instruction() => 0,
             op::S_NOP => line.inst.operands[0].imm().map_or(0, |count| count as u8 & 7) + 1,
             _ => 1,
         };
-        self.pass(missing + own);
-        while missing > 0 {
-            let states = missing.min(if target.generation() < Generation::Gfx8 { 8 } else { 16 });
-            before.push(Filler::new(op::S_NOP, &[imm(u32::from(states) - 1)], Reason::Hazard, line.origin));
-            missing -= states;
+        self.pass(need.as_ref().map_or(0, |need| need.0) + own);
+        while let Some((missing @ 1.., cover)) = &mut need {
+            let states = (*missing).min(if target.generation() < Generation::Gfx8 { 8 } else { 16 });
+            before.push(Filler::covering(cover.clone(), op::S_NOP, &[imm(u32::from(states) - 1)], line.origin));
+            *missing -= states;
         }
         if target.generation() < Generation::Gfx10 && facts.horizon(target) > 0 {
-            self.recent.push((facts, 0));
+            self.recent.push(Recent { facts, age: 0, line: line.number });
         }
     }
 }

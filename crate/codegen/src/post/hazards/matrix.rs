@@ -4,6 +4,7 @@ use gfxc_isa::{Features, File, Format, Reg, Target, Traits, op};
 use smallvec::SmallVec;
 
 use super::gcn::Facts;
+use super::names::{Distance, Hazard};
 use super::overlap;
 
 /// How long after an MFMA each kind of access must come.
@@ -59,12 +60,11 @@ fn latencies(first: &Facts, then: &Facts, target: &Target) -> Latencies {
     }
 }
 
-pub fn distance(first: &Facts, then: &Facts, target: &Target) -> u8 {
+pub fn distance(first: &Facts, then: &Facts, target: &Target) -> Distance {
+    let mut most = Distance::default();
     if !first.is_valu() {
-        return 0;
+        return most;
     }
-    let mut most = 0;
-    let mut rule = |applies: bool, states: u8| most = most.max(if applies { states } else { 0 });
     let results: SmallVec<[Reg; 2]> = first.writes.iter().copied().filter(|reg| reg.is_vector()).collect();
     let (reads, overwrites) = (overlap(&results, &then.reads), overlap(&results, &then.writes));
     let is_memory = then.op.format().is_vmem() || matches!(then.op.format(), Format::Ds | Format::Exp);
@@ -79,34 +79,48 @@ pub fn distance(first: &Facts, then: &Facts, target: &Target) -> u8 {
             let factors: SmallVec<[Reg; 4]> =
                 then.reads.iter().copied().filter(|reg| repeats || !is_accumulator(reg)).collect();
             let is_same = then.special == results.first().copied();
-            rule(overlap(&results, &factors), latencies.factor);
-            rule(is_same && first.op == then.op, latencies.same_accumulator);
-            rule(
+            most.require(Hazard::MatrixResult, overlap(&results, &factors), latencies.factor);
+            most.require(Hazard::MatrixResult, is_same && first.op == then.op, latencies.same_accumulator);
+            most.require(
+                Hazard::MatrixResult,
                 overlap(&results, then.special.as_slice()) && !(is_same && first.op == then.op),
                 latencies.overlapping_accumulator.max(latencies.same_accumulator),
             );
         } else {
-            rule(
+            most.require(
+                Hazard::MatrixResult,
                 reads || leaves,
                 if is_memory || leaves { latencies.memory_read.max(latencies.valu_read) } else { latencies.valu_read },
             );
-            rule(overwrites, latencies.overwrite);
-            rule(overlap(first.special.as_slice(), &then.writes), latencies.overwrite_input);
-            rule(first.is_f64_matrix && matches!(then.op, op::V_FMA_F64 | op::V_FMAC_F64), 2);
+            most.require(Hazard::MatrixResult, overwrites, latencies.overwrite);
+            most.require(
+                Hazard::MatrixAddend,
+                overlap(first.special.as_slice(), &then.writes),
+                latencies.overwrite_input,
+            );
+            most.require(
+                Hazard::MatrixThenFma64,
+                first.is_f64_matrix && matches!(then.op, op::V_FMA_F64 | op::V_FMAC_F64),
+                2,
+            );
         }
         return most;
     }
     let feeds_matrix = then.passes > 0 || (is_908 && then.op == op::V_ACCVGPR_WRITE_B32);
-    rule(feeds_matrix && reads, 2);
-    rule(feeds_matrix && first.writes.iter().any(|reg| reg.overlaps(Reg::EXEC)), 4);
+    most.require(Hazard::ValuToMatrix, feeds_matrix && reads, 2);
+    most.require(Hazard::ValuToMatrix, feeds_matrix && first.writes.iter().any(|reg| reg.overlaps(Reg::EXEC)), 4);
     if is_908 {
-        rule(reads && results.iter().any(|reg| reg.file == File::Agpr), 3);
+        most.require(Hazard::AccumulatorMove, reads && results.iter().any(|reg| reg.file == File::Agpr), 3);
         // One more wait state is needed if an accumulator move lies between, which we do not track.
-        rule(reads && is_memory, 2);
+        most.require(Hazard::AccumulatorMove, reads && is_memory, 2);
     } else {
         let accumulates =
             first.op == then.op && then.reads.split_last().is_some_and(|(_, factors)| !overlap(&results, factors));
-        rule(first.op.is(Traits::DOT) && (reads || overwrites || leaves) && !(accumulates && then.reads.len() == 3), 3);
+        most.require(
+            Hazard::DotResult,
+            first.op.is(Traits::DOT) && (reads || overwrites || leaves) && !(accumulates && then.reads.len() == 3),
+            3,
+        );
     }
     most
 }

@@ -3,6 +3,7 @@
 mod export_priority;
 mod gcn;
 mod matrix;
+mod names;
 mod rdna;
 #[cfg(test)]
 mod tests;
@@ -10,7 +11,7 @@ mod wide_shift;
 
 use gfxc_isa::{Features, Generation, Reg};
 
-pub use gcn::wait_states_between;
+pub use names::{Cover, Hazard};
 pub use wide_shift::move_high_amounts;
 
 use super::{Code, Options, scan};
@@ -20,6 +21,7 @@ pub fn cover(code: &mut Code, options: &Options) {
     if target.has(Features::REQUIRED_EXPORT_PRIORITY) {
         export_priority::keep(code, options);
     }
+    code.blocks.iter_mut().flatten().zip(1..).for_each(|(line, number)| line.number = number);
     if target.generation() < Generation::Gfx10 || target.xnack.may_be_on() {
         scan::run(code, gcn::State::new(target));
     }

@@ -6,8 +6,8 @@ use gfxc_isa::depctr::{self, Counter, SA_SDST, VA_SDST, VA_VCC, VA_VDST, VM_VSRC
 use gfxc_isa::{Features, File, Format, Generation, Op, Operand, Reg, Target, Traits, Type, op};
 use smallvec::SmallVec;
 
+use super::names::{Cover, Hazard};
 use super::overlap;
-use crate::mir::Reason;
 use crate::post::filler::Filler;
 use crate::post::scan::Scan;
 use crate::post::{Line, Role, imm};
@@ -38,6 +38,7 @@ const DEALLOCATE_VGPRS: u32 = 3;
 #[derive(Clone, Copy, PartialEq)]
 struct Written {
     register: Reg,
+    line: u32,
     is_trans: bool,
     /// How often exec has changed since, up to [`MANY_CHANGES`].
     exec_changes: u8,
@@ -93,15 +94,25 @@ impl Facts<'_> {
     }
 }
 
-struct Cures<'a> {
+/// What is to stand before one line.
+struct Covers<'a> {
     fillers: &'a mut Vec<Filler>,
     origin: Option<gfxc_ir::Value>,
+    /// All waits on the ALU's counters share one instruction.
     counters: SmallVec<[Counter; 3]>,
+    of_counters: Cover,
 }
 
-impl Cures<'_> {
-    fn emit(&mut self, op: Op, operands: &[Operand]) {
-        self.fillers.push(Filler::new(op, operands, Reason::Hazard, self.origin));
+impl Covers<'_> {
+    fn emit(&mut self, hazard: Hazard, op: Op, operands: &[Operand]) {
+        self.fillers.push(Filler::covering(hazard.into(), op, operands, self.origin));
+    }
+
+    fn wait(&mut self, hazard: Hazard, counter: Counter) {
+        self.counters.push(counter);
+        if !self.of_counters.hazards.contains(&hazard) {
+            self.of_counters.hazards.push(hazard);
+        }
     }
 }
 
@@ -112,10 +123,10 @@ impl<'a> State<'a> {
         State { target, sets, results: SmallVec::new(), matrix_results: SmallVec::new() }
     }
 
-    fn float_atomic_to_denorm_mode(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn float_atomic_to_denorm_mode(&mut self, facts: &Facts, covers: &mut Covers) {
         let (owed, format, op) = (&mut self.sets.after_float_atomic, facts.format, facts.line.inst.op);
         if op == op::S_DENORM_MODE && *owed > 0 {
-            cures.emit(op::S_NOP, &[imm(u32::from(*owed) - 1)]);
+            covers.emit(Hazard::FloatAtomicToDenormMode, op::S_NOP, &[imm(u32::from(*owed) - 1)]);
         }
         *owed = match () {
             _ if format.is_vmem() && op.is(Traits::ATOMIC) && op.name().contains("atomic_f") => 3,
@@ -125,25 +136,29 @@ impl<'a> State<'a> {
     }
 
     /// An image instruction with a list of addresses must keep its distance from three kinds of neighbour.
-    fn address_lists(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn address_lists(&mut self, facts: &Facts, covers: &mut Covers) {
         let (sets, format, inst) = (&mut self.sets, facts.format, &facts.line.inst);
         let is_list = format == Format::Mimg && inst.operands.len() > inst.op.operands().len();
         let is_long = is_list && gfxc_isa::size(inst, self.target) >= 16;
         let has_odd_offset = matches!(format, Format::Mubuf | Format::Mtbuf) && inst.mods.offset & 6 != 0;
-        let disturbs_gfx10_1 = (is_list && sets.after_writelane) || (has_odd_offset && sets.after_long_nsa);
-        if (is_long && sets.after_scalar_exec_write) || (disturbs_gfx10_1 && self.target.has(Features::NSA_TO_VMEM_BUG))
-        {
-            cures.emit(op::S_NOP, &[imm(0)]);
+        let is_gfx10_1 = self.target.has(Features::NSA_TO_VMEM_BUG);
+        let rules = [
+            (Hazard::ExecToAddressList, is_long && sets.after_scalar_exec_write),
+            (Hazard::WriteLaneToAddressList, is_gfx10_1 && is_list && sets.after_writelane),
+            (Hazard::AddressListToBuffer, is_gfx10_1 && has_odd_offset && sets.after_long_nsa),
+        ];
+        if let Some((hazard, _)) = rules.into_iter().find(|rule| rule.1) {
+            covers.emit(hazard, op::S_NOP, &[imm(0)]);
         }
         sets.after_scalar_exec_write = format.is_salu() && facts.scalar_writes & EXEC != 0;
         (sets.after_long_nsa, sets.after_writelane) = (is_long, inst.op == op::V_WRITELANE_B32);
     }
 
-    fn vmem_to_scalar_write(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn vmem_to_scalar_write(&mut self, facts: &Facts, covers: &mut Covers) {
         let (read, format) = (&mut self.sets.read_by_vmem, facts.format);
         let is_overwritten = facts.overwrites(*read, format.is_salu() || format == Format::Smem);
         if is_overwritten {
-            cures.counters.push(VM_VSRC);
+            covers.wait(Hazard::VmemToScalarWrite, VM_VSRC);
         }
         if is_overwritten || format.is_valu() {
             *read = 0;
@@ -153,12 +168,12 @@ impl<'a> State<'a> {
         }
     }
 
-    fn smem_to_vector_write(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn smem_to_vector_write(&mut self, facts: &Facts, covers: &mut Covers) {
         let (read, format) = (&mut self.sets.read_by_smem, facts.format);
         let is_cure = format.is_salu() && format != Format::Sopp && facts.line.inst.op != op::S_WAITCNT_VSCNT;
         let is_overwritten = facts.overwrites(*read, format.is_valu());
         if is_overwritten && !is_cure {
-            cures.emit(op::S_MOV_B32, &[Reg::NULL.into(), imm(0)]);
+            covers.emit(Hazard::SmemToVectorWrite, op::S_MOV_B32, &[Reg::NULL.into(), imm(0)]);
         }
         if is_overwritten || is_cure {
             *read = 0;
@@ -168,11 +183,11 @@ impl<'a> State<'a> {
         }
     }
 
-    fn lds_branch_vmem_war(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn lds_branch_vmem_war(&mut self, facts: &Facts, covers: &mut Covers) {
         let sets = &mut self.sets;
         let access = if facts.format == Format::Ds { 1 } else { 2 * u8::from(facts.format.is_vmem()) };
         if (access != 0 && sets.accesses_before_branch & !access != 0) || (facts.leaves && sets.accesses != 0) {
-            cures.emit(op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(0)]);
+            covers.emit(Hazard::LdsBranchVmem, op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(0)]);
             (sets.accesses, sets.accesses_before_branch) = (0, 0);
         }
         sets.accesses |= access;
@@ -181,36 +196,38 @@ impl<'a> State<'a> {
         }
     }
 
-    fn gfx10(&mut self, facts: &Facts, cures: &mut Cures) {
-        self.float_atomic_to_denorm_mode(facts, cures);
-        self.address_lists(facts, cures);
+    fn gfx10(&mut self, facts: &Facts, covers: &mut Covers) {
+        self.float_atomic_to_denorm_mode(facts, covers);
+        self.address_lists(facts, covers);
         if self.target.has(Features::VMEM_TO_SCALAR_WRITE_HAZARD) {
-            self.vmem_to_scalar_write(facts, cures);
+            self.vmem_to_scalar_write(facts, covers);
         }
         if self.target.has(Features::SMEM_TO_VECTOR_WRITE_HAZARD) {
-            self.smem_to_vector_write(facts, cures);
+            self.smem_to_vector_write(facts, covers);
         }
         if self.target.has(Features::LDS_BRANCH_VMEM_WAR_HAZARD) {
-            self.lds_branch_vmem_war(facts, cures);
+            self.lds_branch_vmem_war(facts, covers);
         }
     }
 
     /// VALUTransUse and VALUPartialForwarding.
-    fn vector_forwarding(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn vector_forwarding(&mut self, facts: &Facts, covers: &mut Covers) {
         let (format, op) = (facts.format, facts.line.inst.op);
         let has_trans_hazard = self.target.has(Features::VALU_TRANS_USE_HAZARD);
         let has_partial_hazard = self.target.has(Features::VALU_PARTIAL_FORWARDING_HAZARD) && !self.target.is_wave32();
         if format.is_valu() || facts.leaves {
             let is_read = |result: &&Written| facts.leaves || overlap(&[result.register], &facts.reads);
             let read = || self.results.iter().filter(is_read);
-            let uses_trans = has_trans_hazard
-                && read().any(|result| result.is_trans && result.valus_since <= 5 && result.trans_since <= 1);
+            let trans = read().find(|result| {
+                has_trans_hazard && result.is_trans && result.valus_since <= 5 && result.trans_since <= 1
+            });
             let straddle = |a: &Written, b: &Written| {
                 a.register != b.register && (a.exec_changes != b.exec_changes || a.exec_changes == MANY_CHANGES)
             };
             let mixes = has_partial_hazard && read().any(|a| read().any(|b| straddle(a, b)));
-            if uses_trans || mixes || (facts.leaves && has_partial_hazard && !self.results.is_empty()) {
-                cures.counters.push(VA_VDST);
+            if trans.is_some() || mixes || (facts.leaves && has_partial_hazard && !self.results.is_empty()) {
+                covers.wait(if trans.is_some() { Hazard::TransUse } else { Hazard::PartialForwarding }, VA_VDST);
+                covers.of_counters.cause = trans.map(|result| result.line);
                 self.results.clear();
             }
         }
@@ -225,6 +242,7 @@ impl<'a> State<'a> {
             let written = facts.line.writes().filter(|reg| reg.is_vector() && matters);
             self.results.extend(written.map(|register| Written {
                 register,
+                line: facts.line.number,
                 is_trans,
                 exec_changes: 0,
                 valus_since: 0,
@@ -238,8 +256,9 @@ impl<'a> State<'a> {
     }
 
     /// VALUMaskWrite on gfx11, and VALUReadSGPR on gfx12: an SGPR that the VALU once read is slow to take a new value.
-    fn scalar_forwarding(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn scalar_forwarding(&mut self, facts: &Facts, covers: &mut Covers) {
         let (sets, format, is_gfx12) = (&mut self.sets, facts.format, self.target.has(Features::VALU_READ_SGPR_HAZARD));
+        let hazard = if is_gfx12 { Hazard::ReadSgpr } else { Hazard::MaskWrite };
         let is_alu = format.is_valu() || format.is_salu();
         let needed = if facts.leaves {
             GENERAL
@@ -249,12 +268,12 @@ impl<'a> State<'a> {
             0
         };
         if needed & sets.written_by_salu != 0 {
-            cures.counters.push(SA_SDST);
+            covers.wait(hazard, SA_SDST);
             sets.written_by_salu = 0;
         }
         for (registers, counter) in [(VCC, VA_VCC), (!VCC, VA_SDST)] {
             if needed & sets.written_by_valu & registers != 0 && (format.is_valu() || facts.leaves || !is_gfx12) {
-                cures.counters.push(counter);
+                covers.wait(hazard, counter);
                 sets.written_by_valu &= !registers;
             }
         }
@@ -276,24 +295,24 @@ impl<'a> State<'a> {
         }
     }
 
-    fn matrix_and_parameters(&mut self, facts: &Facts, cures: &mut Cures) {
+    fn matrix_and_parameters(&mut self, facts: &Facts, covers: &mut Covers) {
         let (inst, format) = (&facts.line.inst, facts.format);
         if inst.op.is(Traits::WMMA) {
             let factors = inst.sources().iter().take(if inst.op.is(Traits::READS_DST) { 3 } else { 2 });
             if overlap(&self.matrix_results, &factors.filter_map(|factor| factor.reg()).collect::<SmallVec<[Reg; 3]>>())
             {
-                cures.emit(op::V_NOP, &[]);
+                covers.emit(Hazard::Wmma, op::V_NOP, &[]);
             }
             self.matrix_results = facts.line.writes().collect();
         } else if format.is_valu() || facts.leaves {
             // The code that we leave for may start with a WMMA.
             if facts.leaves && !self.matrix_results.is_empty() {
-                cures.emit(op::V_NOP, &[]);
+                covers.emit(Hazard::Wmma, op::V_NOP, &[]);
             }
             self.matrix_results.clear();
         }
         if format == Format::Ldsdir && self.sets.memory_reads_vgprs {
-            cures.counters.push(VM_VSRC);
+            covers.wait(Hazard::LdsDirectVmem, VM_VSRC);
         }
         if format.is_vmem() || format.is_valu() || matches!(format, Format::Ds | Format::Exp | Format::Ldsdir) {
             self.sets.memory_reads_vgprs = format.is_vmem() || format == Format::Ds;
@@ -320,7 +339,9 @@ impl Scan for State<'_> {
         };
         let counts = (self.results.len(), self.matrix_results.len());
         for result in &other.results {
-            self.results.extend((!self.results.contains(result)).then_some(*result));
+            // Which line wrote it is only for explaining, and must not make the list grow with the number of paths.
+            let is_known = self.results.iter().any(|ours| Written { line: result.line, ..*ours } == *result);
+            self.results.extend((!is_known).then_some(*result));
         }
         for result in &other.matrix_results {
             self.matrix_results.extend((!self.matrix_results.contains(result)).then_some(*result));
@@ -333,26 +354,32 @@ impl Scan for State<'_> {
         let (reads, target) = (line.reads(), self.target);
         let (scalar_reads, scalar_writes) = (scalars(reads.iter().copied()), scalars(line.writes()));
         let facts = Facts { line, format: line.inst.op.format(), reads, scalar_reads, scalar_writes, leaves };
-        let mut cures = Cures { fillers: before, origin: line.origin, counters: SmallVec::new() };
+        let mut covers =
+            Covers { fillers: before, origin: line.origin, counters: SmallVec::new(), of_counters: Cover::default() };
         match target.generation() {
-            Generation::Gfx10 => self.gfx10(&facts, &mut cures),
-            Generation::Gfx11 => self.vector_forwarding(&facts, &mut cures),
+            Generation::Gfx10 => self.gfx10(&facts, &mut covers),
+            Generation::Gfx11 => self.vector_forwarding(&facts, &mut covers),
             _ => {}
         }
         if target.has(Features::VALU_READ_SGPR_HAZARD)
             || (target.has(Features::VALU_MASK_WRITE_HAZARD) && !target.is_wave32())
         {
-            self.scalar_forwarding(&facts, &mut cures);
+            self.scalar_forwarding(&facts, &mut covers);
         }
         if target.generation() >= Generation::Gfx11 {
-            self.matrix_and_parameters(&facts, &mut cures);
+            self.matrix_and_parameters(&facts, &mut covers);
             if line.inst.op == op::S_SENDMSG && line.inst.operands[0] == imm(DEALLOCATE_VGPRS) {
-                cures.emit(op::S_NOP, &[imm(0)]);
+                covers.emit(Hazard::DeallocateVgprs, op::S_NOP, &[imm(0)]);
             }
         }
-        if !cures.counters.is_empty() {
-            let bits = cures.counters.iter().fold(depctr::none(target), |bits, counter| counter.set(bits, 0));
-            cures.emit(op::S_WAITCNT_DEPCTR, &[imm(bits.into())]);
+        if !covers.counters.is_empty() {
+            let bits = covers.counters.iter().fold(depctr::none(target), |bits, counter| counter.set(bits, 0));
+            covers.fillers.push(Filler::covering(
+                covers.of_counters,
+                op::S_WAITCNT_DEPCTR,
+                &[imm(bits.into())],
+                line.origin,
+            ));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use gfxc_isa::{File, Form, Operand, Reg, op};
 
-use crate::mir::Reason;
+use super::Hazard;
 use crate::post::{Code, Line};
 
 /// A wave is given VGPRs in blocks of this many.
@@ -44,7 +44,7 @@ fn swap_around(mut shift: Line, amount: Reg, out: &mut Vec<Line>) {
         .filter(|&index| is_named(Reg::vgpr(index, 1)))
         .map(|index| {
             let operands = [index - distance, index].map(|index| Reg::vgpr(index, 1).into());
-            let mut swap = Line::new(op::V_SWAP_B32, &operands, Reason::Hazard, shift.origin);
+            let mut swap = Line::covering(Hazard::Shift64HighRegister, op::V_SWAP_B32, &operands, shift.origin);
             swap.inst.form = Form::E32;
             swap
         })
