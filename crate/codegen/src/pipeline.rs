@@ -139,6 +139,12 @@ fn allocate(
             format!("@{name} cannot keep to the registers that its attributes allow, and uses more"),
         ));
         budget = cx.settings.budget(cx.function.conv, uses_agprs, false);
+        if !cx.function.conv.is_entry() {
+            // A large result may take more than that. Whatever calls this has to hold the result too, or is refused.
+            let pinned = func.vars.values().filter_map(|data| data.pinned).filter(|place| place.bank == Bank::Vector);
+            let needed = pinned.map(|place| (place.index + 1).next_multiple_of(4)).max().unwrap_or(0);
+            budget.limits[Bank::Vector as usize] = budget.limit(Bank::Vector).max(needed);
+        }
         regalloc::allocate(func, &budget)
     });
     let allocation = allocation.map_err(|bank| {

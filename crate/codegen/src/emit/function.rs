@@ -10,7 +10,7 @@ use gfxc_opt::KeptAlloca;
 use super::{describe, slots};
 use crate::emit::{CompiledFunction, LineInfo};
 use crate::mir::frame::{Kind, Object};
-use crate::mir::{Bank, Place, Reason, RegisterSet};
+use crate::mir::{Bank, PhysReg, Reason, RegisterSet};
 use crate::post::frame::FrameCode;
 use crate::post::{Code, FIRST_SYMBOL, Line, Role};
 use crate::target::{Context, SourcePlace};
@@ -97,8 +97,8 @@ pub fn write_function(
     abi.code_bytes = writer.bytes;
     abi.sgprs = used.extent(Bank::Scalar).max(u32::from(entry.sgprs) + u32::from(has_wave_offset));
     (abi.vgprs, abi.agprs) = (used.extent(Bank::Vector).max(entry.vgprs.into()), used.extent(Bank::Accum));
-    abi.uses_vcc = used.contains(Place::VCC) || used.contains(Place::VCC.plus(1));
-    abi.uses_flat_scratch = used.contains(Place::FLAT_SCRATCH) || (writer.uses_flat && !is_entry);
+    abi.uses_vcc = used.contains(PhysReg::VCC) || used.contains(PhysReg::VCC.plus(1));
+    abi.uses_flat_scratch = used.contains(PhysReg::FLAT_SCRATCH) || (writer.uses_flat && !is_entry);
     (abi.spilled_sgprs, abi.spilled_vgprs) = (allocation.spilled_sgprs, allocation.spilled_vgprs);
     (abi.frame_bytes, abi.frame_is_dynamic) = (frame.layout.size, frame.frame.is_dynamic);
 

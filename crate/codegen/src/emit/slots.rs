@@ -6,7 +6,7 @@ use gfxc_opt::KeptAlloca;
 use rustc_hash::FxHashMap;
 
 use crate::emit::{Slot, SlotKind};
-use crate::mir::Place;
+use crate::mir::PhysReg;
 use crate::mir::frame::{Kind, Object, ObjectData};
 use crate::post::frame::FrameCode;
 
@@ -31,14 +31,14 @@ fn slot(body: &Body, code: &FrameCode, kept: Option<&KeptAlloca>, object: &Objec
     let own_base = code.base();
     let (kind, base) = match object.kind {
         Kind::Variable => (SlotKind::Variable, own_base),
-        Kind::DynamicVariable => (SlotKind::DynamicVariable, Some(Place::STACK_POINTER)),
+        Kind::DynamicVariable => (SlotKind::DynamicVariable, Some(PhysReg::STACK_POINTER)),
         Kind::Result => (SlotKind::Result, own_base),
         Kind::Spill => (SlotKind::Spill, own_base),
         Kind::Saved(_) => (SlotKind::SavedRegister, own_base),
         Kind::IncomingArgument => {
-            (SlotKind::IncomingArgument, if code.frame.is_realigned { Some(Place::BASE_POINTER) } else { own_base })
+            (SlotKind::IncomingArgument, if code.frame.is_realigned { Some(PhysReg::BASE_POINTER) } else { own_base })
         }
-        Kind::OutgoingArguments => (SlotKind::OutgoingArguments, Some(Place::STACK_POINTER)),
+        Kind::OutgoingArguments => (SlotKind::OutgoingArguments, Some(PhysReg::STACK_POINTER)),
         Kind::Emergency => (SlotKind::Emergency, own_base),
     };
     let name = match (object.kind, object.origin.map(|value| body.name(body[value].name))) {

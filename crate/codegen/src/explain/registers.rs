@@ -15,8 +15,8 @@ use super::reasons::transfer;
 use super::residence::{Resident, Residents, Stay, without};
 use super::{Named, Study, named};
 use crate::analysis::liveness::POINTS;
-use crate::mir::{Bank, Place, Var, Word};
 use crate::analysis::pressure::{self, Pressure};
+use crate::mir::{Bank, PhysReg, Var, Word};
 
 #[derive(Clone, Debug)]
 pub struct RegisterFile {
@@ -91,9 +91,10 @@ pub fn explain(study: &Study, listing: &Listing) -> (Vec<RegisterFile>, Vec<Spil
     let count = study.func.vars.len();
     let (home_of, spilled_from, copy_of) = (vec![None; count], vec![None; count], vec![None; count]);
     let mut registers = Registers { study, listing, home_of, spilled_from, copy_of };
+    let is_redefined = study.func.redefined_vars();
     for inst in (0..listing.line_of.len()).map(|number| study.inst(number)).filter(|inst| transfer(inst).is_none()) {
         if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy()
-            && !study.func.vars[to].merged
+            && !is_redefined[to.index()]
         {
             registers.copy_of[to.index()] = Some(from);
         }
@@ -123,7 +124,7 @@ impl Registers<'_> {
     /// A variable's register, if it is one of the numbered ones of this file.
     fn register(&self, var: Var, bank: Bank) -> Option<usize> {
         let place = self.study.frame.allocation.places[var.index()].filter(|place| place.bank == bank)?;
-        (bank != Bank::Scalar || place.index < Place::VCC.index).then_some(place.index.into())
+        (bank != Bank::Scalar || place.index < PhysReg::VCC.index).then_some(place.index.into())
     }
 
     fn name_of(&self, var: Var) -> Named {
@@ -131,7 +132,7 @@ impl Registers<'_> {
         let mut value = named(self.study.body, data.origin);
         if let (None, Some(place)) = (data.origin, data.pinned) {
             let is_callable = !self.study.cx.function.conv.is_entry();
-            let is_return_address = is_callable && Place::RETURN_ADDRESS.run(2).any(|half| half == place);
+            let is_return_address = is_callable && PhysReg::RETURN_ADDRESS.run(2).any(|half| half == place);
             value.name = if is_return_address { "the return address" } else { "implicit inputs" }.into();
         }
         value
@@ -258,7 +259,7 @@ impl Registers<'_> {
                 // A tuple's count has eight bits.
                 for (index, part) in run.chunks(128).enumerate() {
                     values[at].registers.push_str(if index > 0 { ", " } else { "" });
-                    let start = Place { bank, index: (first + 128 * index) as u16 };
+                    let start = PhysReg { bank, index: (first + 128 * index) as u16 };
                     print_register(start.register(part.len()), &mut values[at].registers);
                 }
                 values[at].count += run.len() as u32;
@@ -306,7 +307,7 @@ impl Registers<'_> {
             }
             let spill = &mut spills[index];
             spill.dwords += 1;
-            if let Some(Place { bank: Bank::Stack, index }) = place {
+            if let Some(PhysReg { bank: Bank::Stack, index }) = place {
                 let offset = study.func.frame.objects[frame.layout.spill_slots[usize::from(index)]].offset;
                 if let Err(at) = spill.offsets.binary_search(&offset) {
                     spill.offsets.insert(at, offset);

@@ -10,14 +10,14 @@ use super::memory::Pointer;
 use super::{Result, Selector};
 use crate::isel::build::Element;
 use crate::mir::frame::Kind;
-use crate::mir::{Bank, Flags, Inst, Opcode, Operand, Place, RegisterSet, Word, Words};
+use crate::mir::{Bank, Flags, Inst, Opcode, Operand, PhysReg, RegisterSet, Word, Words};
 use crate::target::abi::{Argument, Location, Needs, Signature, preserved, word_count};
 
 /// Larger `byval` arguments would need a loop to copy.
 const LARGEST_COPY: u32 = 16 << 10;
 
 /// Values, each with the register that it must be in.
-type Placed = Vec<(Place, Word)>;
+type Placed = Vec<(PhysReg, Word)>;
 
 fn known_callee(site: &CallSite) -> Option<FuncId> {
     match site.callee {
@@ -103,7 +103,7 @@ impl Selector<'_> {
         let mut placed = self.implicit_call_inputs(site);
         // Only if the call and its callee disagree about `inreg` can an argument have an input's register.
         placed.retain(|&(input, _)| signature.registers().all(|argument| argument != input));
-        placed.extend(result_object.map(|object| (Place::vector(0), self.object_address(object))));
+        placed.extend(result_object.map(|object| (PhysReg::vector(0), self.object_address(object))));
         self.place_arguments(call, &signature, &attrs, is_tail, &mut placed)?;
 
         let target = match callee {
@@ -140,15 +140,15 @@ impl Selector<'_> {
         let own = self.b.func.frame.descriptor;
         self.b.func.frame.uses_scratch = true;
         if own != 0 {
-            placed.extend(Place::scalar(0).run(4).zip(Place::scalar(own).run(4).map(Word::Fixed)));
+            placed.extend(PhysReg::scalar(0).run(4).zip(PhysReg::scalar(own).run(4).map(Word::Fixed)));
         }
         let needs = self.cx.plan.needs_of_call(self.module, site);
         for (need, first, _) in Needs::PASSED.into_iter().filter(|&(need, ..)| needs.contains(need)) {
             let words = if need == Needs::IMPLICIT_ARGS { self.implicit_arguments() } else { self.scalar_input(need) };
-            placed.extend(Place::scalar(first).run(2).zip(words.unwrap_or_default()));
+            placed.extend(PhysReg::scalar(first).run(2).zip(words.unwrap_or_default()));
         }
         if needs.intersects(Needs::ITEMS) {
-            placed.push((Place::vector(31), self.packed_item_ids(needs)));
+            placed.push((PhysReg::vector(31), self.packed_item_ids(needs)));
         }
         placed
     }
@@ -164,7 +164,7 @@ impl Selector<'_> {
         let arguments = &signature.arguments[usize::from(signature.result_in_memory)..];
         let stack = (signature.stack_bytes > 0).then(|| match is_tail {
             true => self.b.func.frame.first_incoming(),
-            false => (Word::Fixed(Place::STACK_POINTER), self.b.func.frame.add_outgoing(signature.stack_bytes)),
+            false => (Word::Fixed(PhysReg::STACK_POINTER), self.b.func.frame.add_outgoing(signature.stack_bytes)),
         });
         // A tail call writes over our own arguments; any other has an area to itself.
         let owner = (!is_tail).then_some(call);
@@ -203,8 +203,8 @@ impl Selector<'_> {
     }
 
     /// One hidden operand of all the values, each in its register.
-    fn pin_all(&mut self, placed: &[(Place, Word)]) -> Operand {
-        let pin = |&(place, word): &(Place, Word)| {
+    fn pin_all(&mut self, placed: &[(PhysReg, Word)]) -> Operand {
+        let pin = |&(place, word): &(PhysReg, Word)| {
             let word = if place.bank == Bank::Scalar { self.b.as_scalar(word) } else { word };
             self.b.pin(place, &[word])[0]
         };
@@ -214,23 +214,23 @@ impl Selector<'_> {
     fn emit_call(
         &mut self,
         target: &Words,
-        placed: &[(Place, Word)],
+        placed: &[(PhysReg, Word)],
         result_words: usize,
         clobbers: RegisterSet,
     ) -> Words {
         let arguments = self.pin_all(placed);
-        let results: Words = Place::vector(0).run(result_words).map(|place| self.b.new_pinned(place)).collect();
+        let results: Words = PhysReg::vector(0).run(result_words).map(|place| self.b.new_pinned(place)).collect();
         // A chain function's scratch descriptor is in registers that `amdgpu_gfx` may destroy. Every callee leaves
         // its own copy in s[0:3], so it comes back from there.
-        let own = Place::scalar(self.b.func.frame.descriptor);
+        let own = PhysReg::scalar(self.b.func.frame.descriptor);
         let is_lost = self.b.func.frame.uses_descriptor(&self.b.target)
             && self.cx.function.conv.is_chain()
             && own.run(4).any(|place| clobbers.contains(place));
-        let kept: Words = Place::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
+        let kept: Words = PhysReg::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
         let outputs = Operand::from(results.iter().chain(&kept).copied().collect::<Words>()).hidden();
         // `amdgpu_gfx` does not preserve the base pointer either.
-        let base = Word::Fixed(Place::BASE_POINTER);
-        let loses_base = self.b.func.frame.is_realigned && clobbers.contains(Place::BASE_POINTER);
+        let base = Word::Fixed(PhysReg::BASE_POINTER);
+        let loses_base = self.b.func.frame.is_realigned && clobbers.contains(PhysReg::BASE_POINTER);
         let saved_base = loses_base.then(|| self.b.copy_to(Bank::Scalar, base));
         self.b.func.calls.push(clobbers);
         let opcode = Opcode::Call(self.b.func.calls.len() as u32 - 1);
@@ -241,13 +241,14 @@ impl Selector<'_> {
     }
 
     /// The target's address goes in a pair that neither an argument nor the epilogue writes.
-    fn jump_away(&mut self, target: &[Word], placed: &[(Place, Word)]) {
+    fn jump_away(&mut self, target: &[Word], placed: &[(PhysReg, Word)]) {
         let mut taken = preserved(self.cx.function.conv, &self.b.target);
-        taken.extend(placed.iter().map(|&(place, _)| place).chain((30..36).chain(48..52).map(Place::scalar)));
-        let pair = (16..100).step_by(2).map(Place::scalar).find(|pair| !pair.run(2).any(|place| taken.contains(place)));
+        taken.extend(placed.iter().map(|&(place, _)| place).chain((30..36).chain(48..52).map(PhysReg::scalar)));
+        let pair =
+            (16..100).step_by(2).map(PhysReg::scalar).find(|pair| !pair.run(2).any(|place| taken.contains(place)));
         let arguments = self.pin_all(placed);
         let target = self.b.as_scalars(target);
-        let target = self.b.pin(pair.unwrap_or(Place::scalar(100)), &target);
+        let target = self.b.pin(pair.unwrap_or(PhysReg::scalar(100)), &target);
         self.b.push(Inst::new(Opcode::Leave, &[], &[target.into(), arguments]).flagged(Flags::EFFECT));
     }
 
@@ -258,7 +259,7 @@ impl Selector<'_> {
             return Err(self.refuse("llvm.amdgcn.cs.chain with dynamic VGPRs is not supported"));
         }
         let mut placed = Placed::new();
-        for (value, first) in [(args[2], Place::scalar(0)), (args[3], Place::vector(8))] {
+        for (value, first) in [(args[2], PhysReg::scalar(0)), (args[3], PhysReg::vector(8))] {
             let elements = self.get(value);
             let words = self.pack_abi(self.body.ty(value), &elements, &Attributes::default());
             placed.extend(first.run(words.len()).zip(words));
@@ -300,7 +301,7 @@ impl Selector<'_> {
             self.store_value(&pointer, ty, &elements, Access::plain(self.module.types.abi_align(ty).min(Align::DWORD)));
         } else {
             // A shader part hands integers to the next in SGPRs, and floats in VGPRs.
-            let mut next = [Place::scalar(0), Place::vector(0)];
+            let mut next = [PhysReg::scalar(0), PhysReg::vector(0)];
             for (leaf, elements) in self.split(ty, &elements) {
                 let next = &mut next[usize::from(
                     !function.conv.is_shader() || crate::target::abi::is_returned_in_vgprs(leaf, &self.b.target),
@@ -316,7 +317,7 @@ impl Selector<'_> {
         self.interface.results = placed.iter().map(|&(place, _)| place).collect();
         let results = self.pin_all(&placed);
         self.mask_helpers();
-        let return_address: Words = Place::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();
+        let return_address: Words = PhysReg::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();
         let leave = match function.conv.is_shader() {
             true => Inst::new(Opcode::ReturnToEpilog, &[], &[results]),
             false => Inst::new(Opcode::Leave, &[], &[return_address.into(), results]),

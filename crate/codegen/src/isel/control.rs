@@ -25,16 +25,16 @@ pub struct State {
     /// The variables that a phi's predecessors write.
     phis: FxHashMap<Value, Words>,
     /// Values used after a loop that lanes leave separately: the outermost such loop, and each lane's last value.
-    carried: FxHashMap<Value, (usize, Words, Option<Elements>)>,
-    /// For each position, the carried values whose loop comes next.
-    carried_from: Vec<Vec<Value>>,
+    live_outs: FxHashMap<Value, (usize, Words, Option<Elements>)>,
+    /// For each position, the live-outs whose loop comes next.
+    live_outs_from: Vec<Vec<Value>>,
 }
 
 impl Selector<'_> {
     pub(super) fn plan_control(&mut self) {
         let nodes = &self.flow.nodes;
         self.control.anchored = vec![Vec::new(); nodes.len()];
-        self.control.carried_from = vec![Vec::new(); nodes.len()];
+        self.control.live_outs_from = vec![Vec::new(); nodes.len()];
         for (position, node) in nodes.iter().enumerate() {
             let data = BlockData { loop_depth: node.depth, ..BlockData::default() };
             self.control.heads.push(if position == 0 { self.b.block } else { self.b.func.blocks.push(data) });
@@ -44,38 +44,38 @@ impl Selector<'_> {
             }
         }
         if nodes.iter().any(|node| node.depth > 0) {
-            self.find_carried_values();
+            self.find_live_outs();
         }
     }
 
-    fn find_carried_values(&mut self) {
+    fn find_live_outs(&mut self) {
         let mut order = Vec::new();
         for (position, node) in self.flow.nodes.iter().enumerate() {
             for inst in self.body[node.block].insts.iter().map(|&user| &self.body[user]) {
                 for (index, &arg) in inst.args.iter().enumerate() {
                     let at = if inst.op.is_phi() { self.flow.positions[inst.blocks[index]] } else { position };
                     let Some(header) = self.flow.escaped_loop(arg, at) else { continue };
-                    let carried = self.control.carried.entry(arg).or_insert_with(|| {
+                    let live_out = self.control.live_outs.entry(arg).or_insert_with(|| {
                         order.push(arg);
                         (header, Words::new(), None)
                     });
-                    carried.0 = carried.0.min(header);
+                    live_out.0 = live_out.0.min(header);
                 }
             }
         }
         for value in order {
-            self.control.carried_from[self.control.carried[&value].0 - 1].push(value);
+            self.control.live_outs_from[self.control.live_outs[&value].0 - 1].push(value);
         }
     }
 
-    pub(super) fn carried(&self, value: Value) -> Option<Elements> {
-        let (.., elements) = self.control.carried.get(&value)?;
+    pub(super) fn live_out(&self, value: Value) -> Option<Elements> {
+        let (.., elements) = self.control.live_outs.get(&value)?;
         self.flow.escaped_loop(value, self.position).and(elements.clone())
     }
 
     /// Keeps, for each lane, what a value was in the iteration in which that lane left.
     pub(super) fn carry_out_of_loop(&mut self, value: Value) {
-        let Some((_, registers, _)) = self.control.carried.get(&value).cloned() else { return };
+        let Some((_, registers, _)) = self.control.live_outs.get(&value).cloned() else { return };
         // A lane that has left must keep what it had.
         self.switch_mode(ExecMode::Current);
         let (ty, elements) = (self.body.ty(value), self.get(value));
@@ -88,8 +88,8 @@ impl Selector<'_> {
                 self.b.inherit_bits(register, word);
             }
         }
-        let carried = self.unpack_registers(ty, &registers).into();
-        self.control.carried.entry(value).and_modify(|entry| entry.2 = Some(carried));
+        let live_out = self.unpack_registers(ty, &registers).into();
+        self.control.live_outs.entry(value).and_modify(|entry| entry.2 = Some(live_out));
     }
 
     fn new_registers(&mut self, value: Value, bank: Bank, is_variable: bool) -> Words {
@@ -216,10 +216,10 @@ impl Selector<'_> {
 
     /// Starts the life of the lane masks that later blocks add their lanes to.
     fn start_gathering(&mut self) {
-        for value in std::mem::take(&mut self.control.carried_from[self.position]) {
+        for value in std::mem::take(&mut self.control.live_outs_from[self.position]) {
             let registers = self.new_registers(value, Bank::Vector, true);
             self.start_masks(value, &registers);
-            self.control.carried.entry(value).and_modify(|entry| entry.1 = registers);
+            self.control.live_outs.entry(value).and_modify(|entry| entry.1 = registers);
         }
         for index in 0..self.control.anchored[self.position].len() {
             for &phi in self.body.phis(self.flow.nodes[self.control.anchored[self.position][index]].block) {

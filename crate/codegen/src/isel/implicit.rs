@@ -3,7 +3,7 @@
 use super::memory::Pointer;
 use super::{Result, Selector};
 use crate::isel::build::{Element, Shift};
-use crate::mir::{Place, Word, Words};
+use crate::mir::{PhysReg, Word, Words};
 use crate::target::abi::Needs;
 use crate::target::lds_kernel_id;
 use gfxc_ir::{Access, Align, space};
@@ -11,8 +11,8 @@ use gfxc_isa::Features;
 use smallvec::smallvec;
 
 /// From gfx12 on the work-group ids arrive in `ttmp9` (x) and the two halves of `ttmp7` (y, z).
-const GROUP_X: Place = Place::TRAP_TEMPORARY.plus(9);
-const GROUP_YZ: Place = Place::TRAP_TEMPORARY.plus(7);
+const GROUP_X: PhysReg = PhysReg::TRAP_TEMPORARY.plus(9);
+const GROUP_YZ: PhysReg = PhysReg::TRAP_TEMPORARY.plus(7);
 
 impl Selector<'_> {
     pub(super) fn scalar_input(&self, need: Needs) -> Option<Words> {
@@ -72,7 +72,7 @@ impl Selector<'_> {
     pub(super) fn aperture(&mut self, address_space: u32) -> Result<Word> {
         let is_shared = address_space == space::LOCAL;
         if self.b.has(Features::APERTURE_REGISTERS) {
-            let base = Word::Fixed(if is_shared { Place::SHARED_BASE } else { Place::PRIVATE_BASE });
+            let base = Word::Fixed(if is_shared { PhysReg::SHARED_BASE } else { PhysReg::PRIVATE_BASE });
             return Ok(self.b.pure(
                 gfxc_isa::op::S_MOV_B64,
                 crate::mir::Bank::Scalar,

@@ -5,23 +5,23 @@ use gfxc_isa::{Features, Generation};
 
 use super::{Result, Selector};
 use crate::isel::build::Element;
-use crate::mir::{self, Bank, Flags, Inst, Opcode, Operand, Place, RegisterSet, Word, Words};
+use crate::mir::{self, Bank, Flags, Inst, Opcode, Operand, PhysReg, RegisterSet, Word, Words};
 
-const NAMED_REGISTERS: [(&str, Place, usize); 10] = [
-    ("vcc", Place::VCC, 2),
-    ("vcc_lo", Place::VCC, 1),
-    ("vcc_hi", Place::VCC.plus(1), 1),
-    ("exec", Place::EXEC, 2),
-    ("exec_lo", Place::EXEC, 1),
-    ("exec_hi", Place::EXEC.plus(1), 1),
-    ("m0", Place::M0, 1),
-    ("flat_scratch", Place::FLAT_SCRATCH, 2),
-    ("flat_scratch_lo", Place::FLAT_SCRATCH, 1),
-    ("flat_scratch_hi", Place::FLAT_SCRATCH.plus(1), 1),
+const NAMED_REGISTERS: [(&str, PhysReg, usize); 10] = [
+    ("vcc", PhysReg::VCC, 2),
+    ("vcc_lo", PhysReg::VCC, 1),
+    ("vcc_hi", PhysReg::VCC.plus(1), 1),
+    ("exec", PhysReg::EXEC, 2),
+    ("exec_lo", PhysReg::EXEC, 1),
+    ("exec_hi", PhysReg::EXEC.plus(1), 1),
+    ("m0", PhysReg::M0, 1),
+    ("flat_scratch", PhysReg::FLAT_SCRATCH, 2),
+    ("flat_scratch_lo", PhysReg::FLAT_SCRATCH, 1),
+    ("flat_scratch_hi", PhysReg::FLAT_SCRATCH.plus(1), 1),
 ];
 
 /// Reads `v3`, `s[4:7]` or `vcc`: the first register, and how many.
-pub fn parse_registers(name: &str) -> Option<(Place, usize)> {
+pub fn parse_registers(name: &str) -> Option<(PhysReg, usize)> {
     let name = name.to_ascii_lowercase();
     if let Some(&(_, place, count)) = NAMED_REGISTERS.iter().find(|row| row.0 == name) {
         return Some((place, count));
@@ -29,7 +29,8 @@ pub fn parse_registers(name: &str) -> Option<(Place, usize)> {
     let (bank, numbers) = (bank_of(name.get(..1)?)?, name[1..].trim_matches(['[', ']']));
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
     let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
-    (first <= last && last < numbered_end(bank)).then(|| (Place { bank, index: first }, usize::from(last - first) + 1))
+    (first <= last && last < numbered_end(bank))
+        .then(|| (PhysReg { bank, index: first }, usize::from(last - first) + 1))
 }
 
 fn bank_of(code: &str) -> Option<Bank> {
@@ -82,18 +83,18 @@ fn fill_in_clobbers(template: &str, first: usize, clobbers: &[&str]) -> String {
 }
 
 /// Whether the allocator never hands a register out, so that an operand can simply name it.
-fn is_fixed(place: Place) -> bool {
-    place.bank == Bank::Scalar && place.index > Place::VCC.index + 1
+fn is_fixed(place: PhysReg) -> bool {
+    place.bank == Bank::Scalar && place.index > PhysReg::VCC.index + 1
 }
 
 /// How many registers an operand that starts here can take before it runs into ones of another kind.
-fn room_from(first: Place) -> usize {
+fn room_from(first: PhysReg) -> usize {
     let named = NAMED_REGISTERS.iter().filter(|row| row.1 == first).map(|row| row.2).max();
     named.unwrap_or_else(|| usize::from(numbered_end(first.bank) - first.index))
 }
 
 fn numbered_end(bank: Bank) -> u16 {
-    if bank == Bank::Scalar { Place::VCC.index } else { 256 }
+    if bank == Bank::Scalar { PhysReg::VCC.index } else { 256 }
 }
 
 impl Selector<'_> {
@@ -165,13 +166,14 @@ impl Selector<'_> {
         })
     }
 
-    pub(super) fn has_register(&self, place: Place) -> bool {
-        if Place::FLAT_SCRATCH.run(2).any(|half| half == place) {
+    pub(super) fn has_register(&self, place: PhysReg) -> bool {
+        if PhysReg::FLAT_SCRATCH.run(2).any(|half| half == place) {
             return self.b.since(Generation::Gfx7) && !self.b.since(Generation::Gfx10);
         }
         // Even a processor that allocates only 96 SGPRs has names for this many.
         let numbered_sgprs = self.b.func.target.addressable_sgprs().max(102) as u16;
-        place.index < 256 && (place.bank != Bank::Scalar || !(numbered_sgprs..Place::VCC.index).contains(&place.index))
+        place.index < 256
+            && (place.bank != Bank::Scalar || !(numbered_sgprs..PhysReg::VCC.index).contains(&place.index))
     }
 
     /// New variables that satisfy a register constraint.

@@ -6,12 +6,12 @@ use gfxc_isa::Features;
 use super::memory::{Pointer, SCALAR_LOADS};
 use super::{Result, Selector};
 use crate::isel::build::BitReader;
-use crate::mir::{Flags, Inst, Opcode, Operand, Place, Word, Words};
+use crate::mir::{Flags, Inst, Opcode, Operand, PhysReg, Word, Words};
 use crate::target::Context;
 use crate::target::Os;
 use crate::target::abi::{Argument, Entry, KernargLayout, Location, Needs, Signature, word_count};
 
-const PACKED_ITEM_IDS: Place = Place::vector(31);
+const PACKED_ITEM_IDS: PhysReg = PhysReg::vector(31);
 #[derive(Default)]
 pub struct Inputs {
     pub scalars: Vec<(Needs, Words)>,
@@ -75,7 +75,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn receive(&mut self, first: Place, count: usize) -> Words {
+    fn receive(&mut self, first: PhysReg, count: usize) -> Words {
         let pinned: Words = first.run(count).map(|place| self.b.new_pinned(place)).collect();
         let free = self.b.new_words(first.bank, count);
         self.b.assign_all(&free, &pinned);
@@ -84,7 +84,7 @@ impl Selector<'_> {
     }
 
     fn receive_scalar_input(&mut self, need: Needs, first: u16, count: usize) {
-        let words = self.receive(Place::scalar(first), count);
+        let words = self.receive(PhysReg::scalar(first), count);
         if count == 2 && need != Needs::DISPATCH_ID {
             self.b.with_zeros(words[0], 3);
         }
@@ -96,8 +96,8 @@ impl Selector<'_> {
         let kernargs = KernargLayout::new(cx.function, &self.module.types, cx.os);
         let entry = Entry::for_kernel(cx.function, &kernargs, needs, cx.os, &self.b.target);
         entry.inputs.iter().for_each(|&(need, first, count)| self.receive_scalar_input(need, first, count));
-        self.inputs.item_ids = self.receive(Place::vector(0), entry.vgprs.into());
-        let preloaded = self.receive(Place::scalar(entry.preloaded.1), entry.preloaded.0 as usize);
+        self.inputs.item_ids = self.receive(PhysReg::vector(0), entry.vgprs.into());
+        let preloaded = self.receive(PhysReg::scalar(entry.preloaded.1), entry.preloaded.0 as usize);
         (self.interface.entry, self.interface.kernargs) = (entry, kernargs.clone());
         let Some(segment) = self.scalar_input(Needs::KERNARG_PTR) else { return };
 
@@ -177,7 +177,7 @@ impl Selector<'_> {
             return Err(self.refuse("this shader has more parameters than there are registers to receive them"));
         }
         if entry.has_implicit_buffer {
-            self.inputs.implicit_buffer = self.receive(Place::scalar(0), 2);
+            self.inputs.implicit_buffer = self.receive(PhysReg::scalar(0), 2);
         }
         let received: Vec<Words> = (function.params.iter().zip(&entry.params))
             .map(|(param, first)| {
@@ -238,7 +238,7 @@ impl Selector<'_> {
             }
         }
         self.inputs.return_address = self.b.new_words(crate::mir::Bank::Scalar, 2);
-        let return_address: Words = Place::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();
+        let return_address: Words = PhysReg::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();
         self.b.assign_all(&self.inputs.return_address.clone(), &return_address);
         let registers: Words = signature.registers().map(|place| self.receive(place, 1)[0]).collect();
         let mut registers = registers.into_iter();

@@ -17,7 +17,7 @@ pub const SEGMENT_NULL: Word = Word::ONES;
 pub fn float_of(ty: Type) -> Option<Float> {
     match ty.element() {
         Type::Half => Some(Float::Half),
-        Type::BFloat => Some(Float::Brain),
+        Type::BFloat => Some(Float::Bf16),
         Type::Float => Some(Float::Single),
         Type::Double => Some(Float::Double),
         _ => None,
@@ -51,8 +51,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn get(&mut self, value: Value) -> Elements {
-        if let Some(carried) = self.carried(value) {
-            return carried;
+        if let Some(live_out) = self.live_out(value) {
+            return live_out;
         }
         self.values[value].clone().unwrap_or_else(|| {
             let mut elements = Vec::new();
@@ -237,7 +237,7 @@ impl Selector<'_> {
                 }
                 elements.push(match float_of(leaf).filter(|_| !self.b.has(Features::INSTS_16_BIT)) {
                     Some(Float::Half) => self.b.convert_float(Float::Single, Float::Half, &element),
-                    Some(Float::Brain) => Element::at(element.word(), 16),
+                    Some(Float::Bf16) => Element::at(element.word(), 16),
                     _ if bits == 1 => self.b.bit_to_mask(&element).into(),
                     _ => element,
                 });

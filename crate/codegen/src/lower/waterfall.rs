@@ -8,7 +8,7 @@
 
 use gfxc_isa::{Op, op};
 
-use crate::mir::{Bank, Block, BlockData, Flags, Function, Inst, Opcode, Operand, Place, Reason, Word, Words};
+use crate::mir::{Bank, Block, BlockData, Flags, Function, Inst, Opcode, Operand, PhysReg, Reason, Word, Words};
 
 pub fn build_waterfalls(func: &mut Function) {
     for block in std::mem::take(&mut func.order) {
@@ -102,7 +102,7 @@ impl Writer<'_> {
     }
 
     fn exec(&self) -> Operand {
-        Place::EXEC.run(self.func.mask_words()).map(Word::Fixed).collect::<Words>().into()
+        PhysReg::EXEC.run(self.func.mask_words()).map(Word::Fixed).collect::<Words>().into()
     }
 
     fn new_mask(&mut self) -> Operand {

@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use gfxc_ir::{Align, Diagnostic, Function, Span, Value};
 use gfxc_isa::{Features, Target, offset_range, op};
 
-use crate::mir::{Place, RegisterSet, Word};
+use crate::mir::{PhysReg, RegisterSet, Word};
 
 pub const STACK_ALIGN: u32 = 16;
 /// Room for every register that a function might have to save.
@@ -26,7 +26,7 @@ pub enum Kind {
     /// Where a callee stores a result that is too large for registers.
     Result,
     Spill,
-    Saved(Place),
+    Saved(PhysReg),
     IncomingArgument,
     OutgoingArguments,
     /// llc keeps four bytes for spilling a register late. We need none, but keep its frame sizes.
@@ -176,7 +176,7 @@ impl Frame {
         let data = &self.objects[object];
         let base = match data.kind {
             _ if self.is_bottom => Word::ZERO,
-            Kind::IncomingArgument if self.is_realigned => Word::Fixed(Place::BASE_POINTER),
+            Kind::IncomingArgument if self.is_realigned => Word::Fixed(PhysReg::BASE_POINTER),
             _ => Word::FrameBase,
         };
         (base, data.offset)
@@ -198,12 +198,12 @@ impl Frame {
     pub fn reserved_registers(&self, target: &Target) -> RegisterSet {
         let mut reserved = RegisterSet::default();
         if self.uses_descriptor(target) {
-            reserved.extend(Place::scalar(self.descriptor).run(4));
+            reserved.extend(PhysReg::scalar(self.descriptor).run(4));
         }
         if !self.is_bottom {
-            reserved.extend(Place::RETURN_ADDRESS.run(4 + usize::from(self.is_realigned)));
+            reserved.extend(PhysReg::RETURN_ADDRESS.run(4 + usize::from(self.is_realigned)));
         } else if self.advances_stack_pointer() {
-            reserved.extend(Place::RETURN_ADDRESS.run(3));
+            reserved.extend(PhysReg::RETURN_ADDRESS.run(3));
         }
         reserved
     }
@@ -215,7 +215,7 @@ impl Frame {
     }
 
     pub fn loses_return_address(&self, clobbered: RegisterSet) -> bool {
-        self.has_calls || Place::RETURN_ADDRESS.run(2).any(|place| clobbered.contains(place))
+        self.has_calls || PhysReg::RETURN_ADDRESS.run(2).any(|place| clobbered.contains(place))
     }
 
     /// Whether a spill or a saved register could need an SGPR for its address.

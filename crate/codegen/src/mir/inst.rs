@@ -6,7 +6,7 @@ use gfxc_isa::{Form, Modifiers, Op};
 use smallvec::SmallVec;
 
 use super::operand::Vars;
-use super::{Block, Operand, Place, Word};
+use super::{Block, Operand, PhysReg, Word};
 use crate::mir::frame::Object;
 
 bitflags! {
@@ -315,6 +315,6 @@ impl Inst {
     }
 
     pub fn writes_exec(&self) -> bool {
-        self.defs().iter().any(|def| def.words.first() == Some(&Word::Fixed(Place::EXEC)))
+        self.defs().iter().any(|def| def.words.first() == Some(&Word::Fixed(PhysReg::EXEC)))
     }
 }

@@ -24,7 +24,7 @@ use gfxc_ir::Value;
 use gfxc_isa::Target;
 use smallvec::SmallVec;
 
-pub use crate::target::register::{Bank, Place, RegisterSet};
+pub use crate::target::register::{Bank, PhysReg, RegisterSet};
 pub use cfg::{Cfg, Graph};
 pub use disjoint_sets::DisjointSets;
 pub use dominators::Dominators;
@@ -49,7 +49,7 @@ entity_impl!(InstId, "i");
 pub struct VarData {
     pub bank: Bank,
     /// The register that the calling convention or an instruction demands.
-    pub pinned: Option<Place>,
+    pub pinned: Option<PhysReg>,
     /// Its inactive lanes matter too.
     pub whole_wave: bool,
     pub origin: Option<Value>,

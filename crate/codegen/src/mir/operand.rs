@@ -1,6 +1,6 @@
 //! What machine instructions read and write: dwords, and tuples of them.
 
-use super::{Block, Place};
+use super::{Block, PhysReg};
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
@@ -17,7 +17,7 @@ pub enum Word {
     /// Any bits will do.
     Undef,
     /// A register that the allocator does not hand out: exec, m0, the stack pointer.
-    Fixed(Place),
+    Fixed(PhysReg),
     /// The register that addresses this function's frame, which is chosen with the layout.
     FrameBase,
     /// A relocated constant: an index into `Function::symbols`.

@@ -11,7 +11,7 @@ use super::syntax::{
     set_modifier,
 };
 use super::{
-    Access, Bank, Block, Cfg, Flags, Function, Graph, Inst, Memories, Opcode, Operand, Pending, Place, Reason,
+    Access, Bank, Block, Cfg, Flags, Function, Graph, Inst, Memories, Opcode, Operand, Pending, PhysReg, Reason,
     Semantics, Var, Word,
 };
 
@@ -156,10 +156,10 @@ fn parse_var(func: &mut Function, text: &str) -> Option<Var> {
     Some(var)
 }
 
-fn parse_place(name: &str) -> Option<Place> {
+fn parse_place(name: &str) -> Option<PhysReg> {
     Bank::REGISTERS
         .into_iter()
         .chain([Bank::Condition, Bank::Lane, Bank::Stack])
-        .flat_map(|bank| Place { bank, index: 0 }.run(256))
+        .flat_map(|bank| PhysReg { bank, index: 0 }.run(256))
         .find(|place| place.to_string() == name)
 }

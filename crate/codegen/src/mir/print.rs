@@ -17,7 +17,7 @@ use std::fmt::{self, Display, Write};
 use super::syntax::{
     BANKS, DIRECTIONS, FORMS, MODES, ORDERINGS, PSEUDO_OPCODES, SCOPES, implied_flags, modifiers_of, name_in,
 };
-use super::{Bank, Function, Inst, Opcode, Operand, Place, Reason, Word};
+use super::{Bank, Function, Inst, Opcode, Operand, PhysReg, Reason, Word};
 
 /// Names of flags, as in `global+lds`.
 fn joined<'a>(names: impl Iterator<Item = &'a str>) -> String {
@@ -60,7 +60,7 @@ fn properties(inst: &Inst) -> Vec<String> {
     words
 }
 
-impl Display for Place {
+impl Display for PhysReg {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut name = String::new();
         match self.bank {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::mir::{Block, Flags, Function, Inst, InstId, Place, Word};
+use crate::mir::{Block, Flags, Function, Inst, InstId, PhysReg, Word};
 
 const NONE: u32 = u32::MAX;
 
@@ -47,7 +47,7 @@ pub fn remove_dead_code(func: &mut Function) {
 }
 
 fn has_effect(inst: &Inst) -> bool {
-    let writes_fixed = |word: &Word| matches!(word, Word::Fixed(place) if *place != Place::NULL);
+    let writes_fixed = |word: &Word| matches!(word, Word::Fixed(place) if *place != PhysReg::NULL);
     inst.flags.contains(Flags::EFFECT) || inst.defs().iter().any(|def| def.words.first().is_some_and(writes_fixed))
 }
 

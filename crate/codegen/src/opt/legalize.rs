@@ -10,7 +10,7 @@ use gfxc_isa::{fits_literal, is_inline};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::mir::{Bank, Function, Inst, InstId, Opcode, Operand, Place, Word, Words};
+use crate::mir::{Bank, Function, Inst, InstId, Opcode, Operand, PhysReg, Word, Words};
 
 /// A moved value is used again for this many instructions; beyond that a new move is cheaper than its register.
 const REUSE_DISTANCE: usize = 200;
@@ -218,7 +218,7 @@ impl Legalizer<'_> {
             let needs_register = info.role == Role::Offset && self.func.target.has(Features::RESTRICTED_SOFFSET);
             let is_fine = match source {
                 _ if needs_register && constant_bits(words) == Some(0) => {
-                    inst.operands[index] = Word::Fixed(Place::NULL).into();
+                    inst.operands[index] = Word::Fixed(PhysReg::NULL).into();
                     true
                 }
                 Source::Free => !needs_register || words.is_empty(),
@@ -272,7 +272,7 @@ impl Legalizer<'_> {
                 _ => words[0],
             };
             let repeats = inst.operands[..index].iter().skip(inst.def_count.into()).any(|other| other.words == *words);
-            let is_writelane_m0 = op == op::V_WRITELANE_B32 && key == Word::Fixed(Place::M0);
+            let is_writelane_m0 = op == op::V_WRITELANE_B32 && key == Word::Fixed(PhysReg::M0);
             let takes_vgpr = info.accepts.contains(Accepts::VGPR);
             let on_bus = bus.contains(&key)
                 || is_writelane_m0

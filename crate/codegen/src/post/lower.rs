@@ -5,7 +5,7 @@ use gfxc_isa::{Features, Operand, Reg, Reloc, op};
 
 use super::frame::{FrameCode, set_up_scratch};
 use super::{Code, Line, Out, Reach, Role};
-use crate::mir::{self, Bank, Block, Function, Inst, Opcode, Place, Reason, Relocation, Word};
+use crate::mir::{self, Bank, Block, Function, Inst, Opcode, PhysReg, Reason, Relocation, Word};
 use crate::opt::constant_bits;
 use crate::target::Context;
 
@@ -42,7 +42,7 @@ pub fn lower(
 }
 
 impl Lowerer<'_> {
-    fn place(&self, word: Word) -> Option<Place> {
+    fn place(&self, word: Word) -> Option<PhysReg> {
         match word {
             Word::Var(var) => self.frame.allocation.places[var.index()],
             Word::Fixed(place) => Some(place),
@@ -56,7 +56,7 @@ impl Lowerer<'_> {
         if let Some((offset, place)) =
             words.iter().enumerate().find_map(|(offset, &word)| Some((offset, self.place(word)?)))
         {
-            return Place { index: place.index - offset as u16, ..place }.register(words.len()).into();
+            return PhysReg { index: place.index - offset as u16, ..place }.register(words.len()).into();
         }
         match words {
             [Word::Label(block)] => Operand::label(self.positions[*block]),
@@ -105,7 +105,7 @@ impl Lowerer<'_> {
             Opcode::Address => self.address(inst),
             Opcode::Call(_) => {
                 let target = self.operand(&inst.uses()[0]);
-                self.out.emit(op::S_SWAPPC_B64, &[Place::RETURN_ADDRESS.register(2).into(), target]);
+                self.out.emit(op::S_SWAPPC_B64, &[PhysReg::RETURN_ADDRESS.register(2).into(), target]);
                 self.out.last().role = Role::Call;
             }
             Opcode::Leave => self.leave(inst),
@@ -139,7 +139,7 @@ impl Lowerer<'_> {
             return;
         }
         let (destination, source, frame) = (to.register(1).into(), self.operand(&inst.operands[1]), self.frame);
-        let slot = |place: Place| frame.layout.spill_slots[usize::from(place.index)];
+        let slot = |place: PhysReg| frame.layout.spill_slots[usize::from(place.index)];
         match (to.bank, from.map(|from| (from.bank, from))) {
             (Bank::Lane, _) => frame.write_lane(&mut self.out, to.index.into(), source),
             (_, Some((Bank::Lane, lane))) => frame.read_lane(&mut self.out, lane.index.into(), destination),
@@ -194,7 +194,7 @@ impl Lowerer<'_> {
         let address = self.operand(&inst.uses()[0]);
         self.out.emit(op::S_SETPC_B64, &[address]);
         self.out.last().role =
-            if inst.source(0) == Word::Fixed(Place::RETURN_ADDRESS) { Role::Return } else { Role::Jump };
+            if inst.source(0) == Word::Fixed(PhysReg::RETURN_ADDRESS) { Role::Return } else { Role::Jump };
     }
 
     /// Replaces `$N`, `${N}`, `${N:c}`, `${N:n}`, `${:uid}` and `$$`.

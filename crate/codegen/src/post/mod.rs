@@ -21,7 +21,7 @@ pub use lower::lower;
 pub use waits::{counters_raised_by, counts_awaited_by};
 
 use crate::mir::frame::Object;
-use crate::mir::{Access, Memories, Pending, Place, Reason};
+use crate::mir::{Access, Memories, Pending, PhysReg, Reason};
 
 /// Symbol ids from here on are indices into `Code::symbols`; those below are block numbers.
 pub const FIRST_SYMBOL: u32 = 1 << 24;
@@ -231,7 +231,7 @@ pub struct Options<'a> {
     /// It has a graphics convention, so that it or what it calls may export.
     pub is_graphics: bool,
     pub optimize: bool,
-    pub spare_pair: Option<Place>,
+    pub spare_pair: Option<PhysReg>,
     /// What this function's labels start with.
     pub label_prefix: &'a str,
 }

@@ -7,7 +7,7 @@ use super::coalesce::{Group, Groups};
 use super::slots::Slots;
 use super::timetable::Timetable;
 use crate::analysis::liveness::{Liveness, MIDDLE, POINTS};
-use crate::mir::{Bank, Function, Inst, Place, RegisterSet, Var, Word};
+use crate::mir::{Bank, Function, Inst, PhysReg, RegisterSet, Var, Word};
 use crate::target::Budget;
 
 /// A lane mask that lives no longer than this takes vcc, which allows the short encodings.
@@ -35,14 +35,14 @@ impl<'a> Assigner<'a> {
         let mut hints = Vec::new();
         let mut is_mask = vec![false; groups.groups.len()];
         for inst in func.all_insts() {
-            if let Some((a, b)) = same_register_wish(inst) {
+            if let Some((a, b)) = preferred_pair(inst) {
                 hints.extend([(a, b), (b, a)]);
             }
             if let Some(var) = lane_mask_result(func, inst) {
-                is_mask[groups.seats[var.index()].group as usize] = true;
+                is_mask[groups.membership[var.index()].group as usize] = true;
             }
         }
-        let group_of = |(var, _): (Var, Var)| groups.seats[var.index()].group as usize;
+        let group_of = |(var, _): (Var, Var)| groups.membership[var.index()].group as usize;
         let mut hint_starts = vec![0u32; groups.groups.len() + 1];
         hints.iter().for_each(|&hint| hint_starts[group_of(hint)] += 1);
         (1..hint_starts.len()).for_each(|group| hint_starts[group] += hint_starts[group - 1]);
@@ -61,10 +61,10 @@ impl<'a> Assigner<'a> {
         assigner
     }
 
-    pub fn place(&self, var: Var) -> Option<Place> {
-        let seat = self.groups.seats[var.index()];
-        let bank = self.groups.groups[seat.group as usize].bank;
-        self.bases[seat.group as usize].map(|base| Place { bank, index: base + seat.slot as u16 })
+    pub fn place(&self, var: Var) -> Option<PhysReg> {
+        let at = self.groups.membership[var.index()];
+        let bank = self.groups.groups[at.group as usize].bank;
+        self.bases[at.group as usize].map(|base| PhysReg { bank, index: base + at.slot as u16 })
     }
 
     /// Assigns one bank, and returns the groups that found no room.
@@ -94,7 +94,7 @@ impl<'a> Assigner<'a> {
             };
             self.bases[index] = Some(base);
             for (slot, range) in group.slots.iter().enumerate() {
-                let place = Place { bank, index: base }.plus(slot);
+                let place = PhysReg { bank, index: base }.plus(slot);
                 self.used.insert(place);
                 whole_wave.extend(group.whole_wave.then_some(place.index));
                 range.iter().for_each(|segment| table.take(place.index.into(), segment.start, segment.end));
@@ -129,7 +129,7 @@ impl<'a> Assigner<'a> {
         Some(class << 40 | u64::from(u8::MAX - group.slots.len() as u8) << 32 | u64::from(start))
     }
 
-    fn pinned(&self, group: &Group) -> Option<Place> {
+    fn pinned(&self, group: &Group) -> Option<PhysReg> {
         self.func.vars.get(*group.members.first()?)?.pinned
     }
 
@@ -159,20 +159,21 @@ impl<'a> Assigner<'a> {
         }
         let (bank, width, limit) = (group.bank, group.slots.len(), budget.limit(group.bank));
         let is_free = |table: &Timetable, base: u16| {
-            let mut slots = group.slots.iter().zip(Place { bank, index: base }.run(width));
+            let mut slots = group.slots.iter().zip(PhysReg { bank, index: base }.run(width));
             slots.all(|(range, place)| !budget.reserved.contains(place) && table.is_free(place.index.into(), range))
         };
         let is_aligned = |base: u16| base & u16::from(group.alignment - 1) == u16::from(group.phase);
         let fits = |table: &Timetable, base: u16| {
             is_aligned(base) && usize::from(base) + width <= usize::from(limit) && is_free(table, base)
         };
-        let touches = |set: &RegisterSet, base: u16| Place { bank, index: base }.run(width).any(|at| set.contains(at));
+        let touches =
+            |set: &RegisterSet, base: u16| PhysReg { bank, index: base }.run(width).any(|at| set.contains(at));
 
         let mut hinted = self.hints_of(index).iter().take(8).filter_map(|&(var, other)| {
             let wanted = self.place(other).filter(|place| place.bank == bank)?;
-            wanted.index.checked_sub(self.groups.seats[var.index()].slot as u16)
+            wanted.index.checked_sub(self.groups.membership[var.index()].slot as u16)
         });
-        let vcc = Place::VCC.index;
+        let vcc = PhysReg::VCC.index;
         let fits_vcc = || self.is_mask[index] && width == self.func.mask_words() && is_free(table, vcc);
         if let Some(base) = hinted.find(|&base| fits(table, base) || (base == vcc && fits_vcc())) {
             return Some(base);
@@ -184,7 +185,7 @@ impl<'a> Assigner<'a> {
         // Most registers are ruled out by the group's first point alone.
         let birth = group.slots[0].first().map(|segment| segment.start);
         let mut first_fit = |mut base: u16, avoided: &RegisterSet| loop {
-            base = avoided.first_absent(Place { bank, index: base })?;
+            base = avoided.first_absent(PhysReg { bank, index: base })?;
             base = birth.map_or(Some(base), |point| table.first_free_at(point, base))?;
             if usize::from(base) + width > usize::from(limit) {
                 return None;
@@ -205,7 +206,7 @@ impl<'a> Assigner<'a> {
 }
 
 /// A copy vanishes, and a multiply-add has a shorter form, when two of its registers are the same.
-fn same_register_wish(inst: &Inst) -> Option<(Var, Var)> {
+fn preferred_pair(inst: &Inst) -> Option<(Var, Var)> {
     let (a, b): (Word, Word) = match inst.op() {
         Some(op::V_FMA_F32 | op::V_MAD_F32 | op::V_FMA_F64) => (inst.operands[0].words[0], inst.source(2)),
         _ => inst.as_copy()?,

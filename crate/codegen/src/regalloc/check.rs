@@ -10,12 +10,12 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::mir::{Bank, Block, Function, Inst, Place, Var, Word};
+use crate::mir::{Bank, Block, Function, Inst, PhysReg, Var, Word};
 use crate::target::tuple_alignment;
 
-type Contents = BTreeMap<Place, SmallVec<[Var; 4]>>;
+type Contents = BTreeMap<PhysReg, SmallVec<[Var; 4]>>;
 
-pub fn check(func: &Function, places: &[Option<Place>]) -> Result<(), String> {
+pub fn check(func: &Function, places: &[Option<PhysReg>]) -> Result<(), String> {
     let checker = Checker { func, places };
     for inst in func.all_insts() {
         checker.constraints(inst).map_err(|fault| format!("{fault} in `{}`", func.display(inst)))?;
@@ -26,11 +26,11 @@ pub fn check(func: &Function, places: &[Option<Place>]) -> Result<(), String> {
 
 struct Checker<'a> {
     func: &'a Function,
-    places: &'a [Option<Place>],
+    places: &'a [Option<PhysReg>],
 }
 
 impl Checker<'_> {
-    fn place(&self, var: Var) -> Option<Place> {
+    fn place(&self, var: Var) -> Option<PhysReg> {
         self.places[var.index()]
     }
 

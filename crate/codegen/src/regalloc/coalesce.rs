@@ -1,8 +1,8 @@
 //! Gathers variables into groups that get consecutive registers.
 //!
-//! A tuple wants its dwords side by side; a copy or a tied operand wants two variables in one register. Wishes are
-//! granted innermost loop first, while the live ranges in each register stay apart. An operand whose wish fails gets
-//! a copy. The function is left as it is until the groups are known to fit.
+//! A tuple wants its dwords side by side; a copy or a tied operand wants two variables in one register. Such affinities
+//! are met innermost loop first, while the live ranges in each register stay apart. An operand whose affinity fails
+//! gets a copy. The function is left as it is until the groups are known to fit.
 
 use cranelift_entity::EntityRef;
 use gfxc_isa::{Op, Traits};
@@ -30,7 +30,7 @@ pub struct Group {
 
 /// A register of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seat {
+pub struct GroupSlot {
     pub group: u32,
     pub slot: i32,
 }
@@ -46,12 +46,12 @@ pub struct Fixup {
 pub struct Groups {
     pub groups: Vec<Group>,
     /// By variable, stand-ins included.
-    pub seats: Vec<Seat>,
+    pub membership: Vec<GroupSlot>,
     pub fixups: Vec<Fixup>,
 }
 
 #[derive(Clone, Copy)]
-enum Wish {
+enum Affinity {
     Destination(u8),
     Copy,
     Source(u8),
@@ -69,19 +69,21 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
     let mut groups = Groups {
         // Each tuple adds a group.
         groups: Vec::with_capacity(func.vars.len() * 3 / 2),
-        seats: (0..func.vars.len() as u32).map(|group| Seat { group, slot: 0 }).collect(),
+        membership: (0..func.vars.len() as u32).map(|group| GroupSlot { group, slot: 0 }).collect(),
         fixups: Vec::new(),
     };
     groups.groups.extend(func.vars.iter().map(single));
-    for (wish, number) in wishes(func, live) {
+    for (affinity, number) in affinities(func, live) {
         let inst = &func.insts[live.numbered[number as usize].0];
-        match wish {
-            Wish::Copy => {
+        match affinity {
+            Affinity::Copy => {
                 if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() {
-                    groups.join(groups.seats[to.index()], groups.seats[from.index()], CHAIN_LIMIT);
+                    groups.join(groups.membership[to.index()], groups.membership[from.index()], CHAIN_LIMIT);
                 }
             }
-            Wish::Destination(index) | Wish::Source(index) => groups.seat_operand(func, live, inst, number, index),
+            Affinity::Destination(index) | Affinity::Source(index) => {
+                groups.gather_operand(func, live, inst, number, index)
+            }
         }
     }
     groups.fixups.sort_by_key(|fixup| fixup.number);
@@ -89,24 +91,24 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
 }
 
 /// Innermost loops first, and at each depth destinations, then copies, then sources.
-fn wishes(func: &Function, live: &Liveness) -> impl Iterator<Item = (Wish, u32)> + use<> {
+fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinity, u32)> + use<> {
     let is_free = |var: Var| func.vars[var].pinned.is_none();
-    let mut wishes: Vec<[Vec<(Wish, u32)>; 3]> = Vec::new();
+    let mut affinities: Vec<[Vec<(Affinity, u32)>; 3]> = Vec::new();
     for (number, &(id, block)) in live.numbered.iter().enumerate() {
         let inst = &func.insts[id];
-        let mut wish = |wish| {
+        let mut affinity = |affinity| {
             let depth = usize::from(func.blocks[block].loop_depth);
-            wishes.resize_with(wishes.len().max(depth + 1), Default::default);
-            let turn = match wish {
-                Wish::Destination(_) => 0,
-                Wish::Copy => 1,
-                Wish::Source(_) => 2,
+            affinities.resize_with(affinities.len().max(depth + 1), Default::default);
+            let turn = match affinity {
+                Affinity::Destination(_) => 0,
+                Affinity::Copy => 1,
+                Affinity::Source(_) => 2,
             };
-            wishes[depth][turn].push((wish, number as u32));
+            affinities[depth][turn].push((affinity, number as u32));
         };
         if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() {
             if is_free(to) && is_free(from) {
-                wish(Wish::Copy);
+                affinity(Affinity::Copy);
             }
             continue;
         }
@@ -114,11 +116,11 @@ fn wishes(func: &Function, live: &Liveness) -> impl Iterator<Item = (Wish, u32)>
             let is_def = index < usize::from(inst.def_count);
             let constrained = operand.words.len() > 1 || (is_def && tied_source(inst, index).is_some());
             if constrained && operand.tie.is_none() && operand.vars().next().is_some_and(is_free) {
-                wish(if is_def { Wish::Destination(index as u8) } else { Wish::Source(index as u8) });
+                affinity(if is_def { Affinity::Destination(index as u8) } else { Affinity::Source(index as u8) });
             }
         }
     }
-    wishes.into_iter().rev().flatten().flatten()
+    affinities.into_iter().rev().flatten().flatten()
 }
 
 fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {
@@ -137,13 +139,13 @@ fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
 
 impl Groups {
     /// Puts an operand, and the source tied to it, in consecutive registers.
-    fn seat_operand(&mut self, func: &Function, live: &Liveness, inst: &Inst, number: u32, index: u8) {
+    fn gather_operand(&mut self, func: &Function, live: &Liveness, inst: &Inst, number: u32, index: u8) {
         let operand = &inst.operands[usize::from(index)];
         let Some(first) = operand.vars().next() else { return };
         let (bank, width) = (func.vars[first].bank, operand.words.len());
         let alignment = tuple_alignment(&func.target, bank, width);
         let tied = tied_source(inst, index.into());
-        if tied.is_none() && self.is_seated(operand, alignment) {
+        if tied.is_none() && self.is_in_order(operand, alignment) {
             return;
         }
         let (_, end) = reserved_points(inst, number, index.into());
@@ -158,7 +160,7 @@ impl Groups {
             let (start, end) = reserved_points(inst, number, index);
             for (word, var) in inst.operands[index].words.iter().enumerate() {
                 let (is_early, apart) =
-                    (Some(index) == tied && writes_early(inst, index), Var::new(self.seats.len() + word));
+                    (Some(index) == tied && writes_early(inst, index), Var::new(self.membership.len() + word));
                 let Some(var) = var.var() else {
                     slots[word].extend(is_early.then_some(Segment { start, end, value: apart }));
                     continue;
@@ -174,19 +176,20 @@ impl Groups {
                 dwords.push((index as u8, word as u8, var));
             }
         }
-        let mut origin = Seat { group: self.groups.len() as u32, slot: 0 };
+        let mut origin = GroupSlot { group: self.groups.len() as u32, slot: 0 };
         let whole_wave = func.vars[first].whole_wave;
         self.groups.push(Group { slots, members: SmallVec::new(), bank, whole_wave, alignment, phase: 0 });
 
         for (operand, word, var) in dwords {
-            let wanted = Seat { slot: origin.slot + i32::from(word), ..origin };
-            let joined = func.vars[var].pinned.is_none() && self.join(wanted, self.seats[var.index()], CHAIN_LIMIT);
+            let wanted = GroupSlot { slot: origin.slot + i32::from(word), ..origin };
+            let joined =
+                func.vars[var].pinned.is_none() && self.join(wanted, self.membership[var.index()], CHAIN_LIMIT);
             if joined {
-                let seat = self.seats[var.index()];
-                origin = Seat { slot: seat.slot - i32::from(word), ..seat };
+                let at = self.membership[var.index()];
+                origin = GroupSlot { slot: at.slot - i32::from(word), ..at };
             } else {
-                let stand_in = Var::new(self.seats.len());
-                self.seats.push(wanted);
+                let stand_in = Var::new(self.membership.len());
+                self.membership.push(wanted);
                 self.groups[wanted.group as usize].members.push(stand_in);
                 self.fixups.push(Fixup { number, operand, word, stand_in });
             }
@@ -216,7 +219,7 @@ impl Groups {
             single.slots.clear();
             single.members.clear();
             slots.push(copy_range(&[Segment { end: segment.end.max(end), ..segment }]));
-            self.seats[var.index()] = Seat { group: first.as_u32(), slot };
+            self.membership[var.index()] = GroupSlot { group: first.as_u32(), slot };
         }
         let group = &mut self.groups[first.index()];
         (group.slots, group.alignment) = (slots, alignment);
@@ -224,24 +227,26 @@ impl Groups {
         true
     }
 
-    fn is_seated(&self, operand: &Operand, alignment: u8) -> bool {
-        let Some(first) = operand.words[0].var().map(|var| self.seats[var.index()]) else { return false };
+    fn is_in_order(&self, operand: &Operand, alignment: u8) -> bool {
+        let Some(first) = operand.words[0].var().map(|var| self.membership[var.index()]) else { return false };
         let group = &self.groups[first.group as usize];
         let in_place = |(offset, word): (usize, &Word)| {
-            word.var().is_some_and(|var| self.seats[var.index()] == Seat { slot: first.slot + offset as i32, ..first })
+            word.var().is_some_and(|var| {
+                self.membership[var.index()] == GroupSlot { slot: first.slot + offset as i32, ..first }
+            })
         };
         group.alignment >= alignment
             && (i32::from(group.phase) + first.slot) & i32::from(alignment - 1) == 0
             && operand.words.iter().enumerate().all(in_place)
     }
 
-    /// Makes two seats one register, if their groups allow it.
-    fn join(&mut self, a: Seat, b: Seat, limit: usize) -> bool {
+    /// Makes two slots one register, if their groups allow it.
+    fn join(&mut self, a: GroupSlot, b: GroupSlot, limit: usize) -> bool {
         if a.group == b.group {
             return a == b;
         }
         // The group that starts lower absorbs the other; failing that the larger, which has more to renumber.
-        let size = |seat: Seat| (seat.slot, self.groups[seat.group as usize].members.len());
+        let size = |at: GroupSlot| (at.slot, self.groups[at.group as usize].members.len());
         let (keep, drop) = if size(a) >= size(b) { (a, b) } else { (b, a) };
         let shift = (keep.slot - drop.slot) as usize;
         let (kept, dropped) = (&self.groups[keep.group as usize], &self.groups[drop.group as usize]);
@@ -268,8 +273,8 @@ impl Groups {
             unite(slot, range);
         }
         for &member in &members {
-            let seat = &mut self.seats[member.index()];
-            *seat = Seat { group: keep.group, slot: seat.slot + shift as i32 };
+            let at = &mut self.membership[member.index()];
+            *at = GroupSlot { group: keep.group, slot: at.slot + shift as i32 };
             kept.members.push(member);
         }
         true

@@ -21,7 +21,7 @@ pub use check::check;
 pub use leave_ssa::leave_ssa;
 pub use spill::{Request, spill};
 
-use crate::mir::{Bank, DisjointSets, Function, Inst, Place, RegisterSet, Var, Word};
+use crate::mir::{Bank, DisjointSets, Function, Inst, PhysReg, RegisterSet, Var, Word};
 use assign::Assigner;
 use coalesce::Groups;
 
@@ -30,19 +30,19 @@ const FAR_BRANCH_INSTRUCTIONS: usize = 4000;
 
 #[derive(Default)]
 pub struct Allocation {
-    pub places: Vec<Option<Place>>,
+    pub places: Vec<Option<PhysReg>>,
     pub used: RegisterSet,
     /// Registers that inputs, results and calls demand, or that calls destroy.
     pub pinned: RegisterSet,
     pub clobbered: RegisterSet,
     pub reserved: RegisterSet,
     /// The VGPRs whose lanes may hold scalars, and how many lanes spills take.
-    pub lane_registers: Vec<Place>,
+    pub lane_registers: Vec<PhysReg>,
     pub spill_lanes: usize,
     /// An SGPR pair for far frame offsets and far branches.
-    pub spare_pair: Option<Place>,
+    pub spare_pair: Option<PhysReg>,
     /// A VGPR through which gfx908 copies AGPRs.
-    pub spare_vgpr: Option<Place>,
+    pub spare_vgpr: Option<PhysReg>,
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
 }
@@ -114,7 +114,9 @@ fn merge_coalesced(func: &mut Function, groups: &Groups) {
     for block in func.order.clone() {
         let mut insts = std::mem::take(&mut func.blocks[block].insts);
         insts.retain(|&id| match func.insts[id].as_copy() {
-            Some((Word::Var(to), Word::Var(from))) if groups.seats[to.index()] == groups.seats[from.index()] => {
+            Some((Word::Var(to), Word::Var(from)))
+                if groups.membership[to.index()] == groups.membership[from.index()] =>
+            {
                 sets.union(to, from);
                 false
             }
@@ -137,12 +139,12 @@ fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) ->
     let is_long = own_length + asm_length > FAR_BRANCH_INSTRUCTIONS;
     if (is_long && func.order.len() > 1) || func.frame.may_be_far(4 * slots, &func.target) {
         let first_free = func.frame.first_free_sgpr.next_multiple_of(2);
-        let mut pairs = (first_free..100).step_by(2).map(Place::scalar);
+        let mut pairs = (first_free..100).step_by(2).map(PhysReg::scalar);
         allocation.spare_pair = pairs.find(|pair| pair.run(2).all(|place| !taken.contains(place)));
         budget.reserved.extend(allocation.spare_pair.into_iter().flat_map(|pair| pair.run(2)));
     }
     if !func.target.has(Features::UNIFIED_VGPRS) && func.vars.values().any(|data| data.bank == Bank::Accum) {
-        allocation.spare_vgpr = (0..256).map(Place::vector).find(|&place| !taken.contains(place));
+        allocation.spare_vgpr = (0..256).map(PhysReg::vector).find(|&place| !taken.contains(place));
         budget.reserved.extend(allocation.spare_vgpr);
     }
     allocation.reserved = budget.reserved;
@@ -163,7 +165,7 @@ fn try_to_assign(
     };
     assign(&mut assigner, Bank::Scalar, budget)?;
     assign(&mut assigner, Bank::Lane, budget)?;
-    let vars = || (0..groups.seats.len()).map(Var::new);
+    let vars = || (0..groups.membership.len()).map(Var::new);
     allocation.spill_lanes = assigner.lanes;
 
     // The lane registers are set aside at the top, and move down once the others are known.
@@ -171,7 +173,7 @@ fn try_to_assign(
         + func.frame.most_pointer_saves(allocation.clobbered);
     let count = (allocation.spill_lanes + saves).div_ceil(func.target.wave_size.into());
     let unsuitable = allocation.pinned.union(allocation.clobbered).union(budget.reserved);
-    let suitable = |index: u16| Some(Place::vector(index)).filter(|&place| !unsuitable.contains(place));
+    let suitable = |index: u16| Some(PhysReg::vector(index)).filter(|&place| !unsuitable.contains(place));
     budget.reserved.extend((0..budget.limit(Bank::Vector)).rev().filter_map(suitable).take(count));
     for bank in [Bank::Vector, Bank::Accum, Bank::Stack] {
         assign(&mut assigner, bank, budget)?;
@@ -198,7 +200,7 @@ fn insert_fixups(func: &mut Function, live: &Liveness, groups: &Groups) {
     let mut in_order: Vec<_> = groups.fixups.iter().collect();
     in_order.sort_by_key(|fixup| fixup.stand_in);
     for fixup in in_order {
-        let group = &groups.groups[groups.seats[fixup.stand_in.index()].group as usize];
+        let group = &groups.groups[groups.membership[fixup.stand_in.index()].group as usize];
         let var = func.new_var(group.bank, word_of(func, fixup).var().and_then(|var| func.vars[var].origin));
         func.vars[var].whole_wave = group.whole_wave;
     }

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pressure_class;
-use crate::mir::{Access, Flags, Function, Inst, InstId, Opcode, Place, Var, Word};
+use crate::mir::{Access, Flags, Function, Inst, InstId, Opcode, PhysReg, Var, Word};
 
 /// An access is compared with this many earlier ones; past that it is ordered after all of them.
 const ALIAS_WINDOW: usize = 192;
 /// Stands for the mode register, which floating-point instructions read.
-const MODE: Word = Word::Fixed(Place::scalar(255));
+const MODE: Word = Word::Fixed(PhysReg::scalar(255));
 
 /// The pressure class of what takes neither an SGPR nor a VGPR.
 const UNCOUNTED: usize = 2;
@@ -256,7 +256,7 @@ impl Builder {
         let (resources, predecessors) = (&mut self.resources, &mut self.predecessors);
         let resource_of = |&word: &Word| match word {
             Word::Var(var) => func.vars[var].pinned.map(Word::Fixed),
-            Word::Fixed(place) => (place != Place::NULL).then_some(word),
+            Word::Fixed(place) => (place != PhysReg::NULL).then_some(word),
             _ => None,
         };
         let is_float = || {
@@ -270,7 +270,7 @@ impl Builder {
             resource.readers.push(node);
         }
         let writes = inst.defs().iter().flat_map(|def| &def.words).filter_map(resource_of);
-        let clobbers_m0 = matches!(inst.opcode, Opcode::InlineAsm(_)).then_some(Word::Fixed(Place::M0));
+        let clobbers_m0 = matches!(inst.opcode, Opcode::InlineAsm(_)).then_some(Word::Fixed(PhysReg::M0));
         for written in writes.chain(changes_mode(inst).then_some(MODE)).chain(clobbers_m0) {
             let resource = resources.entry(written).or_default();
             predecessors.extend(resource.writer.replace(node).into_iter().chain(resource.readers.drain(..)));

@@ -29,35 +29,35 @@ impl Bank {
 
 /// One dword of a bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
+pub struct PhysReg {
     pub bank: Bank,
     pub index: u16,
 }
 
-impl Place {
-    pub const RETURN_ADDRESS: Place = Place::scalar(30);
-    pub const STACK_POINTER: Place = Place::scalar(32);
-    pub const FRAME_POINTER: Place = Place::scalar(33);
-    pub const BASE_POINTER: Place = Place::scalar(34);
-    pub const VCC: Place = Place::scalar(106);
-    pub const M0: Place = Place::scalar(124);
-    pub const NULL: Place = Place::scalar(125);
-    pub const EXEC: Place = Place::scalar(126);
-    pub const FLAT_SCRATCH: Place = Place::scalar(128);
-    pub const SHARED_BASE: Place = Place::scalar(235);
-    pub const PRIVATE_BASE: Place = Place::scalar(237);
-    pub const TRAP_TEMPORARY: Place = Place::scalar(108);
+impl PhysReg {
+    pub const RETURN_ADDRESS: PhysReg = PhysReg::scalar(30);
+    pub const STACK_POINTER: PhysReg = PhysReg::scalar(32);
+    pub const FRAME_POINTER: PhysReg = PhysReg::scalar(33);
+    pub const BASE_POINTER: PhysReg = PhysReg::scalar(34);
+    pub const VCC: PhysReg = PhysReg::scalar(106);
+    pub const M0: PhysReg = PhysReg::scalar(124);
+    pub const NULL: PhysReg = PhysReg::scalar(125);
+    pub const EXEC: PhysReg = PhysReg::scalar(126);
+    pub const FLAT_SCRATCH: PhysReg = PhysReg::scalar(128);
+    pub const SHARED_BASE: PhysReg = PhysReg::scalar(235);
+    pub const PRIVATE_BASE: PhysReg = PhysReg::scalar(237);
+    pub const TRAP_TEMPORARY: PhysReg = PhysReg::scalar(108);
 
-    pub const fn scalar(index: u16) -> Place {
-        Place { bank: Bank::Scalar, index }
+    pub const fn scalar(index: u16) -> PhysReg {
+        PhysReg { bank: Bank::Scalar, index }
     }
 
-    pub const fn vector(index: u16) -> Place {
-        Place { bank: Bank::Vector, index }
+    pub const fn vector(index: u16) -> PhysReg {
+        PhysReg { bank: Bank::Vector, index }
     }
 
-    pub const fn plus(self, offset: usize) -> Place {
-        Place { bank: self.bank, index: self.index + offset as u16 }
+    pub const fn plus(self, offset: usize) -> PhysReg {
+        PhysReg { bank: self.bank, index: self.index + offset as u16 }
     }
 
     /// The tuple of `count` registers from here.
@@ -71,7 +71,7 @@ impl Place {
     }
 
     /// This register and the `count - 1` after it.
-    pub fn run(self, count: usize) -> impl Iterator<Item = Place> {
+    pub fn run(self, count: usize) -> impl Iterator<Item = PhysReg> {
         (0..count).map(move |offset| self.plus(offset))
     }
 }
@@ -81,7 +81,7 @@ impl Place {
 pub struct RegisterSet([[u64; 4]; 3]);
 
 impl RegisterSet {
-    pub fn insert(&mut self, place: Place) {
+    pub fn insert(&mut self, place: PhysReg) {
         if let Some(words) = self.0.get_mut(place.bank as usize) {
             words[usize::from(place.index) / 64] |= 1 << (place.index % 64);
         }
@@ -99,13 +99,13 @@ impl RegisterSet {
         }
     }
 
-    pub fn contains(&self, place: Place) -> bool {
+    pub fn contains(&self, place: PhysReg) -> bool {
         let word = self.0.get(place.bank as usize).and_then(|words| words.get(usize::from(place.index) / 64));
         word.is_some_and(|word| word >> (place.index % 64) & 1 != 0)
     }
 
     /// The index of the first register from `from` on that is no member.
-    pub fn first_absent(&self, from: Place) -> Option<u16> {
+    pub fn first_absent(&self, from: PhysReg) -> Option<u16> {
         let mut index = from.index;
         loop {
             let absent = !self.0[from.bank as usize].get(usize::from(index) / 64)? >> (index % 64);
@@ -136,31 +136,31 @@ impl RegisterSet {
     }
 
     /// The members of one bank, lowest first.
-    pub fn of_bank(&self, bank: Bank) -> impl Iterator<Item = Place> + use<> {
+    pub fn of_bank(&self, bank: Bank) -> impl Iterator<Item = PhysReg> + use<> {
         let mut words = self.0[bank as usize];
         std::iter::from_fn(move || {
             let at = words.iter().position(|&word| word != 0)?;
             let index = at as u16 * 64 + words[at].trailing_zeros() as u16;
             words[at] &= words[at] - 1;
-            Some(Place { bank, index })
+            Some(PhysReg { bank, index })
         })
     }
 
     /// One more than the highest numbered register of a bank; vcc and the other named ones do not count.
     pub fn extent(&self, bank: Bank) -> u32 {
-        let numbered = |place: &Place| bank != Bank::Scalar || place.index < Place::VCC.index;
+        let numbered = |place: &PhysReg| bank != Bank::Scalar || place.index < PhysReg::VCC.index;
         self.of_bank(bank).filter(numbered).last().map_or(0, |place| u32::from(place.index) + 1)
     }
 }
 
-impl Extend<Place> for RegisterSet {
-    fn extend<I: IntoIterator<Item = Place>>(&mut self, places: I) {
+impl Extend<PhysReg> for RegisterSet {
+    fn extend<I: IntoIterator<Item = PhysReg>>(&mut self, places: I) {
         places.into_iter().for_each(|place| self.insert(place));
     }
 }
 
-impl FromIterator<Place> for RegisterSet {
-    fn from_iter<I: IntoIterator<Item = Place>>(places: I) -> Self {
+impl FromIterator<PhysReg> for RegisterSet {
+    fn from_iter<I: IntoIterator<Item = PhysReg>>(places: I) -> Self {
         let mut set = RegisterSet::default();
         set.extend(places);
         set

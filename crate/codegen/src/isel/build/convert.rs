@@ -25,7 +25,7 @@ impl Builder {
                 Some((sign, size @ 0x400..0x7c00)) => Word::Const(sign << 31 | ((size << 13) + (112 << 23))).into(),
                 _ => self.float_op(op::V_CVT_F32_F16, to, &[value]),
             },
-            (Float::Brain, Float::Single) => {
+            (Float::Bf16, Float::Single) => {
                 let plain = Element { neg: false, abs: false, ..value.clone() };
                 let word = match plain.shift {
                     16 => self.and(plain.word(), 0xffff_0000),
@@ -38,7 +38,7 @@ impl Builder {
             }
             (Float::Single, Float::Half) => self.float_op(op::V_CVT_F16_F32, to, &[value]),
             (Float::Single, Float::Double) => self.float_op(op::V_CVT_F64_F32, to, &[value]),
-            (Float::Single, Float::Brain) => self.round_to_brain(value),
+            (Float::Single, Float::Bf16) => self.round_to_brain(value),
             (Float::Double, Float::Single) => self.float_op(op::V_CVT_F32_F64, to, &[value]),
             (Float::Double, _) => {
                 let single = self.round_to_odd(value);
@@ -102,7 +102,7 @@ impl Builder {
             Float::Half if bits <= 16 && self.has(Features::INSTS_16_BIT) => {
                 (if signed { op::V_CVT_F16_I16 } else { op::V_CVT_F16_U16 }, to)
             }
-            _ if to == Float::Double || (to == Float::Brain && bits > 24) => {
+            _ if to == Float::Double || (to == Float::Bf16 && bits > 24) => {
                 (if signed { op::V_CVT_F64_I32 } else { op::V_CVT_F64_U32 }, Float::Double)
             }
             _ if signed => (op::V_CVT_F32_I32, Float::Single),
@@ -120,7 +120,7 @@ impl Builder {
         let shifted = self.shift_words(Shift::Left, &size, zeros);
         let sticky = self.min_max(shifted[0], 1.into(), false, false);
         let (leading, exponent) = (self.or(shifted[1], sticky), self.sub(32.into(), zeros));
-        let via = if to == Float::Brain { Float::Double } else { Float::Single };
+        let via = if to == Float::Bf16 { Float::Double } else { Float::Single };
         let rounded = self.word_to_float(leading, false, via);
         let mut scaled = self.scale(via, &rounded, exponent);
         if signed {

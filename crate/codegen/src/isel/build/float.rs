@@ -15,7 +15,7 @@ pub enum Float {
     Half,
     Single,
     Double,
-    Brain,
+    Bf16,
 }
 
 /// An operation's opcodes for `half`, `float` and `double`.
@@ -38,7 +38,7 @@ impl Float {
         match self {
             Float::Double => Words::from_buf(constant_words(value.to_bits())).into(),
             Float::Single => Word::Const(single).into(),
-            Float::Brain => Word::Const(single >> 16).into(),
+            Float::Bf16 => Word::Const(single >> 16).into(),
             Float::Half if !value.is_normal() => Word::Const(single >> 16 & 0xfe00).into(),
             Float::Half => Word::Const(single >> 16 & 0x8000 | ((single & 0x7fff_ffff) - (112 << 23)) >> 13).into(),
         }
@@ -49,7 +49,7 @@ impl Builder {
     /// The format that the hardware computes `ty` in.
     pub fn native(&self, ty: Float) -> Float {
         match ty {
-            Float::Brain => Float::Single,
+            Float::Bf16 => Float::Single,
             Float::Half if !self.has(Features::INSTS_16_BIT) => Float::Single,
             _ => ty,
         }
@@ -211,7 +211,7 @@ impl Builder {
             _ => self.definition(value.word()).is_some_and(|inst| {
                 let format = inst.op().map(|op| op.operands()[0].ty.bits(&self.target));
                 let is_packed = inst.op().is_some_and(|op| op.format() == gfxc_isa::Format::Vop3p);
-                let matches = ty != Float::Brain
+                let matches = ty != Float::Bf16
                     && (format == Some(ty.bits()) && value.shift == 0 || is_packed && ty == Float::Half);
                 matches && value.word().var().is_some_and(|var| self.facts[var].canonical)
             }),

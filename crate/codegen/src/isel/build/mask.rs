@@ -10,9 +10,9 @@ use smallvec::smallvec;
 use super::compare::Comparison;
 use super::int::{defined, ordered};
 use super::{Builder, Expr, Logic};
-use crate::mir::{Bank, Flags, Inst, Operand, Place, Reason, Var, Word, Words, operands};
+use crate::mir::{Bank, Flags, Inst, Operand, PhysReg, Reason, Var, Word, Words, operands};
 
-pub const EXEC: Word = Word::Fixed(Place::EXEC);
+pub const EXEC: Word = Word::Fixed(PhysReg::EXEC);
 
 impl Builder {
     pub const EXEC: Word = EXEC;
@@ -37,7 +37,7 @@ impl Builder {
 
     pub(super) fn unused_mask(&mut self) -> Operand {
         if self.has(Features::WAVE32) {
-            return Word::Fixed(Place::NULL).into();
+            return Word::Fixed(PhysReg::NULL).into();
         }
         let mask = self.new_mask();
         self.mask(mask).into()
@@ -182,7 +182,7 @@ impl Builder {
                 ([op::S_CBRANCH_SCC0, op::S_CBRANCH_SCC1], self.condition_from_mask(mask))
             }
             _ => {
-                let vcc: Words = Place::VCC.run(self.func.mask_words()).map(|place| self.new_pinned(place)).collect();
+                let vcc: Words = PhysReg::VCC.run(self.func.mask_words()).map(|place| self.new_pinned(place)).collect();
                 self.mask_op_into(vcc[0], [op::S_AND_B32, op::S_AND_B64], &[EXEC, mask]);
                 ([op::S_CBRANCH_VCCZ, op::S_CBRANCH_VCCNZ], Operand::from(vcc).hidden())
             }

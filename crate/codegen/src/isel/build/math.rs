@@ -11,7 +11,7 @@ use gfxc_isa::{Features, Modifiers, Op, op};
 
 use super::float::FloatOps;
 use super::{Builder, Element, Float, Logic};
-use crate::mir::{Bank, Inst, Operand, Place, Word, Words};
+use crate::mir::{Bank, Inst, Operand, PhysReg, Word, Words};
 
 pub const RCP: FloatOps = [op::V_RCP_F16, op::V_RCP_F32, op::V_RCP_F64];
 const SINGLE_DENORMALS: Hwreg = Hwreg { id: hwreg::MODE, offset: 4, width: 2 };
@@ -193,7 +193,7 @@ impl Builder {
         let op = if ty == DOUBLE { op::V_DIV_FMAS_F64 } else { op::V_DIV_FMAS_F32 };
         let mut mods = Modifiers::default();
         let mut uses = self.source_operands(op, sources, &mut mods);
-        let vcc = self.pin(Place::VCC, &self.mask(rescale));
+        let vcc = self.pin(PhysReg::VCC, &self.mask(rescale));
         uses.push(Operand::from(vcc).hidden());
         let result: Words = self.new_words(Bank::Vector, sources[0].words.len());
         self.push(Inst::real(op, &[(&result).into()], &uses).with(mods));
@@ -241,7 +241,7 @@ impl Builder {
         // The root of a 16-bit number is never so near a tie that the last bit of a `float` matters.
         let accuracy = match ty {
             Float::Half => Accuracy::Approximate,
-            Float::Brain if accuracy < Accuracy::Within(1.0) => Accuracy::Within(1.0),
+            Float::Bf16 if accuracy < Accuracy::Within(1.0) => Accuracy::Within(1.0),
             _ => accuracy,
         };
         self.in_native(ty, &[value], &mut |this, ty, sources| match ty {

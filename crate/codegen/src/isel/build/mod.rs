@@ -34,7 +34,7 @@ pub use pack::{BitReader, Element};
 pub use wide::constant_words;
 
 use crate::mir::{
-    Bank, Block, ExecMode, Function, Inst, InstId, Opcode, Operand, Place, Reason, Var, Word, Words, copy_words,
+    Bank, Block, ExecMode, Function, Inst, InstId, Opcode, Operand, PhysReg, Reason, Var, Word, Words, copy_words,
     operands,
 };
 use crate::target::FloatMode;
@@ -182,14 +182,14 @@ impl Builder {
         }
     }
 
-    pub fn new_pinned(&mut self, place: Place) -> Word {
+    pub fn new_pinned(&mut self, place: PhysReg) -> Word {
         let var = self.func.new_var(place.bank, self.origin);
         self.func.vars[var].pinned = Some(place);
         Word::Var(var)
     }
 
     /// Puts values in the registers from `first` on, for the instruction that follows.
-    pub fn pin(&mut self, first: Place, values: &[Word]) -> Words {
+    pub fn pin(&mut self, first: PhysReg, values: &[Word]) -> Words {
         let pinned: Words = first.run(values.len()).map(|place| self.new_pinned(place)).collect();
         self.assign_all(&pinned, values);
         pinned
@@ -234,9 +234,9 @@ impl Builder {
         if self.m0.replace(value) != Some(value) {
             let scalar = self.as_scalar(value);
             let scalar = if scalar == Word::Undef { Word::ZERO } else { scalar };
-            self.push(Inst::copy(Word::Fixed(Place::M0), scalar).because(Reason::Selected));
+            self.push(Inst::copy(Word::Fixed(PhysReg::M0), scalar).because(Reason::Selected));
         }
-        Operand::from(Word::Fixed(Place::M0)).hidden()
+        Operand::from(Word::Fixed(PhysReg::M0)).hidden()
     }
 
     pub fn all_scalar(&self, words: &[Word]) -> bool {

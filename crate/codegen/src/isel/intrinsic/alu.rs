@@ -160,7 +160,7 @@ impl Selector<'_> {
     }
 
     fn by_format(&mut self, call: Value, stem: &str, ty: Float) -> Selected {
-        let named = |ty: Float| Op::by_name(&format!("{stem}_f{}", ty.bits())).filter(|_| ty != Float::Brain);
+        let named = |ty: Float| Op::by_name(&format!("{stem}_f{}", ty.bits())).filter(|_| ty != Float::Bf16);
         let native = named(ty).filter(|&op| self.b.has_op(op));
         self.map_float(call, &mut |b, ty, x| match (stem, native) {
             ("v_fract", _) if ty == Float::Double && b.has(Features::FRACT_F64_BUG) => fraction_of_double(b, x[0]),

@@ -4,7 +4,7 @@ use super::{Selected, one};
 use crate::isel::build::{Element, Shift};
 use crate::isel::inline_asm::parse_registers;
 use crate::isel::{Result, Selector};
-use crate::mir::{Bank, Flags, Inst, Operand, Place, Word, Words};
+use crate::mir::{Bank, Flags, Inst, Operand, PhysReg, Word, Words};
 use crate::target::Os;
 use crate::target::abi::Needs;
 use gfxc_ir::{Access, Align, IntPred, Intrinsic, Type, Value};
@@ -100,8 +100,8 @@ impl Selector<'_> {
             self.metadata_text(inst.args[0]).unwrap_or_default(),
             inst.args.get(1).map_or(inst.ty, |&arg| self.body.ty(arg)),
         );
-        let is_named = |&(first, count): &(Place, usize)| {
-            first.bank == Bank::Scalar && first.index >= Place::M0.index && 32 * count as u32 == ty.bits()
+        let is_named = |&(first, count): &(PhysReg, usize)| {
+            first.bank == Bank::Scalar && first.index >= PhysReg::M0.index && 32 * count as u32 == ty.bits()
         };
         let Some((first, count)) = parse_registers(name).filter(|named| is_named(named) && self.has_register(named.0))
         else {
@@ -142,7 +142,7 @@ impl Selector<'_> {
                     Some(implicit) => self.scalar_load(&implicit.plus(200), 2, 2, Access::plain(Align::covering(8))),
                     None => self.scalar_input(Needs::QUEUE_PTR).unwrap_or([Word::ZERO; 2].into()),
                 };
-                let pinned = self.b.pin(Place::scalar(0), &queue);
+                let pinned = self.b.pin(PhysReg::scalar(0), &queue);
                 self.b.effect(op::S_TRAP, &[2.into(), Operand::from(pinned).hidden()]);
             }
         }

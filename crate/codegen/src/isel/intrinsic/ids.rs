@@ -4,7 +4,7 @@ use super::{Selected, one};
 use crate::isel::Selector;
 use crate::isel::inputs::has_implicit_inputs;
 use crate::isel::memory::Pointer;
-use crate::mir::{Place, Relocation, Word, Words};
+use crate::mir::{PhysReg, Relocation, Word, Words};
 use crate::target::Os;
 use crate::target::abi::Needs;
 use gfxc_ir::{Access, Align, CallConv, IntPred, Value, space};
@@ -86,7 +86,7 @@ impl Selector<'_> {
                 one(self.relocated(&crate::target::quoted(symbol), Relocation::AbsoluteLow))
             }
             "wave.id" if self.b.has(Features::ARCHITECTED_SGPRS) => {
-                one(self.b.extract(Word::Fixed(Place::TRAP_TEMPORARY.plus(8)), 25, 5, false))
+                one(self.b.extract(Word::Fixed(PhysReg::TRAP_TEMPORARY.plus(8)), 25, 5, false))
             }
             "dead" => {
                 let count = self.register_kinds(self.body.ty(call)).len();

@@ -7,7 +7,7 @@ use super::Selected;
 use crate::isel::build::Element;
 use crate::isel::memory::{VOLATILE, direction_of};
 use crate::isel::{Result, Selector};
-use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, Place, Word, Words};
+use crate::mir::{Access, Bank, Flags, Inst, Memories, Operand, PhysReg, Word, Words};
 
 /// In the order of [`Dim::ALL`].
 const SHAPES: [&str; 8] = ["1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa"];
@@ -134,7 +134,7 @@ impl Selector<'_> {
             });
         // Even one dword must be in an even register, which the allocator knows only of tuples.
         let is_unaligned = address.len() == 1 && self.b.has(Features::ALIGNED_VGPR_TUPLES);
-        let address = if is_unaligned { self.b.pin(Place::vector(0), &address) } else { address };
+        let address = if is_unaligned { self.b.pin(PhysReg::vector(0), &address) } else { address };
         let address = self.address_operands(op, &Modifiers { dim, ..mods }, address);
         self.with_scalars(&scalars, |this, scalars| {
             inst.operands.extend(scalars.iter().map(Operand::from).chain(address));

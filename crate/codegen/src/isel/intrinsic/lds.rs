@@ -8,7 +8,7 @@ use super::{Selected, one};
 use crate::isel::build::{Element, Shift};
 use crate::isel::memory::{Family, load_op};
 use crate::isel::{Result, Selector};
-use crate::mir::{Access, Bank, Direction, Inst, Memories, Opcode, Operand, Pending, Place, Word};
+use crate::mir::{Access, Bank, Direction, Inst, Memories, Opcode, Operand, Pending, PhysReg, Word};
 
 const TRANSPOSING_LOADS: [(&str, Op); 6] = [
     ("ds.read.tr16.b64", op::DS_READ_B64_TR_B16),
@@ -130,7 +130,7 @@ impl Selector<'_> {
         let mut uses: Vec<Operand> = (0..count).map(|at| self.arg_word(call, at).into()).collect();
         if count == 1 && self.b.has(Features::ALIGNED_VGPR_TUPLES) {
             // The data must be in an even register, which the allocator knows only of tuples.
-            uses[0] = self.b.pin(Place::vector(0), &uses[0].words).into();
+            uses[0] = self.b.pin(PhysReg::vector(0), &uses[0].words).into();
         }
         let mods = Modifiers { offset: offset as i32, gds: true, ..Modifiers::default() };
         let mut attempt = |this: &mut Self| {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::isel::{Result, Selector};
 use crate::mir::frame::Object;
-use crate::mir::{Access, Direction, Inst, Memories, Operand, Place, Semantics, Word, Words};
+use crate::mir::{Access, Direction, Inst, Memories, Operand, PhysReg, Semantics, Word, Words};
 
 /// The last word of a descriptor that reaches global memory on gfx6 and gfx7.
 const GLOBAL_DESCRIPTOR: Word = Word::Const(0xf000);
@@ -395,7 +395,7 @@ impl Selector<'_> {
         if base != Word::ZERO {
             (address.vector, address.mods.offen) = (base.into(), true);
         }
-        let descriptor: Words = Place::scalar(self.b.func.frame.descriptor).run(4).map(Word::Fixed).collect();
+        let descriptor: Words = PhysReg::scalar(self.b.func.frame.descriptor).run(4).map(Word::Fixed).collect();
         address.rest = smallvec![descriptor.into(), wave_offset.into()];
         self.b.func.frame.uses_scratch = true;
         offset

@@ -8,9 +8,9 @@ use gfxc_ir::{Align, Type, Value};
 use crate::isel::build::{Element, Shift};
 use crate::isel::{Result, Selector};
 use crate::mir::frame::{Kind, Object, STACK_ALIGN};
-use crate::mir::{Bank, Flags, Inst, Place, Reason, Word};
+use crate::mir::{Bank, Flags, Inst, PhysReg, Reason, Word};
 
-const STACK_POINTER: Word = Word::Fixed(Place::STACK_POINTER);
+const STACK_POINTER: Word = Word::Fixed(PhysReg::STACK_POINTER);
 
 impl Selector<'_> {
     fn stack_scale(&self) -> u32 {

@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use gfxc_isa::{Features, Form, Format, Modifiers, Op, Type, constant_bus_limit, is_inline, op};
 use smallvec::SmallVec;
 
-use crate::mir::{Bank, Flags, Function, Inst, InstId, Operand, Place, Var, Word};
+use crate::mir::{Bank, Flags, Function, Inst, InstId, Operand, PhysReg, Var, Word};
 use crate::target::FloatMode;
 
 struct Combiner<'a> {
@@ -55,7 +55,7 @@ fn widen_results(func: &mut Function, inst: &mut Inst) {
         inst.operands[0].words.push(Word::Var(func.new_var_like(low)));
     }
     let carry: crate::mir::Words = match func.target.has(Features::WAVE32) {
-        true => [Word::Fixed(Place::NULL)][..].into(),
+        true => [Word::Fixed(PhysReg::NULL)][..].into(),
         false => (0..2).map(|_| Word::Var(func.new_var(Bank::Scalar, inst.origin))).collect(),
     };
     inst.operands.insert(1, carry.into());
@@ -72,7 +72,7 @@ impl<'a> Combiner<'a> {
                     Self::clamped,
                     Self::bit_select,
                     Self::fused,
-                    Self::carried,
+                    Self::with_carry,
                     Self::inverted_result,
                     Self::convert_byte,
                     Self::mixed,

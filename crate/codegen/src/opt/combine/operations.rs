@@ -66,7 +66,7 @@ impl Combiner<'_> {
     }
 
     /// An addition of a boolean, a count or a product.
-    pub(super) fn carried(&self, op: Op) -> Option<Inst> {
+    pub(super) fn with_carry(&self, op: Op) -> Option<Inst> {
         let other = |side: usize| self.outer.uses()[1 - side].clone();
         let plain = Modifiers::default();
         let subtracts = op == op::V_SUB_NC_U32;

@@ -3,14 +3,14 @@
 use gfxc_ir::Align;
 
 use crate::mir::frame::{Kind, Object, ObjectData, STACK_ALIGN};
-use crate::mir::{Bank, Function, Opcode, Place, RegisterSet, Word};
+use crate::mir::{Bank, Function, Opcode, PhysReg, RegisterSet, Word};
 use crate::regalloc::Allocation;
 use crate::target::Budget;
 
 /// Where a scalar register is kept while the function runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Keeper {
-    Register(Place),
+    Register(PhysReg),
     /// A lane, numbered through all the lane registers.
     Lane(usize),
 }
@@ -34,10 +34,10 @@ pub struct Layout {
     pub has_frame_pointer: bool,
     /// By slot number.
     pub spill_slots: Vec<Object>,
-    pub scalar_saves: Vec<(Place, Keeper)>,
-    pub vector_saves: Vec<(Lanes, Place, Object)>,
+    pub scalar_saves: Vec<(PhysReg, Keeper)>,
+    pub vector_saves: Vec<(Lanes, PhysReg, Object)>,
     /// Three SGPRs, the first two a pair, that are free in the prologue and the epilogue.
-    pub temporaries: Option<Place>,
+    pub temporaries: Option<PhysReg>,
 }
 
 /// `results` are left as the function sets them.
@@ -77,7 +77,7 @@ pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, re
 fn add_spill_slots(func: &mut Function, allocation: &Allocation, layout: &mut Layout) {
     let mut origins = Vec::new();
     for ((_, data), place) in func.vars.iter().zip(&allocation.places) {
-        if let Some(Place { bank: Bank::Stack, index }) = *place {
+        if let Some(PhysReg { bank: Bank::Stack, index }) = *place {
             origins.resize(origins.len().max(usize::from(index) + 1), None);
             origins[usize::from(index)] = origins[usize::from(index)].or(data.origin);
         }
@@ -113,20 +113,20 @@ fn place_scalar_saves(
 ) -> usize {
     let frame = &func.frame;
     let unavailable = budget.preserved.union(allocation.reserved).union(allocation.pinned);
-    let is_free = |first: &Place| !first.run(3).any(|place| unavailable.contains(place));
-    layout.temporaries = (0..100).step_by(2).map(Place::scalar).find(is_free);
+    let is_free = |first: &PhysReg| !first.run(3).any(|place| unavailable.contains(place));
+    layout.temporaries = (0..100).step_by(2).map(PhysReg::scalar).find(is_free);
     let mut taken = unavailable.union(allocation.used).union(allocation.clobbered);
     taken.extend(layout.temporaries.into_iter().flat_map(|first| first.run(3)));
     // Keeping a value in a high SGPR would cost every caller occupancy.
-    let mut free = (0..budget.limits[0].min(48)).map(Place::scalar).filter(|&place| !taken.contains(place));
+    let mut free = (0..budget.limits[0].min(48)).map(PhysReg::scalar).filter(|&place| !taken.contains(place));
     let mut lanes = allocation.spill_lanes;
-    let mut keep = |place: Place, lanes: &mut usize| {
+    let mut keep = |place: PhysReg, lanes: &mut usize| {
         let keeper = free.next().map_or(Keeper::Lane(*lanes), Keeper::Register);
         *lanes += usize::from(matches!(keeper, Keeper::Lane(_)));
         layout.scalar_saves.push((place, keeper));
     };
     let return_address =
-        Place::RETURN_ADDRESS.run(if frame.loses_return_address(allocation.clobbered) { 2 } else { 0 });
+        PhysReg::RETURN_ADDRESS.run(if frame.loses_return_address(allocation.clobbered) { 2 } else { 0 });
     to_save.of_bank(Bank::Scalar).chain(return_address).for_each(|place| keep(place, &mut lanes));
 
     let saves_vectors = [Bank::Vector, Bank::Accum].into_iter().any(|bank| to_save.union(whole_wave).extent(bank) > 0);
@@ -136,7 +136,7 @@ fn place_scalar_saves(
         || frame.is_realigned
         || (frame.advances_stack_pointer() && !is_empty);
     let pointers = usize::from(layout.has_frame_pointer) + usize::from(frame.is_realigned);
-    Place::FRAME_POINTER.run(pointers).for_each(|place| keep(place, &mut lanes));
+    PhysReg::FRAME_POINTER.run(pointers).for_each(|place| keep(place, &mut lanes));
     lanes
 }
 

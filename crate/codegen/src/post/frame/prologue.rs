@@ -4,7 +4,7 @@ use gfxc_isa::{Features, Op, Operand, Reg, Target, op};
 
 use super::layout::{Keeper, Lanes, Layout};
 use crate::mir::frame::{Frame, Object, largest_offset, needs_base_register, scale};
-use crate::mir::{Bank, Place};
+use crate::mir::{Bank, PhysReg};
 use crate::post::{Out, imm};
 use crate::regalloc::Allocation;
 
@@ -15,33 +15,33 @@ pub struct FrameCode<'a> {
     pub target: &'a Target,
 }
 
-fn single(place: Place) -> Operand {
+fn single(place: PhysReg) -> Operand {
     place.register(1).into()
 }
 
 impl FrameCode<'_> {
     /// The register that the function's own objects are found from; an entry point has none.
-    pub fn base(&self) -> Option<Place> {
-        let register = if self.layout.has_frame_pointer { Place::FRAME_POINTER } else { Place::STACK_POINTER };
+    pub fn base(&self) -> Option<PhysReg> {
+        let register = if self.layout.has_frame_pointer { PhysReg::FRAME_POINTER } else { PhysReg::STACK_POINTER };
         (!self.frame.is_bottom).then_some(register)
     }
 
-    fn temporary(&self, offset: usize) -> Place {
-        self.layout.temporaries.unwrap_or(Place::VCC).plus(offset)
+    fn temporary(&self, offset: usize) -> PhysReg {
+        self.layout.temporaries.unwrap_or(PhysReg::VCC).plus(offset)
     }
 
     pub fn prologue(&self, out: &mut Out) {
-        let (stack, size) = (single(Place::STACK_POINTER), self.layout.fixed_size * scale(self.target));
+        let (stack, size) = (single(PhysReg::STACK_POINTER), self.layout.fixed_size * scale(self.target));
         if self.frame.is_bottom && self.frame.advances_stack_pointer() {
             out.emit(op::S_MOV_B32, &[stack, imm(size)]);
         }
         if self.layout.has_frame_pointer {
-            out.emit(op::S_MOV_B32, &[single(self.old_frame_pointer()), single(Place::FRAME_POINTER)]);
+            out.emit(op::S_MOV_B32, &[single(self.old_frame_pointer()), single(PhysReg::FRAME_POINTER)]);
             self.set_frame_pointer(out);
         }
         self.transfer_vectors(out, true);
         for &(place, keeper) in &self.layout.scalar_saves {
-            let source = if place == Place::FRAME_POINTER { self.old_frame_pointer() } else { place };
+            let source = if place == PhysReg::FRAME_POINTER { self.old_frame_pointer() } else { place };
             match keeper {
                 Keeper::Register(keeper) if keeper == source => {}
                 Keeper::Register(keeper) => out.emit(op::S_MOV_B32, &[single(keeper), single(source)]),
@@ -49,7 +49,7 @@ impl FrameCode<'_> {
             }
         }
         if self.frame.is_realigned {
-            out.emit(op::S_MOV_B32, &[single(Place::BASE_POINTER), stack]);
+            out.emit(op::S_MOV_B32, &[single(PhysReg::BASE_POINTER), stack]);
         }
         if self.layout.has_frame_pointer && size > 0 {
             out.emit(op::S_ADD_I32, &[stack, stack, imm(size)]);
@@ -58,11 +58,11 @@ impl FrameCode<'_> {
 
     pub fn epilogue(&self, out: &mut Out) {
         if self.layout.has_frame_pointer {
-            let start = if self.frame.is_realigned { Place::BASE_POINTER } else { Place::FRAME_POINTER };
-            out.emit(op::S_MOV_B32, &[single(Place::STACK_POINTER), single(start)]);
+            let start = if self.frame.is_realigned { PhysReg::BASE_POINTER } else { PhysReg::FRAME_POINTER };
+            out.emit(op::S_MOV_B32, &[single(PhysReg::STACK_POINTER), single(start)]);
         }
         for &(place, keeper) in &self.layout.scalar_saves {
-            let destination = if place == Place::FRAME_POINTER { self.old_frame_pointer() } else { place };
+            let destination = if place == PhysReg::FRAME_POINTER { self.old_frame_pointer() } else { place };
             match keeper {
                 Keeper::Register(keeper) if keeper == destination => {}
                 Keeper::Register(keeper) => out.emit(op::S_MOV_B32, &[single(destination), single(keeper)]),
@@ -71,20 +71,20 @@ impl FrameCode<'_> {
         }
         self.transfer_vectors(out, false);
         if self.layout.has_frame_pointer {
-            out.emit(op::S_MOV_B32, &[single(Place::FRAME_POINTER), single(self.old_frame_pointer())]);
+            out.emit(op::S_MOV_B32, &[single(PhysReg::FRAME_POINTER), single(self.old_frame_pointer())]);
         }
     }
 
     /// Where the caller's frame pointer is while ours is in use and the lanes are not.
-    fn old_frame_pointer(&self) -> Place {
-        match self.layout.scalar_saves.iter().find(|save| save.0 == Place::FRAME_POINTER) {
+    fn old_frame_pointer(&self) -> PhysReg {
+        match self.layout.scalar_saves.iter().find(|save| save.0 == PhysReg::FRAME_POINTER) {
             Some(&(_, Keeper::Register(keeper))) => keeper,
             _ => self.temporary(2),
         }
     }
 
     fn set_frame_pointer(&self, out: &mut Out) {
-        let (frame, stack, align) = (single(Place::FRAME_POINTER), single(Place::STACK_POINTER), self.layout.align);
+        let (frame, stack, align) = (single(PhysReg::FRAME_POINTER), single(PhysReg::STACK_POINTER), self.layout.align);
         if self.frame.is_realigned {
             out.emit(op::S_ADD_I32, &[frame, stack, imm((align - 1) * scale(self.target))]);
             out.emit(op::S_AND_B32, &[frame, frame, imm((align * scale(self.target)).wrapping_neg())]);
@@ -132,7 +132,7 @@ impl FrameCode<'_> {
     }
 
     /// Stores a vector register to a frame object, or loads it from there.
-    pub fn transfer(&self, out: &mut Out, place: Place, object: Object, store: bool) {
+    pub fn transfer(&self, out: &mut Out, place: PhysReg, object: Object, store: bool) {
         if let Some(spare) = self.allocation.spare_vgpr.filter(|_| place.bank == Bank::Accum) {
             if store {
                 out.emit(op::V_ACCVGPR_READ_B32, &[single(spare), single(place)]);

@@ -3,10 +3,11 @@
 //! This is Belady's rule as Braun and Hack extend it to control flow ("Register Spilling and Live-Range Splitting for
 //! SSA-Form Programs", CC 2009): when a register is needed, the value whose next use is farthest gives its own up. A
 //! loop starts with the values that it uses in registers, so their reloads stay outside it. We depart from the paper
-//! in three ways:
+//! in four ways:
 //!
 //! - It runs after phis have become copies and been coalesced, so a value that goes round a loop has one home.
 //! - At a join a value keeps its register only if it has one on every path, so no edge needs a reload.
+//! - Reloads from scratch come in batches, so that one wait serves many.
 //! - Exec matters to a VGPR. What is reloaded for fewer lanes than its block has serves only until exec changes, and
 //!   what is evicted there is stored where it was defined.
 //!
@@ -26,6 +27,11 @@ use crate::target::Budget;
 use homes::Transfers;
 use residents::{Resident, Residents, State};
 
+/// A batch of reloads serves this many instructions. It takes at most one register in so many, and so many in all.
+const PREFETCH_WINDOW: usize = 48;
+const PREFETCH_SHARE: usize = 5;
+const MOST_PREFETCHED: usize = 16;
+
 pub struct Request<'a> {
     pub bank: Bank,
     pub budget: &'a Budget,
@@ -38,7 +44,7 @@ pub struct Request<'a> {
 /// For each half of an instruction, the registers that spilling cannot free.
 fn fixed_levels(func: &Function, live: &Liveness, bank: Bank, budget: &Budget) -> Vec<i32> {
     let of_bank = || func.vars.keys().filter(|&var| func.vars[var].bank == bank);
-    let is_counted = |place: crate::mir::Place| place.index < budget.limit(bank) && !budget.reserved.contains(place);
+    let is_counted = |place: crate::mir::PhysReg| place.index < budget.limit(bank) && !budget.reserved.contains(place);
     let mut levels = pressure::levels(live, of_bank().filter(|&var| func.vars[var].pinned.is_some_and(is_counted)));
     for (number, inst) in func.all_insts().enumerate().filter(|_| func.may_clobber()) {
         let destroyed =
@@ -188,7 +194,8 @@ impl Spiller<'_> {
         uses.sort_unstable();
         uses.dedup();
 
-        self.require(&uses, early, residents, point);
+        let prefetched = self.worth_prefetching(&uses, residents, point);
+        self.require(&[&uses[..], &prefetched].concat(), early, residents, point);
         for word in self.func.insts[id].uses_mut().iter_mut().flat_map(|source| &mut source.words) {
             *word = word.var().and_then(|var| residents.get(var)).map_or(*word, |resident| Word::Var(resident.name));
         }
@@ -212,6 +219,35 @@ impl Spiller<'_> {
                 residents.insert(var, resident, self.distance(var, point.position, number + 1));
             }
         }
+    }
+
+    /// If an instruction must wait for scratch anyway, the values that those after it would wait for.
+    fn worth_prefetching(&self, uses: &[Var], residents: &Residents, point: Point) -> SmallVec<[Var; 8]> {
+        let func = &*self.func;
+        let is_in_memory = |var: Var| {
+            is_spillable(func, var, self.bank) && residents.get(var).is_none() && !self.transfers.is_rematerialised(var)
+        };
+        let mut found = SmallVec::new();
+        if self.bank != Bank::Vector || !uses.iter().any(|&var| is_in_memory(var)) {
+            return found;
+        }
+        let room = ((self.limit - self.fixed[2 * point.number]).max(0) as usize / PREFETCH_SHARE)
+            .min(MOST_PREFETCHED)
+            .saturating_sub(uses.len() / 2);
+        let end = self.next_uses.starts[point.position + 1].min(point.number + PREFETCH_WINDOW);
+        let ahead = self.live.numbered[point.number..end].iter().map(|&(id, _)| &func.insts[id]);
+        let mut defined: SmallVec<[Var; 32]> = SmallVec::new();
+        for inst in ahead
+            .take_while(|inst| inst.mode == ExecMode::Current && !inst.writes_exec() && func.clobbers(inst).is_none())
+        {
+            for var in
+                inst.use_vars().filter(|&var| is_in_memory(var) && !uses.contains(&var) && !defined.contains(&var))
+            {
+                found.extend((found.len() < room && !found.contains(&var)).then_some(var));
+            }
+            defined.extend(inst.def_vars());
+        }
+        found
     }
 
     /// Brings these variables into registers, and leaves `spare` more free.

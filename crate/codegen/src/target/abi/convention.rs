@@ -4,7 +4,7 @@ use gfxc_ir::{Align, AttrFlags, Attributes, CallConv, Type, Types};
 use gfxc_isa::{Features, Target};
 
 use super::Needs;
-use crate::target::register::{Bank, Place, RegisterSet};
+use crate::target::register::{Bank, PhysReg, RegisterSet};
 
 /// The registers that a function of this convention must leave as it found them.
 pub fn preserved(conv: CallConv, target: &Target) -> RegisterSet {
@@ -12,15 +12,15 @@ pub fn preserved(conv: CallConv, target: &Target) -> RegisterSet {
     let mut set = RegisterSet::default();
     match conv {
         CallConv::C | CallConv::Fast | CallConv::Cold => {
-            set.extend((30..32).chain(stripes(32, 96)).chain(96..106).map(Place::scalar));
+            set.extend((30..32).chain(stripes(32, 96)).chain(96..106).map(PhysReg::scalar));
         }
-        CallConv::Gfx | CallConv::GfxWholeWave => set.extend((4..34).chain(64..106).map(Place::scalar)),
-        CallConv::CsChainPreserve => return (8..256).map(Place::vector).collect(),
+        CallConv::Gfx | CallConv::GfxWholeWave => set.extend((4..34).chain(64..106).map(PhysReg::scalar)),
+        CallConv::CsChainPreserve => return (8..256).map(PhysReg::vector).collect(),
         _ => return set,
     }
-    set.extend(stripes(40, 256).map(Place::vector));
+    set.extend(stripes(40, 256).map(PhysReg::vector));
     if target.has(Features::GFX90A_INSTS) {
-        set.extend(Place { bank: Bank::Accum, index: 32 }.run(224));
+        set.extend(PhysReg { bank: Bank::Accum, index: 32 }.run(224));
     }
     set
 }
@@ -49,7 +49,7 @@ pub fn is_result_in_memory(conv: CallConv, types: &Types, ty: Type, target: &Tar
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
-    Register(Place),
+    Register(PhysReg),
     /// Bytes from the stack pointer at the call.
     Stack(u32),
 }
@@ -82,20 +82,20 @@ impl Signature {
         types: &Types,
         target: &Target,
     ) -> Signature {
-        let (scalars, vectors): (Vec<Place>, _) = match conv {
-            CallConv::Gfx => (Place::scalar(4).run(26).collect(), 0..32),
-            _ if conv.is_chain() => (Place::scalar(0).run(105).collect(), 8..256),
+        let (scalars, vectors): (Vec<PhysReg>, _) = match conv {
+            CallConv::Gfx => (PhysReg::scalar(4).run(26).collect(), 0..32),
+            _ if conv.is_chain() => (PhysReg::scalar(0).run(105).collect(), 8..256),
             _ => {
                 // An attribute that rules an implicit input out frees its registers.
                 let allowed = Needs::allowed_by(attrs);
                 let implicit = Needs::PASSED.into_iter().filter(|&(need, ..)| allowed.contains(need));
                 let taken: RegisterSet =
-                    implicit.flat_map(|(_, first, count)| Place::scalar(first).run(count)).collect();
+                    implicit.flat_map(|(_, first, count)| PhysReg::scalar(first).run(count)).collect();
                 let first = if target.has(Features::FLAT_SCRATCH_ABI) { 0 } else { 4 };
-                ((first..30).map(Place::scalar).filter(|&place| !taken.contains(place)).collect(), 0..31)
+                ((first..30).map(PhysReg::scalar).filter(|&place| !taken.contains(place)).collect(), 0..31)
             }
         };
-        let (mut scalars, mut vectors) = (scalars.into_iter(), vectors.map(Place::vector));
+        let (mut scalars, mut vectors) = (scalars.into_iter(), vectors.map(PhysReg::vector));
         let result_in_memory = is_result_in_memory(conv, types, result, target);
         let mut arguments = Vec::new();
         if result_in_memory {
@@ -130,7 +130,7 @@ impl Signature {
         Signature { arguments, result_in_memory, stack_bytes: stack_bytes as u32 }
     }
 
-    pub fn registers(&self) -> impl Iterator<Item = Place> + '_ {
+    pub fn registers(&self) -> impl Iterator<Item = PhysReg> + '_ {
         let words = self.arguments.iter().flat_map(|argument| match argument {
             Argument::Words(words) => words.as_slice(),
             Argument::Copied { .. } => &[],

@@ -6,7 +6,7 @@ use gfxc_isa::{Features, Generation, Target};
 
 use super::{KernargLayout, word_count};
 use crate::target::Os;
-use crate::target::register::Place;
+use crate::target::register::PhysReg;
 
 bitflags! {
     /// What a function, or anything that it calls, needs besides its arguments.
@@ -85,19 +85,19 @@ pub struct Entry {
     /// How many work-item ids the hardware supplies.
     pub item_ids: u8,
     /// Where the wave's offset into scratch arrives, if that is asked for.
-    pub wave_offset: Option<Place>,
+    pub wave_offset: Option<PhysReg>,
     /// The numbers of SGPRs and VGPRs that hold inputs, without a wave offset after them.
     pub sgprs: u16,
     pub vgprs: u16,
     /// Each parameter's first register; a pixel shader's unused inputs have none.
-    pub params: Vec<Option<Place>>,
+    pub params: Vec<Option<PhysReg>>,
     pub ps_input_addr: u32,
     pub ps_input_enable: u32,
 }
 
 impl Entry {
-    pub fn place_of(&self, need: Needs) -> Option<Place> {
-        self.inputs.iter().find(|input| input.0 == need).map(|input| Place::scalar(input.1))
+    pub fn place_of(&self, need: Needs) -> Option<PhysReg> {
+        self.inputs.iter().find(|input| input.0 == need).map(|input| PhysReg::scalar(input.1))
     }
 
     fn add(&mut self, need: Needs, count: usize) {
@@ -160,7 +160,7 @@ impl Entry {
         }
         entry.user_sgprs = entry.sgprs;
         groups.into_iter().for_each(|need| entry.add(need, 1));
-        entry.wave_offset = (!architected_scratch).then_some(Place::scalar(entry.sgprs));
+        entry.wave_offset = (!architected_scratch).then_some(PhysReg::scalar(entry.sgprs));
         entry.item_ids = Needs::ITEM_IDS.iter().rposition(|&need| needs.contains(need)).unwrap_or(0) as u8 + 1;
         entry.vgprs = if target.has(Features::PACKED_WORK_ITEM_IDS) { 1 } else { entry.item_ids.into() };
         entry
@@ -193,20 +193,20 @@ impl Entry {
             let count = word_count(types, param.ty, target) as u16;
             let place = if param.attrs.has(AttrFlags::INREG) {
                 entry.sgprs += count;
-                Some(Place::scalar(entry.sgprs - count))
+                Some(PhysReg::scalar(entry.sgprs - count))
             } else {
                 let forced = input == 0 && entry.vgprs > 0 && !is_used(index);
                 let present = !is_pixel || input >= 16 || (entry.ps_input_addr >> input & 1 != 0 && !forced);
                 input += 1;
                 entry.vgprs += if present { count } else { 0 };
-                present.then(|| Place::vector(entry.vgprs - count))
+                present.then(|| PhysReg::vector(entry.vgprs - count))
             };
             entry.params.push(place);
         }
         entry.user_sgprs = entry.sgprs;
         if !target.has(Features::ARCHITECTED_FLAT_SCRATCH) {
             entry.wave_offset =
-                Some(Place::scalar(if is_merged_stage(function.conv, target) { 5 } else { entry.sgprs }));
+                Some(PhysReg::scalar(if is_merged_stage(function.conv, target) { 5 } else { entry.sgprs }));
         }
         entry
     }
