@@ -1,6 +1,5 @@
 ; A whole-wave value keeps its inactive lanes around a loop. Each even lane adds its odd neighbour, which is off.
 ; targets: gfx900 gfx1030 gfx1100/wave64
-; unchecked: @k
 ; run: @k(i32 [0, 0, 0, 0], 3) == [40, 0, 48, 0]
 define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %turns) {
 entry:
