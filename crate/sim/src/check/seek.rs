@@ -157,6 +157,7 @@ impl<'a, 'b> Seeker<'a, 'b> {
             }
             let has_news = self.learn(&attempt.outcome);
             let covered = self.checker.extent.executed_count();
+            let is_straight = attempt.stop.is_none() && self.reached.is_empty();
             match attempt.stop {
                 Some(stop) => self.note_reason(
                     matches!(stop, Stop::NotModelled(_)) && !is_cut_short,
@@ -189,7 +190,9 @@ impl<'a, 'b> Seeker<'a, 'b> {
                 if coverage.missed.is_empty() || self.work >= limit { self.effort.useful_runs / 2 } else { PATIENCE };
             let budget = limit * RUNS_OF_WORK / if coverage.is_enough() { 2 } else { 1 };
             let is_stale = has_enough_runs && run >= last_news + patience || run >= last_news + PATIENCE;
+            let is_hopeless = is_straight && self.agreeing == 0 && run >= 2 && self.work >= BASE_WORK / 4;
             if is_stale && self.leads.is_empty()
+                || is_hopeless
                 || self.work >= budget && (self.agreeing > 0 || self.work >= 2 * budget)
             {
                 break;

@@ -100,7 +100,7 @@ pub(crate) struct Outcome {
     pub has_trapped: bool,
     /// It wrote memory other than its stack.
     pub has_effects: bool,
-    /// Float arithmetic gave an undefined result, perhaps only because the IR allows too many.
+    /// Float arithmetic gave a NaN or an undefined result, perhaps only because the IR allows too many.
     pub has_lost_floats: bool,
     pub uses_free_lds: bool,
     /// A wave read what another wrote, without the acquire or the scope that makes caches show it.

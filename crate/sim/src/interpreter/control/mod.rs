@@ -125,8 +125,10 @@ impl<'a> Interpreter<'a> {
                 self.outcome.comparisons.entry((frame.function, value)).or_insert(Comparison { operands, outcomes: 0 });
             let outcomes = results.iter().fold(seen.outcomes, |all, result| all | 1 << (result.bits & 1));
             *seen = Comparison { operands, outcomes };
-        } else if matches!(inst.op, Op::Binary(_) | Op::Intrinsic(_) | Op::Target(_)) && Format::of(inst.ty).is_some() {
-            self.outcome.has_lost_floats |= results.iter().any(|result| result.undefined != 0);
+        } else if let (Op::Binary(_) | Op::Intrinsic(_) | Op::Target(_), Some(format)) = (inst.op, Format::of(inst.ty))
+        {
+            let is_lost = |result: &Scalar| result.undefined != 0 || format.widen(result.bits as u64).is_nan();
+            self.outcome.has_lost_floats |= results.iter().any(is_lost);
         }
     }
 

@@ -1,6 +1,6 @@
 //! What is worked out once for each function.
 
-use gfxc_ir::{Body, CallConv, CastOp, Flags, Function, Op, Type, Types, Value};
+use gfxc_ir::{BinaryOp, Body, CallConv, CastOp, Flags, Function, Op, Type, Types, Value};
 
 use super::frame::index;
 use super::order::Order;
@@ -107,7 +107,7 @@ fn feeding(
 
 /// Front ends often load floats as integers, and cast them or pass them through LDS to a matrix product.
 fn loaded_floats(body: &Body) -> Vec<Option<Type>> {
-    let mut types = vec![None; body.values.len()];
+    let (mut types, mut cast) = (vec![None; body.values.len()], Vec::new());
     let factor = body
         .insts()
         .find(|&value| is_matrix_intrinsic(name_of(body, value)))
@@ -115,12 +115,35 @@ fn loaded_floats(body: &Body) -> Vec<Option<Type>> {
     for value in body.insts() {
         let inst = &body[value];
         if inst.op == Op::Cast(CastOp::Bitcast) && Format::of(inst.ty).is_some() {
-            types[index(inst.args[0])] = Some(inst.ty);
+            cast.push((inst.args[0], inst.ty.element()));
         } else if inst.ty.element().is_int() && inst.ty.is_vector() && inst.ty.bits().is_multiple_of(32) {
             let element = factor.map(|element| if element.is_float() { element } else { Type::Half });
             types[index(value)] = element
                 .filter(|element| element.bits() <= 32)
                 .map(|element| element.vector_of(inst.ty.bits() / element.bits()));
+        }
+    }
+    let mut seen = vec![false; body.values.len()];
+    while let Some((value, element)) = cast.pop() {
+        let inst = &body[value];
+        let sources = match inst.op {
+            _ if std::mem::replace(&mut seen[index(value)], true) || !inst.ty.element().is_int() => continue,
+            // This is how a `bfloat` is widened by hand.
+            Op::Binary(BinaryOp::Shl) if element == Type::Float => {
+                cast.push((inst.args[0], Type::BFloat));
+                continue;
+            }
+            Op::Cast(CastOp::Bitcast | CastOp::ZExt) | Op::ExtractElement => &inst.args[..1],
+            Op::Shuffle | Op::InsertElement => &inst.args[..2],
+            Op::Select => &inst.args[1..],
+            Op::Phi => &inst.args[..],
+            _ => &[],
+        };
+        cast.extend(sources.iter().map(|&source| (source, element)));
+        match inst.ty.bits() / element.bits() {
+            _ if !inst.ty.bits().is_multiple_of(element.bits()) => {}
+            1 => types[index(value)] = Some(element),
+            count => types[index(value)] = Some(element.vector_of(count)),
         }
     }
     types

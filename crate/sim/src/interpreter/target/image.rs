@@ -163,9 +163,13 @@ impl Interpreter<'_> {
                 Err(Stop::Fault("an image or its address is poison or undefined".into()))
             };
         };
-        let channels = call.operation.channels(call.dmask);
+        // A load of nothing but the status still reads a channel.
+        let channels = call.operation.channels(call.dmask.max((action == Action::Load).into()));
         let Some(texel) = call.operation.texel(texture, &operands) else {
-            return Ok(vec![Scalar::ZERO; if action == Action::Atomic { 0 } else { channels.len() }]);
+            return Ok(vec![
+                Scalar::ZERO;
+                if action == Action::Atomic || call.dmask == 0 { 0 } else { channels.len() }
+            ]);
         };
         if action == Action::Atomic {
             let location = self.locate_texel(wave, lane, texel, self.subject.module.types.store_size(call.ty), true)?;
@@ -202,7 +206,7 @@ impl Interpreter<'_> {
                 results[index] = convert(results[index], F32, F16);
             }
         }
-        Ok(results)
+        Ok(if call.dmask == 0 { Vec::new() } else { results })
     }
 
     fn locate_texel(
