@@ -12,6 +12,18 @@ loop:
   br label %loop
 }`;
 
+const GUARDED = `define amdgpu_kernel void @fill(ptr addrspace(1) %out, i32 %n) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %inside = icmp ult i32 %id, %n
+  br i1 %inside, label %work, label %done
+work:
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %n, ptr addrspace(1) %to
+  br label %done
+done:
+  ret void
+}`;
+
 const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true }).click();
 const cells = (page: Page, table: string) => page.getByRole("table", { name: table, exact: true }).getByRole("cell");
 
@@ -125,12 +137,13 @@ test("llc's listing agrees, and differs once a wait is removed", async ({ page, 
 });
 
 test("code that Run's launch does not reach is shaded, until a better input is sought", async ({ page, site }) => {
-  await open(page, site, SAXPY);
+  await open(page, site, GUARDED);
   await tab(page, "Run");
   await page.getByLabel("Numbers of %n").fill("0");
   await tab(page, "Check");
-  await page.getByLabel("Their code").fill(llc(SAXPY).toString());
+  await page.getByLabel("Their code").fill(llc(GUARDED).toString());
   await button(page, "Use Run's launch").click();
+  await page.getByLabel("Their code").evaluate((area) => area.scrollTo(0, 0));
   await expect(page.locator(".numbered .shaded").first()).toBeAttached();
   await expect(page.locator(".outcome .status.compiled")).toHaveCount(0);
 

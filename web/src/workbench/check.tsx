@@ -223,11 +223,8 @@ const COLUMNS: Column<Examined>[] = [
   figure("Code bytes", "codeBytes"),
 ];
 
-/** A breach at which a run stopped is shown as the first difference. */
-function unexplained({ finding, breaches }: Examined) {
-  const line = finding.verdict === "differ" ? finding.stop?.line : undefined;
-  return breaches.filter((breach) => breach.line !== line);
-}
+/** Where a run stopped, the other breaches mostly follow from that one. */
+const unexplained = ({ finding, breaches }: Examined) => (finding.verdict === "differ" && finding.stop ? [] : breaches);
 
 function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob; output: Examination }) {
   const subject = useMemo(() => ({ request: input.ours.request, code: input.theirs }), [input]);

@@ -70,6 +70,10 @@ impl Extent {
         self.executed.extend(executed);
     }
 
+    pub fn reads_pc(&self) -> bool {
+        self.graphs.values().flat_map(Graph::steps).any(|step| step.inst.op == gfxc_isa::op::S_GETPC_B64)
+    }
+
     pub fn executed_count(&self) -> usize {
         self.executed.len()
     }

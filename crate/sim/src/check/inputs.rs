@@ -34,7 +34,8 @@ pub(super) struct Shapes {
     /// The arguments that a loop counts up to.
     pub loop_bounds: Vec<Value>,
     finds_tables_by_pc: bool,
-    makes_calls: bool,
+    /// Its machine code may look for a scratch descriptor, even if it declares no scratch.
+    reads_pc: bool,
     pub image_shapes: Vec<Dim>,
     /// Those that its comparisons and switches look for.
     pub constants: Vec<u64>,
@@ -97,7 +98,7 @@ fn loop_bounds(body: &Body) -> Vec<Value> {
 }
 
 impl Shapes {
-    pub fn of(subject: &Subject) -> Self {
+    pub fn of(subject: &Subject, reads_pc: bool) -> Self {
         let (module, function) = (subject.module, &subject.module.functions[subject.function]);
         let bodies = reachable_bodies(module, subject.function);
         let insts = bodies.iter().flat_map(|body| body.values.values());
@@ -125,10 +126,7 @@ impl Shapes {
             is_tiled: multiplies || uses("s.barrier"),
             has_sizes: function.params.iter().any(|param| param.ty.is_int()),
             loop_bounds: function.body.as_ref().map_or(Vec::new(), loop_bounds),
-            makes_calls: bodies
-                .iter()
-                .flat_map(|body| body.calls.values())
-                .any(|call| !matches!(call.callee, Callee::Asm(_))),
+            reads_pc,
             finds_tables_by_pc: uses("s.getpc"),
             image_shapes: names
                 .iter()
@@ -189,7 +187,7 @@ impl Shapes {
     /// Makes the arguments through which a shader finds its scratch memory fit for that.
     pub fn repair(&self, subject: &Subject, entry: &Entry, launch: &mut Launch) {
         let function = &subject.module.functions[subject.function];
-        if !function.conv.is_shader() || entry.limits.scratch == 0 && !self.makes_calls {
+        if !function.conv.is_shader() || entry.limits.scratch == 0 && !self.reads_pc {
             return;
         }
         let is_merged = matches!(function.conv, CallConv::Hs | CallConv::Gs)

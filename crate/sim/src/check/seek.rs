@@ -106,7 +106,7 @@ pub(super) struct Seeker<'a, 'b> {
 
 impl<'a, 'b> Seeker<'a, 'b> {
     pub fn new(checker: &'a mut Checker<'b>, effort: Effort) -> Self {
-        let (shapes, rng) = (Shapes::of(&checker.subject), Rng::new(effort.seed));
+        let (shapes, rng) = (Shapes::of(&checker.subject, checker.extent.reads_pc()), Rng::new(effort.seed));
         let (leads, recipes, reached, simulated, covered, comparisons) = Default::default();
         let opening: &[_] = match effort.seed {
             0 if shapes.is_tiled => &TILE_STYLES,

@@ -77,7 +77,7 @@ impl Checked {
             let mnemonic = site.instruction.split(' ').next().unwrap_or_default();
             // A matrix instruction has several spellings.
             let stem = if mnemonic.starts_with("v_mfma") { "v_mfma" } else { mnemonic };
-            self.assembly.contains(stem.trim_end_matches("_e32").trim_end_matches("_e64"))
+            self.assembly.contains(stem.trim_end_matches("_e32").trim_end_matches("_e64").trim_end_matches("_b32"))
         };
         finding.first.iter().chain([&finding.at]).any(is_in_assembly)
     }
