@@ -9,5 +9,6 @@ test("docs/screenshot.png", async ({ page, site }) => {
   await compiled(page);
   await page.getByRole("table", { name: "Slots" }).getByTitle("Mark them in the assembly").first().click();
   await expect(page.locator(".assembly .related")).not.toHaveCount(0);
+  await expect(page.getByRole("region", { name: "About this line" })).toContainText("store <4 x float>");
   await page.screenshot({ path: join(ROOT, "docs/screenshot.png") });
 });

@@ -1,6 +1,6 @@
 // The strip under the assembly: what the instruction under the pointer or the cursor does, and why it is there.
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import type { Note, SourceLine } from "../compiler/types";
+import type { CompiledFunction, Note, SourceLine } from "../compiler/types";
 import type { Answer } from "../session/compilation";
 import type { Related } from "../session/marks";
 import type { SessionProps } from "../session/session";
@@ -42,7 +42,7 @@ export function LineNotes({ session }: SessionProps) {
     <section class="notes" aria-label="About this line" tabIndex={0}>
       {found && only && <Instruction session={session} found={found} note={only} />}
       {notes.length > 1 && <p>{plural(related?.assembly.length ?? 0, "instruction")}</p>}
-      {found && notes.length > 0 && <Origins session={session} found={found} notes={notes} ir={related?.ir ?? []} />}
+      {found && notes.length > 0 && <Origins session={session} found={found} notes={notes} />}
       <Failed work={work} />
       {notes.length === 0 && !work.isBusy && <p class="muted">Point at an instruction to learn about it.</p>}
     </section>
@@ -79,14 +79,23 @@ function Instruction({ session, found, note }: ViewProps & { note: Note }) {
 
 const placeOf = (source: SourceLine | null) => source && `${source.file}:${source.line}`;
 
-function Origins({ session, found, notes, ir }: ViewProps & { notes: Note[]; ir: number[] }) {
+function irLinesOf({ instructions, secondIrLines }: CompiledFunction, assembly: number[]) {
+  const wanted = new Set(assembly);
+  const pairs = [...instructions.map(({ line, irLine }) => [line, irLine] as const), ...secondIrLines];
+  return [...new Set(pairs.flatMap(([line, irLine]) => (wanted.has(line) && irLine) || []))];
+}
+
+function Origins({ session, found, notes }: ViewProps & { notes: Note[] }) {
+  // The IR that is marked may be something else, such as the variable that these lines access.
+  const ir = irLinesOf(
+    found.compiled,
+    notes.map(({ line }) => line),
+  );
   const places = [...new Set(notes.flatMap(({ source }) => placeOf(source) ?? []))];
   const column = notes.length === 1 && notes[0]?.source?.column;
   const pickAllFrom = (place: string) => {
     const assembly = found.notes.filter(({ source }) => placeOf(source) === place).map(({ line }) => line);
-    const wanted = new Set(assembly);
-    const ir = found.compiled.instructions.flatMap(({ line, irLine }) => (wanted.has(line) && irLine) || []);
-    session.marks.pick({ ir: [...new Set(ir)], assembly });
+    session.marks.pick({ ir: irLinesOf(found.compiled, assembly), assembly });
   };
   return (
     <p class="origins">

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use gfxc_ir::Value;
+use gfxc_ir::{Span, Value};
 use gfxc_isa::{Features, print_register};
 use rustc_hash::FxHashMap;
 
@@ -83,8 +83,8 @@ struct Registers<'a> {
     home_of: Vec<Option<Var>>,
     /// For a home: the file that its value was spilled from.
     spilled_from: Vec<Option<Bank>>,
-    /// For a copy that is no phi: the variable that it copies.
-    copy_of: Vec<Option<Var>>,
+    /// For a copy that is no phi: what it copies.
+    copy_of: Vec<Option<Word>>,
 }
 
 pub fn explain(study: &Study, listing: &Listing) -> (Vec<RegisterFile>, Vec<Spill>) {
@@ -93,7 +93,7 @@ pub fn explain(study: &Study, listing: &Listing) -> (Vec<RegisterFile>, Vec<Spil
     let mut registers = Registers { study, listing, home_of, spilled_from, copy_of };
     let is_redefined = study.func.redefined_vars();
     for inst in (0..listing.line_of.len()).map(|number| study.inst(number)).filter(|inst| transfer(inst).is_none()) {
-        if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy()
+        if let Some((Word::Var(to), from)) = inst.as_copy()
             && !is_redefined[to.index()]
         {
             registers.copy_of[to.index()] = Some(from);
@@ -213,7 +213,11 @@ impl Registers<'_> {
     /// The value that a variable holds. A copy has the origin of its user, and a reload that of whichever part of its web
     /// it stands for.
     fn value_of(&self, original: Var) -> Named {
-        let original = self.copy_of[original.index()].unwrap_or(original);
+        let original = match self.copy_of[original.index()] {
+            Some(Word::Var(source)) => source,
+            Some(Word::Const(_)) => return Named { name: "a constant".into(), span: Span::NONE },
+            _ => original,
+        };
         self.name_of(self.home_of[original.index()].unwrap_or(original))
     }
 

@@ -321,7 +321,8 @@ fn the_most_wanted_counts_spilled_values() {
             .any(|value| value.name == name && value.stays.iter().any(|stay| (stay.0..stay.1).contains(&time)))
     };
     assert!((0..40).all(|n| is_there(format!("%x{n}"))));
-    assert!(vgprs.values.iter().any(|value| value.name == "%p"), "a copy to VGPRs has its source's name");
+    // The offset of 0 is no part of the load that it was made for.
+    assert!(vgprs.values.iter().any(|value| value.name == "a constant"));
 }
 
 #[test]
