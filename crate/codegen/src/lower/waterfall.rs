@@ -47,7 +47,7 @@ impl Writer<'_> {
     fn open(&mut self, waterfall: Inst) -> Lanes {
         self.served = waterfall.clone();
         let (all, remaining) = (self.new_mask(), self.new_mask());
-        self.push(self.mask_op([op::S_MOV_B32, op::S_MOV_B64], &[all.clone()], &[self.exec()]));
+        self.push(self.mask_op([op::S_MOV_B32, op::S_MOV_B64], std::slice::from_ref(&all), &[self.exec()]));
         self.continue_at_depth(self.func.blocks[self.block].loop_depth + 1);
 
         let mut same = None;
@@ -59,7 +59,7 @@ impl Writer<'_> {
             }
             for (first, own) in first.words.chunks(2).zip(own.words.chunks(2)) {
                 let (equal, compare) = (self.new_mask(), [op::V_CMP_EQ_U32, op::V_CMP_EQ_U64][own.len() - 1]);
-                self.push(Inst::real(compare, &[equal.clone()], &[first.into(), own.into()]));
+                self.push(Inst::real(compare, std::slice::from_ref(&equal), &[first.into(), own.into()]));
                 same = Some(match same {
                     Some(so_far) => self.both(so_far, equal),
                     None => equal,
@@ -80,7 +80,7 @@ impl Writer<'_> {
 
     fn both(&mut self, a: Operand, b: Operand) -> Operand {
         let result = self.new_mask();
-        self.push(self.mask_op([op::S_AND_B32, op::S_AND_B64], &[result.clone()], &[a, b]));
+        self.push(self.mask_op([op::S_AND_B32, op::S_AND_B64], std::slice::from_ref(&result), &[a, b]));
         result
     }
 
