@@ -193,7 +193,7 @@ test("the walkthroughs' links open on the views that they speak of", async ({ pa
   const text = readFileSync(join(ROOT, "docs/walkthroughs.md"), "utf8");
   const expected = {
     "spill-scratch": "may use only 64 VGPRs",
-    "spill-pressure": "%sums = phi",
+    "spill-pressure": /Live at the peak.*(%sums = phi|%added = fadd)/,
     "spill-mended": "pinned IR",
     "spill-occupancy": "limited by VGPRs",
     "pal-open": "calls through a pointer",

@@ -21,9 +21,12 @@ fn the_walkthrough_of_a_spill_holds() {
         ["scratch", "pressure", "compare", "occupancy"]
     );
     let before = explained(&scratch.request, "column_sums").found;
-    assert!(
-        before.spills.iter().all(|spill| spill.wanted > 64) && before.spills.iter().any(|spill| spill.name == "%sums")
-    );
+    let is_sums = |name: &str| ["%sums", "%added"].contains(&name);
+    assert!(!before.spills.is_empty() && before.spills.iter().all(|spill| spill.wanted > 64 && is_sums(&spill.name)));
+    let vgprs = &before.pressure[0];
+    let peak = vgprs.times[before.notes.iter().position(|note| note.line == vgprs.most_wanted_line).unwrap()];
+    let sums = vgprs.values.iter().filter(|value| is_sums(&value.name)).flat_map(|value| &value.stays);
+    assert!(sums.filter(|stay| (stay.0..stay.1).contains(&peak)).count() >= 60);
     assert!(before.pressure[0].limit == 64 && before.pressure[0].why_limit.contains("the default"));
     assert_eq!(pressure.request, scratch.request);
 
