@@ -15,6 +15,7 @@ mod shape;
 mod table;
 mod target;
 mod text;
+mod timing;
 mod validate;
 pub mod vopd;
 
@@ -41,6 +42,7 @@ pub use text::{
     Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, decimal, parse, print, print_register,
     reassembles,
 };
+pub use timing::{Timing, Unit};
 pub use validate::{constant_bus_limit, validate};
 
 /// Why an instruction is not valid, or bytes are no instruction.

@@ -1,0 +1,130 @@
+//! How long instructions take: the one table behind the scheduler and the cycle estimates.
+//!
+//! A cycle here is one chance for a wave to issue: one clock on RDNA, and four on GCN and CDNA. The figures are those
+//! that AMD's ISA manuals give, and that LLVM's and Mesa's machine models record. Memory is taken to hit in its caches.
+
+use crate::{Features, Format, Generation, Matrix, Modifiers, Op, Target, Traits, Type, op};
+
+/// The part of a compute unit that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Unit {
+    Scalar,
+    Branch,
+    Vector,
+    Transcendental,
+    Matrix,
+    ScalarMemory,
+    Lds,
+    VectorMemory,
+    Export,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    pub unit: Unit,
+    /// Cycles until its unit takes another instruction.
+    pub busy: u16,
+    /// Cycles until its result can be read, or its access is over.
+    pub latency: u16,
+}
+
+#[derive(Clone, Copy)]
+enum Class {
+    Scalar,
+    ScalarFloat,
+    Branch,
+    Vector,
+    Conversion,
+    /// 64-bit shifts and comparisons of integers.
+    WideInteger,
+    /// 32-bit multiplication of integers.
+    Multiply,
+    Transcendental,
+    Double,
+    DoubleTranscendental,
+    ScalarMemory,
+    Lds,
+    VectorMemory,
+    Export,
+}
+
+/// By class: its unit, then its busy cycles and latency on GCN, on CDNA 2 and later, on gfx10, and on later RDNA.
+#[rustfmt::skip]
+const TABLE: [(Unit, [(u16, u16); 4]); 14] = [
+    (Unit::Scalar,         [(1, 1),   (1, 1),  (1, 2),   (1, 2)]),
+    (Unit::Scalar,         [(1, 1),   (1, 1),  (1, 4),   (1, 4)]),
+    (Unit::Branch,         [(1, 8),   (1, 8),  (1, 32),  (1, 32)]),
+    (Unit::Vector,         [(1, 1),   (1, 1),  (1, 5),   (1, 5)]),
+    (Unit::Vector,         [(1, 4),   (1, 4),  (1, 5),   (1, 5)]),
+    (Unit::Vector,         [(2, 2),   (1, 1),  (2, 6),   (2, 6)]),
+    (Unit::Vector,         [(4, 4),   (1, 1),  (4, 8),   (4, 8)]),
+    (Unit::Transcendental, [(4, 4),   (4, 4),  (4, 10),  (4, 10)]),
+    (Unit::Vector,         [(8, 8),   (1, 1),  (16, 22), (32, 38)]),
+    (Unit::Transcendental, [(16, 16), (4, 4),  (16, 24), (32, 40)]),
+    (Unit::ScalarMemory,   [(1, 5),   (1, 5),  (1, 20),  (1, 20)]),
+    (Unit::Lds,            [(1, 5),   (1, 5),  (1, 20),  (1, 20)]),
+    (Unit::VectorMemory,   [(1, 80),  (1, 80), (1, 320), (1, 320)]),
+    (Unit::Export,         [(1, 4),   (1, 4),  (1, 16),  (1, 16)]),
+];
+
+/// A matrix result is there this long after its last pass.
+const MATRIX_WRITE_BACK: u16 = 4;
+
+impl Timing {
+    pub fn of(op: Op, mods: &Modifiers, target: &Target) -> Timing {
+        if let Some(shape) = Matrix::of(op) {
+            let busy =
+                if op.is(Traits::MFMA) { shape.passes(mods, target) as u16 } else { wmma_cycles(&shape, target) };
+            return Timing { unit: Unit::Matrix, busy, latency: busy + MATRIX_WRITE_BACK };
+        }
+        let column = match target.generation() {
+            Generation::Gfx10 => 2,
+            Generation::Gfx11 | Generation::Gfx12 => 3,
+            _ => usize::from(target.has(Features::GFX90A_INSTS)),
+        };
+        let (unit, columns) = TABLE[class_of(op) as usize];
+        let (busy, latency) = columns[column];
+        Timing { unit, busy, latency }
+    }
+}
+
+impl Target {
+    /// How many clocks a cycle of [`Timing`] lasts.
+    pub fn clocks_per_cycle(&self) -> u32 {
+        if self.generation() >= Generation::Gfx10 { 1 } else { 4 }
+    }
+}
+
+/// From the peak rates: gfx12 is twice as fast as gfx11 on 16-bit inputs, and four times on narrower ones.
+fn wmma_cycles(shape: &Matrix, target: &Target) -> u16 {
+    match (target.generation(), shape.input) {
+        (Generation::Gfx11, "iu4") => 16,
+        (Generation::Gfx11, _) => 32,
+        (_, "f16" | "bf16") => 16,
+        _ => 8,
+    }
+}
+
+fn class_of(op: Op) -> Class {
+    let has_type = |wanted: fn(Type) -> bool| op.operands().iter().any(|info| wanted(info.ty));
+    match op.format() {
+        Format::Smem => Class::ScalarMemory,
+        Format::Ds | Format::Ldsdir => Class::Lds,
+        Format::Exp => Class::Export,
+        format if format.is_vmem() => Class::VectorMemory,
+        _ if op.is(Traits::BRANCH) => Class::Branch,
+        format if format.is_salu() && has_type(Type::is_float) => Class::ScalarFloat,
+        format if format.is_salu() => Class::Scalar,
+
+        _ if op.is(Traits::TRANS) && has_type(|ty| ty == Type::F64) => Class::DoubleTranscendental,
+        _ if op.is(Traits::TRANS) => Class::Transcendental,
+        _ if has_type(|ty| ty == Type::F64) => Class::Double,
+        _ if MULTIPLICATIONS.contains(&op) => Class::Multiply,
+        _ if has_type(|ty| matches!(ty, Type::B64 | Type::I64)) => Class::WideInteger,
+        Format::Vop1 if op.name().starts_with("v_cvt_") => Class::Conversion,
+        _ => Class::Vector,
+    }
+}
+
+const MULTIPLICATIONS: [Op; 5] =
+    [op::V_MUL_LO_U32, op::V_MUL_HI_U32, op::V_MUL_HI_I32, op::V_MAD_U64_U32, op::V_MAD_I64_I32];
