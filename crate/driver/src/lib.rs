@@ -20,7 +20,7 @@ pub mod stats;
 mod typescript;
 
 pub use diagnostic::{Diagnostic, Location, Position, Severity};
-pub use input::decode;
+pub use input::{InputKind, decode};
 pub use report::Report;
 pub use request::{FileType, Request};
 

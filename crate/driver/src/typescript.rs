@@ -15,6 +15,7 @@ fn the_page_has_our_types() {
         Request,
         FileType,
         Report,
+        crate::InputKind,
         Diagnostic,
         Severity,
         Location,

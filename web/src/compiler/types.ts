@@ -60,7 +60,11 @@ export type Report = {
 /**
  * The version of gfxc.
  */
-version: string, target: Target | null, diagnostics: Array<Diagnostic>, assembly: string | null, 
+version: string, 
+/**
+ * What the request's source is.
+ */
+input: InputKind, target: Target | null, diagnostics: Array<Diagnostic>, assembly: string | null, 
 /**
  * A hash of the assembly. Links carry it, to tell when another version gives other code.
  */
@@ -77,6 +81,8 @@ stacks: Array<Stack>, metadata: Metadata | null,
  * Only if the request names a function to explain.
  */
 explanation: Explanation | null, };
+
+export type InputKind = "ir" | "assembly";
 
 export type Diagnostic = { severity: Severity, message: string, 
 /**

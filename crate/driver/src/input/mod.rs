@@ -3,12 +3,14 @@
 mod clean;
 mod encoding;
 mod foreign;
+mod kind;
 pub(crate) mod lines;
 mod run_line;
 mod surroundings;
 
 pub use encoding::{decode, refuse_binary};
 use gfxc_ir::{Diagnostic, Module};
+pub use kind::InputKind;
 pub(crate) use run_line::run_line_flag;
 pub(crate) use surroundings::is_bundle;
 

@@ -19,7 +19,7 @@ pub use target::{Os, Source, Target};
 use crate::compile::Compilation;
 use crate::diagnostic::LineIndex;
 use crate::explain::{self, Explanation};
-use crate::{Diagnostic, Request, Severity, VERSION, link};
+use crate::{Diagnostic, InputKind, Request, Severity, VERSION, link};
 
 /// After an error it has only a version, diagnostics, and the target if that was found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,6 +29,8 @@ use crate::{Diagnostic, Request, Severity, VERSION, link};
 pub struct Report {
     /// The version of gfxc.
     pub version: &'static str,
+    /// What the request's source is.
+    pub input: InputKind,
     pub target: Option<Target>,
     pub diagnostics: Vec<Diagnostic>,
     pub assembly: Option<String>,
@@ -64,6 +66,7 @@ pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
 pub(crate) fn describe_text(request: &Request, compilation: Compilation, with_metadata: bool) -> Report {
     let mut report = Report {
         version: VERSION,
+        input: InputKind::of(&request.source),
         target: compilation.target.as_ref().map(|choice| target::describe(request, choice)),
         diagnostics: compilation.diagnostics,
         ..Report::default()
