@@ -62,6 +62,8 @@ pub fn decode(bytes: Vec<u8>) -> Result<String> {
 /// Prints diagnostics about the text that came from `path`, and fails if one is an error.
 pub fn report(diagnostics: &[Diagnostic], path: &Path, source: &str) -> Result<()> {
     let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    // The lines are those that `--emit-llvm` writes.
+    let name = if has_extension(path, &["bc", "hip", "cl"]) { format!("{name} as IR").into() } else { name };
     diagnostics.iter().for_each(|diagnostic| terminal::show(diagnostic, &name, source));
     if diagnostics.iter().any(Diagnostic::is_error) { Err(Failed) } else { Ok(()) }
 }

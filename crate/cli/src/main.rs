@@ -5,6 +5,7 @@
 mod command;
 mod crash;
 mod files;
+mod front_end;
 mod llc_flags;
 mod machine_code;
 mod program;

@@ -8,11 +8,12 @@ use gfxc_object::{Assembly, Object};
 use gfxc_sim::{Launch, Program};
 
 use crate::command::compile::compile;
+use crate::front_end::FrontEnd;
 use crate::{Failed, Result, fail, files, machine_code};
 
 /// Reads the IR at `path` into `request`, and parses it.
-pub fn read_module(path: &Path, request: &mut Request) -> Result<Module> {
-    request.source = files::read_text(path)?;
+pub fn read_module(path: &Path, front_end: &FrontEnd, request: &mut Request) -> Result<Module> {
+    request.source = front_end.read(path, request)?;
     let mut found = Vec::new();
     match internal::read(&request.source, &mut found) {
         Some(module) => Ok(module),

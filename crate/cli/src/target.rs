@@ -7,6 +7,8 @@ use clap::{Arg, Args, Command, value_parser};
 use gfxc_driver::Request;
 use gfxc_isa::PROCESSORS;
 
+use crate::front_end::FrontEnd;
+
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetFlags {
@@ -27,14 +29,16 @@ pub struct TargetFlags {
     /// 0 does not optimise; 1 to 3 all do
     #[arg(short = 'O', default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
     level: u8,
+    #[command(flatten)]
+    pub front_end: FrontEnd,
 }
 
 impl TargetFlags {
     /// A request with no source yet.
-    pub fn request(self) -> Request {
+    pub fn request(&self) -> Request {
         let mut request = Request::default();
-        request.triple = self.mtriple.unwrap_or_default();
-        request.cpu = self.mcpu.unwrap_or_default();
+        request.triple = self.mtriple.clone().unwrap_or_default();
+        request.cpu = self.mcpu.clone().unwrap_or_default();
         request.mattr = self.mattr.join(",");
         request.code_object_version = self.amdhsa_code_object_version.unwrap_or(0);
         request.opt_level = self.level;

@@ -48,7 +48,7 @@ pub mod internal {
     pub use crate::compile::{Compilation, Effort, assemble_output, compile};
     pub use crate::diagnostic::{locate, render};
     pub use crate::explain::occupancy::describe as occupancy;
-    pub use crate::input::{read, refuse_binary};
+    pub use crate::input::{ir_alone, read, refuse_binary};
     pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
     pub use crate::outline::target_of;
     pub use crate::report::function::encoding;

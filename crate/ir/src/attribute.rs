@@ -6,6 +6,9 @@ use bitflags::bitflags;
 
 use crate::{Align, Range, Type, keywords};
 
+/// A function with this string attribute is inlined where that pays. The linked device library's all have it.
+pub const INLINE_BY_COST: &str = "gfxc-inline";
+
 bitflags! {
     /// Each flag is its keyword in upper case.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

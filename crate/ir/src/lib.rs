@@ -25,7 +25,7 @@ mod shift;
 mod types;
 mod verify;
 
-pub use attribute::{AttrFlags, Attributes, CallConv};
+pub use attribute::{AttrFlags, Attributes, CallConv, INLINE_BY_COST};
 pub use body::{Block, BlockData, Body, CallId, CallSite, Callee, InlineAsm, Name, Replacements, Tail, Value};
 pub use builder::Builder;
 pub use constant::{Const, low_bits, sign_extend};

@@ -34,7 +34,7 @@ pub struct Flags {
 pub fn run(flags: Flags) -> Result<()> {
     let Flags { input, asm: assembly, launch, min_coverage, json: as_json, target } = flags;
     let mut request = target.request();
-    let module = program::read_module(&input, &mut request)?;
+    let module = program::read_module(&input, &target.front_end, &mut request)?;
     let (program, listing) = match &assembly {
         Some(assembly) => program::read_program(assembly, &request)?,
         None => (program::compile_program(&input, &request)?, None),

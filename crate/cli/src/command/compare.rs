@@ -52,11 +52,12 @@ pub fn run(flags: Flags) -> Result<()> {
         let help = "give --baseline FILE, or another --baseline-mcpu, --baseline-mattr or --baseline-mtriple";
         return Err(fail("there is nothing to compare with".into(), Some(help)));
     }
-    request.source = files::read_text(&input)?;
+    let (front_end, opened) = (&flags.target.front_end, flags.target.front_end.open(&input)?);
+    request.source = opened.ir(&request)?;
     baseline.source = match &baseline_input {
         // An empty source would stand for the input's own.
-        Some(path) => files::read_text(path)? + "\n",
-        None => request.source.clone(),
+        Some(path) => front_end.read(path, &baseline)? + "\n",
+        None => opened.ir(&baseline)?,
     };
 
     let strictness = if flags.exact { Strictness::Exact } else { Strictness::Flow };

@@ -10,7 +10,7 @@ use crate::{Failed, Result, crash, fail, files, machine_code, target, terminal};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// IR to compile, FILE.s to assemble, FILE.o or FILE.hsaco to disassemble, or - for standard input
+    /// IR, FILE.bc, FILE.hip or FILE.cl to compile, FILE.s to assemble, FILE.o or FILE.hsaco to disassemble, or - for standard input
     #[arg(default_value = "-", value_name = "FILE")]
     input: PathBuf,
     /// Where to write; - is standard output
@@ -28,6 +28,9 @@ pub struct Flags {
     /// Add that function after each pass too
     #[arg(long, requires = "explain")]
     explain_passes: bool,
+    /// Write the IR that would be compiled
+    #[arg(long)]
+    emit_llvm: bool,
     /// Only read and check the IR
     #[arg(long)]
     verify: bool,
@@ -74,14 +77,23 @@ pub fn run(flags: Flags) -> Result<()> {
         return Err(fail("`--report` takes IR and writes JSON".into(), Some("give a .ll file, and no `-filetype`")));
     }
     let is_listing = machine_code::is_machine_code(&input) && request.file_type == FileType::Asm;
-    let beside = || if wants_report || is_listing { "-".into() } else { default_output(&input, request.file_type) };
+    let beside = || {
+        if wants_report || is_listing || flags.emit_llvm {
+            "-".into()
+        } else {
+            default_output(&input, request.file_type)
+        }
+    };
     let output = output.unwrap_or_else(beside);
     files::check_distinct(&input, &output)?;
     let write = |bytes: &[u8]| if filetype == OutputType::Null { Ok(()) } else { files::write(&output, bytes) };
     if machine_code::is_machine_code(&input) {
         return write(&machine_code::convert(&input, &request)?);
     }
-    request.source = files::read_text(&input)?;
+    request.source = flags.target.front_end.read(&input, &request)?;
+    if flags.emit_llvm {
+        return files::write(&output, request.source.as_bytes());
+    }
     if flags.verify {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
     }
@@ -119,7 +131,7 @@ fn default_output(input: &Path, file_type: FileType) -> PathBuf {
     if files::is_standard(input) {
         return input.into();
     }
-    let is_source = files::has_extension(input, &["ll", "s"]);
+    let is_source = files::has_extension(input, &["ll", "s", "bc", "hip", "cl"]);
     let mut name = if is_source { input.with_extension("") } else { input.into() }.into_os_string();
     name.push(match file_type {
         FileType::Asm => ".s",

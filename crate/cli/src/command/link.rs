@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gfxc_driver::link::{self, State};
 
+use crate::front_end::language_of;
 use crate::target::{Assumptions, TargetFlags};
 use crate::{Result, fail, files};
 
@@ -12,7 +13,7 @@ const LOCAL_PAGE: &str = "http://127.0.0.1:8080/";
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// IR, or - for standard input
+    /// IR, bitcode, HIP or OpenCL, or - for standard input
     #[arg(default_value = "-", value_name = "FILE.ll")]
     input: PathBuf,
     /// Where the playground is
@@ -36,7 +37,8 @@ fn without_fragment(url: &str) -> String {
 pub fn link(flags: Flags) -> Result<()> {
     let mut request = flags.assumptions.add_to(flags.target.request());
     let base = flags.base.as_deref().map_or_else(default_base, without_fragment);
-    request.source = files::read_text(&flags.input)?;
+    let (front_end, input) = (&flags.target.front_end, flags.target.front_end.open(&flags.input)?);
+    request.source = input.ir(&request)?;
     let too_large = || {
         let message =
             format!("the input and its settings pass the limit of {} MiB for a link", link::MAX_STATE_SIZE >> 20);
@@ -49,6 +51,10 @@ pub fn link(flags: Flags) -> Result<()> {
     let output_hash = std::panic::catch_unwind(|| gfxc_driver::compile(&request).output_hash).unwrap_or_default();
     let mut state = State::new(request);
     state.output_hash = output_hash;
+    if let Some(language) = language_of(&flags.input) {
+        let part = serde_json::json!({ "language": language, "text": input.text, "flags": front_end.clang_flags() });
+        state.view.parts.insert(link::SOURCE_PART.into(), part.to_string());
+    }
     files::write_stdout(&format!("{base}{}\n", link::encode_within_limit(state).ok_or_else(too_large)?))
 }
 

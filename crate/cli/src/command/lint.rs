@@ -26,7 +26,7 @@ pub fn run(Flags { input, json: as_json, target }: Flags) -> Result<()> {
     let (program, listing) = if machine_code::is_machine_code(&input) {
         program::read_program(&input, &request)?
     } else {
-        request.source = files::read_text(&input)?;
+        request.source = target.front_end.read(&input, &request)?;
         (program::compile_program(&input, &request)?, None)
     };
     let functions = gfxc_sim::lint(&program);

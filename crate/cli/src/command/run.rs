@@ -25,7 +25,10 @@ pub fn run(Flags { input, launch, target }: Flags) -> Result<()> {
     let (module, program) = if machine_code::is_machine_code(&input) {
         (None, program::read_program(&input, &request)?.0)
     } else {
-        (Some(program::read_module(&input, &mut request)?), program::compile_program(&input, &request)?)
+        (
+            Some(program::read_module(&input, &target.front_end, &mut request)?),
+            program::compile_program(&input, &request)?,
+        )
     };
     match gfxc_sim::run(&program, module.as_ref(), &launch) {
         Ok(output) => {

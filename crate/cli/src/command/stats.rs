@@ -6,6 +6,7 @@ use gfxc_driver::stats::{Figures, Stats, stats};
 use gfxc_driver::{Diagnostic, Request};
 use gfxc_isa::PROCESSORS;
 
+use crate::front_end::Input;
 use crate::table::{self, MIX, RESOURCES};
 use crate::target::{Assumptions, TargetFlags};
 use crate::{Failed, Result, crash, fail, files, terminal};
@@ -72,11 +73,10 @@ impl Budgets {
 
 pub fn run(flags: Flags) -> Result<()> {
     let Flags { input, mix: wants_mix, json: wants_json, .. } = flags;
-    let (mut request, budgets) = (flags.assumptions.add_to(flags.target.request()), flags.budgets.given());
-    request.source = files::read_text(&input)?;
+    let (request, budgets) = (flags.assumptions.add_to(flags.target.request()), flags.budgets.given());
 
     let is_survey = request.cpu == "all";
-    let all = for_each_processor(&request);
+    let (all, source) = for_each_processor(&request, &flags.target.front_end.open(&input)?)?;
     let text = if wants_json {
         serde_json::to_string(&all).expect("figures are only what JSON can hold") + "\n"
     } else {
@@ -84,7 +84,7 @@ pub fn run(flags: Flags) -> Result<()> {
     };
     files::write_stdout(&text)?;
 
-    let mut outcome = if is_survey { report_survey(&all) } else { report_all(&all, &input, &request.source) };
+    let mut outcome = if is_survey { report_survey(&all) } else { report_all(&all, &input, &source) };
     for stats in &all {
         for row in &stats.functions {
             for (budget, bound) in &budgets {
@@ -95,18 +95,22 @@ pub fn run(flags: Flags) -> Result<()> {
     outcome
 }
 
-/// `-mcpu` may be a list, or `all`.
-fn for_each_processor(request: &Request) -> Vec<Stats> {
+/// `-mcpu` may be a list, or `all`. Also gives the IR that the first diagnostic is about.
+fn for_each_processor(request: &Request, input: &Input) -> Result<(Vec<Stats>, String)> {
     let names: Vec<&str> = match request.cpu.as_str() {
         "all" => PROCESSORS.iter().map(|processor| processor.name).collect(),
         list => list.split(',').map(str::trim).collect(),
     };
-    let compile = |name: &str| {
+    let (mut all, mut source) = (Vec::new(), None);
+    for name in names {
         let mut request = request.clone();
         request.cpu = name.into();
-        crash::with_link(&request, || stats(&request))
-    };
-    names.into_iter().map(compile).collect()
+        request.source = input.ir(&request)?;
+        let stats = crash::with_link(&request, || stats(&request));
+        source = source.or((!stats.diagnostics.is_empty()).then_some(request.source));
+        all.push(stats);
+    }
+    Ok((all, source.unwrap_or_default()))
 }
 
 fn report_all(all: &[Stats], input: &Path, source: &str) -> Result<()> {

@@ -3,9 +3,7 @@
 use crate::{Diagnostic, Severity};
 
 /// The first bytes of a file, what it then is, and what to do.
-const BINARY_FORMATS: [(&[u8], &str, &str); 12] = [
-    (b"BC\xc0\xde", "LLVM bitcode", "turn it into text with `llvm-dis`"),
-    (b"\xde\xc0\x17\x0b", "LLVM bitcode", "turn it into text with `llvm-dis`"),
+const BINARY_FORMATS: [(&[u8], &str, &str); 10] = [
     (b"\x03\x02\x23\x07", "a SPIR-V binary", "translate it with `llvm-spirv -r`, then `llvm-dis`"),
     (b"\x7fELF", "an ELF file", "give its IR; to disassemble it, end its name in `.o` or `.hsaco`"),
     (b"ML\xefR", "MLIR bytecode", "lower it to the LLVM dialect, then run `mlir-translate --mlir-to-llvmir`"),
@@ -19,7 +17,12 @@ const BINARY_FORMATS: [(&[u8], &str, &str); 12] = [
 ];
 
 /// Takes UTF-8, and UTF-16 with a byte-order mark. Other bytes, as in a Latin-1 comment, become U+FFFD.
+/// LLVM bitcode becomes IR as text.
 pub fn decode(bytes: Vec<u8>) -> Result<String, Diagnostic> {
+    if gfxc_bitcode::is_bitcode(&bytes) {
+        return gfxc_bitcode::to_text(bytes)
+            .map_err(|error| Diagnostic::new(Severity::Error, error.message, error.help));
+    }
     refuse_binary(&bytes)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -19,12 +19,12 @@ const LANGUAGES: [Language; 9] = [
     Language {
         marks: &["__global__", "__device__", "hip_runtime.h"],
         name: "HIP or CUDA source",
-        help: "make IR with `hipcc --offload-arch=gfx942 --offload-device-only -O3 -S -emit-llvm`",
+        help: "name the file `.hip`, or paste it into the playground",
     },
     Language {
         marks: &["kernel void", "get_global_id"],
         name: "OpenCL source",
-        help: "make IR with `clang -target amdgcn-amd-amdhsa -mcpu=gfx942 -O3 -S -emit-llvm`",
+        help: "name the file `.cl`, or paste it into the playground",
     },
     Language {
         marks: &["@triton.jit", "import triton"],

@@ -28,6 +28,11 @@ pub(crate) fn read_to_compile(request: &Request, diagnostics: &mut Vec<Diagnosti
     module
 }
 
+/// The text with all that [`read`] would skip made blank, so that more IR can be put after it.
+pub fn ir_alone(source: &str) -> String {
+    clean::clean(source).text
+}
+
 /// A module that has only the text's triple.
 fn triple_alone(source: &str) -> Option<Module> {
     let line = lines::lines(source).find(|line| source[line.clone()].starts_with("target triple"))?;

@@ -59,6 +59,10 @@ pub fn encode(state: State) -> String {
     deflate(&pack(state))
 }
 
+/// The part of a view that holds the source code which the request's IR was made from.
+#[doc(hidden)]
+pub const SOURCE_PART: &str = "source";
+
 /// Nothing, if [`decode`] would refuse the link as too large.
 #[doc(hidden)]
 pub fn encode_within_limit(state: State) -> Option<String> {
@@ -163,5 +167,14 @@ fn decode_plain(fragment: &str) -> Result<State, Diagnostic> {
     if !has_ir {
         return Err(error("this link holds no IR, so it may be cut off", "a link ends in `#v1.…` or `#ir=…`"));
     }
-    Ok(State { version: String::new(), ..State::new(request) })
+    let mut state = State { version: String::new(), ..State::new(request) };
+    match fragment.split('&').find_map(|pair| pair.strip_prefix("lang=")) {
+        // A part with no text tells the page that the request holds the source, and no IR yet.
+        Some(name @ ("hip" | "opencl")) => {
+            _ = state.view.parts.insert(SOURCE_PART.into(), format!(r#"{{"language":"{name}"}}"#))
+        }
+        Some(_) => return Err(error("this link names a language that gfxc lacks", "`lang` is `hip` or `opencl`")),
+        None => {}
+    }
+    Ok(state)
 }

@@ -1,4 +1,5 @@
-//! Inlines the calls that are marked `alwaysinline`, callees first. A recursive call stays a call.
+//! Inlines the calls that are marked `alwaysinline`, and those that the cost model picks, callees first. A recursive
+//! call stays a call.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -7,6 +8,7 @@ use gfxc_ir::{
     space,
 };
 
+use super::inline_cost::{CostModel, is_candidate};
 use super::{add_alloca, copy_memory, direct_callee, place_allocas, resolve_callees};
 use crate::rewrite::{Action, rewrite};
 use crate::simplify::prune_cfg;
@@ -19,26 +21,32 @@ enum Progress {
     Done,
 }
 
-fn inlined_callee(module: &Module, body: &Body, inst: Value) -> Option<FuncId> {
+/// The callee, if it may be inlined here, and whether it must be.
+fn inlined_callee(module: &Module, body: &Body, inst: Value) -> Option<(FuncId, bool)> {
     let (id, site) = (direct_callee(body, inst)?, body.call_site(inst)?);
     let callee = &module.functions[id];
     let is_asked = site.attrs.has(AttrFlags::ALWAYSINLINE) || callee.attrs.has(AttrFlags::ALWAYSINLINE);
     let is_known = callee.is_definition && !callee.global.linkage.is_interposable();
-    (is_asked && is_known && !site.attrs.has(AttrFlags::NOINLINE) && !callee.conv.is_entry()).then_some(id)
+    let is_allowed = is_known && !site.attrs.has(AttrFlags::NOINLINE) && !callee.conv.is_entry();
+    (is_allowed && (is_asked || is_candidate(callee))).then_some((id, is_asked))
 }
 
-pub(super) fn inline_always(module: &mut Module) -> Result<bool, Diagnostic> {
+pub(super) fn inline(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Result<bool, Diagnostic> {
     let mut progress: SecondaryMap<FuncId, Progress> = SecondaryMap::new();
-    let (mut growth, mut changed) = (0, false);
+    let ((mut costs, mut changed), mut growth) = (CostModel::new(module, wave_size)?, 0);
     let mut pending: Vec<(FuncId, bool)> = module.functions.keys().rev().map(|id| (id, false)).collect();
     while let Some((id, callees_are_done)) = pending.pop() {
         if callees_are_done {
-            inline_into(module, id, &progress, &mut growth)?;
+            inline_into(module, id, &progress, &costs, &mut growth)?;
+            if is_candidate(&module.functions[id]) {
+                costs.weigh(module, id);
+            }
             (progress[id], changed) = (Progress::Done, true);
         } else if progress[id] == Progress::Unseen {
             progress[id] = Progress::Done;
             let Some(body) = module.functions[id].body.as_ref().filter(|body| !body.calls.is_empty()) else { continue };
-            let callees: Vec<FuncId> = body.insts().filter_map(|inst| inlined_callee(module, body, inst)).collect();
+            let callees: Vec<FuncId> =
+                body.insts().filter_map(|inst| Some(inlined_callee(module, body, inst)?.0)).collect();
             if !callees.is_empty() {
                 progress[id] = Progress::Open;
                 pending.push((id, true));
@@ -53,14 +61,19 @@ fn inline_into(
     module: &mut Module,
     id: FuncId,
     progress: &SecondaryMap<FuncId, Progress>,
+    costs: &CostModel,
     growth: &mut usize,
 ) -> Result<(), Diagnostic> {
     let Some(mut body) = module.functions[id].body.take() else { return Ok(()) };
     let mut allocas = Vec::new();
     let mut overflow = None;
     rewrite(&mut body, &mut |b, call| {
-        let callee = inlined_callee(module, b.body, call).filter(|&callee| progress[callee] == Progress::Done);
-        let Some(callee) = callee.map(|callee| &module.functions[callee]) else { return Action::Keep };
+        let callee = inlined_callee(module, b.body, call).filter(|&(callee, is_asked)| {
+            // What we choose to inline must not use up the limit.
+            let pays = || *growth < limit::INLINED_VALUES / 2 && costs.is_worth_it(module, b.body, call, callee);
+            progress[callee] == Progress::Done && (is_asked || pays())
+        });
+        let Some(callee) = callee.map(|(callee, _)| &module.functions[callee]) else { return Action::Keep };
         let Some(source) = &callee.body else { return Action::Keep };
         *growth += source.values.len();
         if *growth > limit::INLINED_VALUES {

@@ -3,6 +3,7 @@
 mod constructors;
 mod growth;
 mod inline;
+mod inline_cost;
 mod lowered;
 mod printf;
 mod varargs;
@@ -27,7 +28,7 @@ pub enum Prepared {
 }
 
 /// Makes calls through aliases direct, undoes what llc has lowered, lowers `printf` and variadic calls, inlines
-/// `alwaysinline` functions, and drops the bodies of internal functions that can never be called.
+/// what asks for it, and drops the bodies of internal functions that can never be called.
 /// `wave_size` gives each function's.
 ///
 /// Leaves: no variadic function, and no unreachable block.
@@ -40,7 +41,7 @@ pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Res
     let mut changed = lowered::undo_lowering(module)?;
     changed |= printf::lower_printf(module)?;
     changed |= varargs::lower_varargs(module);
-    changed |= inline::inline_always(module)?;
+    changed |= inline::inline(module, wave_size)?;
     changed |= drop_unreachable_functions(module, wave_size);
     growth::check_wide_values(module)?;
     Ok(if changed { Prepared::Rewritten } else { Prepared::Tidied })
@@ -123,16 +124,7 @@ fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function)
         let Some(mut body) = module.functions[id].body.take() else { continue };
         let mut found = references(&body);
         if body.layout.len() > 1 && found.iter().any(|&callee| can_drop(&module.functions[callee])) {
-            let function = &module.functions[id];
-            let options = Options {
-                optimize: true,
-                wave_size: wave_size(function),
-                array_registers: 0,
-                is_native_atomic: &|_, _, _, _| true,
-                widest_access: &|_, _| 0,
-                native_float8: &[],
-            };
-            simplify::number_values(Context { module, function, options: &options }, &mut body);
+            fold(module, &module.functions[id], &mut body, wave_size);
             (found, changed) = (references(&body), true);
         }
         pending.extend(found);
@@ -142,6 +134,37 @@ fn drop_unreachable_functions(module: &mut Module, wave_size: &dyn Fn(&Function)
         (function.body, function.is_definition, changed) = (None, false, true);
     }
     changed
+}
+
+/// Folds what needs no knowledge of the processor.
+fn fold(module: &Module, function: &Function, body: &mut Body, wave_size: &dyn Fn(&Function) -> u32) {
+    with_any_processor(module, function, wave_size, &mut |cx| _ = simplify::number_values(cx, body));
+}
+
+/// The same, and drops what that leaves unused.
+fn simplify_early(module: &Module, function: &Function, body: &mut Body, wave_size: &dyn Fn(&Function) -> u32) {
+    with_any_processor(module, function, wave_size, &mut |cx| {
+        simplify::clean_cfg(body);
+        simplify::number_values(cx, body);
+        simplify::remove_dead_code(cx, body);
+    });
+}
+
+fn with_any_processor(
+    module: &Module,
+    function: &Function,
+    wave_size: &dyn Fn(&Function) -> u32,
+    run: &mut dyn FnMut(Context),
+) {
+    let options = Options {
+        optimize: true,
+        wave_size: wave_size(function),
+        array_registers: 0,
+        is_native_atomic: &|_, _, _, _| true,
+        widest_access: &|_, _| 0,
+        native_float8: &[],
+    };
+    run(Context { module, function, options: &options });
 }
 
 /// A new alloca, for [`place_allocas`].

@@ -148,7 +148,7 @@ impl Selector<'_> {
 
     fn needs_library(&self, name: &str) -> gfxc_ir::Diagnostic {
         self.refuse(format!("llvm.{name} on double has no instruction, and needs the device library"))
-            .with_help(format!("link ROCm's ocml.bc and call __ocml_{name}_f64"))
+            .with_help(format!("link it, which calls __ocml_{name}_f64; the flag is --link-device-library"))
     }
 
     fn transcendental(
