@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import re
+import struct
 import subprocess
 import sys
 import zlib
@@ -16,6 +17,23 @@ TRIPLES = ["amdgcn-amd-amdhsa", "amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgc
 PROCESSORS = ["gfx600", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
 FUNCTION = re.compile(r"^define .*?^}\n", re.MULTILINE | re.DOTALL)
 DEFINITION = re.compile(r"^(?:(?:attributes )?([@%#][\w.]+) = |declare [^@\n]*(@[\w.]+)).*\n", re.MULTILINE)
+MACROS = rb""".macro add to, from=2
+.irp part, 0, 1
+v_add_f32 v[\to + \part], v\from, v0
+.endr
+.endm
+again:
+.rept 3
+.if 1
+add 4
+.else
+.irpc digit, 12
+s_nop \digit
+.endr
+.endif
+.endr
+s_cbranch_scc1 again
+"""
 
 
 def small_modules(text: str) -> list[str]:
@@ -51,6 +69,13 @@ def launches() -> list[bytes]:
     ]
 
 
+def bundles(image: bytes) -> list[bytes]:
+    """Plain, and compressed with zlib."""
+    plain = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 56, len(image), 0) + image
+    packed = zlib.compress(plain)
+    return [plain, b"CCOB" + struct.pack("<HHIIQ", 2, 0, 24 + len(packed), len(plain), 0) + packed]
+
+
 def main(gfxc: str, out: str, *folders: str) -> None:
     def run(module: bytes, *flags: str) -> bytes:
         return subprocess.run([gfxc, *flags], input=module, capture_output=True, check=False).stdout
@@ -68,6 +93,8 @@ def main(gfxc: str, out: str, *folders: str) -> None:
         "elf": [run(module, "-filetype", random.choice(["obj", "hsaco"])) for module in some],
         "decoders": [*links, *insides, *launches(), b"#ir=%3B%0A&cpu=gfx900&triple=amdgcn--&mattr=+xnack"],
     }
+    seeds["elf"] += [bundle for image in seeds["elf"][:10] for bundle in bundles(image)]
+    seeds["assembler"].append(MACROS)
     for target, inputs in seeds.items():
         Path(out, target).mkdir(parents=True)
         for index, seed in enumerate(inputs):

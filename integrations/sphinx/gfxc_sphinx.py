@@ -17,7 +17,7 @@ ATTRIBUTES = [
     *("function", "panes", "readonly", "theme"),
 ]
 PANES = [
-    *("ir", "assembly", "frames", "metadata", "occupancy", "pressure"),
+    *("ir", "assembly", "frames", "metadata", "occupancy", "pressure", "loops"),
     *("scratch", "uniformity", "pipeline", "compare", "run", "check"),
 ]
 

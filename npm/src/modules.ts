@@ -1,5 +1,6 @@
-// Runs the two WebAssembly modules on the calling thread. Each is loaded for its first job.
+// Runs the WebAssembly modules on the calling thread. Each is loaded for its first job.
 import compilerBindings from "bindings:compiler";
+import inspectorBindings from "bindings:inspector";
 import workbenchBindings from "bindings:workbench";
 import { type Bindings, describeCrash } from "../../web/src/compiler/bindings";
 import { type Ask, type Job, type ModuleName, moduleOf } from "../../web/src/compiler/jobs";
@@ -7,6 +8,7 @@ import { type Ask, type Job, type ModuleName, moduleOf } from "../../web/src/com
 // Bundlers recognise this way of naming a file.
 const MODULES = {
   compiler: { bindings: compilerBindings, url: () => new URL("./site/compiler_bg.wasm", import.meta.url) },
+  inspector: { bindings: inspectorBindings, url: () => new URL("./site/inspector_bg.wasm", import.meta.url) },
   workbench: { bindings: workbenchBindings, url: () => new URL("./site/workbench_bg.wasm", import.meta.url) },
 };
 

@@ -39,7 +39,7 @@ test("the walkthrough of a missing wait goes as it says", async ({ page, site })
   await expect(page.getByText("No difference found in 1 of 1 function")).toBeVisible();
   const listing = page.getByLabel("Their code");
   await listing.fill((await listing.inputValue()).replace("\ts_waitcnt vmcnt(0) lgkmcnt(0)\n", ""));
-  const message = shownIn("docs/walkthroughs.md", "a wait is missing").trim();
+  const message = shownIn("docs/walkthroughs.md", "still being loaded").trim();
   await expect(page.getByRole("alert")).toContainText(message);
 
   await page.goto("about:blank");

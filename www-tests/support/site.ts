@@ -1,6 +1,6 @@
 // A plain file server for dist/, and the fixtures that every test gets.
 import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { test as base, expect } from "@playwright/test";
@@ -19,12 +19,19 @@ async function serve(host: string) {
   const files = new Map<string, string | Buffer>();
   const requested: string[] = [];
   /** The folder that is served, the names in it that give an error for now, and those that wait for a promise. */
-  const settings = { folder: join(ROOT, "dist"), failing: new Set<string>(), held: new Map<string, Promise<void>>() };
+  const settings = {
+    folder: join(ROOT, "dist"),
+    failing: new Set<string>(),
+    held: new Map<string, Promise<void>>(),
+    /** Takes the place of all files. */
+    answer: null as ((name: string, request: IncomingMessage, response: ServerResponse) => void) | null,
+  };
   const server = createServer(async (request, response) => {
     const path = new URL(request.url ?? "", "http://localhost").pathname;
     const name = path.replace(SUB_PATH, "") + (path.endsWith("/") ? "index.html" : "");
     const file = join(settings.folder, name);
     requested.push(name);
+    if (settings.answer) return settings.answer(name, request, response);
     await settings.held.get(name);
     const content = files.get(name) ?? (existsSync(file) ? readFileSync(file) : undefined);
     if (settings.failing.has(name)) response.writeHead(503).end();

@@ -33,20 +33,27 @@ pub fn check_distinct(input: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A binary file of machine code may be larger than other input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let limit = INPUT_SIZE as u64 + 1;
+    const MAGIC_BYTES: u64 = 32;
+    let (mut bytes, mut limit) = (Vec::new(), INPUT_SIZE);
+    let mut read_within_limit = |reader: &mut dyn Read, size: u64| {
+        reader.take(MAGIC_BYTES).read_to_end(&mut bytes)?;
+        limit = if gfxc_object::is_container(&bytes) { gfxc_object::MAX_CONTAINER_BYTES } else { INPUT_SIZE };
+        if size > limit as u64 {
+            return Ok(false);
+        }
+        bytes.reserve(size as usize);
+        reader.take(limit as u64).read_to_end(&mut bytes).map(|_| bytes.len() <= limit)
+    };
     let outcome = if is_standard(path) {
-        io::stdin().take(limit).read_to_end(&mut bytes)
+        read_within_limit(&mut io::stdin(), 0)
     } else {
-        File::open(path).and_then(|file| {
-            bytes.reserve(file.metadata()?.len().min(limit) as usize);
-            file.take(limit).read_to_end(&mut bytes)
-        })
+        File::open(path).and_then(|file| read_within_limit(&mut &file, file.metadata()?.len()))
     };
     match outcome {
-        Ok(size) if size <= INPUT_SIZE => Ok(bytes),
-        Ok(_) => Err(fail(format!("`{}` is larger than the limit of {} MiB", path.display(), INPUT_SIZE >> 20), None)),
+        Ok(true) => Ok(bytes),
+        Ok(false) => Err(fail(format!("`{}` is larger than the limit of {} MiB", path.display(), limit >> 20), None)),
         Err(error) => Err(fail(format!("cannot read `{}`: {error}", path.display()), None)),
     }
 }

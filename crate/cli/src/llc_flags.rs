@@ -1,4 +1,4 @@
-//! Respells llc's flags as clap takes them, and drops those that only llc has.
+//! Respells llc's flags as clap takes them, and drops those that only llc has, unless an llc is to get them.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -28,6 +28,7 @@ const UNSUPPORTED: &str = "amdgpu- amdhsa- enable- disable- denormal-fp fp-contr
 /// with a dash after a space.
 pub fn respell(words: Vec<OsString>, program: &Command) -> Vec<OsString> {
     let command = words.first().and_then(|word| program.find_subcommand(word)).unwrap_or(program);
+    let has_llc = words.iter().any(|word| split_flag(word).is_some_and(|(name, _)| name == "llc"));
     let (mut respelt, mut words) = (Vec::new(), words.into_iter().peekable());
     while let Some(word) = words.next() {
         let Some((name, value)) = split_flag(&word) else {
@@ -39,6 +40,10 @@ pub fn respell(words: Vec<OsString>, program: &Command) -> Vec<OsString> {
             (Some(true), None) => respelt.push(joined(&flag, words.next().as_deref())),
             (Some(false), Some("1" | "true")) => respelt.push(flag.into()),
             (Some(false), Some("0" | "false")) => respelt.retain(|earlier| *earlier != *flag),
+            (None, _) if has_llc && !["help", "h"].contains(&name) => {
+                let value = words.next_if(|next| value.is_none() && is_bare_value(next));
+                respelt.extend([&word].into_iter().chain(&value).map(|word| joined("--llc-flag", Some(word))));
+            }
             (None, _) if HARMLESS_WITH_VALUE.contains(&name) => _ = words.next_if(|_| value.is_none()),
             (None, _) if HARMLESS.split(' ').any(|harmless| harmless == name) => {
                 words.next_if(|next| value.is_none() && is_bare_value(next));

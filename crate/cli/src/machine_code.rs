@@ -1,35 +1,137 @@
-//! Assembly text and code objects as input files.
+//! Machine code as an input file: a listing, a code object, an offload bundle, or a host program or library.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use gfxc_driver::{Diagnostic, Request, internal};
-use gfxc_object::{Assembly, Object};
+use gfxc_driver::internal::{self, Reading, library};
+use gfxc_driver::{Diagnostic, FileType, InputKind, Request};
+use gfxc_isa::{Setting, Target};
+use gfxc_object::Object;
 
-use crate::{Failed, Result, files};
+use crate::{Failed, Result, fail, files};
+
+const OBJECT_EXTENSIONS: [&str; 3] = ["o", "hsaco", "co"];
+/// A file of another name is known by so many of its first bytes.
+const TELLING_BYTES: u64 = 64 << 10;
 
 pub fn is_machine_code(path: &Path) -> bool {
-    files::has_extension(path, &["s", "o", "hsaco", "co"])
+    let looks_like_it = || {
+        let mut start = Vec::new();
+        File::open(path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start)).ok()?;
+        Some(
+            gfxc_object::is_container(&start)
+                || InputKind::of(&gfxc_driver::decode(start).ok()?) == InputKind::Assembly,
+        )
+    };
+    files::has_extension(path, &["s", "asm", "amdgcn"])
+        || files::has_extension(path, &OBJECT_EXTENSIONS)
+        || path.is_file() && !files::has_extension(path, &["ll"]) && looks_like_it() == Some(true)
 }
 
-/// Assembles the text at `path`, or reads the object there.
-pub fn read(path: &Path, request: &Request) -> Result<Object> {
-    Ok(read_with_lines(path, request)?.0)
+pub enum Code {
+    Text(String),
+    /// Those for the processors that were asked for. There is at least one.
+    Objects(Vec<Object>),
 }
 
-pub fn read_with_lines(path: &Path, request: &Request) -> Result<(Object, Option<Assembly>)> {
-    let bytes = files::read(path)?;
-    if Object::is_elf(&bytes) || files::has_extension(path, &["o", "hsaco", "co"]) {
-        return Ok((reported(internal::read_object(&bytes), path, "")?, None));
+impl Code {
+    /// Of a file with several code objects, `-mcpu` picks some. It may be a list.
+    pub fn read(path: &Path, request: &Request) -> Result<Code> {
+        let bytes = files::read(path)?;
+        if !gfxc_object::is_container(&bytes) {
+            return match files::has_extension(path, &OBJECT_EXTENSIONS) {
+                true => Err(fail(format!("`{}` is no ELF file and no offload bundle", path.display()), None)),
+                false => files::decode(bytes).map(Code::Text),
+            };
+        }
+        let mut objects: Vec<Object> =
+            reported(library::objects(&bytes), path, "")?.into_iter().map(|row| row.1).collect();
+        if objects.len() > 1 && !["", "all"].contains(&request.cpu.as_str()) {
+            let help = format!("it has code for {}", targets_of(&objects));
+            let wanted: Vec<Target> = request.cpu.split(',').filter_map(|id| Target::from_id(id.trim())).collect();
+            objects.retain(|object| wanted.iter().any(|wanted| serves(&object.target, wanted)));
+            if objects.is_empty() {
+                return Err(fail(format!("`{}` has no code for {}", path.display(), request.cpu), Some(&help)));
+            }
+        }
+        Ok(Code::Objects(objects))
     }
-    let mut request = request.clone();
-    request.source = files::decode(bytes)?;
-    let assembly = reported(internal::assemble_lines(&request), path, &request.source)?;
-    Ok((assembly.object.clone(), Some(assembly)))
+
+    /// Each as the source of a request.
+    pub fn listings(self, path: &Path, request: &Request) -> Result<Vec<Request>> {
+        let with_source = |source: String| {
+            let mut request = request.clone();
+            request.source = source;
+            request
+        };
+        match self {
+            Code::Text(text) => Ok(vec![with_source(text)]),
+            Code::Objects(objects) => {
+                let listing = |object| reported(library::listing(object, None, request), path, "").map(with_source);
+                objects.iter().map(listing).collect()
+            }
+        }
+    }
+
+    /// Narrows a file's code objects to the one that is meant, which has `function` if that is given.
+    pub fn only_one(self, path: &Path, function: Option<&str>) -> Result<Code> {
+        let Code::Objects(mut objects) = self else { return Ok(self) };
+        let has_it = |object: &Object| object.symbols.iter().any(|symbol| Some(symbol.name.as_str()) == function);
+        if objects.iter().any(has_it) {
+            objects.retain(has_it);
+        }
+        if objects.len() > 1 {
+            let help = format!("choose with -mcpu among {}; the playground opens any one kernel", targets_of(&objects));
+            return Err(fail(format!("`{}` holds {} code objects", path.display(), objects.len()), Some(&help)));
+        }
+        Ok(Code::Objects(objects))
+    }
+
+    /// A listing comes with the line of each instruction.
+    pub fn objects(self, path: &Path, request: &Request) -> Result<Vec<(Object, Option<Reading>)>> {
+        match self {
+            Code::Objects(objects) => Ok(objects.into_iter().map(|object| (object, None)).collect()),
+            Code::Text(text) => {
+                let mut request = request.clone();
+                request.source = text;
+                let reading = reported(Reading::new(&request), path, &request.source)?;
+                files::report(&reading.notes, path, &request.source)?;
+                Ok(vec![(reading.assembly.object.clone(), Some(reading))])
+            }
+        }
+    }
 }
 
-/// The file at `path` as the kind of file that the request asks for.
+fn serves(own: &Target, wanted: &Target) -> bool {
+    let agree = |own, wanted| own == wanted || own == Setting::Any || wanted == Setting::Any;
+    own.processor == wanted.processor && agree(own.xnack, wanted.xnack) && agree(own.sramecc, wanted.sramecc)
+}
+
+fn targets_of(objects: &[Object]) -> String {
+    let ids: std::collections::BTreeSet<String> = objects.iter().map(|object| object.target.id()).collect();
+    Vec::from_iter(ids).join(", ")
+}
+
+/// The file at `path` as the kind of file that the request asks for. Here nothing is assumed about a listing.
 pub fn convert(path: &Path, request: &Request) -> Result<Vec<u8>> {
-    reported(internal::write_object(&read(path, request)?, request), path, "")
+    let code = Code::read(path, request)?;
+    let objects = match if request.file_type == FileType::Asm { code } else { code.only_one(path, None)? } {
+        Code::Objects(objects) => objects,
+        Code::Text(text) => {
+            let mut request = request.clone();
+            request.source = text;
+            vec![reported(internal::assemble(&request), path, &request.source)?]
+        }
+    };
+    let written = objects.iter().map(|object| reported(internal::write_object(object, request), path, ""));
+    Ok(written.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The file's one listing, as the source of a request.
+pub fn listing(path: &Path, request: &Request) -> Result<Request> {
+    let function = Some(request.explain.as_str());
+    Ok(Code::read(path, request)?.only_one(path, function)?.listings(path, request)?.remove(0))
 }
 
 fn reported<T>(outcome: std::result::Result<T, Vec<Diagnostic>>, path: &Path, source: &str) -> Result<T> {

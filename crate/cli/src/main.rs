@@ -6,6 +6,7 @@ mod command;
 mod crash;
 mod files;
 mod front_end;
+mod llc;
 mod llc_flags;
 mod machine_code;
 mod program;

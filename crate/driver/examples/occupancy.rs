@@ -3,8 +3,9 @@
 //! Usage: occupancy FILE TRIPLE CPU MATTR. Each line of standard input is `VGPRS AGPRS SGPRS LDS NAME`, and is answered
 //! by the waves per SIMD and the least that any one resource allows, or by `-` if there is no such entry point.
 
+use gfxc_analysis::{Assumptions, occupancy};
 use gfxc_driver::Request;
-use gfxc_driver::internal::{Effort, compile, occupancy};
+use gfxc_driver::internal::{Effort, compile};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [_, path, triple, cpu, mattr] = <[String; 5]>::try_from(std::env::args().collect::<Vec<_>>())
@@ -28,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // The count that we are given includes vcc and the like.
         (function.sgprs, function.uses_vcc, function.uses_flat_scratch) = (0, false, false);
         function.sgprs = sgprs.parse::<u32>()?.saturating_sub(function.total_sgprs());
-        let found = occupancy(&function, &request).ok_or("an entry point has an occupancy")?;
+        let found = occupancy::describe(&function, &Assumptions::default()).ok_or("an entry point has an occupancy")?;
         println!("{} {}", found.waves, found.limits.iter().map(|limit| limit.waves).min().unwrap_or(0));
     }
     Ok(())

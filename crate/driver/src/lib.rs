@@ -9,6 +9,7 @@ mod compile;
 mod diagnostic;
 pub mod explain;
 mod input;
+mod inspect;
 pub mod link;
 mod machine_code;
 mod outline;
@@ -28,8 +29,13 @@ pub use request::{FileType, Request};
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Compiles, and describes the result. What is wrong with the input is in the report's diagnostics.
+///
+/// A source that is assembly gets the same report, less what only IR can tell.
 pub fn compile(request: &Request) -> Report {
-    report::describe(request, compile::compile(request, compile::Effort::default()))
+    match InputKind::of(&request.source) {
+        InputKind::Assembly => inspect::report(request),
+        _ => report::describe(request, compile::compile(request, compile::Effort::default())),
+    }
 }
 
 /// Reads and verifies the IR, and stops there.
@@ -47,10 +53,13 @@ pub mod internal {
     pub use crate::catalog::catalog;
     pub use crate::compile::{Compilation, Effort, assemble_output, compile};
     pub use crate::diagnostic::{locate, render};
-    pub use crate::explain::occupancy::describe as occupancy;
     pub use crate::input::{ir_alone, read, refuse_binary};
-    pub use crate::machine_code::{assemble, assemble_lines, read_object, write_object};
+    pub use crate::inspect::{
+        FlowView, Reading, flow, library, place_in_words, report as inspect, stats as inspect_stats,
+    };
+    pub use crate::machine_code::{assemble, assemble_lines, write_object};
     pub use crate::outline::target_of;
     pub use crate::report::function::encoding;
     pub use crate::session::Session;
+    pub use crate::stats::stats_without_loops;
 }

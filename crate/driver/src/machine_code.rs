@@ -26,10 +26,6 @@ fn with_line_feeds(source: &str) -> Cow<'_, str> {
     if source.contains('\r') { source.replace("\r\n", " \n").replace('\r', "\n").into() } else { source.into() }
 }
 
-pub fn read_object(bytes: &[u8]) -> Result<Object, Vec<Diagnostic>> {
-    Object::from_bytes(bytes).map_err(|error| report(error, ""))
-}
-
 /// The object as the kind of file that the request asks for.
 pub fn write_object(object: &Object, request: &Request) -> Result<Vec<u8>, Vec<Diagnostic>> {
     let written = match request.file_type {
@@ -41,7 +37,7 @@ pub fn write_object(object: &Object, request: &Request) -> Result<Vec<u8>, Vec<D
     written.map_err(|error| report(error, ""))
 }
 
-fn report(error: gfxc_object::Error, source: &str) -> Vec<Diagnostic> {
+pub(crate) fn report(error: gfxc_object::Error, source: &str) -> Vec<Diagnostic> {
     // An empty span at the very start would mean "nowhere".
     let span = error.span.map_or(Span::NONE, |span| Span::new(span.start, span.end.max(1)));
     diagnostic::locate(
@@ -60,7 +56,7 @@ fn setting(features: &str, name: &str) -> Option<bool> {
 }
 
 /// The wave size, if the features ask for exactly one.
-fn wave_size(features: &str) -> Option<u8> {
+pub(crate) fn wave_size(features: &str) -> Option<u8> {
     match ["wavefrontsize32", "wavefrontsize64"].map(|name| setting(features, name) == Some(true)) {
         [true, false] => Some(32),
         [false, true] => Some(64),

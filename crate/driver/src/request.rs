@@ -23,7 +23,7 @@ pub enum FileType {
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Request {
-    /// LLVM IR as text. [`crate::decode`] makes it from the bytes of a file.
+    /// LLVM IR, or assembly. [`crate::decode`] makes it from the bytes of a file.
     pub source: String,
     /// llc's `-mtriple`. Like the next two, it is taken from the input if it is empty.
     pub triple: String,
@@ -77,6 +77,15 @@ impl Request {
             group_size: 0,
             explain: String::new(),
             explain_passes: false,
+        }
+    }
+
+    pub(crate) fn assumptions(&self) -> gfxc_analysis::Assumptions<'_> {
+        gfxc_analysis::Assumptions {
+            recursion_depth: self.recursion_depth,
+            indirect_callees: self.indirect_callees.as_deref(),
+            dynamic_lds_bytes: self.dynamic_lds_bytes,
+            group_size: self.group_size,
         }
     }
 

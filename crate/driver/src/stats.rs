@@ -1,11 +1,15 @@
 //! Each function's figures in one flat row: what `gfxc stats` prints, and what comparisons set side by side.
 
+pub use gfxc_analysis::Mix;
+pub use gfxc_analysis::cycles::{Activity, Share, Span, Stall, Turn};
+pub use gfxc_analysis::loops::Loop;
+use gfxc_analysis::stack::{self, Caller};
+use gfxc_analysis::{Listing, occupancy};
 use serde::Serialize;
 
 use crate::compile::{self, Effort};
-use crate::explain::occupancy;
 use crate::report::{self, FunctionKind};
-use crate::{Diagnostic, Report, Request, Severity};
+use crate::{Diagnostic, InputKind, Report, Request, Severity, inspect};
 
 /// After an error it has no functions.
 #[derive(Clone, Debug, Serialize)]
@@ -48,85 +52,76 @@ pub struct Figures {
     /// The sum of the mix.
     pub instructions: u32,
     pub mix: Mix,
+    /// Each comes before those inside it. A comparison leaves them out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub loops: Option<Vec<Loop>>,
 }
 
-/// Instructions in the listing, however often each runs. A dual-issue pair counts once.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Mix {
-    pub vector_alu: u32,
-    pub matrix: u32,
-    pub scalar_alu: u32,
-    /// With scratch, buffers and images.
-    pub vector_memory: u32,
-    pub scalar_memory: u32,
-    pub lds: u32,
-    /// With calls and returns.
-    pub branches: u32,
-    /// With no-ops and hints.
-    pub waits: u32,
-    /// Exports, barriers, messages and the like.
-    pub other: u32,
-}
-
-/// How mnemonics start, and the count that they go to.
-type Kind = (&'static str, fn(&mut Mix) -> &mut u32);
-
-/// The first row that fits wins.
-const KINDS: [Kind; 9] = [
-    ("s_wait s_nop v_nop s_delay s_clause", |mix| &mut mix.waits),
-    ("v_mfma v_smfmac v_wmma v_swmmac", |mix| &mut mix.matrix),
-    ("v_", |mix| &mut mix.vector_alu),
-    ("ds_ lds_", |mix| &mut mix.lds),
-    ("global_ flat_ scratch_ buffer_ tbuffer_ image_", |mix| &mut mix.vector_memory),
-    ("s_load s_store s_buffer s_scratch s_atomic s_dcache s_prefetch s_mem", |mix| &mut mix.scalar_memory),
-    ("s_branch s_cbranch s_setpc s_swappc s_call s_endpgm", |mix| &mut mix.branches),
-    ("s_barrier s_sendmsg s_sleep s_trap s_setprio s_sethalt", |mix| &mut mix.other),
-    ("s_", |mix| &mut mix.scalar_alu),
-];
-
-impl Mix {
-    fn count(&mut self, mnemonic: &str) {
-        match KINDS.iter().find(|(starts, _)| starts.split(' ').any(|start| mnemonic.starts_with(start))) {
-            Some((_, count)) => *count(self) += 1,
-            None => self.other += 1,
-        }
-    }
-}
-
-/// Compiles, and gives the figures alone.
+/// Compiles, or reads assembly, and gives the figures alone.
 pub fn stats(request: &Request) -> Stats {
+    if InputKind::of(&request.source) == InputKind::Assembly {
+        return inspect::stats(request);
+    }
+    let compilation = compile::generate(request, Effort::default());
+    let assembled = compilation.output.as_ref().map(compile::assemble_output);
+    let (report, mut stats) = describe(request, compilation);
+    match (assembled, &report.assembly) {
+        (Some(Ok(assembly)), Some(text)) if assembly.expanded.is_none() => {
+            let mut sizes = stats.functions.iter().map(|row| row.wave_size as u8);
+            let common = sizes.next().filter(|&first| sizes.all(|size| size == first));
+            stats.add_loops(&Listing::new(text, &assembly, common));
+        }
+        (_, Some(_)) => {
+            let message = "loops are left out, as the listing has inline assembly that is no plain instructions";
+            stats.diagnostics.push(Diagnostic::new(Severity::Warning, message, None));
+        }
+        _ => {}
+    }
+    stats
+}
+
+/// For IR only. The page's compiler is built without the assembler, which loops need.
+#[doc(hidden)]
+pub fn stats_without_loops(request: &Request) -> Stats {
     compile_with_stats(request).1
 }
 
 pub(crate) fn compile_with_stats(request: &Request) -> (Report, Stats) {
-    let compilation = compile::generate(request, Effort::default());
-    let mut problems = Vec::new();
-    let mut occupancies = Vec::new();
-    for function in compilation.output.iter().flat_map(|output| &output.abi.functions) {
-        let problem = occupancy::problem(function, request).filter(|_| function.is_entry());
-        let waves = if problem.is_some() { 0 } else { occupancy::launched(function, request).occupancy() };
-        occupancies.push(function.is_entry().then_some(waves));
+    describe(request, compile::generate(request, Effort::default()))
+}
+
+fn describe(request: &Request, compilation: compile::Compilation) -> (Report, Stats) {
+    let (report, output) = report::describe_and_keep(request, compilation, true);
+    let stats = of_report(&report, &output.as_ref().map_or(Vec::new(), report::callers), request);
+    (report, stats)
+}
+
+/// `callers` are the report's functions.
+pub(crate) fn of_report(report: &Report, callers: &[Caller], request: &Request) -> Stats {
+    let (assumed, mut diagnostics, mut functions) = (request.assumptions(), report.diagnostics.clone(), Vec::new());
+    let lines: Vec<&str> = report.assembly.as_deref().unwrap_or_default().lines().collect();
+    let stacks = stack::worst_case_of_each(callers, &assumed);
+    for ((function, Caller { counts, .. }), stack) in report.functions.iter().zip(callers).zip(stacks) {
+        let problem = occupancy::problem(counts, &assumed).filter(|_| counts.is_entry());
+        let waves = if problem.is_some() { 0 } else { occupancy::launched(counts, &assumed).occupancy() };
+        functions.push(figures(function, &lines, counts.is_entry().then_some(waves), stack, request));
         if problem.is_some() {
             let message = format!("@{} cannot be launched like this", function.name);
-            problems.push(Diagnostic::new(Severity::Warning, message, problem));
+            diagnostics.push(Diagnostic::new(Severity::Warning, message, problem));
         }
     }
-    let stacks = compilation.output.as_ref().map_or(Vec::new(), |output| report::worst_case_of_each(output, request));
-    let report = report::describe_text(request, compilation, true);
-    let lines: Vec<&str> = report.assembly.as_deref().unwrap_or_default().lines().collect();
-    let mut functions = Vec::new();
-    for ((function, occupancy), stack) in report.functions.iter().zip(occupancies).zip(stacks) {
-        functions.push(figures(function, &lines, occupancy, stack, request));
+    Stats { processor: report.target.as_ref().map_or("", |target| target.processor), diagnostics, functions }
+}
+
+impl Stats {
+    pub(crate) fn add_loops(&mut self, listing: &Listing) {
+        let by_name: rustc_hash::FxHashMap<&str, _> =
+            listing.functions.iter().map(|own| (&*own.counts.name, own)).collect();
+        for row in &mut self.functions {
+            row.loops = by_name.get(row.name.trim_start_matches('\u{1}')).map(|function| listing.loops(function));
+        }
     }
-    let stats = Stats {
-        processor: report.target.as_ref().map_or("", |target| target.processor),
-        diagnostics: report.diagnostics.iter().cloned().chain(problems).collect(),
-        functions,
-    };
-    (report, stats)
 }
 
 fn figures(
@@ -138,9 +133,10 @@ fn figures(
 ) -> Figures {
     let (mut mix, mut instructions) = (Mix::default(), 0);
     for instruction in &function.instructions {
-        let word = lines[instruction.line as usize - 1].split_ascii_whitespace().next().unwrap_or_default();
+        let mut words = lines[instruction.line as usize - 1].split_ascii_whitespace();
+        let word = words.find(|word| !word.ends_with(':')).unwrap_or_default();
         // Inline assembly may have comments, directives and labels.
-        if word.starts_with(|first: char| first.is_ascii_lowercase()) && !word.ends_with(':') {
+        if word.starts_with(|first: char| first.is_ascii_lowercase()) {
             mix.count(word);
             instructions += 1;
         }
@@ -165,5 +161,6 @@ fn figures(
         code_bytes: resources.code_bytes,
         instructions,
         mix,
+        loops: None,
     }
 }

@@ -8,6 +8,7 @@ use crate::elf::{
     relocation, too_large,
 };
 use crate::kernel_code::{self, KernelCode};
+use crate::line_table::LineTable;
 use crate::symbol_name::symbol_name;
 use gfxc_isa::{Features, Inst, Operand, Reloc, Target, Traits, validate};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +19,10 @@ use std::ops::Range;
 /// A kernel's own descriptor gives its wave size. `wave_size` is for other code; without it, that of the first kernel,
 /// or else the processor's default.
 pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Error> {
+    disassemble_with(object, wave_size, &LineTable::default())
+}
+
+pub(crate) fn disassemble_with(object: &Object, wave_size: Option<u8>, lines: &LineTable) -> Result<String, Error> {
     check_length(object)?;
     let descriptors = object
         .symbols
@@ -32,6 +37,7 @@ pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Err
     let protected_by_descriptor = unprotected.filter_map(|symbol| descriptor_kernel(object, symbol)).collect();
     let mut printer = Printer {
         object,
+        lines,
         target,
         protected_by_descriptor,
         wave_sizes: kernels.into_iter().collect(),
@@ -41,6 +47,9 @@ pub fn disassemble(object: &Object, wave_size: Option<u8>) -> Result<String, Err
     let module =
         abi::Module { code_object_version: object.code_object_version, ..abi::Module::new(object.os.triple(), target) };
     abi::write_header(&module, &mut printer.out);
+    for (name, number) in lines.files.iter().zip(1..) {
+        _ = writeln!(printer.out, "\t.file\t{number} \"{}\"", name.as_bytes().escape_ascii());
+    }
     let mut labels = vec![BTreeMap::<u64, Vec<&Symbol>>::new(); object.sections.len()];
     for symbol in object.symbols.iter().filter(|symbol| !symbol.name.is_empty() && symbol.kind != SymbolKind::File) {
         match symbol.place {
@@ -71,7 +80,7 @@ fn uses_halves(object: &Object, target: &Target) -> bool {
 }
 
 /// Each instruction, or dword that is none, with its offset.
-fn instructions(bytes: &[u8], target: &Target) -> impl Iterator<Item = (Range<usize>, Option<Inst>)> {
+pub(crate) fn instructions(bytes: &[u8], target: &Target) -> impl Iterator<Item = (Range<usize>, Option<Inst>)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let (inst, size) = gfxc_isa::decode(bytes.get(at..).filter(|rest| rest.len() >= 4)?, target).ok().unzip();
@@ -100,6 +109,7 @@ fn descriptor_kernel<'a>(object: &Object, symbol: &'a Symbol) -> Option<&'a str>
 
 struct Printer<'a> {
     object: &'a Object,
+    lines: &'a LineTable,
     /// For code that is no kernel.
     target: Target,
     wave_sizes: FxHashMap<&'a str, u8>,
@@ -280,6 +290,9 @@ impl Printer<'_> {
         for ((&at, inst), end) in listing.iter().zip(ends) {
             if places.contains(&at) {
                 _ = writeln!(self.out, "{}:", label(at));
+            }
+            if let Some([file, line, column]) = self.lines.rows.get(&(stretch.index, at)) {
+                _ = writeln!(self.out, "\t.loc\t{} {line} {column}", file + 1);
             }
             let Some(inst) = inst else {
                 self.data(&Stretch { start: at, end, ..*stretch });

@@ -9,6 +9,10 @@ pub const KERNEL_ARGUMENTS: u64 = 0x0000_0002_0010_0000;
 /// A function under test returns to here.
 pub const CALLER: u64 = 0x0000_0003_0000_0000;
 pub const SCRATCH: u64 = 0x0000_0004_0000_0000;
+/// The buffer through which `printf`, `assert` and `malloc` call the host.
+pub const HOST_CALLS: std::ops::Range<u64> = 0x0000_0005_0000_0000..0x0000_0005_0000_2000;
+/// The device library's record of what `malloc` has handed out. It starts as zeros.
+pub const HEAP: std::ops::Range<u64> = 0x0000_0006_0000_0000..0x0000_0006_0002_0000;
 pub const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 pub const PRIVATE_APERTURE: u64 = 0x0002_0000_0000_0000;
 pub const DISPATCH_ID: u64 = 0x0000_0007_0000_002a;

@@ -13,6 +13,7 @@ mod layout;
 mod lint;
 mod machine;
 mod pages;
+mod profile;
 mod program;
 mod random;
 mod rng;
@@ -22,11 +23,14 @@ mod runtime;
 
 use std::fmt;
 
-pub use check::{Checked, Coverage, Effort, Progress, Verdict, check, check_launch, check_with_progress, checkable};
+pub use check::{
+    Checked, Coverage, Effort, Progress, Verdict, blame, check, check_launch, check_with_progress, checkable,
+};
 pub use launch::Launch;
 pub use lint::{Finding, Linted, Site, lint};
 pub use machine::watch::{Activation, Moment, Snapshot, Watcher};
 pub use machine::wave::Word;
+pub use profile::{Memory, Profile, Sample, Touch, Traffic};
 pub use program::Program;
 pub use random::{Abilities, EntryKind, RandomProgram};
 pub use rules::{RULES, Rule};

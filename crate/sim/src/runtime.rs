@@ -14,7 +14,7 @@ pub(crate) type Area = Vec<Option<u8>>;
 const SIZES_BEFORE_ARGUMENTS: u32 = 36;
 
 /// The hidden arguments that describe the launch, with their offsets and sizes from code object version 5 on.
-const HIDDEN_ARGUMENTS: [(&str, u32, u32); 16] = [
+const HIDDEN_ARGUMENTS: [(&str, u32, u32); 18] = [
     ("hidden_block_count_x", 0, 4),
     ("hidden_block_count_y", 4, 4),
     ("hidden_block_count_z", 8, 4),
@@ -28,6 +28,8 @@ const HIDDEN_ARGUMENTS: [(&str, u32, u32); 16] = [
     ("hidden_global_offset_y", 48, 8),
     ("hidden_global_offset_z", 56, 8),
     ("hidden_grid_dims", 64, 2),
+    ("hidden_hostcall_buffer", 80, 8),
+    ("hidden_heap_v1", 96, 8),
     ("hidden_private_base", 192, 4),
     ("hidden_shared_base", 196, 4),
     ("hidden_queue_ptr", 200, 8),
@@ -110,6 +112,8 @@ fn hidden_argument(kind: &str, launch: &Launch) -> Option<u64> {
         "dynamic_lds_size" => launch.dynamic_lds.into(),
         "private_base" => layout::PRIVATE_APERTURE >> 32,
         "shared_base" => layout::SHARED_APERTURE >> 32,
+        "hostcall_buffer" => layout::HOST_CALLS.start,
+        "heap_v1" => layout::HEAP.start,
         "queue_ptr" => layout::QUEUE,
         _ => 0,
     })
@@ -133,6 +137,14 @@ pub(crate) fn queue() -> Area {
     put(&mut queue, 64, &layout::SHARED_APERTURE.to_le_bytes()[4..]);
     put(&mut queue, 68, &layout::PRIVATE_APERTURE.to_le_bytes()[4..]);
     queue
+}
+
+/// What a load finds in [`layout::HOST_CALLS`], whatever was stored: a host that has answered every call, with zeros.
+/// So nothing is printed, and there is no memory for `malloc`.
+pub(crate) fn host_byte(address: u64) -> u8 {
+    // The buffer starts with the addresses of its one packet's header, of its payload, and of the doorbell.
+    let pointers = [0x100, 0x1000, 0x200].map(|offset| (layout::HOST_CALLS.start + offset).to_le_bytes());
+    pointers.as_flattened().get((address - layout::HOST_CALLS.start) as usize).copied().unwrap_or(0)
 }
 
 /// The three coordinates of the work-item at position `index` of its group.

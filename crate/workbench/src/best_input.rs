@@ -17,8 +17,9 @@ pub fn best_input(RunJob { subject, form }: RunJob, progress: Progress) -> Resul
     let best = checked.best_input.ok_or_else(|| error(format!("No input was found: {}", checked.verdict)))?;
     let elements: Vec<_> = form.arguments.iter().map(|own| (own.kind == "buffer").then_some(&*own.element)).collect();
     let found = form_of(&best.with_buffers(&elements), form.function.clone());
-    let launch = Launch::from_json(&form::launch_file(&module, &found)?).map_err(error)?;
-    match simulate(&loaded, &module, &launch) {
+    let launch = Launch::from_json(&form::Parameters::of(Some(&module), &loaded, &found)?.launch_file(&found)?)
+        .map_err(error)?;
+    match simulate(&loaded, Some(&module), &launch) {
         Ok(_) => Ok(found),
         Err(_) => Err(error("The best input needs memory or lanes that the form cannot describe")),
     }

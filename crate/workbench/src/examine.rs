@@ -5,7 +5,6 @@ use gfxc_ir::{FuncId, Module};
 use gfxc_sim::{Effort, Launch, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::figures::{self, Figures};
 use crate::run::{Stopped, simulate};
 use crate::subject::{Code, Loaded, Subject, read_ir};
 use crate::{Progress, Result, error, form};
@@ -28,7 +27,6 @@ pub struct Examination {
     pub triple: &'static str,
     /// Their assembly, or the disassembly of their object. Lines below refer to it.
     pub text: String,
-    pub metadata: String,
     /// Those that differ come first.
     pub functions: Vec<Examined>,
 }
@@ -40,8 +38,6 @@ pub struct Examined {
     pub finding: Finding,
     pub coverage: Coverage,
     pub breaches: Vec<Breach>,
-    pub ours: Option<Figures>,
-    pub theirs: Option<Figures>,
 }
 
 #[derive(Serialize)]
@@ -77,19 +73,47 @@ pub enum Finding {
         launch: String,
         /// Set if the simulator stops, rather than leaves a wrong value.
         stop: Option<Stopped>,
+        /// For a wrong value: the lines that last computed it, and the one that stored it.
+        blamed: Vec<u32>,
     },
     Skipped {
         why: String,
     },
 }
 
+impl Breach {
+    fn of(finding: &gfxc_sim::Finding, line_of: &dyn Fn(u64) -> Option<u32>) -> Breach {
+        let gfxc_sim::Finding { rule, at, .. } = finding;
+        Breach { message: finding.to_string(), cure: rule.cure, source: rule.source, line: line_of(at.address) }
+    }
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Linted {
+    /// Those on some path.
+    pub instructions: usize,
+    pub breaches: Vec<Breach>,
+}
+
+/// What can be told without the IR.
+pub fn lint(subject: Subject) -> Result<Linted> {
+    let loaded = Loaded::new(&subject)?;
+    let (functions, line_of) = (gfxc_sim::lint(&loaded.program), loaded.line_finder());
+    if let Some(site) = functions.iter().find_map(|function| function.unreadable.as_ref()) {
+        return Err(error(format!("{site} is no instruction of this processor, so the code cannot be followed")));
+    }
+    Ok(Linted {
+        instructions: functions.iter().map(|function| function.instructions).sum(),
+        breaches: functions.iter().flat_map(|own| &own.findings).map(|finding| Breach::of(finding, &line_of)).collect(),
+    })
+}
+
 pub fn examine(ExamineJob { ours, theirs, form }: ExamineJob, progress: Progress) -> Result<Examination> {
-    let (module, features) = (read_ir(&ours.request.source)?, &ours.request.mattr);
+    let module = read_ir(&ours.request.source)?;
     let theirs = Loaded::new(&Subject { request: ours.request.clone(), code: theirs })?;
-    // Their code can be checked even where gfxc has none of its own.
-    let our_figures = Loaded::new(&ours).map(|ours| figures::of_all(&ours, &module, features)).unwrap_or_default();
-    let their_figures = figures::of_all(&theirs, &module, features);
-    let launch = form.map(|form| Launch::from_json(&form::launch_file(&module, &form)?).map_err(error)).transpose()?;
+    let launch_file = |form| form::Parameters::of(Some(&module), &theirs, &form)?.launch_file(&form);
+    let launch = form.map(|form| Launch::from_json(&launch_file(form)?).map_err(error)).transpose()?;
     let (ids, line_of) = (gfxc_sim::checkable(&module).collect::<Vec<_>>(), theirs.line_finder());
     let examined = |(index, &id): (usize, &FuncId)| {
         let name: &str = &module.functions[id].global.name;
@@ -100,12 +124,6 @@ pub fn examine(ExamineJob { ours, theirs, form }: ExamineJob, progress: Progress
             Some(launch) => gfxc_sim::check_launch(&module, &theirs.program, id, launch),
             None => gfxc_sim::check_with_progress(&module, &theirs.program, id, Effort::default(), tell),
         };
-        let breach = |finding: &gfxc_sim::Finding| Breach {
-            message: finding.to_string(),
-            cure: finding.rule.cure,
-            source: finding.rule.source,
-            line: line_of(finding.at.address),
-        };
         let missed = checked.coverage.missed.iter().filter_map(|&address| line_of(address)).collect();
         Examined {
             name: name.into(),
@@ -114,27 +132,30 @@ pub fn examine(ExamineJob { ours, theirs, form }: ExamineJob, progress: Progress
                 is_enough: checked.coverage.is_enough(),
                 missed,
             },
-            breaches: checked.findings.iter().map(breach).collect(),
+            breaches: checked.findings.iter().map(|finding| Breach::of(finding, &line_of)).collect(),
             finding: finding(&theirs, &module, checked.verdict),
-            ours: our_figures.get(name).cloned(),
-            theirs: their_figures.get(name).cloned(),
         }
     };
     let mut functions: Vec<Examined> = ids.iter().enumerate().map(examined).collect();
     functions.sort_by_key(|function| !matches!(function.finding, Finding::Differ { .. }));
-    let (object, metadata) = (&theirs.code.object, figures::metadata_text(&theirs));
+    let object = &theirs.code.object;
     let (processor, triple) = (object.target.processor.name, object.os.triple());
-    Ok(Examination { processor, triple, text: theirs.code.text.clone(), metadata, functions })
+    Ok(Examination { processor, triple, text: theirs.code.listing.source.clone(), functions })
 }
 
 fn finding(loaded: &Loaded, module: &Module, verdict: Verdict) -> Finding {
+    let blamed = gfxc_sim::blame(module, &loaded.program, &verdict);
     match verdict {
         Verdict::Agree => Finding::Agree,
         Verdict::Skipped(why) => Finding::Skipped { why },
         Verdict::Differ(what, launch) => {
-            let stop =
-                launch.as_ref().and_then(|launch| simulate(loaded, module, launch).err()).filter(|stop| stop.is_fault);
-            Finding::Differ { what, launch: launch.map(|launch| launch.to_json()).unwrap_or_default(), stop }
+            let stop = launch
+                .as_ref()
+                .and_then(|launch| simulate(loaded, Some(module), launch).err())
+                .filter(|stop| stop.is_fault);
+            let line_of = loaded.line_finder();
+            let blamed = blamed.iter().filter_map(|site| line_of(site.address)).collect();
+            Finding::Differ { what, launch: launch.map(|launch| launch.to_json()).unwrap_or_default(), stop, blamed }
         }
     }
 }

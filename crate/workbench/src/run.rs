@@ -6,7 +6,7 @@ use gfxc_sim::{Launch, Numbers, Output, Stop, Watcher};
 use serde::{Deserialize, Serialize};
 
 use crate::numbers::show;
-use crate::subject::{Loaded, Subject, read_ir};
+use crate::subject::{Loaded, Subject};
 use crate::{Result, error, form};
 
 /// How many numbers of a buffer are told.
@@ -70,13 +70,14 @@ pub struct Moment {
 }
 
 pub fn run(RunJob { subject, form }: RunJob) -> Result<RunResult> {
-    let (module, loaded) = (read_ir(&subject.request.source)?, Loaded::new(&subject)?);
-    let file = form::launch_file(&module, &form)?;
-    let launch = Launch::from_json(&file).map_err(|why| error(form::in_its_words(&module, &form, &why)))?;
-    let output = match simulate(&loaded, &module, &launch) {
+    let (module, loaded) = (subject.module()?, Loaded::new(&subject)?);
+    let parameters = form::Parameters::of(module.as_ref(), &loaded, &form)?;
+    let file = parameters.launch_file(&form)?;
+    let launch = Launch::from_json(&file).map_err(|why| error(parameters.in_its_words(&why)))?;
+    let output = match simulate(&loaded, module.as_ref(), &launch) {
         Ok(output) => output,
         Err(stopped) => {
-            let stop = Stopped { message: form::in_its_words(&module, &form, &stopped.message), ..stopped };
+            let stop = Stopped { message: parameters.in_its_words(&stopped.message), ..stopped };
             return Ok(RunResult { launch: file, stop: Some(stop), ..RunResult::default() });
         }
     };
@@ -99,9 +100,13 @@ pub fn run(RunJob { subject, form }: RunJob) -> Result<RunResult> {
     })
 }
 
-pub(crate) fn simulate(loaded: &Loaded, module: &Module, launch: &Launch) -> std::result::Result<Output, Stopped> {
+pub(crate) fn simulate(
+    loaded: &Loaded,
+    module: Option<&Module>,
+    launch: &Launch,
+) -> std::result::Result<Output, Stopped> {
     let mut watcher = Watcher::tracing(0, 0);
-    gfxc_sim::run_watched(&loaded.program, Some(module), launch, Some(&mut watcher)).map_err(|stop| Stopped {
+    gfxc_sim::run_watched(&loaded.program, module, launch, Some(&mut watcher)).map_err(|stop| Stopped {
         is_fault: matches!(stop, Stop::Fault(_)),
         message: stop.to_string(),
         moment: watcher.last.map(|(gfxc_sim::Moment { group, wave, step }, _)| Moment { group, wave, step }),

@@ -5,7 +5,7 @@ use gfxc_sim::{Launch, Watcher, Word};
 use serde::{Deserialize, Serialize};
 
 use crate::run::Moment;
-use crate::subject::{Loaded, Subject, read_ir};
+use crate::subject::{Loaded, Subject};
 use crate::{Result, error};
 
 #[derive(Clone, Deserialize)]
@@ -121,9 +121,9 @@ pub fn step(job: StepJob) -> Result<Snapshot> {
 }
 
 fn watch(job: &StepJob, watcher: &mut Watcher) -> Result<(Loaded, Launch)> {
-    let (module, loaded) = (read_ir(&job.subject.request.source)?, Loaded::new(&job.subject)?);
+    let (module, loaded) = (job.subject.module()?, Loaded::new(&job.subject)?);
     let launch = Launch::from_json(&job.launch).map_err(error)?;
-    match gfxc_sim::run_watched(&loaded.program, Some(&module), &launch, Some(watcher)) {
+    match gfxc_sim::run_watched(&loaded.program, module.as_ref(), &launch, Some(watcher)) {
         Err(stop) if watcher.last.is_none() => Err(error(stop.to_string())),
         _ => Ok((loaded, launch)),
     }

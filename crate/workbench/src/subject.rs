@@ -1,13 +1,12 @@
 //! The machine code that a job is about, and the ways between its text, its bytes and its addresses.
 
 use base64::Engine;
+use gfxc_driver::internal::{self, Reading, library};
 use gfxc_driver::report::Encoding;
-use gfxc_driver::{Request, internal};
+use gfxc_driver::{InputKind, Request};
 use gfxc_ir::Module;
-
-use gfxc_object::{Assembly, Object};
+use gfxc_object::Object;
 use gfxc_sim::Program;
-
 use serde::Deserialize;
 
 use crate::{Result, error, first_error};
@@ -15,7 +14,7 @@ use crate::{Result, error, first_error};
 #[derive(Clone, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Subject {
-    /// The IR, and the target that it was compiled for.
+    /// The IR, and the target that it was compiled for. Where there is no IR, its source is assembly.
     #[cfg_attr(test, ts(type = "Request"))]
     pub request: Request,
     pub code: Code,
@@ -30,6 +29,41 @@ pub enum Code {
     Object(String),
 }
 
+pub(crate) fn has_ir(request: &Request) -> bool {
+    InputKind::of(&request.source) != InputKind::Assembly
+}
+
+impl Subject {
+    pub(crate) fn module(&self) -> Result<Option<Module>> {
+        has_ir(&self.request).then(|| read_ir(&self.request.source)).transpose()
+    }
+
+    /// The request, with the assembly or the object's disassembly as its source.
+    pub(crate) fn listing(&self) -> Result<Request> {
+        Ok(self.read()?.0)
+    }
+
+    fn read(&self) -> Result<(Request, Option<Object>)> {
+        let mut request = self.request.clone();
+        let object = match &self.code {
+            Code::Assembly(text) => {
+                request.source.clone_from(text);
+                None
+            }
+            Code::Object(digits) => {
+                let bytes = base64::engine::general_purpose::STANDARD.decode(digits);
+                let mut objects =
+                    library::objects(&bytes.map_err(|_| error("the code object is garbled"))?).map_err(first_error)?;
+                let own = objects.iter().position(|(_, object)| object.target.processor.name == request.cpu);
+                let (_, object) = objects.swap_remove(own.unwrap_or(0));
+                request.source = library::listing(&object, None, &request).map_err(first_error)?;
+                Some(object)
+            }
+        };
+        Ok((request, object))
+    }
+}
+
 /// The kind of file that the request asks for.
 pub fn code_object(subject: Subject) -> Result<Vec<u8>> {
     internal::write_object(&MachineCode::read(&subject)?.object, &subject.request).map_err(first_error)
@@ -37,50 +71,31 @@ pub fn code_object(subject: Subject) -> Result<Vec<u8>> {
 
 /// Each instruction's line, offset and bytes.
 pub fn encodings(subject: Subject) -> Result<Vec<(u32, Encoding)>> {
-    let code = MachineCode::read(&subject)?;
-    let of = |assembly: Assembly| {
-        assembly.lines.iter().map(|line| (line.number, internal::encoding(&assembly, line))).collect()
-    };
-    Ok(code.assembly.map_or(Vec::new(), of))
+    let Some(reading) = MachineCode::read(&subject)?.reading else { return Ok(Vec::new()) };
+    let of =
+        |line: &gfxc_object::Line| Some((reading.origin(line.number)?, internal::encoding(&reading.assembly, line)));
+    Ok(reading.assembly.lines.iter().filter_map(of).collect())
 }
 
 pub(crate) struct MachineCode {
     pub object: Object,
-    /// The assembly, or the object's disassembly.
-    pub text: String,
+    /// Its source is the assembly, or the object's disassembly.
+    pub listing: Request,
     /// Missing if a disassembly does not assemble again.
-    assembly: Option<Assembly>,
+    pub reading: Option<Reading>,
 }
 
 impl MachineCode {
     pub fn read(subject: &Subject) -> Result<Self> {
-        match &subject.code {
-            Code::Assembly(text) => {
-                let assembly = assemble(text, &subject.request)?;
-                Ok(Self { object: assembly.object.clone(), text: text.clone(), assembly: Some(assembly) })
-            }
-            Code::Object(digits) => {
-                let bytes = base64::engine::general_purpose::STANDARD.decode(digits);
-                let bytes = bytes.map_err(|_| error("the code object is garbled"))?;
-                let object = internal::read_object(&bytes).map_err(first_error)?;
-                let mut as_text = Request::default();
-                as_text.mattr = subject.request.mattr.clone();
-                let text = internal::write_object(&object, &as_text).map_err(first_error)?;
-                let text = String::from_utf8_lossy(&text).into_owned();
-                Ok(Self { assembly: assemble(&text, &subject.request).ok(), object, text })
+        let (listing, object) = subject.read()?;
+        let reading = Reading::new(&listing).map_err(first_error);
+        match object {
+            Some(object) => Ok(Self { object, listing, reading: reading.ok() }),
+            None => {
+                reading.map(|reading| Self { object: reading.assembly.object.clone(), listing, reading: Some(reading) })
             }
         }
     }
-}
-
-/// A text that names its own target is assembled for that one.
-fn assemble(text: &str, target: &Request) -> Result<Assembly> {
-    let mut request = Request::new(text);
-    (request.triple, request.cpu, request.mattr) = (target.triple.clone(), target.cpu.clone(), target.mattr.clone());
-    if let Some((triple, id)) = gfxc_object::declared_target(text) {
-        (request.triple, request.cpu) = (triple.into(), id.into());
-    }
-    internal::assemble_lines(&request).map_err(first_error)
 }
 
 pub(crate) fn read_ir(source: &str) -> Result<Module> {
@@ -104,7 +119,7 @@ impl Loaded {
 
     /// Gives the line of the text that an address belongs to.
     pub fn line_finder(&self) -> impl Fn(u64) -> Option<u32> {
-        let finder = self.code.assembly.as_ref().map(|assembly| self.program.line_finder(assembly));
-        move |address| finder.as_ref()?(address)
+        let finder = self.code.reading.as_ref().map(|reading| (reading, self.program.line_finder(&reading.assembly)));
+        move |address| finder.as_ref().and_then(|(reading, line_of)| reading.origin(line_of(address)?))
     }
 }

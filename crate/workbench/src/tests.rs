@@ -8,8 +8,9 @@ use gfxc_driver::link::LaunchForm;
 use gfxc_driver::{FileType, Request};
 use ts_rs::TS;
 
-use crate::examine::{Breach, Coverage, Examination, ExamineJob, Examined, Finding};
-use crate::figures::Figures;
+use crate::examine::{Breach, Coverage, Examination, ExamineJob, Examined, Finding, Linted};
+use crate::inspect::{FlowJob, Measures};
+use crate::profile::{Access, Profile};
 use crate::run::{Buffer, Moment, RunJob, RunResult, Stopped};
 use crate::step::{Activation, RegisterState, Snapshot, StepJob, Trace};
 use crate::subject::{Code, Subject};
@@ -236,12 +237,18 @@ fn llcs_code_agrees_and_has_the_figures_of_its_comments() {
         let comment = |name: &str| text.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().ok();
         let object = base64::engine::general_purpose::STANDARD.encode(llc(&subject, "obj"));
         for theirs in [Code::Assembly(text.clone()), Code::Object(object)] {
+            let measures = measure(ExamineJob { ours: subject.clone(), theirs: theirs.clone(), form: None }).unwrap();
             let found = examined(&subject, theirs);
-            let Examined { finding, theirs: Some(figures), ours: Some(_), .. } = &found.functions[0] else { panic!() };
+            let (finding, figures) = (&found.functions[0].finding, &measures.theirs[0]);
+            assert_eq!(measures.ours[0].name, "saxpy");
             assert!(matches!(finding, Finding::Agree), "{triple} {cpu}");
-            assert_eq!((figures.occupancy, figures.vgprs), (comment("; Occupancy:"), comment("; NumVgprs:")), "{cpu}");
+            assert_eq!(
+                (figures.occupancy, Some(figures.vgprs)),
+                (comment("; Occupancy:"), comment("; NumVgprs:")),
+                "{cpu}"
+            );
             assert!(found.text.contains("s_endpgm") && found.processor == cpu);
-            assert!(found.metadata.contains(".vgpr_count") || found.metadata.contains("COMPUTE_PGM_RSRC1"));
+            assert!(measures.metadata.contains(".vgpr_count") || measures.metadata.contains("COMPUTE_PGM_RSRC1"));
         }
     }
 }
@@ -260,9 +267,11 @@ fn a_missing_wait_is_found_at_the_line_that_needs_it() {
 fn a_wrong_opcode_is_found_by_the_value_that_it_leaves() {
     let subject = ours(SAXPY, HSA, "gfx900");
     let found = examined(&subject, Code::Assembly(llc_assembly(&subject).replace("v_mul_f32", "v_add_f32")));
-    let Finding::Differ { what, stop: None, launch } = &found.functions[0].finding else { panic!("it agrees") };
+    let Finding::Differ { what, stop: None, launch, blamed } = &found.functions[0].finding else { panic!("it agrees") };
     assert!(what.contains("the IR gives"), "{what}");
     assert!(gfxc_sim::Launch::from_json(launch).is_ok());
+    let last: Vec<_> = blamed.iter().rev().map(|&line| line_of(&found.text, Some(line))).collect();
+    assert!(last[0].starts_with("global_store") && last[1].starts_with("v_add_f32"), "{last:?}");
 }
 
 #[test]
@@ -338,15 +347,19 @@ fn the_page_has_our_types() {
         Activation,
         ExamineJob,
         Examination,
+        Measures,
         Examined,
         Coverage,
         Breach,
         Finding,
-        Figures
+        Linted,
+        FlowJob,
+        Profile,
+        Access
     ];
     let expected = format!(
         "// Made from crate/workbench by `GFXC_BLESS=1 cargo test`.\n\n\
-         import type {{ LaunchForm, Request }} from \"./types\";\n\n{declarations}"
+         import type {{ Figures, LaunchForm, Request }} from \"./types\";\n\n{declarations}"
     );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/src/compiler/workbench-types.ts");
     if std::env::var_os("GFXC_BLESS").is_some() {

@@ -1,6 +1,6 @@
-// The jobs that take both modules: the compiler writes assembly, and the workbench assembles it.
+// The jobs that take several modules: the compiler writes assembly, the inspector describes it, the workbench assembles it.
 
-import type { Ask, Jobs, Outcome } from "./jobs";
+import type { Ask, Described, Jobs, Outcome } from "./jobs";
 import type { Report, Request } from "./types";
 import { unpack } from "./unpack";
 import type { Subject } from "./workbench-types";
@@ -11,10 +11,22 @@ export function subjectOf(request: Request, { target, assembly }: Report): Subje
   return { request: { ...request, ...flags }, code: { assembly: assembly ?? "" } };
 }
 
-export async function compile(ask: Ask, request: Request): Promise<Outcome<Report>> {
+export async function compile(ask: Ask, wanted: Jobs["compile"]["input"]): Promise<Outcome<Described>> {
+  const { theirs, ...request } = wanted;
   const compiled = await ask("compileToText", request);
   if (compiled.kind !== "done") return compiled;
-  const report = unpack(compiled.value);
+  let report: Described = unpack(compiled.value);
+  const isListing = report.input === "assembly";
+  if (isListing || theirs) {
+    const ours = subjectOf(request, report);
+    const inspected =
+      theirs && !isListing ? { ...ours, code: theirs } : { request, code: { assembly: request.source } };
+    const outcome = await ask("inspect", inspected);
+    if (outcome.kind !== "done") return outcome;
+    // A link's hash stays that of gfxc's own output, whichever code is shown.
+    const beside = isListing ? {} : { ours, outputHash: report.outputHash };
+    report = Object.assign(unpack(outcome.value), { inspected }, beside);
+  }
   if (!request.encodings || report.assembly === null) return { kind: "done", value: report };
   const encodings = await ask("encodings", subjectOf(request, report));
   if (encodings.kind === "superseded") return encodings;

@@ -6,7 +6,9 @@ import type {
   DiffRow,
   Encoding,
   Explanation,
+  FlowView,
   LaunchForm,
+  LibraryEntry,
   LinkState,
   Report,
   Request,
@@ -18,6 +20,9 @@ import type * as workbench from "./workbench-types";
 
 /** With `omitsMetadata`, the report has no metadata, and its functions no arguments and registers. */
 type Wanted = Request & { omitsMetadata?: boolean };
+
+/** A report on machine code that gfxc did not make says what was `inspected`; and beside IR, what gfxc made of that. */
+export type Described = Report & { inspected?: workbench.Subject; ours?: workbench.Subject };
 
 interface CompilerJobs {
   /** With no encodings. */
@@ -35,9 +40,21 @@ interface CompilerJobs {
   catalog: { input: null; output: Catalog };
 }
 
+interface InspectorJobs {
+  inspect: { input: workbench.Subject; output: PackedReport };
+  explainCode: { input: workbench.Subject; output: Explanation };
+  compareCode: CompilerJobs["compare"];
+  flow: { input: workbench.FlowJob; output: FlowView };
+  library: { input: ArrayBuffer; output: LibraryEntry[] };
+  disassemble: { input: [file: ArrayBuffer, object: number, name: string | null]; output: string };
+  measure: { input: workbench.ExamineJob; output: workbench.Measures };
+}
+
 interface WorkbenchJobs {
   assemble: { input: workbench.Subject; output: Uint8Array<ArrayBuffer> };
   encodings: { input: workbench.Subject; output: [line: number, Encoding][] };
+  lint: { input: workbench.Subject; output: workbench.Linted };
+  profile: { input: workbench.RunJob; output: workbench.Profile };
   signatures: { input: workbench.Subject; output: workbench.Signature[] };
   run: { input: workbench.RunJob; output: workbench.RunResult };
   trace: { input: workbench.StepJob; output: workbench.Trace };
@@ -46,9 +63,9 @@ interface WorkbenchJobs {
   bestInput: { input: workbench.RunJob; output: LaunchForm };
 }
 
-export interface Jobs extends CompilerJobs, WorkbenchJobs {
-  /** These two take both modules. */
-  compile: { input: Wanted; output: Report };
+export interface Jobs extends CompilerJobs, InspectorJobs, WorkbenchJobs {
+  /** These two take several modules. With `theirs`, the report is on that code. */
+  compile: { input: Wanted & { theirs?: workbench.Code | null }; output: Described };
   codeObject: { input: Request; output: Uint8Array<ArrayBuffer> };
   /** Ends the job on its channel. */
   stop: { input: { isUrgent: boolean }; output: null };
@@ -56,12 +73,24 @@ export interface Jobs extends CompilerJobs, WorkbenchJobs {
 
 export type Job = keyof Jobs;
 
-/** The workbench is downloaded for its first job. */
-export type ModuleName = "compiler" | "workbench";
+/** The inspector and the workbench are downloaded for their first jobs. */
+export type ModuleName = "compiler" | "inspector" | "workbench";
+
+const INSPECTOR_JOBS: Record<keyof InspectorJobs, true> = {
+  inspect: true,
+  explainCode: true,
+  compareCode: true,
+  flow: true,
+  library: true,
+  disassemble: true,
+  measure: true,
+};
 
 const WORKBENCH_JOBS: Record<keyof WorkbenchJobs, true> = {
   assemble: true,
   encodings: true,
+  lint: true,
+  profile: true,
   signatures: true,
   run: true,
   trace: true,
@@ -70,7 +99,10 @@ const WORKBENCH_JOBS: Record<keyof WorkbenchJobs, true> = {
   bestInput: true,
 };
 
-export const moduleOf = (job: Job): ModuleName => (job in WORKBENCH_JOBS ? "workbench" : "compiler");
+export function moduleOf(job: Job): ModuleName {
+  if (job in INSPECTOR_JOBS) return "inspector";
+  return job in WORKBENCH_JOBS ? "workbench" : "compiler";
+}
 
 export interface Failure {
   kind: "refused" | "crashed" | "timedOut" | "unavailable" | "superseded";

@@ -1,11 +1,15 @@
-// The compiler on this origin: a worker for each of its two modules.
+// The compiler on this origin: a worker for each of its modules.
 import { codeObject, compile } from "./compose";
 import { type Ask, type Compiler, type Job, type Jobs, moduleOf, type OnProgress, type Outcome } from "./jobs";
 import { WorkerQueue } from "./queue";
 import type { Request } from "./types";
 
 export class LocalCompiler implements Compiler {
-  private readonly queues = { compiler: new WorkerQueue("compiler"), workbench: new WorkerQueue("workbench") };
+  private readonly queues = {
+    compiler: new WorkerQueue("compiler"),
+    inspector: new WorkerQueue("inspector"),
+    workbench: new WorkerQueue("workbench"),
+  };
 
   run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string, onProgress?: OnProgress) {
     return this.route(job, input, channel, onProgress) as Promise<Outcome<Jobs[J]["output"]>>;

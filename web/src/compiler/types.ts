@@ -2,7 +2,7 @@
 
 export type Request = { 
 /**
- * LLVM IR as text. [`crate::decode`] makes it from the bytes of a file.
+ * LLVM IR, or assembly. [`crate::decode`] makes it from the bytes of a file.
  */
 source: string, 
 /**
@@ -192,11 +192,19 @@ size: number,
  */
 isDynamic: boolean, 
 /**
+ * In machine code without its IR: the size is not declared, but follows from the instructions.
+ */
+isInferred: boolean, 
+/**
  * In order of offset, with no gaps. All but outgoing arguments, which lie past the end, add up to `size`.
  */
 slots: Array<Slot>, };
 
 export type Slot = { kind: SlotKind, 
+/**
+ * In machine code without its IR: its kind and size are guessed from the accesses.
+ */
+isInferred: boolean, 
 /**
  * The IR value, with its `%`, or the saved register. It may be empty.
  */
@@ -214,7 +222,7 @@ lines: Array<number>,
  */
 cause: Cause | null, };
 
-export type SlotKind = "variable" | "dynamicVariable" | "result" | "spill" | "savedRegister" | "incomingArgument" | "outgoingArguments" | "emergency" | "padding";
+export type SlotKind = "variable" | "dynamicVariable" | "result" | "spill" | "savedRegister" | "incomingArgument" | "outgoingArguments" | "emergency" | "padding" | "unknown";
 
 export type Cause = { reason: KeptReason, 
 /**
@@ -551,7 +559,11 @@ occupancy: number | null, maxOccupancy: number, codeBytes: number,
 /**
  * The sum of the mix.
  */
-instructions: number, mix: Mix, };
+instructions: number, mix: Mix, 
+/**
+ * Each comes before those inside it. A comparison leaves them out.
+ */
+loops?: Array<Loop>, };
 
 export type Mix = { vectorAlu: number, matrix: number, scalarAlu: number, 
 /**
@@ -570,6 +582,82 @@ waits: number,
  * Exports, barriers, messages and the like.
  */
 other: number, };
+
+export type Loop = { 
+/**
+ * The label of its header, and the line of the header's first instruction.
+ */
+label: string, line: number, 
+/**
+ * The first and last line of each stretch of the listing that belongs to it.
+ */
+lines: Array<[number, number]>, 
+/**
+ * 1 for an outermost loop.
+ */
+depth: number, 
+/**
+ * An index into the same list, in which a loop comes before those inside it.
+ */
+parent: number | null, isInnermost: boolean, instructions: number, mix: Mix, 
+/**
+ * Instructions that spill or reload a register.
+ */
+spills: number, reloads: number, 
+/**
+ * It calls a function, whose time is not counted.
+ */
+hasCall: boolean, turn: Turn, };
+
+export type Turn = { cycles: number, 
+/**
+ * The first of `shares`.
+ */
+bound: Share, 
+/**
+ * How long each unit is busy, and how long the wave stalls for each reason; the longest first. They overlap.
+ */
+shares: Array<Share>, 
+/**
+ * In the order of the turn, as is the next.
+ */
+stalls: Array<Stall>, timeline: Array<Span>, };
+
+export type Activity = "scalarAlu" | "vectorAlu" | "transcendental" | "matrix" | "scalarMemory" | "lds" | "vectorMemory" | "export" | "branch" | "wait" | "dependency" | "barrier";
+
+export type Share = { activity: Activity, cycles: number, 
+/**
+ * The line that stalls longest for it.
+ */
+line: number | null, };
+
+export type Stall = { line: number, cycles: number, 
+/**
+ * A unit that is busy, or one of the kinds of waiting.
+ */
+activity: Activity, 
+/**
+ * The line that it waits for.
+ */
+cause: number, };
+
+export type Span = { activity: Activity, 
+/**
+ * Of its first instruction. Arithmetic without a gap is one span.
+ */
+line: number, start: number, end: number, };
+
+export type FlowView = { blocks: Array<Block>, loops: Array<Loop>, };
+
+export type LibraryEntry = { 
+/**
+ * Which of the file's code objects has it.
+ */
+object: number, 
+/**
+ * Such as `gfx90a:xnack-`.
+ */
+target: string, name: string, demangled: string, vgprs: number, agprs: number, sgprs: number, spilledVgprs: number, ldsBytes: number, scratchBytes: number, occupancy: number | null, codeBytes: number, };
 
 export type Comparison = { stats: [Stats, Stats], 
 /**

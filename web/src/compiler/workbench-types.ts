@@ -1,10 +1,10 @@
 // Made from crate/workbench by `GFXC_BLESS=1 cargo test`.
 
-import type { LaunchForm, Request } from "./types";
+import type { Figures, LaunchForm, Request } from "./types";
 
 export type Subject = { 
 /**
- * The IR, and the target that it was compiled for.
+ * The IR, and the target that it was compiled for. Where there is no IR, its source is assembly.
  */
 request: Request, code: Code, };
 
@@ -140,13 +140,19 @@ processor: string, triple: string,
 /**
  * Their assembly, or the disassembly of their object. Lines below refer to it.
  */
-text: string, metadata: string, 
+text: string, 
 /**
  * Those that differ come first.
  */
 functions: Array<Examined>, };
 
-export type Examined = { name: string, finding: Finding, coverage: Coverage, breaches: Array<Breach>, ours: Figures | null, theirs: Figures | null, };
+export type Measures = { ours: Figures[], theirs: Figures[], 
+/**
+ * Theirs, as text.
+ */
+metadata: string, };
+
+export type Examined = { name: string, finding: Finding, coverage: Coverage, breaches: Array<Breach>, };
 
 export type Coverage = { percent: number, 
 /**
@@ -172,14 +178,44 @@ launch: string,
 /**
  * Set if the simulator stops, rather than leaves a wrong value.
  */
-stop: Stopped | null, } | { "verdict": "skipped", why: string, };
+stop: Stopped | null, 
+/**
+ * For a wrong value: the lines that last computed it, and the one that stored it.
+ */
+blamed: Array<number>, } | { "verdict": "skipped", why: string, };
 
-export type Figures = { waveSize: number, sgprs: number | null, 
+export type Linted = { 
 /**
- * With the AGPRs.
+ * Those on some path.
  */
-vgprs: number | null, spilledSgprs: number | null, spilledVgprs: number | null, ldsBytes: number | null, scratchBytes: number | null, codeBytes: number, 
+instructions: number, breaches: Array<Breach>, };
+
+export type FlowJob = { subject: Subject, function: string, };
+
+export type Profile = { 
 /**
- * Waves per SIMD. Only entry points have one.
+ * Lines, each with how many times all waves executed it.
  */
-occupancy: number | null, };
+executions: Array<[number, number]>, accesses: Array<Access>, 
+/**
+ * Why the run did not finish. The figures are then those up to there.
+ */
+stop: string | null, };
+
+export type Access = { line: number, isLds: boolean, 
+/**
+ * These three are sums over the run.
+ */
+count: number, cost: number, leastCost: number, 
+/**
+ * The rest is about the execution that wasted most. For LDS: the most dwords that one bank gave in one phase.
+ */
+ways: number, 
+/**
+ * How many banks there are, or how many bytes a cache line has.
+ */
+width: number, 
+/**
+ * For each dword: its lane, its bank or cache line, and how many dwords that bank gave in the lane's phase.
+ */
+touches: Array<[number, number, number]>, };

@@ -2,13 +2,13 @@
 import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
 import { history, historyKeymap } from "@codemirror/commands";
 import { lintKeymap, setDiagnostics } from "@codemirror/lint";
-import { EditorState } from "@codemirror/state";
+import { Compartment, EditorState, Prec } from "@codemirror/state";
 import { EditorView, keymap, placeholder } from "@codemirror/view";
 import { effect, untracked } from "@preact/signals";
 import type { Diagnostic, Position } from "../compiler/types";
 import type { Session } from "../session/session";
 import { commonExtensions, followRelated, type LineMap, lineAt, numberGutter, selectLines } from "./editor";
-import { irLanguage } from "./languages";
+import { assemblyLanguage, irLanguage } from "./languages";
 import { followScroll } from "./scroll";
 import { spellSignature } from "./signature";
 
@@ -16,6 +16,7 @@ const MOST_OF_THE_TEXT = 0.9;
 const ALL_LINES: LineMap = { toWhole: (line) => line, toShown: (line) => line };
 
 export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly: boolean) {
+  const language = new Compartment();
   const extensions = [
     EditorView.updateListener.of(({ docChanged, changes, startState, state }) => {
       if (!docChanged) return;
@@ -27,7 +28,7 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
     }),
     commonExtensions(session, "ir", "LLVM IR", ALL_LINES),
     numberGutter(ALL_LINES),
-    irLanguage,
+    language.of(irLanguage),
     history(),
     keymap.of([...historyKeymap, ...lintKeymap]),
     autocompletion({ override: [(context) => completeIntrinsic(session, context)], icons: false }),
@@ -39,7 +40,7 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
       untracked(() => {
         const isOpening = session.doc.isOpening.value;
         const own = [
-          placeholder(isOpening ? "Opening…" : "Paste LLVM IR here"),
+          placeholder(isOpening ? "Opening…" : "Paste LLVM IR here, or AMDGPU assembly"),
           EditorState.readOnly.of(isReadOnly || isOpening),
         ];
         view.setState(EditorState.create({ doc: session.doc.request.value.source, extensions: [extensions, own] }));
@@ -53,6 +54,13 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
         : (session.compilation.latest.value?.report.diagnostics ?? []);
       const placed = found.flatMap((each) => inPlace(view, each));
       view.dispatch(setDiagnostics(view.state, placed));
+    }),
+    effect(() => {
+      const [input] = [session.compilation.input.value, session.doc.opened.value];
+      const label = Prec.high(EditorView.contentAttributes.of({ "aria-label": "Machine code" }));
+      const own = input === "assembly" ? [assemblyLanguage, label] : irLanguage;
+      // An editor takes no change while it is reporting one.
+      queueMicrotask(() => language.get(view.state) !== own && view.dispatch({ effects: language.reconfigure(own) }));
     }),
     followRelated(session, "ir", view, ALL_LINES),
     followScroll(session, "ir", view, ALL_LINES),

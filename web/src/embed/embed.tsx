@@ -37,7 +37,10 @@ function Credit({ session }: SessionProps) {
   return (
     <div class="credit">
       <Status session={session} />
-      <span>By gfxc, not LLVM{target && `, for ${target.processor} on ${target.triple}`}</span>
+      <span>
+        {session.compilation.isForeign.value ? "Read by gfxc" : "By gfxc, not LLVM"}
+        {target && `, for ${target.processor} on ${target.triple}`}
+      </span>
       <WayOut session={session} />
     </div>
   );

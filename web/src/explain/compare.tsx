@@ -37,7 +37,12 @@ export function CompareTab({ session }: SessionProps) {
     () => (baseline && asked && !isSurvey ? questionOf(asked, baseline, isExact) : null),
     [asked, baseline, isExact],
   );
-  const work = useWork(session, "compare", question, TYPING_PAUSE_MS);
+  const work = useWork(
+    session,
+    session.compilation.input.value === "ir" ? "compare" : "compareCode",
+    question,
+    TYPING_PAUSE_MS,
+  );
   const error = work.done ? firstError(work.done.output.stats[0]) : undefined;
   return (
     <div class="explained" aria-busy={work.isBusy}>

@@ -1,6 +1,7 @@
 // Asks the compiler to explain a function, while a view needs that and no sooner.
 import { useMemo } from "preact/hooks";
 import type { CompiledFunction, Explanation, Request } from "../compiler/types";
+import type { Subject } from "../compiler/workbench-types";
 import type { Answer } from "../session/compilation";
 import type { Session } from "../session/session";
 import { useWork } from "../view/work";
@@ -12,14 +13,20 @@ export interface Explained extends Explanation {
   irLines: string[];
 }
 
+type Question = Request | Subject;
+
 /** All views ask with the same object, and so share the answer. */
-const questions = new WeakMap<CompiledFunction, Map<boolean, Request>>();
-const subjects = new WeakMap<Request, Pick<Explained, "answer" | "compiled">>();
+const questions = new WeakMap<CompiledFunction, Map<boolean, Question>>();
+const subjects = new WeakMap<Question, Pick<Explained, "answer" | "compiled">>();
 
 function questionAbout(answer: Answer, compiled: CompiledFunction, explainPasses: boolean) {
-  const known = questions.get(compiled) ?? new Map<boolean, Request>();
+  const known = questions.get(compiled) ?? new Map<boolean, Question>();
   const asked = { encodings: false, explain: compiled.name, explainPasses, omitsMetadata: true };
-  const question = known.get(explainPasses) ?? { ...answer.request, ...asked };
+  const { inspected } = answer.report;
+  const fresh = inspected
+    ? { ...inspected, request: { ...inspected.request, ...asked } }
+    : { ...answer.request, ...asked };
+  const question = known.get(explainPasses) ?? fresh;
   questions.set(compiled, known.set(explainPasses, question));
   subjects.set(question, { answer, compiled });
   return question;
@@ -34,7 +41,7 @@ export function useExplanation(
   const answer = session.compilation.good.value;
   const work = useWork(
     session,
-    "explain",
+    answer?.report.inspected ? "explainCode" : "explain",
     answer && compiled ? questionAbout(answer, compiled, needsPasses) : null,
     pause,
   );

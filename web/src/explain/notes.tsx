@@ -26,7 +26,7 @@ export function LineNotes({ session }: SessionProps) {
   if (now && isWorthAsking) last.current = { answer, related: now };
   const related = last.current?.answer === answer ? last.current?.related : undefined;
   const line = related?.assembly[0] ?? 0;
-  const compiled = session.compilation.functions.value.find(({ lines }) => lines[0] < line && line <= lines[1]);
+  const compiled = session.compilation.functions.value.find(({ lines }) => lines[0] <= line && line <= lines[1]);
   const { work, found: newest } = useExplanation(session, compiled, false, POINTER_PAUSE_MS);
   const found = work.isBusy ? null : newest;
   const lines = useMemo(() => found?.notes.map((note) => note.line) ?? [], [found]);
@@ -109,7 +109,9 @@ function Origins({ session, found, notes }: ViewProps & { notes: Note[] }) {
           {column ? `${place}:${column}` : place}
         </button>
       ))}
-      {ir.length <= 2 && ir.map((line) => <IrLink session={session} found={found} line={line} />)}
+      {ir.length <= 2 &&
+        !found.answer.report.inspected &&
+        ir.map((line) => <IrLink session={session} found={found} line={line} />)}
     </p>
   );
 }

@@ -108,7 +108,7 @@ function LiveValues({ session, found, pressure, lines }: ViewProps & { pressure:
       value: (value) => value.irLine ?? 0,
       cell: ({ irLine, name }) => {
         // The list stays at its line while the value's own is marked.
-        const mark = () => session.marks.pick({ ir: [irLine ?? 0], assembly: [lines[index] ?? 0] });
+        const mark = () => session.marks.pick({ ir: irLine ? [irLine] : [], assembly: [lines[index] ?? 0] });
         return <IrLink session={session} found={found} line={irLine} name={name} onClick={mark} />;
       },
     },

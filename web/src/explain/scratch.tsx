@@ -26,7 +26,10 @@ const OTHERS: Record<Exclude<SlotKind, "spill">, string> = {
     "A callee takes arguments on the stack. They lie past this frame's end, and count in the callee's.",
   emergency: "LLVM's ABI reserves four bytes beside any variable.",
   padding: "Alignment and rounding.",
+  unknown: "No instruction is seen to address it: it is padding, or a variable that is reached through a pointer.",
 };
+
+const FOREIGN_VARIABLE = "To judge by its accesses, a variable that did not become registers. Only its IR can say why.";
 
 interface Row {
   kind: SlotKind;
@@ -60,17 +63,26 @@ function rowsOf({ session, found }: ViewProps) {
     <IrLink session={session} found={found} line={line} name={name} />
   );
   const slots = found.compiled.frame.slots;
-  const rows: Row[] = [];
+  const [rows, isForeign]: [Row[], boolean] = [[], found.answer.report.inspected !== undefined];
   for (const slot of slots) {
     const { kind, cause } = slot;
+    if (isForeign && kind === "spill")
+      rows.push(row(kind, [slot], <Accesses session={session} slot={slot} />, "No register was free for a value."));
     if (kind === "spill" || kind === "savedRegister" || kind === "padding") continue;
     const why = (
       <>
-        <p>{cause ? KEPT[cause.reason] : OTHERS[kind]}</p>
+        <p>{cause ? KEPT[cause.reason] : isForeign && kind === "variable" ? FOREIGN_VARIABLE : OTHERS[kind]}</p>
         {cause?.irLine && cause.irLine !== slot.irLine && link(cause.irLine)}
       </>
     );
-    rows.push(row(kind, [slot], slot.irLine && link(slot.irLine, slot.name), why));
+    rows.push(
+      row(
+        kind,
+        [slot],
+        isForeign ? <Accesses session={session} slot={slot} /> : slot.irLine && link(slot.irLine, slot.name),
+        why,
+      ),
+    );
   }
   for (const spill of found.spills.filter(({ home }) => home === "scratch")) {
     const parts = spill.offsets.map((offset) => ({ offset, size: 4 }));
@@ -83,6 +95,18 @@ function rowsOf({ session, found }: ViewProps) {
   }
   return rows.sort((a, b) => a.start - b.start);
 }
+
+const Accesses = ({ session, slot: { lines } }: SessionProps & { slot: Slot }) =>
+  lines.length === 0 ? null : (
+    <button
+      type="button"
+      class="link"
+      title="Mark them in the assembly"
+      onClick={() => session.marks.pick({ ir: [], assembly: lines })}
+    >
+      {plural(lines.length, "line")}
+    </button>
+  );
 
 function Forced({ session, spill }: SessionProps & { spill: Spill }) {
   const { wanted, destroyed, available } = spill;

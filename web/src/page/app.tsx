@@ -14,9 +14,10 @@ import { AssemblyPane } from "../view/assembly-pane";
 import { Details } from "../view/details";
 import { IrPane } from "../view/ir-pane";
 import { Notice, Notices, Status } from "../view/status";
+import { LibraryPicker } from "../workbench/library";
 import type { Address } from "./address";
 import { type Example, Gallery } from "./examples";
-import { acceptDrops, openFile } from "./files";
+import { acceptDrops, openFile, openSource } from "./files";
 import { OlderRelease } from "./older-release";
 import { Splitter } from "./splitter";
 import { TargetBar } from "./target-bar";
@@ -36,6 +37,7 @@ export function App({ session, address, drafts }: SessionProps & { address: Addr
     };
   const pickExample = ({ source, tab }: Example) => address.visit(readSnapshot({ request: { source }, view: { tab } }));
   const replaceSource = (source: string) => address.visit(withOtherLines(session.doc.snapshot.value, source));
+  useEffect(() => void (session.openAlone = (source) => openSource(session, address, source)), []);
   return (
     <div class="gfxc page">
       <header>
@@ -50,6 +52,7 @@ export function App({ session, address, drafts }: SessionProps & { address: Addr
           <button type="button" onClick={() => (dialog.value = "drafts")}>
             Drafts
           </button>
+          <LibraryPicker session={session} open={(source) => openSource(session, address, source)} />
           <OpenButton label="Open" onFile={open} />
           <button type="button" class="primary" onClick={() => (dialog.value = "share")}>
             Share
@@ -108,14 +111,17 @@ function Workspace({ session }: SessionProps) {
 
 function Footer({ session }: SessionProps) {
   const command = llcCommand(session.doc.request.value, session.compilation.target.value);
+  const version = session.compilation.catalog.value?.version ?? "";
   return (
     <footer>
       <Status session={session} />
       <span>
-        These are the results of gfxc {session.compilation.catalog.value?.version}, not LLVM's. Nothing leaves your
-        browser.
+        {session.compilation.isForeign.value
+          ? `This code is not gfxc's, but the figures are those of gfxc ${version}.`
+          : `These are the results of gfxc ${version}, not LLVM's.`}{" "}
+        Nothing leaves your browser unless you send it.
       </span>
-      <span class="command">
+      <span class="command" hidden={session.compilation.input.value !== "ir"}>
         For LLVM's: <code>{command}</code>
         <CopyButton label="Copy the llc command" text={() => command} />
       </span>

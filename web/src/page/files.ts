@@ -1,5 +1,4 @@
-// Files that are opened or dropped: IR replaces the input, machine code goes to the Check tab, and a saved state
-// brings back all that it holds.
+// Files that are opened or dropped: IR or machine code replaces the input, and a saved state brings back all that it holds.
 import { fromFile, isStateFile } from "../document/formats";
 import { readSnapshot, type Snapshot } from "../document/snapshot";
 import { COMPARE } from "../explain/baseline";
@@ -9,12 +8,16 @@ import { openMachineCode } from "../workbench/open";
 import type { Address } from "./address";
 
 export async function openFile(session: Session, address: Address, file: File) {
-  if (await openMachineCode(session, file)) return;
+  if (await openMachineCode(session, file, (source) => openSource(session, address, source))) return;
   const text = await readText(session, file);
   if (text === null) return;
   const opened = isStateFile(text) ? fromFile(text) : withSource(session, text);
   if (typeof opened === "string") refuseFile(session, file, opened);
   else address.visit(opened);
+}
+
+export function openSource(session: Session, address: Address, source: string) {
+  address.visit(withSource(session, source));
 }
 
 /** The tab stays open. A baseline is there to be compared with other IR, so it stays too, and with it the target. */

@@ -8,6 +8,8 @@ import { Address } from "./address";
 import { App } from "./app";
 
 const session = new Session(new LocalCompiler());
+const explorer = document.querySelector<HTMLMetaElement>('meta[name="compiler-explorer"]')?.content;
+session.compilerExplorer = explorer ? URL.parse(explorer.replace(/\/?$/, "/")) : null;
 const drafts = new DraftStore(session.base.pathname);
 render(<App session={session} drafts={drafts} address={new Address(session, drafts)} />, document.body);
 

@@ -8,10 +8,11 @@ import type { SessionProps } from "../session/session";
 import { chosenWaveSize, withWaveSize } from "../session/wave-size";
 import "./target-bar.css";
 
-const SOURCES: Record<Source, string> = {
+const SOURCES: Record<Source | "listing", string> = {
   request: "chosen",
   runLine: "from RUN line",
   input: "from IR",
+  listing: "from code",
   default: "default",
 };
 
@@ -25,9 +26,11 @@ const SYSTEMS: Record<Os, [name: string, triple: string]> = {
 export function TargetBar({ session }: SessionProps) {
   const request = session.doc.request.value;
   const target = session.compilation.target.value;
+  const isListing = session.compilation.isForeign.value;
   const features = target?.features ?? [];
   const waveSize = chosenWaveSize(request.mattr);
-  const sourceOf = (chosen: unknown, found: Source | undefined) => (chosen ? "request" : found);
+  const sourceOf = (chosen: unknown, found: Source | undefined) =>
+    isListing && found === "input" ? "listing" : chosen ? "request" : found;
   const { triple, cpu, mattr, optLevel, codeObjectVersion } = DEFAULT_REQUEST;
   const defaults = { triple, cpu, mattr, optLevel, codeObjectVersion };
   const isChosen = Object.entries(defaults).some(([key, value]) => request[key as keyof typeof defaults] !== value);
@@ -47,7 +50,7 @@ export function TargetBar({ session }: SessionProps) {
       <Setting id="processor" label="Processor" source={sourceOf(request.cpu, target?.processorSource)}>
         <ProcessorPicker
           id="processor"
-          value={request.cpu || (target?.processor ?? "")}
+          value={(isListing && target?.processor) || request.cpu || (target?.processor ?? "")}
           processors={session.compilation.catalog.value?.processors ?? []}
           onChange={(cpu) => session.doc.edit({ cpu })}
         />
@@ -120,7 +123,7 @@ function FeatureNames({ session, prefix }: SessionProps & { prefix: string }) {
 interface SettingProps {
   id: string;
   label: string;
-  source: Source | undefined;
+  source: keyof typeof SOURCES | undefined;
   children: ComponentChildren;
 }
 

@@ -43,6 +43,7 @@ export const SLOT_KINDS: Record<SlotKind, string> = {
   outgoingArguments: "outgoing arguments",
   emergency: "emergency slot",
   padding: "padding",
+  unknown: "not seen used",
 };
 
 const KEPT_REASONS: Record<KeptReason, string> = {
@@ -67,7 +68,10 @@ function Frames({ session }: SessionProps) {
       />
       <h3>
         Frame of <code>@{shown.name}</code>{" "}
-        <span class="muted">{size(shown.frame.size, shown.frame.isDynamic)} bytes per lane</span>
+        <span class="muted">
+          {size(shown.frame.size, shown.frame.isDynamic)} bytes per lane
+          {shown.frame.isInferred && ", inferred from the code"}
+        </span>
       </h3>
       {shown.frame.slots.length === 0 ? (
         <p class="muted">It keeps nothing on the stack.</p>
@@ -130,13 +134,13 @@ function slotColumns(session: Session): Column<Slot>[] {
         {lines.length === 1 ? `line ${lines[0]}` : `${count(lines.length)} lines`}
       </button>
     );
-  const note = ({ cause, kind }: Slot) =>
+  const note = ({ cause, kind, isInferred }: Slot) =>
     cause ? (
       <button type="button" class="link" title="Mark the cause in the IR" onClick={pick(cause.irLine, [])}>
         {KEPT_REASONS[cause.reason]}
       </button>
     ) : (
-      kind === "outgoingArguments" && "past the frame's end"
+      [isInferred && "inferred", kind === "outgoingArguments" && "past the frame's end"].filter(Boolean).join(", ")
     );
   const kind = (slot: Slot) => (
     <>
@@ -160,7 +164,8 @@ function slotColumns(session: Session): Column<Slot>[] {
   ];
 }
 
-const baseOf = (slot: Slot) => slot.base ?? (slot.kind === "padding" ? "" : "absolute");
+const baseOf = (slot: Slot) =>
+  slot.base ?? (slot.kind === "padding" || (slot.isInferred && slot.kind !== "spill") ? "" : "absolute");
 
 /** Slots to scale. Neighbouring spills or saves are one block, as there may be hundreds. */
 function FramePicture({ frame, hasLabels = false }: { frame: Frame; hasLabels?: boolean }) {

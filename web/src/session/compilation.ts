@@ -1,9 +1,10 @@
 // Compiles the document whenever its request changes, and holds the answers.
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { Channel } from "../compiler/channel";
-import type { Compiler, Failure } from "../compiler/jobs";
-import type { Catalog, Diagnostic, Report, Request, Target } from "../compiler/types";
+import type { Compiler, Described, Failure } from "../compiler/jobs";
+import type { Catalog, Diagnostic, InputKind, Request, Target } from "../compiler/types";
 import type { Doc } from "../document/document";
+import { CHECK, theirCode } from "./theirs";
 import { settleWaveSize, waveSizeNotes } from "./wave-size";
 
 export const TYPING_PAUSE_MS = 150;
@@ -16,7 +17,7 @@ export interface Answer {
   /** As the document has it, and as the compiler got it. */
   asked: Request;
   request: Request;
-  report: Report;
+  report: Described;
   milliseconds: number;
 }
 
@@ -50,6 +51,13 @@ export class Compilation {
     const isOutdated = now && (["triple", "cpu", "mattr"] as const).some((key) => now[key] !== found?.asked[key]);
     return isOutdated ? null : (found?.target ?? null);
   });
+  /** What the editor holds. */
+  readonly input = computed((): InputKind => {
+    const report = this.latest.value?.report;
+    return !report || report.ours ? "ir" : report.input;
+  });
+  /** The code that is shown is not gfxc's. */
+  readonly isForeign = computed(() => this.good.value?.report.inspected !== undefined);
   readonly functions = computed(() => this.good.value?.report.functions ?? []);
   readonly problems = computed((): Diagnostic[] => {
     const [failure, latest] = [this.failure.value, this.latest.value];
@@ -59,6 +67,9 @@ export class Compilation {
   });
 
   private readonly channels: Record<"catalog" | "report" | "metadata", Channel>;
+  private readonly shownListing = computed(() => (CHECK.of(this.doc).isShown ? CHECK.of(this.doc).listing : ""));
+  private readonly shownObject = computed(() => (CHECK.of(this.doc).isShown ? CHECK.of(this.doc).codeObject : ""));
+  private readonly theirs = computed(() => theirCode(this.shownListing.value, this.shownObject.value));
   private showsMetadata = false;
   private errorTimer = 0;
   private lateTimer = 0;
@@ -70,7 +81,7 @@ export class Compilation {
     this.channels = { catalog: new Channel(compiler), report: new Channel(compiler), metadata: new Channel(compiler) };
     let last = { opened: -1, request: doc.request.peek() };
     effect(() => {
-      const [opened, request] = [doc.opened.value, doc.request.value];
+      const [opened, request] = [doc.opened.value, doc.request.value, this.theirs.value];
       const isTyping = request.source !== last.request.source || request.mattr !== last.request.mattr;
       untracked(() => {
         if (opened !== last.opened) this.forget();
@@ -114,13 +125,13 @@ export class Compilation {
     if (!isCurrent()) return;
     const [request, start] = [settleWaveSize(asked), performance.now()];
     const omitsMetadata = request.source.length >= SMALL_SIZE && !this.showsMetadata;
-    const outcome = await channel.ask("compile", { ...request, omitsMetadata });
+    const outcome = await channel.ask("compile", { ...request, omitsMetadata, theirs: this.theirs.peek() });
     if (!outcome || !isCurrent()) return;
     const milliseconds = performance.now() - start;
     const answer = outcome.kind === "done" ? { asked, request, report: outcome.value, milliseconds } : null;
 
     let target = answer?.report.target ?? null;
-    if (!target && outcome.kind !== "unavailable") {
+    if (!target && outcome.kind !== "unavailable" && !answer?.report.inspected) {
       const outlined = await channel.ask("target", request);
       if (!outlined || !isCurrent()) return;
       target = outlined.kind === "done" ? outlined.value : null;

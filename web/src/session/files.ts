@@ -9,8 +9,8 @@ export function refuseFile(session: Session, file: File, why: string) {
   return null;
 }
 
-export async function readBytes(session: Session, file: File) {
-  if (file.size > LARGEST_FILE) return refuseFile(session, file, "it is beyond the page's limit of 64 MiB");
+export async function readBytes(session: Session, file: File, limit = LARGEST_FILE) {
+  if (file.size > limit) return refuseFile(session, file, `it is beyond the page's limit of ${limit >> 20} MiB`);
   return file.arrayBuffer().catch(() => refuseFile(session, file, "it is not a readable file"));
 }
 

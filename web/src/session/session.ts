@@ -2,7 +2,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { Channel } from "../compiler/channel";
 import type { Compiler, Job, Jobs } from "../compiler/jobs";
-import type { CompiledFunction } from "../compiler/types";
+import type { CompiledFunction, LibraryEntry } from "../compiler/types";
 import { Doc } from "../document/document";
 import { listOf } from "../text/format";
 import { assumptionsOf, NO_ASSUMPTIONS } from "./assumptions";
@@ -22,6 +22,14 @@ export interface Evidence {
   line?: number;
 }
 
+/** A file with many kernels. It is too large for the document, which holds only the one that was picked. */
+export interface Library {
+  name: string;
+  bytes: ArrayBuffer;
+  entries: LibraryEntry[];
+  isChoosing: boolean;
+}
+
 export const isEntry = ({ kind }: CompiledFunction) => kind !== "callable";
 
 export class Session {
@@ -30,6 +38,11 @@ export class Session {
   readonly link: Link;
   readonly marks: Marks;
   readonly notice = signal<string | null>(null);
+  readonly library = signal<Library | null>(null);
+  /** Opens a listing as a document of its own. Only the page can, as Back must undo it. */
+  openAlone: ((source: string) => void) | null = null;
+  /** Compiler Explorer's server, if the site names one. An embed has none, so that nothing can leave it. */
+  compilerExplorer: URL | null = null;
   /** What the open tab adds to a bug report, the most telling first. */
   readonly evidence = signal<Evidence[]>([]);
 

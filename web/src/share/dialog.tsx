@@ -38,7 +38,7 @@ function reportOf(session: Session, link: string) {
     target: compilation.target.value,
     problems: compilation.problems.value,
     evidence: session.evidence.value,
-    assembly: answer?.report.assembly ?? undefined,
+    assembly: (!answer?.report.inspected && answer?.report.assembly) || undefined,
     shown: answer ? session.shownFunction.value : undefined,
     selected: { ir: doc.view.value.irLines?.[0], assembly: doc.view.value.assemblyLines?.[0] },
   });
@@ -89,7 +89,11 @@ function LengthWarning({ length }: { length: number }) {
 
 function Reductions({ session, onReplace }: SessionProps & Pick<Props, "onReplace">) {
   const { source, indirectCallees } = session.doc.request.value;
-  const shown = currentAnswer(session) && session.compilation.functions.value.length > 1 && session.shownFunction.value;
+  const shown =
+    !session.compilation.isForeign.value &&
+    currentAnswer(session) &&
+    session.compilation.functions.value.length > 1 &&
+    session.shownFunction.value;
   const keep = (line: number) => onReplace(keepFunction(source, line, indirectCallees ?? []));
   return (
     <>

@@ -1,5 +1,6 @@
 // The tabs, in order. The page has them all, and an embed those that it names.
 import { CompareTab } from "../explain/compare";
+import { LoopsTab } from "../explain/loops";
 import { OccupancyTab } from "../explain/occupancy";
 import { PipelineTab } from "../explain/pipeline";
 import { PressureTab } from "../explain/pressure";
@@ -16,9 +17,10 @@ export const TABS: Tab[] = [
   METADATA_TAB,
   { name: "occupancy", title: "Occupancy", View: OccupancyTab },
   { name: "pressure", title: "Pressure", View: PressureTab },
+  { name: "loops", title: "Loops", View: LoopsTab },
   { name: "scratch", title: "Scratch", View: ScratchTab },
-  { name: "uniformity", title: "Uniformity", View: UniformityTab },
-  { name: "pipeline", title: "Pipeline", View: PipelineTab, isWide: true },
+  { name: "uniformity", title: "Uniformity", View: UniformityTab, needsOurCode: true },
+  { name: "pipeline", title: "Pipeline", View: PipelineTab, isWide: true, needsOurCode: true },
   { name: "compare", title: "Compare", View: CompareTab, isWide: true },
   RUN_TAB,
   CHECK_TAB,

@@ -1,8 +1,10 @@
 import { openSearchPanel } from "@codemirror/search";
 import type { ComponentChildren } from "preact";
-import { CopyAndDownload, download, IconButton, Toggle } from "../controls/buttons";
+import { subjectOf } from "../compiler/compose";
+import { Choice, CopyAndDownload, download, IconButton, Toggle } from "../controls/buttons";
 import { mountAssemblyEditor } from "../editor/assembly";
 import type { Session, SessionProps } from "../session/session";
+import { CHECK, theirCode } from "../session/theirs";
 import { Empty, FunctionSelect, StaleBadge, useEditor } from "./pane";
 
 export function AssemblyPane({ session, children }: SessionProps & { children?: ComponentChildren }) {
@@ -13,6 +15,7 @@ export function AssemblyPane({ session, children }: SessionProps & { children?: 
     <section class={session.compilation.isStale.value ? "pane assembly stale" : "pane assembly"}>
       <div class="pane-head">
         <h2>Assembly</h2>
+        <WhoseCode session={session} />
         <StaleBadge session={session} />
         <FunctionSelect session={session} label="Go to function" functions={session.compilation.functions.value} />
         <div class="tools">
@@ -51,6 +54,22 @@ export function AssemblyPane({ session, children }: SessionProps & { children?: 
   );
 }
 
+/** Beside another compiler's code, this pane and all tabs can be about either. */
+function WhoseCode({ session: { doc, compilation, marks } }: SessionProps) {
+  const { listing, codeObject, isShown } = CHECK.of(doc);
+  if (!theirCode(listing, codeObject) || compilation.input.value !== "ir") return null;
+  const show = (isShown: boolean) => {
+    marks.clear();
+    doc.show({ assemblyLines: null });
+    CHECK.set(doc, { isShown });
+  };
+  const options: [boolean, string][] = [
+    [false, "gfxc's"],
+    [true, "Theirs"],
+  ];
+  return <Choice label="Whose code" options={options} value={isShown} onChange={show} />;
+}
+
 function EncodingsToggle({ session }: SessionProps) {
   const isOn = session.doc.request.value.encodings;
   return <Toggle label="Encodings" isOn={isOn} onChange={(encodings) => session.doc.edit({ encodings })} />;
@@ -62,11 +81,12 @@ async function downloadCodeObject(session: Session) {
   if (!good) return;
   const isHsa = good.report.target?.os === "hsa";
   let fileType: "hsaco" | "obj" = isHsa ? "hsaco" : "obj";
-  let outcome = await session.ask("codeObject", { ...good.request, fileType });
+  const make = () => session.ask("assemble", subjectOf({ ...good.request, fileType }, good.report));
+  let outcome = await make();
   if (outcome.kind === "refused" && isHsa) {
     session.notice.value = `The download is a relocatable object, because linking failed: ${outcome.message}.`;
     fileType = "obj";
-    outcome = await session.ask("codeObject", { ...good.request, fileType });
+    outcome = await make();
   }
   if (outcome.kind === "done") download(fileType === "obj" ? "output.o" : "output.hsaco", outcome.value);
   else session.notice.value = `There is no code object: ${outcome.message}.`;

@@ -16,6 +16,8 @@ export interface Tab {
   Tools?: FunctionComponent<SessionProps>;
   /** It takes the page's whole width, under both the IR and the assembly. */
   isWide?: boolean;
+  /** Only gfxc's own code has it. */
+  needsOurCode?: boolean;
 }
 
 export function Details({ session, tabs }: SessionProps & { tabs: Tab[] }) {
@@ -62,7 +64,9 @@ export function Details({ session, tabs }: SessionProps & { tabs: Tab[] }) {
         <div class="tools">{Tools && <Tools session={session} />}</div>
       </div>
       <div class="panel" ref={panel} role="tabpanel" id={id} aria-labelledby={`${id}-${current.name}`} tabIndex={0}>
-        {session.compilation.good.value ? (
+        {current.needsOurCode && session.compilation.isForeign.value ? (
+          <p class="empty">This tab shows how gfxc compiles IR, and the code here is not gfxc's.</p>
+        ) : session.compilation.good.value ? (
           <View key={session.doc.opened.value} session={session} />
         ) : (
           <Empty session={session} />

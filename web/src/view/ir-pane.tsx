@@ -12,17 +12,22 @@ export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadO
     editor.current?.dispatch({ selection: { anchor: offsetOf(editor.current, position) }, scrollIntoView: true });
     editor.current?.focus();
   };
+  const isListing = session.compilation.input.value === "assembly";
   return (
     <section class="pane ir">
       <div class="pane-head">
-        <h2>LLVM IR</h2>
+        <h2>{isListing ? "Machine code" : "LLVM IR"}</h2>
         <div class="tools">
           <IconButton
             icon="search"
             label="Search the IR"
             onClick={() => editor.current && openSearchPanel(editor.current)}
           />
-          <CopyAndDownload what="the IR" file="input.ll" text={() => session.doc.request.value.source} />
+          <CopyAndDownload
+            what="the IR"
+            file={isListing ? "input.s" : "input.ll"}
+            text={() => session.doc.request.value.source}
+          />
         </div>
       </div>
       <div class="editor" ref={parent} />

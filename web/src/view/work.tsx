@@ -13,7 +13,7 @@ export interface Work<Input, Output> {
   isBusy: boolean;
   /** How far it has come, if it says. */
   progress: ReadonlySignal<string>;
-  worker: "compiler" | "simulator";
+  worker: string;
   stop(): void;
   again(): void;
 }
@@ -55,7 +55,7 @@ export function useWork<J extends Job>(session: Session, job: J, input: (Jobs[J]
     failure: input && !isBusy ? last.value.failure : null,
     isBusy,
     progress,
-    worker: moduleOf(job) === "compiler" ? "compiler" : "simulator",
+    worker: moduleOf(job) === "workbench" ? "simulator" : moduleOf(job),
     stop() {
       channel.withdraw(true);
       last.value = { input, done: null, failure: { kind: "superseded", message: "" } };
@@ -67,8 +67,8 @@ export function useWork<J extends Job>(session: Session, job: J, input: (Jobs[J]
   } satisfies Result as Result;
 }
 
-/** The last code that compiled. */
-export function useOurCode(session: Session) {
+/** That of the assembly pane. */
+export function useShownCode(session: Session) {
   const good = session.compilation.good.value;
   return useMemo(() => good && subjectOf(good.request, good.report), [good]);
 }

@@ -1,43 +1,59 @@
 // The Check tab: is another compiler's code for this IR a miscompile, and how does it differ from ours?
 import { useMemo } from "preact/hooks";
-import type { Breach, Code, Examination, Examined, ExamineJob, Figures, Subject } from "../compiler/workbench-types";
+import type { Figures } from "../compiler/types";
+import type { Breach, Examination, Examined, ExamineJob, Measures, Subject } from "../compiler/workbench-types";
 import { download, OpenButton, Toggle } from "../controls/buttons";
 import { NumberedText } from "../controls/numbered-text";
 import { type Column, SortableTable } from "../controls/table";
 import { Diff } from "../explain/diff";
 import { llcCommand } from "../session/command";
 import type { Session, SessionProps } from "../session/session";
+import { CHECK, replaceTheirCode, theirCode } from "../session/theirs";
 import { count, plural } from "../text/format";
 import type { Tab } from "../view/details";
-import { Progress, useEvidence, useOurCode, useWork } from "../view/work";
+import { Progress, useEvidence, useShownCode, useWork } from "../view/work";
 import { evidenceOf } from "./evidence";
 import { formOf, RUN } from "./launch";
-import { CHECK, openMachineCode, replaceTheirCode } from "./open";
+import { FromCompilerExplorer } from "./llvm";
+import { openTheirs } from "./open";
 import { Quoted, Stepper, StopMessage } from "./stepper";
 import "./check.css";
 import "./workbench.css";
 
-export const CHECK_TAB: Tab = { name: CHECK.name, title: "Check", View: CheckView, isWide: true };
+export const CHECK_TAB: Tab = {
+  name: CHECK.name,
+  title: "Check",
+  View: ({ session }) =>
+    session.compilation.input.value === "ir" ? <CheckView session={session} /> : <LintView session={session} />,
+  isWide: true,
+};
 
 const PARTS = ["Verdicts", "Diff", "Metadata"] as const;
 const SHOWN_BREACHES = 20;
 
 function CheckView({ session }: SessionProps) {
   const ours = useOurCode(session);
-  const { listing, codeObject, part, usesLaunch } = CHECK.of(session.doc);
+  const { listing, codeObject, maker, command, part, usesLaunch } = CHECK.of(session.doc);
   const form = useLaunchOfRun(session, usesLaunch ? ours : null);
   const job = useMemo(() => {
-    const theirs: Code = codeObject ? { object: codeObject } : { assembly: listing };
-    return ours && (codeObject || listing.trim()) ? { ours, theirs, form } : null;
+    const theirs = theirCode(listing, codeObject);
+    return ours && theirs && { ours, theirs, form };
   }, [ours, listing, codeObject, form]);
   const work = useWork(session, "examine", job);
+  const measures = useWork(session, "measure", job).done?.output;
   const found = work.done?.output;
   const current = work.isBusy ? undefined : found;
-  useEvidence(session, () => evidenceOf(listing, current, work.failure), [listing, current, work.failure]);
+  useEvidence(session, () => evidenceOf({ listing, maker, command }, current, work.failure), [
+    listing,
+    maker,
+    current,
+    work.failure,
+  ]);
   return (
     <div class="workbench">
       <TheirCode session={session} disassembly={found?.text ?? ""} current={current} fault={work.failure?.message} />
       <div class="outcome" aria-busy={work.isBusy}>
+        {session.compilerExplorer && <FromCompilerExplorer session={session} server={session.compilerExplorer} />}
         {job ? (
           <div class="row outcome-head">
             <Progress work={work} doing="Checking" />
@@ -56,10 +72,35 @@ function CheckView({ session }: SessionProps) {
         ) : (
           <Introduction session={session} />
         )}
-        {work.done && part === "Verdicts" && <Verdicts session={session} {...work.done} />}
+        {work.done && part === "Verdicts" && <Verdicts session={session} measures={measures} {...work.done} />}
         {work.done && part === "Diff" && <Difference session={session} {...work.done} />}
-        {found && part === "Metadata" && <pre class="raw">{found.metadata || "It has none."}</pre>}
+        {measures && part === "Metadata" && <pre class="raw">{measures.metadata || "It has none."}</pre>}
       </div>
+    </div>
+  );
+}
+
+/** gfxc's, whichever the assembly pane shows. It stays the same object while only that changes. */
+function useOurCode(session: Session) {
+  const [shown, good] = [useShownCode(session), session.compilation.good.value];
+  return useMemo(() => good?.report.ours ?? shown, [good?.asked]);
+}
+
+/** Without IR there is nothing to compare with, but the hardware's rules still hold. */
+function LintView({ session }: SessionProps) {
+  const work = useWork(session, "lint", useShownCode(session));
+  if (!work.done) return <Progress work={work} doing="Checking" />;
+  const [{ breaches, instructions }, { code }] = [work.done.output, work.done.input];
+  return (
+    <div class="outcome" aria-busy={work.isBusy}>
+      <p class="answer" role="status">
+        <span class={breaches.length > 0 ? "status failed" : "status compiled"}>
+          {breaches.length > 0 ? `${plural(breaches.length, "hardware rule")} broken` : "No hardware rule is broken"}
+        </span>{" "}
+        on any path through {plural(instructions, "instruction")}.
+      </p>
+      <p class="muted">This looks for missing waits, hazards and errata. To compare values too, open the IR first.</p>
+      <Breaches breaches={breaches} text={"assembly" in code ? code.assembly : ""} />
     </div>
   );
 }
@@ -102,34 +143,49 @@ function TheirCode({ session, disassembly, current, fault }: TheirCodeProps) {
       ),
     [current],
   );
-  const { listing, codeObject } = CHECK.of(session.doc);
-  const use = (listing: string) => replaceTheirCode(session, listing);
+  const { listing, codeObject, maker, command } = CHECK.of(session.doc);
+  const use = (listing: string) => replaceTheirCode(session.doc, { listing });
+  const [good, text] = [session.compilation.good.value, codeObject ? disassembly : listing];
+  const ours = good?.report.ours?.code ?? { assembly: good?.report.assembly ?? "" };
   return (
     <div class="theirs">
       <div class="row outcome-head">
         <h3>{codeObject ? "Their code object, disassembled" : "Their assembly"}</h3>
         <div class="tools">
-          <OpenButton label="Open theirs" look="quiet" onFile={(file) => openMachineCode(session, file, true)} />
-          <button
-            type="button"
-            class="quiet"
-            onClick={() => use(session.compilation.good.value?.report.assembly ?? "")}
-          >
+          <OpenButton label="Open theirs" look="quiet" onFile={(file) => openTheirs(session, file)} />
+          <button type="button" class="quiet" onClick={() => use("assembly" in ours ? ours.assembly : "")}>
             Start from gfxc's
           </button>
+          {session.openAlone && text && (
+            <button
+              type="button"
+              class="quiet"
+              title="Open it without the IR"
+              onClick={() => session.openAlone?.(text)}
+            >
+              Open alone
+            </button>
+          )}
           <button type="button" class="quiet" disabled={!listing && !codeObject} onClick={() => use("")}>
             Clear
           </button>
         </div>
       </div>
+      {maker && (
+        <p class="maker muted">
+          {maker}: <code>{command}</code>
+        </p>
+      )}
       <NumberedText
         label="Their code"
         placeholder="Paste llc's whole output here, or drop a .s, .o or .hsaco file."
         isReadOnly={codeObject !== ""}
-        value={codeObject ? disassembly : listing}
+        value={text}
         faultyLine={Number(/^line (\d+)/.exec(fault ?? "")?.[1])}
         shadedLines={missed}
-        onInput={(listing, discards) => CHECK.set(session.doc, { listing }, discards ? "discards" : "adds")}
+        onInput={(listing, discards) =>
+          CHECK.set(session.doc, { listing, maker: "", command: "" }, discards ? "discards" : "adds")
+        }
       />
     </div>
   );
@@ -185,12 +241,17 @@ function Breaches({ breaches, text }: { breaches: Breach[]; text: string }) {
   );
 }
 
-function figure(title: string, key: keyof Figures): Column<Examined> {
-  const show = (figures: Figures | null) => (figures?.[key] == null ? "–" : count(figures[key]));
+type Row = Examined & Record<"ours" | "theirs", Figures | undefined>;
+
+function figure(title: string, read: (figures: Figures) => number | null): Column<Row> {
+  const show = (figures: Figures | undefined) => {
+    const number = figures ? read(figures) : null;
+    return number === null ? "–" : count(number);
+  };
   return {
     title,
     isNumeric: true,
-    value: ({ theirs }) => theirs?.[key] ?? -1,
+    value: ({ theirs }) => (theirs && read(theirs)) ?? -1,
     cell: ({ theirs, ours }) => (
       <>
         {show(theirs)} <span class="muted">({show(ours)})</span>
@@ -199,7 +260,12 @@ function figure(title: string, key: keyof Figures): Column<Examined> {
   };
 }
 
-const COLUMNS: Column<Examined>[] = [
+function slowestTurn({ loops = [] }: Figures) {
+  const turns = loops.filter(({ isInnermost }) => isInnermost).map(({ turn }) => turn.cycles);
+  return turns.length > 0 ? Math.max(...turns) : null;
+}
+
+const COLUMNS: Column<Row>[] = [
   { title: "Function", value: ({ name }) => name, cell: ({ name }) => <code class="name">@{name}</code> },
   {
     title: "Verdict",
@@ -214,22 +280,55 @@ const COLUMNS: Column<Examined>[] = [
     value: ({ coverage }) => coverage.percent,
     cell: ({ finding, coverage }) => (finding.verdict === "agree" ? `${coverage.percent}%` : "–"),
   },
-  figure("Occupancy", "occupancy"),
-  figure("VGPRs", "vgprs"),
-  figure("SGPRs", "sgprs"),
-  figure("VGPR spills", "spilledVgprs"),
-  figure("Scratch", "scratchBytes"),
-  figure("LDS", "ldsBytes"),
-  figure("Code bytes", "codeBytes"),
+  figure("Occupancy", (row) => row.occupancy),
+  figure("VGPRs", (row) => row.vgprs + row.agprs),
+  figure("SGPRs", (row) => row.sgprs),
+  figure("VGPR spills", (row) => row.spilledVgprs),
+  figure("Frame", (row) => row.frameBytes),
+  figure("Scratch", (row) => row.scratchBytes),
+  figure("LDS", (row) => row.ldsBytes),
+  figure("Loop cycles", slowestTurn),
+  figure("Code bytes", (row) => row.codeBytes),
 ];
 
 /** Where a run stopped, the other breaches mostly follow from that one. */
 const unexplained = ({ finding, breaches }: Examined) => (finding.verdict === "differ" && finding.stop ? [] : breaches);
 
-function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob; output: Examination }) {
+function Blamed({ lines, text }: { lines: number[]; text: string }) {
+  const all = useMemo(() => text.split("\n"), [text]);
+  return (
+    <>
+      <p class="muted">The value comes from these lines:</p>
+      <ul class="excerpt" aria-label="Lines to blame">
+        {lines.map((line) => (
+          <li>
+            <span class="muted">{line}</span>
+            <code>{all[line - 1]}</code>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+interface VerdictsProps extends SessionProps {
+  input: ExamineJob;
+  output: Examination;
+  measures: Measures | undefined;
+}
+
+function Verdicts({ session, input, output, measures }: VerdictsProps) {
   const subject = useMemo(() => ({ request: input.ours.request, code: input.theirs }), [input]);
   const { stepped } = CHECK.of(session.doc);
   const { processor, text, functions } = output;
+  const rows = useMemo(() => {
+    const [ours, theirs] = [measures?.ours, measures?.theirs].map((all) => new Map(all?.map((row) => [row.name, row])));
+    return functions.map((row) => {
+      // IR marks a name that is not to be mangled with this character.
+      const symbol = row.name.replace("\u0001", "");
+      return { ...row, ours: ours?.get(symbol), theirs: theirs?.get(symbol) };
+    });
+  }, [functions, measures]);
   const explain = ({ name, finding, breaches }: Examined) => {
     if (finding.verdict === "agree") return null;
     if (finding.verdict === "skipped") {
@@ -239,7 +338,7 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
         </p>
       );
     }
-    const { what, launch, stop } = finding;
+    const { what, launch, stop, blamed } = finding;
     if (!launch && breaches.length > 0) return null;
     const isStepped = stepped === name;
     return (
@@ -267,6 +366,7 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
         {!(isStepped && stop) && (
           <StopMessage stop={stop ?? { message: what, isFault: true, moment: null, line: null }} text={text} />
         )}
+        {!isStepped && blamed.length > 0 && <Blamed lines={blamed} text={text} />}
         {isStepped && <Stepper session={session} subject={subject} text={text} launch={launch} stop={stop} />}
       </section>
     );
@@ -282,10 +382,10 @@ function Verdicts({ session, input, output }: SessionProps & { input: ExamineJob
           </button>
         </p>
       )}
-      <SortableTable label="Verdicts" columns={COLUMNS} rows={functions} />
+      <SortableTable label="Verdicts" columns={COLUMNS} rows={rows} />
       <p class="legend muted">
-        Figures are those that their code declares, with gfxc's in brackets. Shaded lines ran in no run that was
-        compared.
+        Figures are those of their code, with gfxc's in brackets. VGPRs include AGPRs, and loop cycles are a model's,
+        for the slowest innermost loop. Shaded lines ran in no run that was compared.
       </p>
       {functions.map(explain)}
       <Breaches breaches={functions.flatMap(unexplained)} text={text} />

@@ -35,6 +35,7 @@ export const RUN = definePart("run", {
   /** The whole of the form that was edited last, as links have always held it. */
   launch: field.orNull(FORM),
   isStepping: field.flag,
+  showsMemory: field.flag,
 });
 
 /** A pointer's own type says nothing, so what it is used as counts too. */

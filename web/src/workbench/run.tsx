@@ -7,10 +7,11 @@ import type { SessionProps } from "../session/session";
 import { count } from "../text/format";
 import type { Tab } from "../view/details";
 import { shownEntry } from "../view/pane";
-import { Progress, useOurCode, useWork } from "../view/work";
+import { Progress, useShownCode, useWork } from "../view/work";
 import { LaunchEditor } from "./form";
 import { NumberGrid } from "./grid";
 import { editsOf, formOf, RUN } from "./launch";
+import { MemoryView } from "./memory";
 import { Stepper, StopMessage } from "./stepper";
 import "./workbench.css";
 
@@ -18,8 +19,8 @@ export const RUN_TAB: Tab = { name: RUN.name, title: "Run", View: RunView, isWid
 
 function RunView({ session }: SessionProps) {
   const { doc } = session;
-  const signatures = useWork(session, "signatures", useOurCode(session));
-  const { edits, launch, isStepping } = RUN.of(doc);
+  const signatures = useWork(session, "signatures", useShownCode(session));
+  const { edits, launch, isStepping, showsMemory } = RUN.of(doc);
   const all = signatures.done?.output ?? [];
   const named = (name: string | undefined) => all.find(({ suggested }) => suggested.function === name);
   const chosen = session.chosenFunction.value?.name;
@@ -44,6 +45,8 @@ function RunView({ session }: SessionProps) {
   if (!signature || !form) return <NothingToRun session={session} chosen={chosen} other={all[0]?.suggested.function} />;
   const change = (launch: LaunchForm) =>
     RUN.set(doc, { launch, edits: [...others, editsOf(signature, launch, given)] }, "adds");
+  const show = (part: { isStepping?: true; showsMemory?: true }) =>
+    RUN.set(doc, { isStepping: false, showsMemory: false, ...part });
   const done = work.done?.input.form.function === form.function ? work.done : null;
   const result = done?.output;
   return (
@@ -61,8 +64,9 @@ function RunView({ session }: SessionProps) {
           <Progress work={work} doing="Running" />
           {result && !work.isBusy && !signatures.isBusy && <Summary result={result} />}
           <div class="tools">
-            <Toggle label="Results" isOn={!isStepping} onChange={() => RUN.set(doc, { isStepping: false })} />
-            <Toggle label="Step through" isOn={isStepping} onChange={() => RUN.set(doc, { isStepping: true })} />
+            <Toggle label="Results" isOn={!isStepping && !showsMemory} onChange={() => show({})} />
+            <Toggle label="Memory" isOn={showsMemory} onChange={() => show({ showsMemory: true })} />
+            <Toggle label="Step through" isOn={isStepping} onChange={() => show({ isStepping: true })} />
             <button
               type="button"
               class="quiet"
@@ -74,8 +78,11 @@ function RunView({ session }: SessionProps) {
             </button>
           </div>
         </div>
-        {job && <BestInput key={form.function} session={session} job={job} onFound={change} />}
-        {done && <Outcome session={session} {...done} signature={signature} isStepping={isStepping} />}
+        {job && session.compilation.input.value === "ir" && (
+          <BestInput key={form.function} session={session} job={job} onFound={change} />
+        )}
+        {job && showsMemory && <MemoryView session={session} job={job} />}
+        {done && !showsMemory && <Outcome session={session} {...done} signature={signature} isStepping={isStepping} />}
       </div>
     </div>
   );
@@ -97,6 +104,9 @@ function BestInput({ session, job, onFound }: SessionProps & { job: RunJob; onFo
 }
 
 function NothingToRun({ session, chosen, other }: SessionProps & Record<"chosen" | "other", string | undefined>) {
+  if (other === undefined && session.compilation.input.value !== "ir") {
+    return <p class="empty">Without its IR, only a kernel with HSA's descriptor and metadata can be started.</p>;
+  }
   if (other === undefined) return <p class="empty">The IR defines no kernel, shader or visible function to run.</p>;
   return (
     <p class="empty">

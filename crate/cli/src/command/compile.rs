@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use gfxc_driver::internal::{self, Effort};
-use gfxc_driver::{FileType, Request};
+use gfxc_driver::{FileType, Report, Request};
 
 use crate::target::{Assumptions, TargetFlags};
 use crate::{Failed, Result, crash, fail, files, machine_code, target, terminal};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// IR, FILE.bc, FILE.hip or FILE.cl to compile, FILE.s to assemble, FILE.o or FILE.hsaco to disassemble, or - for standard input
+    /// IR, FILE.bc, FILE.hip or FILE.cl to compile, a listing to assemble, an object, bundle or library to disassemble, or - for standard input
     #[arg(default_value = "-", value_name = "FILE")]
     input: PathBuf,
     /// Where to write; - is standard output
@@ -73,8 +73,8 @@ pub fn run(flags: Flags) -> Result<()> {
     let verify = flags.verify_machineinstrs || Effort::default().verify;
     let effort = Effort { threads, verify, dump: flags.print_after_all, ..Effort::default() };
     let wants_report = flags.report || !request.explain.is_empty();
-    if wants_report && (machine_code::is_machine_code(&input) || request.file_type != FileType::Asm) {
-        return Err(fail("`--report` takes IR and writes JSON".into(), Some("give a .ll file, and no `-filetype`")));
+    if wants_report && request.file_type != FileType::Asm {
+        return Err(fail("`--report` writes JSON".into(), Some("give no `-filetype`")));
     }
     let is_listing = machine_code::is_machine_code(&input) && request.file_type == FileType::Asm;
     let beside = || {
@@ -88,6 +88,9 @@ pub fn run(flags: Flags) -> Result<()> {
     files::check_distinct(&input, &output)?;
     let write = |bytes: &[u8]| if filetype == OutputType::Null { Ok(()) } else { files::write(&output, bytes) };
     if machine_code::is_machine_code(&input) {
+        if wants_report {
+            return write_report(&machine_code::listing(&input, &request)?, internal::inspect, &input, &output);
+        }
         return write(&machine_code::convert(&input, &request)?);
     }
     request.source = flags.target.front_end.read(&input, &request)?;
@@ -98,14 +101,14 @@ pub fn run(flags: Flags) -> Result<()> {
         return files::report(&gfxc_driver::verify(&request), &input, &request.source);
     }
     if wants_report {
-        return write_report(&request, &input, &output);
+        return write_report(&request, gfxc_driver::compile, &input, &output);
     }
     write(&compile_with(&request, &input, effort)?)
 }
 
 /// The report is written after an error too, as it holds the diagnostics.
-fn write_report(request: &Request, input: &Path, output: &Path) -> Result<()> {
-    let report = crash::with_link(request, || gfxc_driver::compile(request));
+fn write_report(request: &Request, describe: fn(&Request) -> Report, input: &Path, output: &Path) -> Result<()> {
+    let report = crash::with_link(request, || describe(request));
     let json = serde_json::to_string(&report).expect("a report holds only what JSON can");
     files::write(output, (json + "\n").as_bytes())?;
     files::report(&report.diagnostics, input, &request.source)

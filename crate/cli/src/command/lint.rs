@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use gfxc_sim::{Finding, Site};
 use serde_json::{Value, json};
 
+use crate::machine_code::Code;
+use crate::program::Loaded;
 use crate::target::TargetFlags;
-use crate::{Failed, Result, fail, files, machine_code, program};
+use crate::{Failed, Result, fail, files, machine_code};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// A listing or a code object; or IR, for gfxc's own code
+    /// A listing, code object, bundle or library; or IR, for gfxc's own code
     #[arg(value_name = "FILE")]
     input: PathBuf,
     /// Print JSON
@@ -23,20 +25,20 @@ pub struct Flags {
 
 pub fn run(Flags { input, json: as_json, target }: Flags) -> Result<()> {
     let mut request = target.request();
-    let (program, listing) = if machine_code::is_machine_code(&input) {
-        program::read_program(&input, &request)?
+    let programs = if machine_code::is_machine_code(&input) {
+        Loaded::all(Code::read(&input, &request)?, &input, &request)?
     } else {
         request.source = target.front_end.read(&input, &request)?;
-        (program::compile_program(&input, &request)?, None)
+        vec![Loaded::compiled(&input, &request)?]
     };
-    let functions = gfxc_sim::lint(&program);
+    let functions: Vec<_> = programs.iter().flat_map(|loaded| gfxc_sim::lint(&loaded.program)).collect();
     let instructions: usize = functions.iter().map(|function| function.instructions).sum();
     let unreadable: Vec<&Site> = functions.iter().filter_map(|function| function.unreadable.as_ref()).collect();
     if instructions == 0 && unreadable.is_empty() {
         return Err(fail(format!("`{}` holds no instructions", input.display()), None));
     }
-    let finder = listing.as_ref().map(|listing| program.line_finder(listing));
-    let teller = Teller { path: &input, line_of: &|address| finder.as_ref()?(address) };
+    // Only a listing has lines, and it is one program.
+    let teller = Teller { path: &input, line_of: &programs[0].line_finder() };
     let findings = || functions.iter().flat_map(|function| function.findings.iter().map(|own| (&*function.name, own)));
 
     let mut text = String::new();
@@ -87,8 +89,12 @@ impl Teller<'_> {
         text
     }
 
+    pub fn site(&self, site: &Site) -> Value {
+        json!({ "instruction": site.instruction, "place": site.place, "line": (self.line_of)(site.address) })
+    }
+
     pub fn json(&self, function: &str, Finding { rule, what, at, first }: &Finding) -> Value {
-        let site = |site: &Site| json!({ "instruction": site.instruction, "place": site.place, "line": (self.line_of)(site.address) });
+        let site = |site: &Site| self.site(site);
         json!({
             "function": function, "rule": rule.name, "erratum": rule.is_erratum, "what": what,
             "at": site(at), "first": first.as_ref().map(site), "cure": rule.cure, "source": rule.source,

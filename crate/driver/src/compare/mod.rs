@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::align::{Numbering, Pair};
 use crate::stats::{Stats, compile_with_stats};
-use crate::{Report, Request};
+use crate::{InputKind, Report, Request, inspect};
 
 /// In each pair the baseline comes first.
 #[derive(Clone, Debug, Serialize)]
@@ -36,13 +36,37 @@ pub struct FunctionPair {
     pub rows: Vec<DiffRow>,
 }
 
-/// Where the baseline's source, triple or processor is empty, it is the request's.
+/// Where the baseline's source, triple or processor is empty, it is the request's. Either source may be assembly.
 pub fn compare(baseline: &Request, request: &Request) -> Comparison {
     compare_with(baseline, request, Strictness::Flow)
 }
 
 /// Like [`compare`], with a choice of what counts as a difference.
 pub fn compare_with(baseline: &Request, request: &Request, strictness: Strictness) -> Comparison {
+    let describe = |request: &Request| match InputKind::of(&request.source) {
+        InputKind::Assembly => inspect::report_with_stats(request, false),
+        _ => compile_with_stats(request),
+    };
+    compare_by(describe, baseline, request, strictness)
+}
+
+/// Each of the page's two modules reaches only one of these.
+#[doc(hidden)]
+pub fn compare_ir(baseline: &Request, request: &Request, strictness: Strictness) -> Comparison {
+    compare_by(compile_with_stats, baseline, request, strictness)
+}
+
+#[doc(hidden)]
+pub fn compare_assembly(baseline: &Request, request: &Request, strictness: Strictness) -> Comparison {
+    compare_by(|request| inspect::report_with_stats(request, false), baseline, request, strictness)
+}
+
+fn compare_by(
+    describe: fn(&Request) -> (Report, Stats),
+    baseline: &Request,
+    request: &Request,
+    strictness: Strictness,
+) -> Comparison {
     let mut baseline = baseline.clone();
     let fields = [
         (&mut baseline.source, &request.source),
@@ -52,7 +76,7 @@ pub fn compare_with(baseline: &Request, request: &Request, strictness: Strictnes
     for (own, other) in fields.into_iter().filter(|(own, _)| own.is_empty()) {
         own.push_str(other);
     }
-    let [(old, old_stats), (new, new_stats)] = [&baseline, request].map(compile_with_stats);
+    let [(old, old_stats), (new, new_stats)] = [&baseline, request].map(describe);
     let functions = if old.assembly.is_some() && new.assembly.is_some() {
         pair_functions([&old, &new], strictness)
     } else {

@@ -2,14 +2,12 @@
 //!
 //! Lines count from 1. Sentences are for people: their wording may change in any release.
 
-pub(crate) mod occupancy;
-mod opcodes;
+pub(crate) mod opcodes;
 mod pipeline;
 mod registers;
 
+pub use gfxc_analysis::occupancy::{Limit, Occupancy, Resource};
 use gfxc_codegen::{CompiledFunction, Output};
-use gfxc_isa::Op;
-pub use occupancy::{Limit, Occupancy, Resource};
 pub use pipeline::{Block, Pass};
 pub use registers::{LiveValue, Pressure, RegisterFile, Resident, Spill, SpillHome};
 use serde::Serialize;
@@ -94,7 +92,7 @@ pub(crate) fn describe(request: &Request, output: &Output, ir: &LineIndex) -> Op
     Some(Explanation {
         function: index,
         notes: notes(compiled, &found.notes),
-        occupancy: occupancy::describe(&output.abi.functions[index], request),
+        occupancy: gfxc_analysis::occupancy::describe(&output.abi.functions[index], &request.assumptions()),
         pressure: registers::pressure(compiled, found, ir),
         spills: found.spills.iter().map(|spill| registers::spill(compiled, spill, ir)).collect(),
         uniformity: found.values.iter().map(uniformity).collect(),
@@ -108,14 +106,11 @@ fn line_of(compiled: &CompiledFunction, instruction: usize) -> u32 {
 }
 
 fn notes(compiled: &CompiledFunction, found: &[gfxc_codegen::Note]) -> Vec<Note> {
-    let mut known: Vec<Option<String>> = vec![None; Op::COUNT];
-    let mut describe =
-        |op: Op| known[op.index()].get_or_insert_with(|| opcodes::describe(op).unwrap_or_default()).clone();
+    let mut descriptions = opcodes::Descriptions::default();
     let note = |(index, note): (usize, &gfxc_codegen::Note)| Note {
         line: line_of(compiled, index),
         description: match note.opcodes {
-            [Some(first), Some(second)] => format!("Two issue together. {} {}", describe(first), describe(second)),
-            [Some(op), None] => describe(op),
+            [Some(first), second] => descriptions.of(first, second),
             _ => "Inline assembly.".into(),
         },
         why: note.why.clone(),

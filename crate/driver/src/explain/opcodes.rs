@@ -4,8 +4,23 @@ use gfxc_isa::{Format, Op, op};
 
 const PARTS: &str = include_str!("opcodes.txt");
 
+/// Remembers each, as a function has few opcodes and many instructions.
+#[derive(Default)]
+pub struct Descriptions(rustc_hash::FxHashMap<Op, String>);
+
+impl Descriptions {
+    /// `second` is the other half of a dual-issue pair.
+    pub fn of(&mut self, first: Op, second: Option<Op>) -> String {
+        let mut known = |op: Op| self.0.entry(op).or_insert_with(|| describe(op).unwrap_or_default()).clone();
+        match second {
+            Some(second) => format!("Two issue together. {} {}", known(first), known(second)),
+            None => known(first),
+        }
+    }
+}
+
 /// The sources are called a, b and c. Gives nothing if a part of the name is unknown, which a test rules out.
-pub fn describe(op: Op) -> Option<String> {
+fn describe(op: Op) -> Option<String> {
     if op == op::EXP {
         return Some("Export: sends up to four values to a render target, a position or a parameter.".into());
     }

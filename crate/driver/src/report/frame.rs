@@ -4,6 +4,7 @@ use gfxc_codegen::CompiledFunction;
 use gfxc_object::abi;
 use serde::Serialize;
 
+use super::SlotKind;
 use crate::diagnostic::LineIndex;
 
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +16,8 @@ pub struct Frame {
     pub size: u32,
     /// No constant bounds the frame, so `size` is a minimum.
     pub is_dynamic: bool,
+    /// In machine code without its IR: the size is not declared, but follows from the instructions.
+    pub is_inferred: bool,
     /// In order of offset, with no gaps. All but outgoing arguments, which lie past the end, add up to `size`.
     pub slots: Vec<Slot>,
 }
@@ -25,6 +28,8 @@ pub struct Frame {
 #[non_exhaustive]
 pub struct Slot {
     pub kind: SlotKind,
+    /// In machine code without its IR: its kind and size are guessed from the accesses.
+    pub is_inferred: bool,
     /// The IR value, with its `%`, or the saved register. It may be empty.
     pub name: String,
     pub ir_line: Option<u32>,
@@ -37,24 +42,6 @@ pub struct Slot {
     pub lines: Vec<u32>,
     /// Why a variable is not in registers.
     pub cause: Option<Cause>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum SlotKind {
-    Variable,
-    /// An alloca that takes new space each time it runs. Its size is that of one run, or 0 if that varies.
-    DynamicVariable,
-    /// Where a callee stores a result that is too large for registers.
-    Result,
-    Spill,
-    SavedRegister,
-    IncomingArgument,
-    OutgoingArguments,
-    Emergency,
-    Padding,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -101,12 +88,13 @@ pub(super) fn describe(compiled: &CompiledFunction, function: &abi::Function, ir
     }
     slots.extend(padding(end, function.frame_bytes));
     slots.extend(outgoing);
-    Frame { size: function.frame_bytes, is_dynamic: function.frame_is_dynamic, slots }
+    Frame { size: function.frame_bytes, is_dynamic: function.frame_is_dynamic, is_inferred: false, slots }
 }
 
 fn padding(start: u32, end: u32) -> Option<Slot> {
     (start < end).then(|| Slot {
         kind: SlotKind::Padding,
+        is_inferred: false,
         name: String::new(),
         ir_line: None,
         offset: start,
@@ -138,6 +126,7 @@ fn slot(object: &gfxc_codegen::Slot, ir: &LineIndex) -> Slot {
     };
     Slot {
         kind,
+        is_inferred: false,
         name: object.name.clone(),
         ir_line: ir.line_of(object.span),
         offset: object.offset,

@@ -142,7 +142,7 @@ pub(super) fn describe_all(output: &Output, tree: Option<&Value>, ir: &LineIndex
     output.functions.iter().zip(&output.abi.functions).map(describe).collect()
 }
 
-fn kind(kind: &Kind) -> FunctionKind {
+pub(crate) fn kind(kind: &Kind) -> FunctionKind {
     match kind {
         Kind::Kernel(_) => FunctionKind::Kernel,
         Kind::Shader(Stage::Ps) => FunctionKind::Ps,
@@ -156,7 +156,7 @@ fn kind(kind: &Kind) -> FunctionKind {
     }
 }
 
-fn resources(function: &abi::Function) -> Resources {
+pub(crate) fn resources(function: &abi::Function) -> Resources {
     Resources {
         wave_size: function.target.wave_size,
         sgprs: function.total_sgprs(),

@@ -77,7 +77,7 @@ pub struct Argument {
     pub value_kind: String,
 }
 
-pub(super) fn describe(module: &abi::Module, tree: &Value) -> Metadata {
+pub(crate) fn describe(module: &abi::Module, tree: &Value) -> Metadata {
     let (format, style) = match (module.os, &module.pal) {
         (Os::Hsa, _) => (MetadataFormat::Hsa, Style::Hsa),
         (Os::Pal, PalMetadata::Tree(_)) => (MetadataFormat::Pal, Style::Pal),
@@ -129,7 +129,7 @@ fn short_text(value: &Value) -> Option<String> {
     }
 }
 
-fn register(number: u32, value: u32, target: &Target) -> Register {
+pub(crate) fn register(number: u32, value: u32, target: &Target) -> Register {
     let field =
         |registers::Field { name, low_bit, width, value, meaning }| Field { name, low_bit, width, value, meaning };
     Register {
@@ -145,7 +145,7 @@ pub(super) fn registers(module: &abi::Module, function: &abi::Function) -> Vec<R
 }
 
 /// `hsa_kernel` is the kernel's entry in HSA metadata, which alone lays out the hidden arguments.
-pub(super) fn arguments(kernel: &abi::Kernel, hsa_kernel: Option<&Value>) -> Vec<Argument> {
+pub(crate) fn arguments(kernel: &abi::Kernel, hsa_kernel: Option<&Value>) -> Vec<Argument> {
     let listed = |entry: &Value| {
         let text = |key| entry.get(key).and_then(Value::as_str).unwrap_or_default().to_string();
         let number = |key| entry.get(key).and_then(Value::as_u64).unwrap_or_default() as u32;

@@ -4,16 +4,17 @@
 
 mod frame;
 pub(crate) mod function;
-mod metadata;
-mod stack;
+pub(crate) mod metadata;
 mod target;
 
-pub use frame::{Cause, Frame, KeptReason, Slot, SlotKind};
+pub use frame::{Cause, Frame, KeptReason, Slot};
 pub use function::{Encoding, Function, FunctionKind, Instruction, Reason, Resources};
+pub use gfxc_analysis::frame::SlotKind;
+use gfxc_analysis::stack::{self, Caller};
+pub use gfxc_analysis::stack::{MAX_RECURSION_DEPTH, Stack, Step, Unbounded, UnboundedReason};
+use gfxc_codegen::Output;
 pub use metadata::{Argument, Field, Metadata, MetadataFormat, Node, Register};
 use serde::Serialize;
-pub(crate) use stack::worst_case_of_each;
-pub use stack::{MAX_RECURSION_DEPTH, Stack, Step, Unbounded, UnboundedReason};
 pub use target::{Os, Source, Target};
 
 use crate::compile::Compilation;
@@ -64,6 +65,15 @@ pub(crate) fn describe(request: &Request, compilation: Compilation) -> Report {
 
 /// All but the encodings, which need the assembler. The metadata includes each function's arguments and registers.
 pub(crate) fn describe_text(request: &Request, compilation: Compilation, with_metadata: bool) -> Report {
+    describe_and_keep(request, compilation, with_metadata).0
+}
+
+/// Also gives back what the compiler made, without its text.
+pub(crate) fn describe_and_keep(
+    request: &Request,
+    compilation: Compilation,
+    with_metadata: bool,
+) -> (Report, Option<Output>) {
     let mut report = Report {
         version: VERSION,
         input: InputKind::of(&request.source),
@@ -71,8 +81,8 @@ pub(crate) fn describe_text(request: &Request, compilation: Compilation, with_me
         diagnostics: compilation.diagnostics,
         ..Report::default()
     };
-    let Some(output) = compilation.output.filter(|_| !report.diagnostics.iter().any(Diagnostic::is_error)) else {
-        return report;
+    let Some(mut output) = compilation.output.filter(|_| !report.diagnostics.iter().any(Diagnostic::is_error)) else {
+        return (report, None);
     };
     if let Some(target) = &mut report.target {
         target.follow_functions(&output.abi.functions);
@@ -88,11 +98,28 @@ pub(crate) fn describe_text(request: &Request, compilation: Compilation, with_me
             report.diagnostics.push(Diagnostic::new(Severity::Warning, message, Some(help.into())));
         }
     }
-    report.stacks = stack::worst_cases(&stack::call_graph(&output, request), request.recursion_depth);
-    report.diagnostics.extend(stack::check_assumptions(&output, request));
+    let (callers, assumed) = (callers(&output), request.assumptions());
+    report.stacks = stack::worst_cases(&callers, &assumed);
+    let warnings = stack::check_assumptions(&callers, &assumed).into_iter();
+    report.diagnostics.extend(warnings.map(|message| Diagnostic::new(Severity::Warning, message, None)));
     report.metadata = tree.map(|tree| metadata::describe(&output.abi, &tree));
     report.output_hash = Some(link::hash(&[&output.assembly]));
-    report.assembly = Some(output.assembly);
+    report.assembly = Some(std::mem::take(&mut output.assembly));
     report.code_object = compilation.object;
-    report
+    (report, Some(output))
+}
+
+pub(crate) fn callers(output: &Output) -> Vec<Caller<'_>> {
+    let mut callers = Vec::new();
+    for (compiled, counts) in output.functions.iter().zip(&output.abi.functions) {
+        let outgoing = compiled.slots.iter().filter(|slot| slot.kind == gfxc_codegen::SlotKind::OutgoingArguments);
+        callers.push(Caller {
+            counts,
+            callees: &compiled.callees,
+            external_callees: &compiled.external_callees,
+            calls_indirectly: compiled.calls_indirectly,
+            outgoing_bytes: outgoing.map(|slot| slot.size).max().unwrap_or(0),
+        });
+    }
+    callers
 }

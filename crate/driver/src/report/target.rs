@@ -78,12 +78,7 @@ pub(super) fn describe(request: &Request, choice: &TargetChoice) -> Target {
     Target {
         triple: choice.triple.clone(),
         triple_source: source(choice.triple_source, &request.triple),
-        os: match choice.os {
-            abi::Os::Hsa => Os::Hsa,
-            abi::Os::Pal => Os::Pal,
-            abi::Os::Mesa => Os::Mesa,
-            abi::Os::None => Os::None,
-        },
+        os: Os::of(choice.os),
         processor: choice.target.processor.name,
         processor_source: source(choice.processor_source, &request.cpu),
         features,
@@ -96,6 +91,17 @@ pub(super) fn describe(request: &Request, choice: &TargetChoice) -> Target {
             DEFAULT_CODE_OBJECT_VERSION => Source::Default,
             _ => Source::Input,
         },
+    }
+}
+
+impl Os {
+    pub(crate) fn of(os: abi::Os) -> Os {
+        match os {
+            abi::Os::Hsa => Os::Hsa,
+            abi::Os::Pal => Os::Pal,
+            abi::Os::Mesa => Os::Mesa,
+            abi::Os::None => Os::None,
+        }
     }
 }
 

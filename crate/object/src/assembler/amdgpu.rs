@@ -103,7 +103,7 @@ impl Assembler<'_> {
     fn metadata(&mut self, name: &str, span: Range<usize>) -> Parsed<()> {
         let end = format!(".end_{}", &name[1..]);
         let Some(yaml) = self.lines.raw_until(&end) else { return fail(span, format!("there is no `{end}`")) };
-        let mut tree = Value::from_yaml(yaml).or_else(|error| fail(error.offset..error.offset, error.reason))?;
+        let mut tree = Value::from_yaml(&yaml).or_else(|error| fail(error.offset..error.offset, error.reason))?;
         if name == ".amdgpu_pal_metadata" && tree.get("amdpal.pipelines").is_some() {
             number_registers(tree.entry("amdpal.pipelines").first_item());
         }

@@ -20,8 +20,7 @@ const USUAL_SECTIONS: [(&str, SectionType, u64); 7] = [
 ];
 
 /// Debug information, and hints that change nothing in the object.
-const IGNORED: [&str; 6] = [".file", ".loc", ".cfi_", ".addrsig", ".lto_discard", ".pseudoprobe"];
-const MACROS: [&str; 7] = [".macro", ".rept", ".irp", ".irpc", ".if", ".ifdef", ".ifndef"];
+const IGNORED: [&str; 8] = [".file", ".loc", ".cfi_", ".addrsig", ".lto_discard", ".pseudoprobe", ".print", ".warning"];
 
 pub(super) fn usual_section(name: &str) -> Section {
     let (_, kind, flags) =
@@ -73,9 +72,8 @@ impl Assembler<'_> {
                 self.object.sections[index].bytes.extend(cursor.string()?.into_iter().chain([0]));
             }
             _ if IGNORED.iter().any(|prefix| name.starts_with(prefix)) => _ = cursor.advance(cursor.rest().len()),
-            _ if MACROS.contains(&name) => {
-                return fail(span, "gfxc does not expand macros or conditionals; `llvm-mc` prints the expansion");
-            }
+            ".error" | ".err" => return fail(span, format!("the text asks for an error: {}", cursor.rest())),
+            ".include" | ".incbin" => return fail(span, "gfxc reads one file only; put the other's contents here"),
             _ if name.starts_with(".amd") => self.amdgpu_directive(name, span, cursor)?,
             _ => self.data_directive(name, span, cursor)?,
         }

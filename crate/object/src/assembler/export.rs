@@ -64,6 +64,11 @@ impl Assembler<'_> {
                 .iter_mut()
                 .for_each(|relocation| relocation.symbol = relocation.symbol.and_then(|id| indices[id]));
         }
-        Ok(Assembly { object: self.object, lines: self.listing })
+        Ok(Assembly {
+            object: self.object,
+            lines: self.listing,
+            labels: self.labels,
+            expanded: self.lines.into_transcript(),
+        })
     }
 }

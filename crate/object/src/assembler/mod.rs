@@ -8,6 +8,7 @@ mod data;
 mod directive;
 mod export;
 mod lines;
+mod macros;
 mod resolve;
 mod symbols;
 
@@ -16,9 +17,11 @@ use crate::abi::{Os, S_NOP};
 use crate::elf::{MAX_SECTION_BYTES, MAX_STORED_BYTES, Object, Section, kind, too_large};
 use gfxc_isa::{Cursor, Expression, Features, Fixup, Inst, Operator, Parsed, SyntaxError, Target, Term};
 use lines::Lines;
+use macros::Macro;
 use resolve::{Pending, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
+use std::rc::Rc;
 use symbols::SymbolTable;
 
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +36,12 @@ pub struct Options<'a> {
 #[derive(Clone, Debug)]
 pub struct Assembly {
     pub object: Object,
-    /// One for each instruction, in the order of the text.
+    /// One for each instruction, in the order of the text. Those that a macro makes have the line of its use.
     pub lines: Vec<Line>,
+    /// The labels in code, each with its name and with no bytes.
+    pub labels: Vec<(String, Line)>,
+    /// If the text has macros, repetition or conditions: the text without them, and where each of its lines is from.
+    pub expanded: Option<(String, Vec<u32>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,12 +110,17 @@ struct Assembler<'a> {
     zero_bytes: u64,
     pending: Vec<Pending>,
     listing: Vec<Line>,
-    /// The lines whose branch gets a no-op after it.
-    padded: &'a FxHashSet<u32>,
+    labels: Vec<(String, Line)>,
+    /// The branches that get a no-op after them, as indices into the listing.
+    padded: &'a FxHashSet<usize>,
+    macros: FxHashMap<String, Rc<Macro<'a>>>,
+    macros_used: usize,
+    /// How many `.if`s the current line is inside.
+    open_conditions: usize,
 }
 
 impl<'a> Assembler<'a> {
-    fn new(text: &'a str, options: &Options, padded: &'a FxHashSet<u32>) -> Assembler<'a> {
+    fn new(text: &'a str, options: &Options, padded: &'a FxHashSet<usize>) -> Assembler<'a> {
         let Options { triple, target, any_wave_size } = *options;
         let (sections, symbols) = (Vec::new(), Vec::new());
         let mut assembler = Assembler {
@@ -133,7 +145,11 @@ impl<'a> Assembler<'a> {
             zero_bytes: 0,
             pending: Vec::new(),
             listing: Vec::new(),
+            labels: Vec::new(),
             padded,
+            macros: FxHashMap::default(),
+            macros_used: 0,
+            open_conditions: 0,
         };
         assembler.section_index(Section { alignment: 4, ..directive::usual_section(".text") });
         assembler
@@ -141,10 +157,15 @@ impl<'a> Assembler<'a> {
 
     fn run(&mut self) -> Parsed<()> {
         while let Some(line) = self.lines.next() {
-            self.statement(&mut Cursor::new(&line, 0))
-                .map_err(|error| SyntaxError { span: self.lines.absolute(error.span), ..error })?;
+            self.statement(&mut Cursor::new(&line, 0)).map_err(|SyntaxError { span, message }| SyntaxError {
+                span: self.lines.absolute(span),
+                message: match self.lines.expansion() {
+                    Some(line) => format!("{message}, where this expands to `{line:.200}`"),
+                    None => message,
+                },
+            })?;
         }
-        Ok(())
+        if self.open_conditions > 0 { fail(self.lines.absolute(0..0), "an `.if` lacks its `.endif`") } else { Ok(()) }
     }
 
     fn statement(&mut self, cursor: &mut Cursor) -> Parsed<()> {
@@ -155,12 +176,18 @@ impl<'a> Assembler<'a> {
             let span = ahead.since(start);
             if !name.is_empty() && ahead.eat(":") {
                 self.symbols.define_label(&name).or_else(|reason| fail(span, format!("`{name}` {reason}")))?;
+                if self.object.sections[self.section].is_code() {
+                    let (number, here) = (self.lines.number(), self.here() as usize);
+                    self.labels.push((name.into(), Line { number, section: self.section, bytes: here..here }));
+                }
                 *cursor = ahead;
                 continue;
             }
             if ahead.eat("=") {
                 *cursor = ahead;
                 self.assign(&name, span, cursor)?;
+            } else if self.macro_statement(&name, span.clone(), &mut ahead)? {
+                *cursor = ahead;
             } else if name.starts_with('.') {
                 *cursor = ahead;
                 self.directive(&name, span, cursor)?;
@@ -200,7 +227,7 @@ impl<'a> Assembler<'a> {
         }
         let (number, offset) = (self.lines.number(), self.here());
         let used = encoded.fixup.map(|fixup| match fixup {
-            Fixup::Branch(symbol) => (symbol, Use::Branch { line: number }, offset),
+            Fixup::Branch(symbol) => (symbol, Use::Branch { index: self.listing.len() }, offset),
             Fixup::Literal(symbol) => (symbol, Use::Literal, offset + 4 * (encoded.dwords.len() as u64 - 1)),
         });
         if let Some((symbol, usage, offset)) = used {
@@ -211,7 +238,7 @@ impl<'a> Assembler<'a> {
             ];
             self.postpone(usage, offset, Expression(terms.into()), span.clone());
         }
-        encoded.dwords.extend(self.padded.contains(&number).then_some(S_NOP));
+        encoded.dwords.extend(self.padded.contains(&self.listing.len()).then_some(S_NOP));
         for dword in encoded.dwords {
             self.emit(&dword.to_le_bytes(), 1, span.clone())?;
         }

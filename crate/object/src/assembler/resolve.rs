@@ -20,7 +20,7 @@ pub(super) struct Pending {
 pub(super) enum Use {
     Data { width: usize },
     Literal,
-    Branch { line: u32 },
+    Branch { index: usize },
     Descriptor(Vec<Setting>),
     KernelCode(Vec<Setting>),
 }
@@ -32,8 +32,8 @@ pub(super) struct Setting {
 }
 
 impl Assembler<'_> {
-    /// Returns the lines whose branch has the distance that gfx10.1 cannot take.
-    pub(super) fn resolve(&mut self) -> Parsed<Vec<u32>> {
+    /// Returns the index of each branch that has the distance that gfx10.1 cannot take.
+    pub(super) fn resolve(&mut self) -> Parsed<Vec<usize>> {
         let mut unlucky = Vec::new();
         let mut section_symbols = vec![None; self.object.sections.len()];
         for pending in std::mem::take(&mut self.pending) {
@@ -42,9 +42,9 @@ impl Assembler<'_> {
             let bytes = match (&pending.usage, value.number(), self.branch_distance(&pending, value)) {
                 (Use::Descriptor(settings), ..) => self.descriptor_bytes(settings, &pending.span)?,
                 (Use::KernelCode(settings), ..) => self.kernel_code_bytes(settings)?,
-                (Use::Branch { line }, _, Some(distance)) => {
+                (Use::Branch { index }, _, Some(distance)) => {
                     let is_unlucky = distance == 0x3f && self.object.target.has(Features::OFFSET_3F_BUG);
-                    unlucky.extend(Some(*line).filter(|line| is_unlucky && !self.padded.contains(line)));
+                    unlucky.extend(Some(*index).filter(|index| is_unlucky && !self.padded.contains(index)));
                     let distance = i16::try_from(distance)
                         .or_else(|_| fail(pending.span.clone(), "the branch cannot reach this far"))?;
                     distance.to_le_bytes().to_vec()

@@ -140,6 +140,10 @@ impl SymbolTable {
         (self[id].symbol.place, self[id].symbol.value) = (Place::Section(self.here.0), self.here.1);
     }
 
+    pub fn is_defined(&self, name: &str) -> bool {
+        self.ids.get(name).is_some_and(|&id| self[id].symbol.place != Place::Undefined || self[id].definition.is_some())
+    }
+
     /// The id of a name that is about to be defined.
     pub fn undefined(&mut self, name: &str) -> Result<u32, &'static str> {
         let id = self.id(name);

@@ -27,6 +27,11 @@ impl Object {
         bytes.starts_with(&elf::ELFMAG)
     }
 
+    /// Whether the header of this code object, if it has one, names a processor that gfxc has.
+    pub fn is_for_known_processor(bytes: &[u8]) -> bool {
+        Header::parse(bytes).map_or(true, |header| Processor::by_elf_mach(header.e_flags(LE).0 as u8).is_some())
+    }
+
     pub fn from_bytes(bytes: &[u8]) -> Result<Object, Error> {
         let (header, object) = identify(bytes)?;
         let headers = header.sections(LE, bytes)?;

@@ -189,6 +189,22 @@ fn closest(rivals: &[(u16, Part)], actual: Byte) -> Part {
     }
 }
 
+/// Where a wrong value was left.
+pub(super) enum Culprit {
+    Memory(u64),
+    Result { byte: usize },
+}
+
+/// Reads that back from a difference as this file words it.
+pub(super) fn culprit(what: &str) -> Option<Culprit> {
+    let place = what.split(':').next()?;
+    if let Some(rest) = place.strip_prefix("at 0x") {
+        return u64::from_str_radix(rest.split([' ', ',']).next()?, 16).ok().map(Culprit::Memory);
+    }
+    let lane = place.strip_prefix("in the result of lane")?;
+    Some(Culprit::Result { byte: lane.split_once("at byte ").map_or(Ok(0), |(_, byte)| byte.parse()).ok()? })
+}
+
 fn lane_name(thread: u16, threads_per_group: u32) -> String {
     match (u32::from(thread) / threads_per_group, u32::from(thread) % threads_per_group) {
         (0, lane) => format!("lane {lane}"),

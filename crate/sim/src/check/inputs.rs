@@ -21,6 +21,7 @@ const LANE_SPACING: u64 = 1 << 20;
 
 /// What the module can tell apart, and so what is worth varying.
 pub(super) struct Shapes {
+    is_kernel: bool,
     item_axes: [bool; 3],
     group_axes: [bool; 3],
     /// It sets exec itself, or multiplies matrices.
@@ -120,6 +121,7 @@ impl Shapes {
         let range = function.attrs.string("amdgpu-flat-work-group-size").and_then(|range| range.split_once(','));
         let sizes = range.and_then(|(least, most)| least.trim().parse().ok().zip(most.trim().parse().ok()));
         Self {
+            is_kernel: function.conv == CallConv::Kernel,
             item_axes: ["x", "y", "z"].map(|axis| uses(&format!("workitem.id.{axis}"))),
             group_axes: ["x", "y", "z"].map(|axis| uses(&format!("workgroup.id.{axis}"))),
             needs_full_waves: uses("init.exec") || uses("ds.read.tr") || multiplies,
@@ -220,6 +222,12 @@ impl Shapes {
                 1,
             );
         }
+    }
+
+    /// For a kernel whose large groups have otherwise been given rows.
+    pub fn whole_row(&self) -> Option<[u32; 3]> {
+        let items = if self.sizes.1 <= 512 { self.sizes.1 } else { 256 };
+        (self.is_kernel && self.is_tiled && self.item_axes[1]).then(|| self.shape(items, 1, 1))
     }
 
     fn shape(&self, items: u32, y: u32, z: u32) -> [u32; 3] {
@@ -334,7 +342,7 @@ pub(super) fn record_memory(subject: &Subject, outcome: &Outcome, launch: &mut L
             continue;
         };
         let (space, start) = place_of(key, threads);
-        if buffers.iter().any(|buffer| buffer.contains(&key)) {
+        if buffers.iter().any(|buffer| buffer.contains(&key)) || layout::HEAP.contains(&key) {
             continue;
         }
         let (before, mut offset) = (launch.memory.len(), 0);

@@ -1,5 +1,6 @@
 //! Runs a function's IR and its machine code on the same inputs, and compares all that they leave behind.
 
+mod blame;
 mod calls;
 mod compare;
 mod coverage;
@@ -20,6 +21,7 @@ use crate::machine::dispatch::{Conditions, simulate};
 use crate::machine::step::Code;
 use crate::program::Program;
 use crate::rules::{self, Breach};
+pub use blame::blame;
 use calls::ExpectedCalls;
 pub use coverage::Coverage;
 use coverage::Extent;

@@ -198,10 +198,23 @@ impl<'a, 'b> Seeker<'a, 'b> {
                 break;
             }
         }
+        if let Some(verdict) = (self.agreeing == 0).then(|| self.try_one_row(limit)).flatten() {
+            return verdict;
+        }
         match self.reason {
             Some((_, why)) if self.agreeing == 0 => Verdict::Skipped(why),
             _ => Verdict::Agree,
         }
+    }
+
+    /// Unoptimised code can reach the ids of every axis, though it may mean nothing but in a group of one whole row.
+    fn try_one_row(&mut self, limit: u64) -> Option<Verdict> {
+        let row = self.shapes.whole_row()?;
+        (self.opening, self.draws) = (&TILE_STYLES, 0);
+        let mut recipe = self.draw();
+        recipe.launch.group_size = row;
+        let attempt = self.checker.interpret(&recipe.launch, self.inventor(&recipe), limit);
+        attempt.stop.is_none().then(|| self.judge(&recipe, &attempt.outcome, attempt.work)).flatten()
     }
 
     fn draw(&mut self) -> Recipe {

@@ -11,6 +11,7 @@ use crate::pages::{PAGE, Pages};
 use crate::program::Program;
 use crate::rules::catalogue::{LOAD_TO_LDS, SCALAR_LOAD_THEN_STORE};
 use crate::rules::{self, Breach};
+use crate::runtime::host_byte;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Byte {
@@ -71,13 +72,18 @@ impl GlobalMemory {
         self.pages.visit(address, bytes.len(), |index, cell| *cell = Byte::known(bytes[index]));
     }
 
-    /// The program's own data is copied in a page at a time, when it is first touched.
+    /// The program's own data, like the heap's zeros, is copied in a page at a time, when it is first touched.
     #[inline]
-    pub fn visit(&mut self, program: &Program, address: u64, size: usize, visit: impl FnMut(usize, &mut Byte)) {
+    pub fn visit(&mut self, program: &Program, address: u64, size: usize, mut visit: impl FnMut(usize, &mut Byte)) {
+        if layout::HOST_CALLS.contains(&address) {
+            return (0..size).for_each(|index| visit(index, &mut Byte::known(host_byte(address + index as u64))));
+        }
         for end in [address, address.wrapping_add(size as u64 - 1)] {
-            if end >> 32 == layout::IMAGE >> 32 && self.pages.page(end).is_none() {
+            let is_heap = layout::HEAP.contains(&end);
+            if (is_heap || end >> 32 == layout::IMAGE >> 32) && self.pages.page(end).is_none() {
                 let page = end - end % PAGE as u64;
-                let initial = |index: usize| program.byte_at(page + index as u64).map_or(Byte::UNDEFINED, Byte::known);
+                let own = |index: usize| if is_heap { Some(0) } else { program.byte_at(page + index as u64) };
+                let initial = |index: usize| own(index).map_or(Byte::UNDEFINED, Byte::known);
                 self.pages.visit(page, PAGE, |index, cell| *cell = initial(index));
             }
         }

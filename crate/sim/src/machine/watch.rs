@@ -1,15 +1,16 @@
-//! Follows one wave through a run, for a stepper.
+//! Follows one wave through a run, for a stepper, or all waves, for a profile.
 //!
 //! Runs repeat exactly, so a stepper keeps no machine: it runs again and pauses at the step that it wants.
 
-use gfxc_isa::{File, Reg};
+use gfxc_isa::{File, Reg, Traits};
 
 use super::Machine;
 use super::dispatch::entry::Entry;
-use super::memory::{Byte, join, swizzle};
+use super::memory::{Byte, Place, join, swizzle};
 use super::step::Code;
 use super::wave::{Wave, Word};
 use crate::Stop;
+use crate::profile::Profile;
 
 /// How many steps of the wave a trace holds.
 const LONGEST_TRACE: usize = 1 << 18;
@@ -70,6 +71,10 @@ pub struct Watcher {
     /// The last that any wave reached, with its address. A run that stops does so there.
     pub last: Option<(Moment, u64)>,
     pub snapshot: Option<Snapshot>,
+    pub profile: Option<Profile>,
+    /// A byte of global memory, and the last time that it was written.
+    sought: Option<u64>,
+    pub(crate) last_store: Option<Moment>,
     /// How many waves a group has.
     pub waves: u32,
     group: u32,
@@ -94,6 +99,15 @@ impl Watcher {
         Self { wanted: moment, pauses: true, lane, ..Self::default() }
     }
 
+    /// Lets the run finish, and leaves its `profile`.
+    pub fn profiling() -> Self {
+        Self { profile: Some(Profile::default()), ..Self::default() }
+    }
+
+    pub(crate) fn seeking_store(address: u64) -> Self {
+        Self { sought: Some(address), ..Self::default() }
+    }
+
     pub(crate) fn start(&mut self, entry: &Entry) {
         self.is_entry = entry.conv.is_entry();
         self.stack_unit = if entry.uses_flat_scratch() { 1 } else { entry.target.wave_size.into() };
@@ -108,11 +122,14 @@ impl Watcher {
         machine: &Machine,
         code: &mut Code,
         index: usize,
-        wave: &Wave,
+        wave: &mut Wave,
     ) -> Result<(), Stop> {
         let now = Moment { group: self.group, wave: index as u32, step: self.steps[index] };
         self.steps[index] += 1;
         self.last = Some((now, wave.pc));
+        if (self.profile.is_some() || self.sought.is_some()) && wave.pc != machine.exit {
+            self.watch_memory(machine, code, wave, now);
+        }
         if (now.group, now.wave) != (self.wanted.group, self.wanted.wave) {
             return Ok(());
         }
@@ -129,6 +146,19 @@ impl Watcher {
         }
         self.previous = wave.pc;
         Ok(())
+    }
+
+    fn watch_memory(&mut self, machine: &Machine, code: &mut Code, wave: &mut Wave, now: Moment) {
+        let Ok(step) = code.at(wave.pc) else { return };
+        let reaches = machine.reaches_of(wave, &step);
+        self.profile.iter_mut().for_each(|profile| profile.observe(&step, &reaches, &machine.target));
+        let Some(sought) = self.sought.filter(|_| step.is(Traits::STORE | Traits::ATOMIC)) else { return };
+        for reach in &reaches {
+            let holds = |place: Place| matches!(place, Place::Global(start) if sought.wrapping_sub(start) < reach.bytes_per_lane.min(4) as u64);
+            if reach.places.iter().any(|&(_, place)| holds(place)) {
+                self.last_store = Some(now);
+            }
+        }
     }
 
     fn follow_calls(&mut self, code: &mut Code, wave: &Wave, step: u32) {

@@ -7,7 +7,7 @@ fn main() {
 
 #[cfg(target_arch = "wasm32")]
 fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
-    use gfxc_driver::{compare, internal, link, stats};
+    use gfxc_driver::{compare, internal, link};
     use gfxc_wasm::{Error, from_value, no_such_job, pack, plain, read_request, refusal};
     use wasm_bindgen::JsCast;
 
@@ -19,10 +19,10 @@ fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
             Some(explanation) => plain(&explanation),
             None => Err(Error::new("the function was not compiled")),
         },
-        "stats" => plain(&stats::stats(&read_request(input)?)),
+        "stats" => plain(&internal::stats_without_loops(&read_request(input)?)),
         "compare" => {
             let strictness = if part(2).is_truthy() { compare::Strictness::Exact } else { compare::Strictness::Flow };
-            plain(&compare::compare_with(&from_value(part(0))?, &from_value(part(1))?, strictness))
+            plain(&compare::compare_ir(&from_value(part(0))?, &from_value(part(1))?, strictness))
         }
         "target" => plain(&internal::target_of(&read_request(input)?)),
         "diff" => plain(&compare::listings(&text(0), &text(1))),

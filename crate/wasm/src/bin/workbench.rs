@@ -14,6 +14,8 @@ fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
     match job {
         "assemble" => Ok(Uint8Array::from(&*workbench::code_object(from_value(input)?).map_err(refusal)?).into()),
         "encodings" => plain(&workbench::encodings(from_value(input)?).map_err(refusal)?),
+        "lint" => plain(&workbench::lint(from_value(input)?).map_err(refusal)?),
+        "profile" => plain(&workbench::profile(from_value(input)?).map_err(refusal)?),
         "signatures" => plain(&workbench::signatures(from_value(input)?).map_err(refusal)?),
         "run" => plain(&workbench::run(from_value(input)?).map_err(refusal)?),
         "trace" => plain(&workbench::trace(from_value(input)?).map_err(refusal)?),

@@ -244,6 +244,9 @@ impl Interpreter<'_> {
     }
 
     fn check_input_address(&mut self, space: u32, address: u64, size: u64, named: u32) -> Result<Content, Stop> {
+        if space == space::GLOBAL && [layout::HOST_CALLS, layout::HEAP].iter().any(|own| own.contains(&address)) {
+            return Ok(Content::Zero);
+        }
         let is_32_bit = named == space::CONSTANT_32BIT;
         let valid = match space {
             space::LOCAL if self.dynamic_lds.is_none() => self.subject.free_lds.clone(),

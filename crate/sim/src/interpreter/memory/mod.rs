@@ -13,7 +13,9 @@ use super::invent::Inventor;
 use super::value::{Note, Scalar};
 use crate::Stop;
 use crate::hardware::buffer::Descriptor;
+use crate::layout;
 use crate::pages::Pages;
+use crate::runtime::host_byte;
 use part::Part;
 
 /// Keys of [`Memory::cells`]: one of these, plus a group's first thread or a lane's own times 2^32.
@@ -216,6 +218,10 @@ impl Memory {
     }
 
     pub fn read(&mut self, location: Location, accessor: &Accessor, parts: &mut [Part]) -> Result<(), Stop> {
+        if layout::HOST_CALLS.contains(&location.key) {
+            parts.iter_mut().zip(location.key..).for_each(|(part, address)| *part = Part::known(host_byte(address)));
+            return Ok(());
+        }
         let mut races = false;
         self.cells.visit(location.key, parts.len(), |index, cell| {
             if cell.owner != location.owner {
@@ -240,6 +246,9 @@ impl Memory {
     }
 
     pub fn write(&mut self, location: Location, accessor: &Accessor, parts: &[Part]) -> Result<(), Stop> {
+        if layout::HOST_CALLS.contains(&location.key) {
+            return Ok(());
+        }
         let (mut races, rivals) = (false, &mut self.rivals);
         self.cells.visit(location.key, parts.len(), |index, cell| {
             if cell.owner != location.owner {

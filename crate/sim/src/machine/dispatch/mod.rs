@@ -140,6 +140,8 @@ impl Dispatch<'_> {
         place_area(&mut memory, layout::KERNEL_ARGUMENTS, &self.arguments);
         place_area(&mut memory, layout::DISPATCH_PACKET, &runtime::dispatch_packet(self.launch));
         place_area(&mut memory, layout::QUEUE, &runtime::queue());
+        memory.map(layout::HOST_CALLS, true);
+        memory.map(layout::HEAP, true);
         for (index, bytes) in self.launch.buffers() {
             // A compiler may widen a small load to the dword that holds it.
             memory.map(layout::buffer(index)..layout::buffer(index) + (bytes.len() as u64).next_multiple_of(4), true);

@@ -82,6 +82,16 @@ impl Wave {
 }
 
 impl Machine<'_> {
+    /// None unless the step is a vector access.
+    pub(super) fn reaches_of(&self, wave: &mut Wave, step: &Step) -> Vec<crate::profile::Reach> {
+        let Some(Action::Access(access)) = step.action.as_ref().filter(|_| step.format != Format::Smem) else {
+            return Vec::new();
+        };
+        wave.provide(File::Vgpr, step.register_ends[1]);
+        wave.provide(File::Agpr, step.register_ends[2]);
+        self.reaches(wave, &step.inst, access)
+    }
+
     pub(super) fn execute(&mut self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
         match &step.action {
             Some(Action::Control(control)) => self.control(wave, step, *control),

@@ -15,6 +15,7 @@ use crate::hardware::lanes::transposed_source;
 use crate::machine::Machine;
 use crate::machine::memory::Place;
 use crate::machine::wave::Wave;
+use crate::profile::Reach;
 use crate::rules::Breach;
 use crate::rules::catalogue::SCALAR_LOAD_OVERLAP;
 use address::Pointer;
@@ -122,6 +123,21 @@ fn atomic_named(name: &str) -> Option<(Atomic, usize)> {
 }
 
 impl Machine<'_> {
+    /// Where a vector access is about to go, for each of its addresses. A lane that will fault is left out.
+    pub(super) fn reaches(&self, wave: &Wave, inst: &Inst, access: &Access) -> Vec<Reach> {
+        let reach = |which: usize| {
+            let pointers =
+                wave.active().filter_map(|lane| Some((lane, self.pointer(wave, inst, access, lane, which).ok()?)));
+            let places = pointers.flat_map(|(lane, pointer)| {
+                let place =
+                    move |distance| Some((lane as u8, pointer.place(distance, access.size.min(4), lane, wave.lanes)?));
+                (0..access.size).step_by(4).filter_map(place)
+            });
+            Reach { bytes_per_lane: access.size, places: places.collect() }
+        };
+        (0..1 + usize::from(access.offset_unit.is_some())).map(reach).collect()
+    }
+
     pub(super) fn access(&mut self, wave: &mut Wave, inst: &Inst, access: &Access) -> Result<(), Stop> {
         if inst.op.format() == Format::Smem {
             return self.scalar_load(wave, inst, access);

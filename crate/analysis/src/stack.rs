@@ -4,27 +4,28 @@
 //! deepest chain that has at most `n` frames of that cycle. All calls through pointers go to one extra node, the
 //! *dispatcher*, which has no frame and calls every function that the user allows.
 
-use gfxc_codegen::{Output, SlotKind};
+use gfxc_object::abi;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::{Diagnostic, Request, Severity};
+use crate::Assumptions;
+use crate::graph::strongly_connected;
 
 /// Time and memory grow with the depth.
 pub const MAX_RECURSION_DEPTH: u32 = 1024;
 
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Stack {
     /// An index into the report's functions, here and in the path.
     pub function: usize,
     /// Only a minimum, unless `unbounded` is empty.
-    #[cfg_attr(test, ts(type = "number"))]
+    #[cfg_attr(feature = "typescript", ts(type = "number"))]
     pub bytes_per_lane: u64,
     /// Rounded up to the unit in which the processor allocates scratch.
-    #[cfg_attr(test, ts(type = "number"))]
+    #[cfg_attr(feature = "typescript", ts(type = "number"))]
     pub bytes_per_wave: u64,
     /// It is more than the processor can give a wave.
     pub exceeds_limit: bool,
@@ -39,7 +40,7 @@ pub struct Stack {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Step {
@@ -49,7 +50,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Unbounded {
     pub reason: UnboundedReason,
@@ -59,7 +60,7 @@ pub struct Unbounded {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum UnboundedReason {
@@ -71,7 +72,17 @@ pub enum UnboundedReason {
     DynamicFrame,
 }
 
-pub(super) struct Graph {
+/// A function, as the call graph needs it.
+pub struct Caller<'a> {
+    pub counts: &'a abi::Function,
+    /// Indices into the same list.
+    pub callees: &'a [usize],
+    pub external_callees: &'a [String],
+    pub calls_indirectly: bool,
+    pub outgoing_bytes: u32,
+}
+
+struct Graph {
     /// The functions, then the dispatcher.
     callees: Vec<Vec<usize>>,
     functions: Vec<Node>,
@@ -92,58 +103,60 @@ struct Chain {
     next: Option<u32>,
 }
 
-pub(super) fn call_graph(output: &Output, request: &Request) -> Graph {
-    let dispatcher = output.functions.len();
-    let allowed: FxHashSet<&str> = request.indirect_callees.iter().flatten().map(String::as_str).collect();
+fn call_graph(callers: &[Caller], assumed: &Assumptions) -> Graph {
+    let dispatcher = callers.len();
+    let allowed: FxHashSet<&str> = assumed.indirect_callees.into_iter().flatten().map(String::as_str).collect();
     // A name that fits no function may be that of one which was renamed, so the list cannot be trusted to be whole.
-    let knows_callees = request.indirect_callees.is_some() && unknown_callees(output, request).is_empty();
+    let knows_callees = assumed.indirect_callees.is_some() && unknown_callees(callers, assumed).is_empty();
     let (mut graph, mut dispatched) = (Graph { callees: Vec::new(), functions: Vec::new() }, Vec::new());
-    for (index, (compiled, function)) in output.functions.iter().zip(&output.abi.functions).enumerate() {
+    for (index, caller) in callers.iter().enumerate() {
+        let function = caller.counts;
         let reasons = [
-            (UnboundedReason::IndirectCall, compiled.calls_indirectly && !knows_callees, None),
-            (UnboundedReason::ExternalCall, !compiled.external_callees.is_empty(), compiled.external_callees.first()),
+            (UnboundedReason::IndirectCall, caller.calls_indirectly && !knows_callees, None),
+            (UnboundedReason::ExternalCall, !caller.external_callees.is_empty(), caller.external_callees.first()),
             (UnboundedReason::DynamicFrame, function.frame_is_dynamic, None),
         ];
         let reasons = reasons.into_iter().filter(|&(_, holds, _)| holds);
-        let outgoing = compiled.slots.iter().filter(|slot| slot.kind == SlotKind::OutgoingArguments);
         graph.functions.push(Node {
             is_entry: function.is_entry(),
             target: function.target,
             frame_bytes: function.frame_bytes,
-            outgoing_bytes: outgoing.map(|slot| slot.size).max().unwrap_or(0),
+            outgoing_bytes: caller.outgoing_bytes,
             unbounded: reasons
                 .map(|(reason, _, callee)| Unbounded { reason, function: index, callee: callee.cloned() })
                 .collect(),
         });
         graph
             .callees
-            .push(compiled.callees.iter().copied().chain(compiled.calls_indirectly.then_some(dispatcher)).collect());
+            .push(caller.callees.iter().copied().chain(caller.calls_indirectly.then_some(dispatcher)).collect());
         dispatched.extend((!function.is_entry() && allowed.contains(function.name.as_str())).then_some(index));
     }
     graph.callees.push(dispatched);
     graph
 }
 
-fn unknown_callees<'a>(output: &Output, request: &'a Request) -> Vec<&'a String> {
-    let callable = output.abi.functions.iter().filter(|function| !function.is_entry());
+fn unknown_callees<'a>(callers: &[Caller], assumed: &Assumptions<'a>) -> Vec<&'a String> {
+    let callable = callers.iter().map(|caller| caller.counts).filter(|function| !function.is_entry());
     let callable: FxHashSet<&str> = callable.map(|function| function.name.as_str()).collect();
-    request.indirect_callees.iter().flatten().filter(|name| !callable.contains(name.as_str())).collect()
+    assumed.indirect_callees.into_iter().flatten().filter(|name| !callable.contains(name.as_str())).collect()
 }
 
 /// Warns of assumptions that the sum cannot use.
-pub(super) fn check_assumptions(output: &Output, request: &Request) -> Vec<Diagnostic> {
-    let unknown = unknown_callees(output, request).into_iter().map(|name| {
+pub fn check_assumptions(callers: &[Caller], assumed: &Assumptions) -> Vec<String> {
+    let unknown = unknown_callees(callers, assumed).into_iter().map(|name| {
         format!(
             "@{name} is named as a callee of pointers, but is no callable function here, so such calls have no bound"
         )
     });
-    let too_deep = (request.recursion_depth > MAX_RECURSION_DEPTH)
+    let too_deep = (assumed.recursion_depth > MAX_RECURSION_DEPTH)
         .then(|| format!("the worst-case stack ignores a recursion depth above {MAX_RECURSION_DEPTH}"));
-    unknown.chain(too_deep).map(|message| Diagnostic::new(Severity::Warning, message, None)).collect()
+    unknown.chain(too_deep).collect()
 }
 
-pub(super) fn worst_cases(graph: &Graph, recursion_depth: u32) -> Vec<Stack> {
-    let (sum, count) = (add_up(graph, recursion_depth), graph.callees.len());
+/// One for each entry point; without any, for each function that only its own cycle calls.
+pub fn worst_cases(callers: &[Caller], assumed: &Assumptions) -> Vec<Stack> {
+    let graph = &call_graph(callers, assumed);
+    let (sum, count) = (add_up(graph, assumed.recursion_depth), graph.callees.len());
     let has_entry = graph.functions.iter().any(|function| function.is_entry);
     let mut is_called = vec![false; count];
     for (caller, callees) in graph.callees[..graph.functions.len()].iter().enumerate() {
@@ -154,20 +167,20 @@ pub(super) fn worst_cases(graph: &Graph, recursion_depth: u32) -> Vec<Stack> {
 }
 
 /// For every function: the most bytes for each lane from there down, and whether that is a bound.
-pub(crate) fn worst_case_of_each(output: &Output, request: &Request) -> Vec<(u64, bool)> {
-    let graph = call_graph(output, request);
-    let sum = add_up(&graph, request.recursion_depth);
+pub fn worst_case_of_each(callers: &[Caller], assumed: &Assumptions) -> Vec<(u64, bool)> {
+    let graph = call_graph(callers, assumed);
+    let sum = add_up(&graph, assumed.recursion_depth);
     let worst = |index: usize| {
         let bytes = sum.chains[index].last().map_or(0, |chain| chain.bytes);
         (bytes, sum.facts[sum.component_of[index]].unbounded.is_empty())
     };
-    (0..output.functions.len()).map(worst).collect()
+    (0..callers.len()).map(worst).collect()
 }
 
 fn add_up(graph: &Graph, recursion_depth: u32) -> Sum<'_> {
     let depth = Some(recursion_depth).filter(|depth| (1..=MAX_RECURSION_DEPTH).contains(depth));
     let count = graph.callees.len();
-    let components = gfxc_codegen::strongly_connected(&graph.callees);
+    let components = strongly_connected(&graph.callees);
     let mut sum = Sum { graph, component_of: vec![0; count], chains: vec![Vec::new(); count], facts: Vec::new() };
     for (number, members) in components.iter().enumerate() {
         members.iter().for_each(|&member| sum.component_of[member] = number);

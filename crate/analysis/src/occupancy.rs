@@ -4,12 +4,12 @@ use gfxc_isa::Features;
 use gfxc_object::abi::Function;
 use serde::Serialize;
 
-use crate::Request;
+use crate::Assumptions;
 
 const LARGEST_GROUP: u32 = 1024;
 
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Occupancy {
@@ -25,7 +25,7 @@ pub struct Occupancy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Resource {
@@ -41,7 +41,7 @@ pub enum Resource {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Limit {
@@ -58,11 +58,11 @@ pub struct Limit {
 }
 
 /// The function as it is launched under the request's assumptions.
-pub(crate) fn launched(function: &Function, request: &Request) -> Function {
+pub fn launched(function: &Function, assumed: &Assumptions) -> Function {
     Function {
-        lds_bytes: function.lds_bytes.saturating_add(request.dynamic_lds_bytes),
-        group_size: if request.group_size > 0 {
-            [request.group_size.min(LARGEST_GROUP); 2]
+        lds_bytes: function.lds_bytes.saturating_add(assumed.dynamic_lds_bytes),
+        group_size: if assumed.group_size > 0 {
+            [assumed.group_size.min(LARGEST_GROUP); 2]
         } else {
             function.group_size
         },
@@ -70,16 +70,16 @@ pub(crate) fn launched(function: &Function, request: &Request) -> Function {
     }
 }
 
-pub(crate) fn problem(function: &Function, request: &Request) -> Option<String> {
-    let (lds, most) = (launched(function, request).lds_bytes, function.target.max_lds_bytes());
+pub fn problem(function: &Function, assumed: &Assumptions) -> Option<String> {
+    let (lds, most) = (launched(function, assumed).lds_bytes, function.target.max_lds_bytes());
     let [least, largest] = function.group_size;
     if lds > most {
         Some(format!("A group can have at most {most} bytes of LDS, and this asks for {lds}."))
-    } else if request.group_size > 0 && !(least..=largest).contains(&request.group_size) {
+    } else if assumed.group_size > 0 && !(least..=largest).contains(&assumed.group_size) {
         Some(format!(
             "The code is for groups of {least} to {largest} work-items. Change \"amdgpu-flat-work-group-size\" to \
              launch groups of {}.",
-            request.group_size
+            assumed.group_size
         ))
     } else {
         None
@@ -87,8 +87,8 @@ pub(crate) fn problem(function: &Function, request: &Request) -> Option<String> 
 }
 
 /// Gives nothing for a function that is no entry point.
-pub fn describe(compiled: &Function, request: &Request) -> Option<Occupancy> {
-    let function = compiled.is_entry().then(|| launched(compiled, request))?;
+pub fn describe(compiled: &Function, assumed: &Assumptions) -> Option<Occupancy> {
+    let function = compiled.is_entry().then(|| launched(compiled, assumed))?;
     let (target, waves) = (&function.target, function.occupancy());
     let [least, most] = function.group_size;
     let is_unified = target.has(Features::UNIFIED_VGPRS);
@@ -124,7 +124,7 @@ pub fn describe(compiled: &Function, request: &Request) -> Option<Occupancy> {
     if let Some(by_size) = limits.iter_mut().find(|limit| limit.resource == Resource::GroupSize) {
         by_size.is_limiting &= target.waves_for_lds(0, least..=most) <= waves;
     }
-    let problem = problem(compiled, request);
+    let problem = problem(compiled, assumed);
     if problem.is_some() {
         for limit in &mut limits {
             limit.is_limiting = limit.resource == Resource::Lds && limit.waves == 0;

@@ -1,12 +1,14 @@
 //! The functions that the Run tab can run, each with a first guess at its launch.
 
+pub(crate) mod metadata;
+
+use gfxc_analysis::Declarations;
 use gfxc_driver::link::{LaunchArgument, LaunchForm};
 use gfxc_ir::{AttrFlags, Body, CallConv, Function, Module, Op, Param, Type, space};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::figures::{self, Figures};
-use crate::subject::{Loaded, Subject, read_ir};
+use crate::subject::{Loaded, Subject};
 use crate::{Result, numbers};
 
 /// The LDS that the form gives to each pointer to it, in bytes.
@@ -44,22 +46,45 @@ pub struct Parameter {
 
 /// Entry points come first.
 pub fn signatures(subject: Subject) -> Result<Vec<Signature>> {
-    let (module, loaded) = (read_ir(&subject.request.source)?, Loaded::new(&subject)?);
+    let (module, loaded) = (subject.module()?, Loaded::new(&subject)?);
+    let Some(module) = module else {
+        let listing = loaded.code.reading.as_ref().map(|reading| reading.listing());
+        return Ok(listing.iter().flat_map(|listing| &listing.functions).filter_map(metadata::signature).collect());
+    };
     let mut functions: Vec<&Function> = gfxc_sim::checkable(&module).map(|id| &module.functions[id]).collect();
     functions.sort_by_key(|function| !function.conv.is_entry());
-    let all = figures::of_all(&loaded, &module, &subject.request.mattr);
+    let (object, declarations) = (&loaded.code.object, Declarations::new(&loaded.code.object));
+    let defined: FxHashSet<&str> = object.symbols.iter().map(|symbol| symbol.name.as_str()).collect();
     let dynamic_lds_end =
         if has_dynamic_lds(&module) { loaded.code.object.target.max_lds_bytes().min(LDS_IN_ALL) } else { 0 };
-    let signature =
-        |function: &Function| Some(signature(&module, function, all.get(&*function.global.name)?, dynamic_lds_end));
+    let signature = |function: &Function| {
+        let static_lds = declarations.of(defined.get(function.global.name.trim_start_matches('\u{1}'))?).lds_bytes;
+        let wave_size = wave_size(function, &object.target, &subject.request.mattr);
+        Some(signature(&module, function, wave_size, static_lds.unwrap_or(0), dynamic_lds_end))
+    };
     Ok(functions.into_iter().filter_map(signature).collect())
 }
 
-fn signature(module: &Module, function: &Function, declared: &Figures, dynamic_lds_end: u32) -> Signature {
+/// `features` is the `-mattr` that the code was built with.
+fn wave_size(function: &Function, target: &gfxc_isa::Target, features: &str) -> u32 {
+    let own = function.attrs.string("target-features").unwrap_or_default();
+    let last = features
+        .split(',')
+        .chain(own.split(','))
+        .filter_map(|feature| feature.strip_prefix("+wavefrontsize"))
+        .next_back();
+    if last == Some("64") { 64 } else { target.wave_size.into() }
+}
+
+fn sizes_in_words(sizes: [u32; 3]) -> String {
+    let used_axes = sizes.iter().rposition(|&size| size > 1).unwrap_or(0) + 1;
+    sizes[..used_axes].iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn signature(module: &Module, function: &Function, wave_size: u32, static_lds: u32, dynamic_lds_end: u32) -> Signature {
     let is_kernel = function.conv == CallConv::Kernel;
     let has_rows = is_kernel && calls_any(function, &["workitem.id.y"]);
-    let group_size = if is_kernel { group_size(module, function, has_rows) } else { [declared.wave_size.into(), 1, 1] };
-    let static_lds = declared.lds_bytes.unwrap_or(0);
+    let group_size = if is_kernel { group_size(module, function, has_rows) } else { [wave_size, 1, 1] };
     let mut guesser = Guesser {
         module,
         function,
@@ -69,11 +94,10 @@ fn signature(module: &Module, function: &Function, declared: &Figures, dynamic_l
     };
     let arguments = (0..function.params.len()).map(|index| guesser.argument(index)).collect();
     let lds_end = if is_kernel { guesser.lds_end.max(dynamic_lds_end) } else { guesser.lds_end };
-    let used_axes = group_size.iter().rposition(|&size| size > 1).unwrap_or(0) + 1;
     let suggested = LaunchForm {
         function: function.global.name.to_string(),
         groups: "1".into(),
-        group_size: group_size[..used_axes].iter().map(u32::to_string).collect::<Vec<_>>().join(", "),
+        group_size: sizes_in_words(group_size),
         dynamic_lds: (lds_end - static_lds).to_string(),
         arguments,
     };
@@ -168,13 +192,26 @@ fn counting(element: &str, length: u64) -> String {
 }
 
 fn group_size(module: &Module, function: &Function, has_rows: bool) -> [u32; 3] {
+    let range = function.attrs.string("amdgpu-flat-work-group-size").and_then(|range| range.split_once(','));
+    let stated = range.and_then(|(least, most)| Some([least.trim().parse().ok()?, most.trim().parse().ok()?]));
+    let sizes = stated.filter(|&[least, most]| 1 <= least && least <= most && most <= 1024).unwrap_or([1, 1024]);
+    required_group_size(module, function).unwrap_or(shape(sizes, has_rows))
+}
+
+fn required_group_size(module: &Module, function: &Function) -> Option<[u32; 3]> {
+    let sizes = module.md_operands(function.global.metadata.get("reqd_work_group_size")?);
+    let sizes: Vec<u32> = sizes.iter().filter_map(|&size| u32::try_from(module.md_int(size)?).ok()).collect();
+    sizes.try_into().ok().filter(|sizes: &[u32; 3]| sizes.iter().all(|size| (1..=1024).contains(size)))
+}
+
+/// Of a group that may have from `least` to `most` work-items.
+fn shape([least, most]: [u32; 2], has_rows: bool) -> [u32; 3] {
     let usual = if has_rows { 256 } else { 64 };
-    let [least, most] = figures::group_sizes(module, function);
     // A front end that lowers the limit usually means to launch exactly that many.
     let items = if most <= 256 { most } else { least.max(usual) };
     // As square as it can be.
     let rows = (1..=items.isqrt()).rfind(|rows| has_rows && items % rows == 0).unwrap_or(1);
-    figures::required_group_size(module, function).unwrap_or([items / rows, rows, 1])
+    [items / rows, rows, 1]
 }
 
 /// Whether it calls an `llvm.amdgcn` intrinsic whose name starts with one of these.
