@@ -319,6 +319,8 @@ pub(crate) fn of(name: &str, declared: &Declared, target: Target, code: &[Instru
 /// Callees first: settles each frame, and adds to counts that are not declared what the callees need.
 pub(crate) fn add_callees(functions: &mut [Function]) {
     let edges: Vec<Vec<usize>> = functions.iter().map(|function| function.calls.callees.clone()).collect();
+    // By the code alone: llc also declares a stack dynamic where it merely cannot rule out recursion.
+    let mut is_bounded = vec![false; functions.len()];
     for members in graph::strongly_connected(&edges) {
         let is_cycle = members.len() > 1 || edges[members[0]].contains(&members[0]);
         for &index in &members {
@@ -326,20 +328,52 @@ pub(crate) fn add_callees(functions: &mut [Function]) {
             let most = |count: fn(&abi::Function) -> u32| callees().map(count).max().unwrap_or(0);
             let [sgprs, vgprs, agprs, scratch] =
                 [most(|own| own.sgprs), most(|own| own.vgprs), most(|own| own.agprs), most(|own| own.scratch_bytes)];
-            let is_open = is_cycle || callees().any(|callee| callee.stack_is_dynamic);
+            let is_open = callees().any(|callee| callee.stack_is_dynamic);
 
             let function = &mut functions[index];
             frame::settle(function, scratch);
             let Function { counts, declared, frame, calls, .. } = function;
             (counts.frame_bytes, counts.frame_is_dynamic) = (frame.size, frame.is_dynamic);
             counts.scratch_bytes = declared.scratch_bytes.unwrap_or(frame.size.saturating_add(scratch));
-            counts.stack_is_dynamic |= is_open || frame.is_dynamic || calls.is_indirect || !calls.external.is_empty();
+            is_bounded[index] = !(is_cycle || frame.is_dynamic || calls.is_indirect)
+                && calls.external.is_empty()
+                && edges[index].iter().all(|&callee| is_bounded[callee]);
+            counts.stack_is_dynamic |= is_open || !is_bounded[index];
             if declared.sgprs.is_none() {
                 counts.sgprs = counts.sgprs.max(sgprs);
             }
             if declared.vgprs.or(declared.total_vgprs).is_none() {
                 (counts.vgprs, counts.agprs) = (counts.vgprs.max(vgprs), counts.agprs.max(agprs));
             }
+        }
+    }
+    (0..functions.len()).filter(|&caller| is_bounded[caller]).for_each(|caller| make_up_for_a_leaf(functions, caller));
+}
+
+/// Nothing states the frame of a leaf in a linked object, and its accesses need not reach its end. What a caller
+/// declares beyond the frames on its deepest path is taken to be the rest.
+fn make_up_for_a_leaf(functions: &mut [Function], caller: usize) {
+    const DEEPEST: usize = 64;
+    if functions[caller].declared.scratch_bytes.is_none() {
+        return;
+    }
+    let deepest = |&index: &usize| {
+        functions[index].calls.callees.iter().copied().max_by_key(|&callee| functions[callee].counts.scratch_bytes)
+    };
+    let path: Vec<usize> = std::iter::successors(Some(caller), deepest).take(DEEPEST).collect();
+    let found: u64 = path.iter().map(|&index| u64::from(functions[index].frame.size)).sum();
+    let missing = u64::from(functions[caller].counts.scratch_bytes).saturating_sub(found) as u32;
+    let is_open = |&index: &usize| functions[index].declared.scratch_bytes.is_none();
+    if let [_, between @ .., leaf] = &path[..]
+        && missing > 0
+        && path[1..].iter().all(is_open)
+        && functions[*leaf].frame.is_inferred
+        && functions[*leaf].calls.is_empty()
+    {
+        functions[*leaf].frame.grow(missing);
+        functions[*leaf].counts.frame_bytes += missing;
+        for &index in between.iter().chain([leaf]) {
+            functions[index].counts.scratch_bytes = functions[index].counts.scratch_bytes.saturating_add(missing);
         }
     }
 }

@@ -101,6 +101,13 @@ pub(crate) fn settle(function: &mut Function, callee_bytes: u32) {
     function.frame = Frame { size, is_inferred: stated.is_none(), is_dynamic, slots, evidence: Evidence::default() };
 }
 
+impl Frame {
+    pub(crate) fn grow(&mut self, bytes: u32) {
+        self.slots.push(blank(SlotKind::Unknown, self.size..self.size + bytes));
+        self.size += bytes;
+    }
+}
+
 /// What is known of the bytes from one offset on.
 #[derive(Default)]
 struct Start {

@@ -102,7 +102,7 @@ pub(crate) fn follow(
     let mut entering: Vec<Option<State>> = vec![None; flow.blocks.len()];
     let mut is_reached = vec![false; flow.blocks.len()];
     let mut work: Vec<usize> = (0..flow.blocks.len()).rev().collect();
-    let mut is_done = is_reached.clone();
+    let (mut is_done, steps) = (is_reached.clone(), Steps::new(code, flow));
     while let Some(index) = work.pop() {
         if std::mem::replace(&mut is_done[index], true) {
             continue;
@@ -111,6 +111,7 @@ pub(crate) fn follow(
         if index > 0 {
             follower.state = entering[index].take().unwrap_or_default();
         }
+        steps.enter(index, block.instructions.start, &mut follower.state);
         for at in block.instructions.clone() {
             let is_tail_call = block.exit == Some(Exit::TailCall) && at + 1 == block.instructions.end;
             if code[at].is_call() || is_tail_call {
@@ -131,6 +132,44 @@ pub(crate) fn follow(
     calls.external.dedup();
     address_taken.retain(|taken| calls.callees.binary_search(taken).is_err());
     follower.found
+}
+
+/// A register that a loop adds to is an index there, whatever it held on the way in.
+struct Steps {
+    /// Each register that is updated in place, and where; sorted.
+    places: Vec<(usize, usize)>,
+    /// For each block, the end of the last block that branches back to it.
+    loop_ends: Vec<usize>,
+}
+
+impl Steps {
+    fn new(code: &[Instruction], flow: &Flow) -> Steps {
+        let mut places = Vec::new();
+        for (at, own) in code.iter().enumerate() {
+            let is_stepped =
+                |own_write: &&Reg| own.reads.contains(own_write) && ![STACK_POINTER, FRAME_POINTER].contains(own_write);
+            places.extend(own.writes.iter().filter(is_stepped).map(|register| (key(*register), at)));
+        }
+        places.sort_unstable();
+        let mut loop_ends = vec![0; flow.blocks.len()];
+        for (index, block) in flow.blocks.iter().enumerate() {
+            block.successors.iter().filter(|&&to| to <= index).for_each(|&to| loop_ends[to] = block.instructions.end);
+        }
+        Steps { places, loop_ends }
+    }
+
+    fn enter(&self, block: usize, start: usize, state: &mut State) {
+        for (&register, known) in state.iter_mut().take_while(|_| self.loop_ends[block] > 0) {
+            let next = self.places.get(self.places.partition_point(|&place| place < (register, start)));
+            if let Known::Sum(sum) = known {
+                sum.is_indexed |= next.is_some_and(|&place| place < (register, self.loop_ends[block]));
+            }
+        }
+    }
+}
+
+fn key(register: Reg) -> usize {
+    register.file as usize * FILE_SIZE + usize::from(register.index)
 }
 
 /// A function gets it in `s[0:3]`. An entry point adds the wave's offset to its own, before any branch.
@@ -156,11 +195,11 @@ fn scratch_descriptor(code: &[Instruction], counts: &abi::Function) -> Option<u1
 
 impl<'a> Follower<'a, '_> {
     fn get(&self, register: Reg) -> Option<Known<'a>> {
-        self.state.get(&(register.file as usize * FILE_SIZE + usize::from(register.index))).copied()
+        self.state.get(&key(register)).copied()
     }
 
     fn set(&mut self, register: Reg, known: Known<'a>) {
-        self.state.insert(register.file as usize * FILE_SIZE + usize::from(register.index), known);
+        self.state.insert(key(register), known);
     }
 
     fn sum(&self, operand: Option<Operand>) -> Sum {

@@ -69,7 +69,7 @@ fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a Value> {
 
 #[test]
 fn frames_and_the_stack_are_rebuilt_from_a_listing_and_from_a_linked_object() {
-    for target in ["gfx900", "gfx942", "gfx1201"] {
+    for target in ["gfx900", "gfx1100", "gfx1201"] {
         let listing = by_llc(&format!("frames-{target}.s"), CALLS, target);
         let linked = file(&format!("frames-{target}.hsaco"), "");
         llvm("ld.lld", &["-shared", &by_llc(&format!("frames-{target}.o"), CALLS, target), "-o", &linked]);
@@ -79,7 +79,8 @@ fn frames_and_the_stack_are_rebuilt_from_a_listing_and_from_a_linked_object() {
             let declared = &report["stacks"][0]["bytesPerLane"];
             assert_eq!(each(&report["stacks"][0]["path"], "/function"), [1, 0], "{path}");
             assert!(report["metadata"]["text"].as_str().unwrap().contains(&format!("fixed_size: {declared}\n")));
-            assert!(each(&kernel["frame"]["slots"], "/kind").contains(&&json!("variable")), "{path}");
+            let array = &kernel["frame"]["slots"][0];
+            assert!(array["kind"] == "variable" && array["size"].as_u64() >= Some(32), "{path}: {array}");
             let saved = callee["frame"]["slots"].as_array().unwrap().iter().find(|slot| slot["name"] == "v40").unwrap();
             assert_eq!((&saved["kind"], saved["lines"].as_array().unwrap().len()), (&json!("savedRegister"), 2));
             assert_eq!(saved["isInferred"] == true, path == &linked, "only a listing has llc's comments");
@@ -236,10 +237,10 @@ s_endpgm
 "#;
     let path = file("lines.s", source);
     let object = llvm("llvm-mc", &[&path, "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "-"]);
-    let report = json_of(&[&file("lines.o", object), "--report"]);
-    let listing = report["assembly"].as_str().unwrap();
-    let places = ["sum.hip:7:3", "s_nop 0", "sum.hip:12:5", "s_endpgm"].map(|words| listing.find(words));
-    assert!(places[0].is_some() && places.is_sorted(), "{listing}");
+    let report = json_of(&[&file("lines.o", object), "--explain=sum"]);
+    let places = json!(each(&report["explanation"]["notes"], "/source"));
+    let place = |line, column| json!({ "file": "sum.hip", "line": line, "column": column });
+    assert_eq!(places, json!([place(7, 3), place(12, 5)]));
 }
 
 #[test]
@@ -296,4 +297,13 @@ fn the_host_answers_a_call_at_once() {
     let listing = by_llc("ask.s", source, "gfx942");
     let verdicts = gfxc_json(&["check", &format!("{listing}.ll"), "--asm", &listing, "--json"], "gfx942").unwrap();
     assert_eq!(verdicts["functions"]["ask"], "agree");
+}
+
+#[test]
+fn two_objects_can_be_compared() {
+    let other = CALLS.replace("add i32 %column, 1", "add i32 %column, 3");
+    let (old, new) = (by_llc("old.o", CALLS, "gfx942"), by_llc("new.o", &other, "gfx942"));
+    let (code, output, errors) = said(&["compare", &new, "--baseline", &old]);
+    let changed: Vec<&str> = output.lines().filter(|line| line.starts_with(['-', '+'])).collect();
+    assert!(code == 0 && changed.len() < 8 && changed.iter().any(|line| line.ends_with(", 3")), "{output}{errors}");
 }

@@ -3,21 +3,22 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use gfxc_driver::Request;
 use gfxc_driver::compare::{Comparison, DiffRow, FunctionPair, Strictness, compare_with};
 
 use crate::table::{self, MIX, RESOURCES};
 use crate::target::{Assumptions, TargetFlags};
-use crate::{Result, crash, fail, files, target};
+use crate::{Result, crash, fail, files, machine_code, target};
 
 /// How many equal lines are shown on each side of a change.
 const CONTEXT: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// IR, or - for standard input
-    #[arg(default_value = "-", value_name = "FILE.ll")]
+    /// IR or machine code, or - for standard input
+    #[arg(default_value = "-", value_name = "FILE")]
     input: PathBuf,
-    /// Other IR to compare with
+    /// Other IR or machine code to compare with
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Another triple to compare with
@@ -52,13 +53,17 @@ pub fn run(flags: Flags) -> Result<()> {
         let help = "give --baseline FILE, or another --baseline-mcpu, --baseline-mattr or --baseline-mtriple";
         return Err(fail("there is nothing to compare with".into(), Some(help)));
     }
-    let (front_end, opened) = (&flags.target.front_end, flags.target.front_end.open(&input)?);
-    request.source = opened.ir(&request)?;
-    baseline.source = match &baseline_input {
-        // An empty source would stand for the input's own.
-        Some(path) => front_end.read(path, &baseline)? + "\n",
-        None => opened.ir(&baseline)?,
+    let front_end = &flags.target.front_end;
+    // Standard input can be read only once.
+    let opened = (!machine_code::is_machine_code(&input)).then(|| front_end.open(&input)).transpose()?;
+    let read = |path: &PathBuf, request: &Request| match opened.as_ref().filter(|_| *path == input) {
+        Some(opened) => opened.ir(request),
+        None if machine_code::is_machine_code(path) => Ok(machine_code::listing(path, request)?.source),
+        None => front_end.read(path, request),
     };
+    request.source = read(&input, &request)?;
+    // An empty source would stand for the input's own.
+    baseline.source = read(baseline_input.as_ref().unwrap_or(&input), &baseline)? + "\n";
 
     let strictness = if flags.exact { Strictness::Exact } else { Strictness::Flow };
     let comparison = crash::with_link(&request, || compare_with(&baseline, &request, strictness));
