@@ -40,9 +40,9 @@ impl Listing<'_> {
         let first = function.flow.blocks[block].instructions.start;
         let after = first.checked_sub(1).map_or(function.lines[0] - 1, |before| function.instructions[before].line);
         let lines = self.lines.get(after as usize..function.instructions[first].line as usize)?;
-        let labels = lines.iter().filter_map(|line| Some(line.split(';').next()?.split_once(':')?.0.trim()));
+        let mut labels = lines.iter().filter_map(|line| Some(line.split(';').next()?.split_once(':')?.0.trim()));
         let is_name = |label: &&str| !label.contains([' ', '\t']) && !label.starts_with(".Ltmp");
-        labels.filter(is_name).next_back()
+        labels.rfind(is_name)
     }
 
     pub fn loops(&self, function: &Function) -> Vec<Loop> {

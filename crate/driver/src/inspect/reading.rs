@@ -88,7 +88,7 @@ impl Reading {
 /// error is that of the one that came furthest.
 fn guess(request: &mut Request, tidied: &Tidied) -> Result<Assembly, Vec<Diagnostic>> {
     let line_of = |found: &[Diagnostic]| found.first().and_then(|first| first.location).map_or(0, |at| at.start.line);
-    let mut best: Option<(u32, &str, Result<Assembly, Vec<Diagnostic>>)> = None;
+    let mut best: Option<(u32, &str, Result<Assembly, _>)> = None;
     for name in GUESSES {
         request.cpu = name.into();
         let outcome = assemble_lines(request);
