@@ -87,10 +87,12 @@ def main(gfxc: str, out: str, *folders: str) -> None:
     links = [run(module, "link").strip() for module in some[:10]]
     links += [file.read_bytes().strip() for file in Path("crate/driver/tests/links").iterdir()]
     insides = [zlib.decompress(base64.urlsafe_b64decode(link.split(b"#v1.")[1] + b"=="), -15) for link in links]
+    kinds = [file.read_bytes() for file in Path("crate/cli/tests/source/bitcode").iterdir()]
     seeds = {
         "ir": modules,
         "assembler": [re.sub(rb"(?m)^\s*;.*\n", b"", run(module)) for module in some],
         "elf": [run(module, "-filetype", random.choice(["obj", "hsaco"])) for module in some],
+        "bitcode": [subprocess.run(["llvm-as-22"], input=each, capture_output=True).stdout for each in [*some, *kinds]],
         "decoders": [*links, *insides, *launches(), b"#ir=%3B%0A&cpu=gfx900&triple=amdgcn--&mattr=+xnack"],
     }
     seeds["elf"] += [bundle for image in seeds["elf"][:10] for bundle in bundles(image)]

@@ -51,7 +51,9 @@ try {
   const entryPoints = ["index", "embed"].map((name) => join(root, `npm/src/${name}.ts`));
   await build({ entryPoints, outdir: staging, bundle: true, format: "esm", target: "es2022", plugins: [bindings] });
   writeTypes();
-  cpSync(join(scratch, site), join(staging, "site"), { recursive: true });
+  // Few who install the package want clang, which is ten times its size.
+  const filter = (path) => path !== join(scratch, site, "packs");
+  cpSync(join(scratch, site), join(staging, "site"), { recursive: true, filter });
   cpSync(join(root, "npm/README.md"), join(staging, "README.md"));
   const manifest = { ...JSON.parse(read(root, "npm/package.json")), version };
   writeFileSync(join(staging, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);

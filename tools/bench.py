@@ -88,6 +88,8 @@ def page(gfxc: str, cases: list[Any], folder: Path) -> Iterator[Row]:
     yield Row("100 kernels in the page: the whole module until drawn, in ms", round(found["whole"]))
     yield Row("100 kernels in the page: an edit to one until drawn, in ms", round(found["edit"]))
     yield Row("100 kernels in the page: the edit over the whole", found["edit"] / found["whole"], at_most=0.2)
+    yield Row("An edit to a small OpenCL kernel until drawn, in ms", round(found["opencl"]), at_most=2000)
+    yield Row("An edit to a small HIP kernel until drawn, in ms", round(found["hip"]), at_most=2000)
     for size in found["sizes"]:
         yield Row(f"gzipped bytes: {size['name']}", size["bytes"], at_most=size["limit"])
 

@@ -5,13 +5,15 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { addPacks, packsOf } from "./packs.js";
 
 const web = fileURLToPath(new URL(".", import.meta.url));
 const outdir = process.env.TRUNK_STAGING_DIR ?? join(web, "../dist");
 const common = { absWorkingDir: web, outdir, bundle: true, minify: true, target: "es2022", logLevel: "warning" };
 const filesIn = (folder) => readdirSync(folder).sort();
 
-const examples = filesIn(join(web, "examples")).map((name) => readFileSync(join(web, "examples", name), "utf8"));
+const textsIn = (folder) => filesIn(join(web, folder)).map((name) => readFileSync(join(web, folder, name), "utf8"));
+const examples = [...textsIn("examples"), ...textsIn("source-examples")];
 const scripts = { ...common, format: "iife" };
 
 // The element's styles go in a shadow root, so its script holds them as text. They are known once it has been bundled.
@@ -35,6 +37,15 @@ const entryPoints = {
 };
 await build({ ...scripts, entryPoints, define: { EXAMPLES: JSON.stringify(examples) } });
 await build({ ...common, entryPoints: { worker: "src/compiler/worker.ts" }, format: "esm" });
+// `./dev` names ROCm's files, unless the site is to be without clang. A refresh of dist/ keeps the packs that it has.
+if (process.env.GFXC_ROCM) addPacks(outdir, process.env.GFXC_ROCM);
+await build({
+  ...common,
+  entryPoints: { "frontend-worker": "src/frontend/worker.ts" },
+  format: "esm",
+  external: ["node:*"],
+  define: { PACKS: JSON.stringify(packsOf(outdir)) },
+});
 cpSync(join(web, "static"), outdir, { recursive: true });
 
 // The service worker's text changes with every release, which is what makes browsers install it again.

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 
 /** A folder imports only from those before it. docs/page.md says what each is for. */
 const LAYERS =
-  "text compiler controls document drafts session editor view results explain workbench tabs embed share page offline".split(
+  "text compiler frontend controls document drafts session editor view results explain workbench tabs embed share page offline".split(
     " ",
   );
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import type { Request } from "../../web/src/compiler/types";
 import type { PackedReport } from "../../web/src/compiler/unpack";
-import { assembly, expect, ir, test } from "../support";
+import { assembly, expect, ir, paste, ROOT, test, translated } from "../support";
 import { measureSizes } from "../support/sizes";
 
 const folder = process.env.BENCH_FOLDER ?? "";
@@ -102,12 +102,30 @@ async function timeModule(page: Page, source: string) {
   return { whole: median(wholes), edit: median(edits) };
 }
 
+/** The first three rounds warm clang. */
+async function timeSource(page: Page, example: string) {
+  await paste(page, readFileSync(join(ROOT, "web/source-examples", example), "utf8"));
+  await translated(page);
+  const edits: number[] = [];
+  for (let round = 0; round < 3 + ROUNDS; round++) {
+    await page.keyboard.press("ControlOrMeta+End");
+    edits.push(await timeUntilDrawn(page, () => page.keyboard.insertText(`\n// round ${round}`)));
+  }
+  return median(edits.slice(3));
+}
+
 test("measure", async ({ page, site }) => {
   const { cases, module } = JSON.parse(readFileSync(join(folder, "inputs.json"), "utf8"));
   const sizes = await measureSizes(page, site);
   const corpus = await timeCorpus(page, cases);
   writeFileSync(
     join(folder, "figures.json"),
-    JSON.stringify({ sizes, ...corpus, ...(await timeModule(page, module)) }),
+    JSON.stringify({
+      sizes,
+      ...corpus,
+      ...(await timeModule(page, module)),
+      opencl: await timeSource(page, "3-opencl-maths.cl"),
+      hip: await timeSource(page, "1-hip-reduction.hip"),
+    }),
   );
 });

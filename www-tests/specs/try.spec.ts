@@ -63,7 +63,7 @@ test("the editor highlights, searches and completes intrinsics", async ({ page, 
   await expect(ir(page)).toHaveText("call i32 @llvm.amdgcn.readfirstlane");
 });
 
-test("a file can be opened or dropped, and bitcode is explained", async ({ page, site }) => {
+test("a file can be opened or dropped, and bitcode that is cut short is named", async ({ page, site }) => {
   await open(page, site, "");
   const choose = async (name: string, buffer: Buffer) => {
     const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Open").click()]);
@@ -79,7 +79,7 @@ test("a file can be opened or dropped, and bitcode is explained", async ({ page,
   await ir(page).dispatchEvent("drop", { dataTransfer });
   await expect(assembly(page)).toContainText("v_xor_b32");
   await choose("add.bc", Buffer.from([0x42, 0x43, 0xc0, 0xde, 0x35, 0x14, 0, 0]));
-  await expect(page.getByRole("alert")).toContainText("bitcode");
+  await expect(page.getByRole("alert")).toContainText("the bitcode is cut short");
 });
 
 test("the target is detected, and each picker overrides it", async ({ page, site }) => {

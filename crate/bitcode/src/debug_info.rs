@@ -104,7 +104,10 @@ impl Printer<'_> {
                 ("DIEnumerator", Some('#')) if record.at(0) & 2 != 0 => {
                     format!("{}, isUnsigned: true", signed(operand) as u64)
                 }
-                ("DIEnumerator", Some('#')) => signed(operand).to_string(),
+                ("DIEnumerator", Some('#')) => {
+                    let spare = 64 - record.at(1).clamp(1, 64);
+                    (signed(operand) << spare >> spare).to_string()
+                }
                 _ if name == "checksumkind" => {
                     crate::word("- CSK_MD5 CSK_SHA1 CSK_SHA256", operand, "checksum kind")?.into()
                 }

@@ -102,14 +102,11 @@ impl Printer<'_> {
                 }
                 block += 1;
             }
-            let (mut line, result) = Operands::new(self, record).instruction()?;
+            let (mut line, result) = Operands::new(self, record).instruction(&std::mem::take(&mut bundles))?;
             if let Some(ty) = result {
                 let name = entry(&self.locals.names, self.locals.types.len() as u64, "a result is not expected")?;
                 line = format!("{name} = {line}");
                 self.locals.types.push(ty);
-            }
-            if !bundles.is_empty() {
-                line += &format!(" [ {} ]", std::mem::take(&mut bundles).join(", "));
             }
             // The file has these after the instruction, and the text has debug records before it.
             for note in records[index + 1..].iter().take_while(|record| !code::is_instruction(record.code)) {

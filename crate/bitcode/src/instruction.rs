@@ -1,9 +1,9 @@
 //! One instruction's record as text.
 
-use crate::print::{Printer, convention};
+use crate::print::Printer;
 use crate::stream::{Record, signed};
 use crate::syntax::{self, alignment, flag, flags};
-use crate::types::{self, Shape, Type};
+use crate::types::{self, Type};
 use crate::{Fault, Result, entry, word};
 
 pub(crate) mod code {
@@ -16,6 +16,7 @@ pub(crate) mod code {
     pub const RETURN: u64 = 10;
     pub const BRANCH: u64 = 11;
     pub const SWITCH: u64 = 12;
+    pub const INVOKE: u64 = 13;
     pub const UNREACHABLE: u64 = 15;
     pub const PHI: u64 = 16;
     pub const ALLOCA: u64 = 19;
@@ -29,6 +30,8 @@ pub(crate) mod code {
     pub const CALL: u64 = 34;
     pub const LOCATION: u64 = 35;
     pub const FENCE: u64 = 36;
+    pub const RESUME: u64 = 39;
+    pub const LANDING_PAD: u64 = 47;
     pub const ATOMIC_LOAD: u64 = 41;
     pub const GEP: u64 = 43;
     pub const STORE: u64 = 44;
@@ -48,19 +51,16 @@ pub(crate) mod code {
     }
 
     pub fn is_terminator(code: u64) -> bool {
-        matches!(code, RETURN | BRANCH | SWITCH | UNREACHABLE)
+        matches!(code, RETURN | BRANCH | SWITCH | UNREACHABLE | INVOKE | RESUME)
     }
 }
 
-/// Instructions that no GPU code has, by their codes.
-const FOREIGN: [(u64, &str); 5] =
-    [(13, "invoke"), (31, "indirectbr"), (39, "resume"), (47, "landingpad"), (57, "callbr")];
+/// Instructions that gfxc does not compile, by their codes.
+const FOREIGN: [(u64, &str); 2] = [(31, "indirectbr"), (57, "callbr")];
 const RMW_OPERATIONS: &str = "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin uinc_wrap udec_wrap \
     usub_cond usub_sat fmaximum fminimum";
-/// In the second operand of a call.
-const CALL_HAS_FLAGS: u64 = 1 << 17;
 
-fn float_flags(bits: u64) -> String {
+pub(crate) fn float_flags(bits: u64) -> String {
     if bits & 1 == 1 || bits == 0xfe {
         return " fast".into();
     }
@@ -107,25 +107,14 @@ pub fn predicate(number: u64, bits: u64) -> Result<String> {
     })
 }
 
-impl Printer<'_> {
-    pub(crate) fn has_result(&self, record: &Record) -> Result<bool> {
-        if record.code != code::CALL {
-            let is_action = matches!(record.code, code::STORE | code::ATOMIC_STORE | code::FENCE);
-            return Ok(!is_action && !code::is_terminator(record.code));
-        }
-        let ty = self.module.types.get(record.at(if record.at(1) & CALL_HAS_FLAGS != 0 { 3 } else { 2 }))?;
-        Ok(matches!(&ty.shape, Shape::Function { ret, .. } if !matches!(ret.shape, Shape::Void)))
-    }
-}
-
 /// An instruction's text, and the type of its result if it has one.
-type Printed = (String, Option<Type>);
+pub(crate) type Printed = (String, Option<Type>);
 
 /// Takes the operands of a record in turn.
 pub struct Operands<'p> {
-    printer: &'p Printer<'p>,
-    code: u64,
-    rest: &'p [u64],
+    pub(crate) printer: &'p Printer<'p>,
+    pub(crate) code: u64,
+    pub(crate) rest: &'p [u64],
 }
 
 impl<'p> Operands<'p> {
@@ -133,7 +122,7 @@ impl<'p> Operands<'p> {
         Operands { printer, code: record.code, rest: &record.operands }
     }
 
-    fn number(&mut self) -> Result<u64> {
+    pub(crate) fn number(&mut self) -> Result<u64> {
         self.rest.split_off_first().copied().ok_or(Fault::Damaged("an instruction lacks an operand"))
     }
 
@@ -142,26 +131,26 @@ impl<'p> Operands<'p> {
         self.number().unwrap_or(0)
     }
 
-    fn ty(&mut self) -> Result<&'p Type> {
+    pub(crate) fn ty(&mut self) -> Result<&'p Type> {
         self.printer.ty(self.number()?)
     }
 
-    fn label(&mut self) -> Result<String> {
+    pub(crate) fn label(&mut self) -> Result<String> {
         Ok(format!("label {}", self.printer.label(self.number()?)?))
     }
 
     /// An operand counts back from the next result, in 32 bits.
-    fn id(&mut self) -> Result<u64> {
+    pub(crate) fn id(&mut self) -> Result<u64> {
         Ok(self.printer.next_id().wrapping_sub(self.number()?) & u64::from(u32::MAX))
     }
 
     /// One whose type follows from the others.
-    fn value(&mut self) -> Result<String> {
+    pub(crate) fn value(&mut self) -> Result<String> {
         self.printer.operand(self.id()?)
     }
 
     /// A value and its type, which the record holds only if the value is defined later.
-    fn value_and_type(&mut self) -> Result<(String, &'p Type)> {
+    pub(crate) fn value_and_type(&mut self) -> Result<(String, &'p Type)> {
         let id = self.id()?;
         let ty = if id < self.printer.next_id() { self.printer.type_of(id)? } else { self.ty()? };
         self.printer.counted(&ty.text)?;
@@ -169,15 +158,20 @@ impl<'p> Operands<'p> {
     }
 
     /// The same, with the type before the value.
-    fn typed(&mut self) -> Result<(String, &'p Type)> {
+    pub(crate) fn typed(&mut self) -> Result<(String, &'p Type)> {
         let (value, ty) = self.value_and_type()?;
         Ok((format!("{ty} {value}"), ty))
     }
 
-    pub fn instruction(&mut self) -> Result<Printed> {
+    /// `bundles` go with a call.
+    pub fn instruction(&mut self, bundles: &[String]) -> Result<Printed> {
         let (text, ty) = match self.code {
-            code::CALL => return self.call(),
-            code::RETURN | code::BRANCH | code::SWITCH | code::UNREACHABLE => return Ok((self.terminator()?, None)),
+            code::CALL => return self.call(bundles),
+            code::INVOKE => return self.invoke(bundles),
+            code::LANDING_PAD => self.landing_pad()?,
+            code::RETURN | code::BRANCH | code::SWITCH | code::UNREACHABLE | code::RESUME => {
+                return Ok((self.terminator()?, None));
+            }
             code::STORE | code::ATOMIC_STORE => return Ok((self.store()?, None)),
             code::FENCE => return Ok((format!("fence{}", self.ordering_and_scope()?), None)),
             code::LOAD | code::ATOMIC_LOAD => self.load()?,
@@ -271,6 +265,7 @@ impl<'p> Operands<'p> {
         Ok(match (self.code, self.rest.len()) {
             (code::RETURN, 0) => "ret void".into(),
             (code::RETURN, _) => format!("ret {}", self.typed()?.0),
+            (code::RESUME, _) => format!("resume {}", self.typed()?.0),
             (code::BRANCH, 1) => format!("br {}", self.label()?),
             (code::BRANCH, _) => {
                 let (taken, other) = (self.label()?, self.label()?);
@@ -359,63 +354,5 @@ impl<'p> Operands<'p> {
         let operands = format!("{pointer}, {expected}, {ty} {new}");
         let text = format!("cmpxchg{weak}{volatile} {operands}{success} {failure}{}", alignment(", ", align));
         Ok((text, types::structure(vec![ty.clone(), types::int(1)], false)?))
-    }
-
-    fn call(&mut self) -> Result<Printed> {
-        let (printer, list, packed) = (self.printer, self.number()?, self.number()?);
-        let flags = if packed & CALL_HAS_FLAGS != 0 { float_flags(self.number()?) } else { String::new() };
-        let (ty, (callee, callee_ty)) = (self.ty()?, self.value_and_type()?);
-        let (Shape::Function { ret, params, is_variadic }, &Shape::Pointer(space)) = (&ty.shape, &callee_ty.shape)
-        else {
-            return Err(Fault::Damaged("a call has no function type"));
-        };
-        let mut args = Vec::new();
-        while args.len() < params.len() || !self.rest.is_empty() {
-            let (value, ty) = match params.get(args.len()) {
-                Some(ty) if matches!(ty.shape, Shape::Metadata) => (printer.metadata(self.id()?)?, ty),
-                Some(ty) => (self.value()?, ty),
-                None => self.value_and_type()?,
-            };
-            args.push(format!("{ty}{} {value}", printer.attributes(list, args.len() as u64 + 1)?));
-        }
-        let tails = [(14, "musttail "), (16, "notail "), (0, "tail ")];
-        let tail = tails.iter().find(|(bit, _)| packed >> bit & 1 == 1).map_or("", |(_, word)| word);
-        let words =
-            flags + &convention(packed >> 1 & 0x3ff) + &printer.attributes(list, 0)? + &syntax::address_space(space);
-        let shown = if *is_variadic { ty } else { ret };
-        let text = format!("{tail}call{words} {shown} {callee}({}){}", args.join(", "), printer.group(list)?);
-        Ok((text, Some(ret.clone()).filter(|ret| !matches!(ret.shape, Shape::Void))))
-    }
-
-    pub fn bundle(&mut self) -> Result<String> {
-        const METADATA: u64 = 1 << 31;
-        let tag = syntax::quoted(entry(&self.printer.module.bundle_tags, self.number()?, "a bundle has no tag")?);
-        let mut inputs = Vec::new();
-        while let Some((&first, rest)) = self.rest.split_first() {
-            if first == METADATA {
-                self.rest = rest;
-                inputs.push(format!("metadata {}", self.printer.metadata(self.id()?)?));
-            } else {
-                inputs.push(self.typed()?.0);
-            }
-        }
-        Ok(format!("{}({})", self.printer.counted(tag)?, inputs.join(", ")))
-    }
-
-    /// The file has `[location, variable, expression, value, ...]`, and the text the value first and the location last.
-    pub fn debug_record(&mut self) -> Result<String> {
-        const PLAIN_VALUE: u64 = 64;
-        let kinds = "value declare assign value label declare_value";
-        let kind = word(kinds, self.code - code::FIRST_DEBUG_RECORD, "debug record")?;
-        let mut parts = Vec::new();
-        while !self.rest.is_empty() {
-            parts.push(match parts.len() {
-                3 if self.code == PLAIN_VALUE => self.typed()?.0,
-                _ => self.printer.metadata(self.number()?)?,
-            });
-        }
-        let order: &[usize] = if kind == "label" { &[1, 0] } else { &[3, 1, 2, 4, 6, 5, 0] };
-        let ordered: Vec<&str> = order.iter().filter_map(|&index| Some(parts.get(index)?.as_str())).collect();
-        Ok(format!("#dbg_{kind}({})", ordered.join(", ")))
     }
 }

@@ -4,6 +4,7 @@
 //! the user gets something to edit. Pointers are always printed opaque. This crate knows no processor, and does no I/O.
 
 mod attributes;
+mod call;
 mod constants;
 mod debug_info;
 mod excerpt;

@@ -99,7 +99,8 @@ pub fn transform(
         run("number-values", body, &mut simplify::number_values);
         let promoted =
             run("promote-arrays", body, &mut |cx, body| simplify::promote_allocas(cx, body, true, &mut kept));
-        if run("infer-address-spaces", body, &mut simplify::infer_address_spaces) || promoted {
+        let folded = run("fold-group-sizes", body, &mut simplify::fold_group_sizes);
+        if run("infer-address-spaces", body, &mut simplify::infer_address_spaces) || promoted || folded {
             run("number-values", body, &mut simplify::number_values);
         }
     }

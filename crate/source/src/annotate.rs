@@ -108,7 +108,8 @@ impl<'a> Variables<'a> {
         let mut suffixes: FxHashMap<&str, u32> = FxHashMap::default();
         for (value, name) in wanted {
             // Such as `sum.03`, which clang has named well enough.
-            let is_named = value.strip_prefix(name).is_some_and(|rest| rest.split('.').all(is_number));
+            let is_named =
+                value.strip_prefix(name).is_some_and(|rest| rest == ".flat" || rest.split('.').all(is_number));
             if is_named || variables.new_names.contains_key(value) || has_numbered_types && is_number(value) {
                 continue;
             }

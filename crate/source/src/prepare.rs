@@ -14,6 +14,7 @@ const EXTERNAL: [&str; 7] = ["weak ", "weak_odr ", "linkonce ", "linkonce_odr ",
 /// For HIP before it is optimised. Nothing outside can call a device function, so a native clang makes them all
 /// internal. One that the user has written and nothing calls is left as it is, for it was written to be looked at.
 pub fn internalize(ir: &str) -> String {
+    let ir = &ir.lines().map(cast_kernel_pointer).collect::<String>();
     let uses = ir.lines().filter(|line| !line.starts_with("define ")).flat_map(|line| names(line, b'@'));
     let used: FxHashSet<&str> = uses.map(|name| name.trim_matches('"')).collect();
     let internal = |item: &str| {
@@ -32,6 +33,18 @@ pub fn internalize(ir: &str) -> String {
     // What is gone need not have its part of the device library linked and optimised.
     let is_optional = |line: &str| line.starts_with("define internal ") || line.starts_with("declare ");
     text::without_unused(&ir, &is_optional)
+}
+
+/// A kernel stores each global pointer and loads it back as a flat one. The optimiser would make casts to and from an
+/// integer of that, which hide what it points into.
+fn cast_kernel_pointer(line: &str) -> String {
+    let stored = line.strip_prefix("  store ptr addrspace(1) %").and_then(|rest| rest.split_once(".coerce, "));
+    match stored.filter(|(name, rest)| rest.starts_with(&format!("ptr %{name}.ascast,"))) {
+        Some((name, rest)) => format!(
+            "  %{name}.flat = addrspacecast ptr addrspace(1) %{name}.coerce to ptr\n  store ptr %{name}.flat, {rest}\n"
+        ),
+        None => format!("{line}\n"),
+    }
 }
 
 /// For IR from anywhere. Its lines keep their numbers.

@@ -1,4 +1,4 @@
-//! Internal to gfxc: what its two WebAssembly modules share. Each is a program in `bin/` that lists its jobs.
+//! Internal to gfxc: what its WebAssembly modules share. Each is a program in `bin/` that lists its jobs.
 //!
 //! This crate only converts between JavaScript's values and those of `gfxc_driver` and `gfxc_workbench`. It must not
 //! know how a job is done, or what the page draws. `web/src/compiler/jobs.ts` is the other side.

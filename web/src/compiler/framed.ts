@@ -1,5 +1,5 @@
 // The compiler as a host page reaches it. A worker cannot cross origins, so it runs in one hidden frame of ours.
-import type { Compiler, Job, Jobs, Outcome } from "./jobs";
+import type { Compiler, Job, Jobs, OnProgress, Outcome } from "./jobs";
 
 export interface FramedJob {
   job: Job;
@@ -15,7 +15,12 @@ export class FramedCompiler implements Compiler {
 
   constructor(private readonly base: URL) {}
 
-  async run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string): Promise<Outcome<Jobs[J]["output"]>> {
+  async run<J extends Job>(
+    job: J,
+    input: Jobs[J]["input"],
+    channel?: string,
+    onProgress?: OnProgress,
+  ): Promise<Outcome<Jobs[J]["output"]>> {
     this.host ??= this.loadHost();
     const host = await this.host;
     if (!host) {
@@ -27,6 +32,7 @@ export class FramedCompiler implements Compiler {
     host.postMessage({ job, input, channel } satisfies FramedJob, this.base.origin, [port2]);
     return new Promise((resolve) => {
       port1.onmessage = ({ data }) => {
+        if (typeof data === "string") return onProgress?.(data);
         port1.close();
         resolve(data);
       };

@@ -3,6 +3,7 @@
 import type {
   Catalog,
   Comparison,
+  Diagnostic,
   DiffRow,
   Encoding,
   Explanation,
@@ -63,7 +64,37 @@ interface WorkbenchJobs {
   bestInput: { input: workbench.RunJob; output: LaunchForm };
 }
 
-export interface Jobs extends CompilerJobs, InspectorJobs, WorkbenchJobs {
+export type SourceLanguage = "hip" | "opencl";
+export type Language = "ir" | SourceLanguage;
+
+/** What to make IR from. */
+export interface Translation {
+  language: Language;
+  text: string;
+  /** For source. */
+  flags: string;
+  optLevel: number;
+  /** For IR. */
+  linksLibrary: boolean;
+  optimizes: boolean;
+  target: Target;
+}
+
+export interface Translated {
+  ir: string | null;
+  /** They name lines of the text. */
+  diagnostics: Diagnostic[];
+}
+
+/** Those of frontend/worker.ts. */
+export interface FrontendJobs {
+  readBitcode: { input: ArrayBuffer; output: string };
+  translate: { input: Translation; output: Translated };
+}
+
+export const isForFrontend = (job: Job) => job === "readBitcode" || job === "translate";
+
+export interface Jobs extends CompilerJobs, InspectorJobs, WorkbenchJobs, FrontendJobs {
   /** These two take several modules. With `theirs`, the report is on that code. */
   compile: { input: Wanted & { theirs?: workbench.Code | null }; output: Described };
   codeObject: { input: Request; output: Uint8Array<ArrayBuffer> };
@@ -114,7 +145,7 @@ export type Outcome<T> = { kind: "done"; value: T } | Failure;
 /** The promise never rejects. */
 export type Ask = <J extends Job>(job: J, input: Jobs[J]["input"]) => Promise<Outcome<Jobs[J]["output"]>>;
 
-/** Is told how far a long job has come. A compiler in a frame tells nothing. */
+/** Is told how far a long job has come. */
 export type OnProgress = (words: string) => void;
 
 export interface Compiler {

@@ -1,6 +1,16 @@
 // The compiler on this origin: a worker for each of its modules.
 import { codeObject, compile } from "./compose";
-import { type Ask, type Compiler, type Job, type Jobs, moduleOf, type OnProgress, type Outcome } from "./jobs";
+import { FrontendQueue } from "./frontend-queue";
+import {
+  type Ask,
+  type Compiler,
+  isForFrontend,
+  type Job,
+  type Jobs,
+  moduleOf,
+  type OnProgress,
+  type Outcome,
+} from "./jobs";
 import { WorkerQueue } from "./queue";
 import type { Request } from "./types";
 
@@ -9,6 +19,7 @@ export class LocalCompiler implements Compiler {
     compiler: new WorkerQueue("compiler"),
     inspector: new WorkerQueue("inspector"),
     workbench: new WorkerQueue("workbench"),
+    frontend: new FrontendQueue(),
   };
 
   run<J extends Job>(job: J, input: Jobs[J]["input"], channel?: string, onProgress?: OnProgress) {
@@ -25,7 +36,8 @@ export class LocalCompiler implements Compiler {
       const isUrgent = job === "stop" && (input as Jobs["stop"]["input"]).isUrgent;
       for (const queue of Object.values(this.queues)) queue.supersede(channel, isUrgent);
     }
-    const ask = ((job: Job, input: unknown) => this.queues[moduleOf(job)].run(job, input, channel, onProgress)) as Ask;
+    const ask = ((job: Job, input: unknown) =>
+      this.queues[isForFrontend(job) ? "frontend" : moduleOf(job)].run(job, input, channel, onProgress)) as Ask;
     if (job === "stop") return { kind: "done", value: null };
     if (job === "compile") return compile(ask, input as Request);
     if (job === "codeObject") return codeObject(ask, input as Request);

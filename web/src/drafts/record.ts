@@ -34,10 +34,13 @@ export function snapshotOf({ texts: [source, rest] }: Content): Snapshot {
   return { ...snapshot, request: { ...snapshot.request, source } };
 }
 
+/** A function of IR, or a kernel of HIP or OpenCL. */
+const FUNCTION = /^[ \t]*(?:define [^@\n]*(@(?:"[^"\n]*"|[-\w$.]+))|(?:__global__|(?:__)?kernel) void (\w+))/gm;
+
 export function titleOf(source: string) {
   const names = [];
-  for (const [, name] of source.matchAll(/^[ \t]*define [^@\n]*(@(?:"[^"\n]*"|[-\w$.]+))/gm)) {
-    if (names.push(name) > 3) break;
+  for (const [, inIr, inSource] of source.matchAll(FUNCTION)) {
+    if (names.push(inIr ?? inSource) > 3) break;
   }
   const title = names.length > 3 ? `${names.slice(0, 3).join(", ")}, …` : names.join(", ");
   return (title || /\S.*/.exec(source)?.[0] || "Empty").slice(0, 100);

@@ -199,7 +199,8 @@ export class DraftStore {
 }
 
 function versionOf({ id, time, isTyped }: Stamp, snapshot: Snapshot): Version {
-  const { source } = snapshot.request;
+  const typed = snapshot.parts.source?.text;
+  const source = typeof typed === "string" ? typed : snapshot.request.source;
   const summary = { id, time, isTyped, title: titleOf(source), characters: source.length };
   return { summary, content: contentOf(snapshot) };
 }

@@ -5,8 +5,8 @@ import { search, searchKeymap } from "@codemirror/search";
 import { Annotation, type Extension, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, drawSelection, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
-import { effect, untracked } from "@preact/signals";
-import type { Pane } from "../session/marks";
+import { effect, type ReadonlySignal, untracked } from "@preact/signals";
+import type { Editor } from "../session/marks";
 import type { Session } from "../session/session";
 import { theme } from "./theme";
 import "./editor.css";
@@ -46,11 +46,20 @@ export function numberGutter(lines: LineMap): Extension {
   return lineNumbers({ formatNumber: (shown) => String(lines.toWhole(shown)), domEventHandlers: { mousedown } });
 }
 
-export function commonExtensions(session: Session, pane: Pane, label: string, lines: LineMap): Extension {
+/** The input's editor holds IR or source, by turns. */
+type Role = Editor | ReadonlySignal<Editor>;
+const editorOf = (role: Role) => (typeof role === "string" ? role : role.value);
+
+export function commonExtensions(
+  session: Session,
+  role: Role,
+  label: string | (() => string),
+  lines: LineMap,
+): Extension {
   const wholeLine = (view: EditorView, position: number) => lines.toWhole(view.state.doc.lineAt(position).number);
   let hoveredLine = 0;
   const hover = (line: number) => {
-    if (line !== hoveredLine) session.marks.hovered.value = session.marks.relate(pane, [line, line]);
+    if (line !== hoveredLine) session.marks.hovered.value = session.marks.relate(editorOf(role), [line, line]);
     hoveredLine = line;
   };
   return [
@@ -60,7 +69,10 @@ export function commonExtensions(session: Session, pane: Pane, label: string, li
     search({ top: true }),
     keymap.of([...searchKeymap, ...defaultKeymap]),
     relatedField,
-    EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+    EditorView.contentAttributes.of(() => ({
+      "aria-label": typeof label === "string" ? label : label(),
+      tabindex: "0",
+    })),
     EditorView.domEventHandlers({
       mousemove: (event, view) => hover(wholeLine(view, view.lineBlockAtHeight(event.clientY - view.documentTop).from)),
       mouseleave: () => hover(0),
@@ -71,7 +83,8 @@ export function commonExtensions(session: Session, pane: Pane, label: string, li
       if (!selectionSet || transactions.some((each) => each.annotation(fromSession))) return;
       const { from, to, empty } = view.state.selection.main;
       const range: [number, number] = [wholeLine(view, from), wholeLine(view, Math.max(from, to - 1))];
-      session.doc.show({ [`${pane}Lines`]: empty ? null : range });
+      const pane = editorOf(role);
+      if (pane !== "source") session.doc.show({ [`${pane}Lines`]: empty ? null : range });
       // Text that has just been typed has no assembly yet.
       if (!docChanged) session.marks.pickRange(pane, range);
     }),
@@ -105,14 +118,16 @@ export function reveal(view: EditorView, position: number) {
 }
 
 /** Keeps the related lines marked. Returns the function that stops it. */
-export function followRelated(session: Session, pane: Pane, view: EditorView, lines: LineMap) {
+export function followRelated(session: Session, role: Role, view: EditorView, lines: LineMap) {
   const starts = (whole: number[]) => whole.map((line) => lineAt(view, lines.toShown(line)).from);
   const stopMarking = effect(() => {
-    const related = session.marks.hovered.value ?? session.marks.picked.value;
-    const [style, styled] = session.marks.styled[pane].value;
+    const pane = editorOf(role);
+    const related = session.marks.linesIn(pane, session.marks.hovered.value ?? session.marks.picked.value);
+    const [style, own] = session.marks.styled[pane === "source" ? "ir" : pane].value;
+    const styled = session.marks.linesIn(pane, { ir: own, assembly: own });
     // An editor takes no change while it is reporting one.
     queueMicrotask(() => {
-      const marks = starts(related?.[pane] ?? []).map((start) => relatedLine.range(start));
+      const marks = starts(related).map((start) => relatedLine.range(start));
       const styledLine = Decoration.line({ class: style });
       for (const start of starts(styled)) marks.push(styledLine.range(start));
       view.dispatch({ effects: setRelated.of(Decoration.set(marks, true)) });
@@ -120,7 +135,8 @@ export function followRelated(session: Session, pane: Pane, view: EditorView, li
   });
   const stopScrolling = effect(() => {
     const picked = session.marks.picks.value > 0 ? untracked(() => session.marks.picked.value) : null;
-    const first = picked?.pickedIn === pane ? undefined : picked?.[pane][0];
+    const firstIn = (pane: Editor) => (picked?.pickedIn === pane ? undefined : session.marks.linesIn(pane, picked)[0]);
+    const first = untracked(() => firstIn(editorOf(role)));
     if (first !== undefined) queueMicrotask(() => reveal(view, lineAt(view, lines.toShown(first)).from));
   });
   return () => {

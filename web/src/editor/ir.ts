@@ -1,22 +1,48 @@
-// The IR editor: it reports edits to the session, and shows the session's diagnostics in place.
+// The input's editor, which reports edits to the session, and the one that shows the IR made from source. Both show
+// diagnostics in place.
 import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
 import { history, historyKeymap } from "@codemirror/commands";
 import { lintKeymap, setDiagnostics } from "@codemirror/lint";
-import { Compartment, EditorState, Prec } from "@codemirror/state";
+import { Compartment, EditorState } from "@codemirror/state";
 import { EditorView, keymap, placeholder } from "@codemirror/view";
-import { effect, untracked } from "@preact/signals";
+import { computed, effect, untracked } from "@preact/signals";
 import type { Diagnostic, Position } from "../compiler/types";
 import type { Session } from "../session/session";
-import { commonExtensions, followRelated, type LineMap, lineAt, numberGutter, selectLines } from "./editor";
+import { difference } from "../text/difference";
+import { cLanguage } from "./c";
+import {
+  commonExtensions,
+  followRelated,
+  fromSession,
+  type LineMap,
+  lineAt,
+  numberGutter,
+  selectLines,
+} from "./editor";
 import { assemblyLanguage, irLanguage } from "./languages";
 import { followScroll } from "./scroll";
 import { spellSignature } from "./signature";
 
 const MOST_OF_THE_TEXT = 0.9;
 const ALL_LINES: LineMap = { toWhole: (line) => line, toShown: (line) => line };
+/** It has only part of the pane's width. */
+const sourceCode = [cLanguage, EditorView.lineWrapping];
+const INPUTS = {
+  ir: { label: "LLVM IR", language: irLanguage },
+  assembly: { label: "Machine code", language: assemblyLanguage },
+  hip: { label: "HIP source", language: sourceCode },
+  opencl: { label: "OpenCL source", language: sourceCode },
+};
+
+/** What the input's editor holds. */
+export const inputOf = ({ source, compilation }: Session) =>
+  source.language.value === "ir" ? compilation.input.value : source.language.value;
 
 export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly: boolean) {
+  const { source } = session;
+  const role = computed(() => (source.isActive.value ? "source" : "ir"));
   const language = new Compartment();
+  const highlighting = computed(() => INPUTS[inputOf(session)].language);
   const extensions = [
     EditorView.updateListener.of(({ docChanged, changes, startState, state }) => {
       if (!docChanged) return;
@@ -24,11 +50,10 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
       changes.iterChangedRanges((from, to) => (removed += to - from));
       const typing = removed > MOST_OF_THE_TEXT * startState.doc.length ? "discards" : "adds";
       // `toString` adds line to line, and a string made that way is slow to read for the first time.
-      session.doc.edit({ source: state.doc.toJSON().join("\n") }, typing);
+      source.edit(state.doc.toJSON().join("\n"), typing);
     }),
-    commonExtensions(session, "ir", "LLVM IR", ALL_LINES),
+    commonExtensions(session, role, () => INPUTS[untracked(() => inputOf(session))].label, ALL_LINES),
     numberGutter(ALL_LINES),
-    language.of(irLanguage),
     history(),
     keymap.of([...historyKeymap, ...lintKeymap]),
     autocompletion({ override: [(context) => completeIntrinsic(session, context)], icons: false }),
@@ -40,32 +65,67 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
       untracked(() => {
         const isOpening = session.doc.isOpening.value;
         const own = [
-          placeholder(isOpening ? "Opening…" : "Paste LLVM IR here, or AMDGPU assembly"),
+          placeholder(isOpening ? "Opening…" : "Paste LLVM IR, HIP, OpenCL or AMDGPU assembly here"),
+          language.of(highlighting.value),
           EditorState.readOnly.of(isReadOnly || isOpening),
         ];
-        view.setState(EditorState.create({ doc: session.doc.request.value.source, extensions: [extensions, own] }));
+        view.setState(EditorState.create({ doc: source.text.value, extensions: [extensions, own] }));
         view.scrollDOM.scrollTo(0, 0);
-        selectLines(view, session.doc.view.value.irLines, ALL_LINES);
+        if (!source.isActive.value) selectLines(view, session.doc.view.value.irLines, ALL_LINES);
       });
     }),
-    effect(() => {
-      const found = session.compilation.failure.value
-        ? []
-        : (session.compilation.latest.value?.report.diagnostics ?? []);
-      const placed = found.flatMap((each) => inPlace(view, each));
-      view.dispatch(setDiagnostics(view.state, placed));
-    }),
-    effect(() => {
-      const [input] = [session.compilation.input.value, session.doc.opened.value];
-      const label = Prec.high(EditorView.contentAttributes.of({ "aria-label": "Machine code" }));
-      const own = input === "assembly" ? [assemblyLanguage, label] : irLanguage;
-      // An editor takes no change while it is reporting one.
-      queueMicrotask(() => language.get(view.state) !== own && view.dispatch({ effects: language.reconfigure(own) }));
-    }),
-    followRelated(session, "ir", view, ALL_LINES),
+    // An editor takes no change while it is reporting one.
+    computed(() => inputOf(session)).subscribe(() =>
+      queueMicrotask(() => view.dispatch({ effects: language.reconfigure(highlighting.value) })),
+    ),
+    followDiagnostics(view, () => session.problems.value),
+    followRelated(session, role, view, ALL_LINES),
     followScroll(session, "ir", view, ALL_LINES),
   ];
   return { view, stops };
+}
+
+export function madeIrTitle({ source }: Session) {
+  const { language, optimizes } = source.state.value;
+  return language !== "ir" ? "LLVM IR" : optimizes ? "Optimised IR" : "Linked IR";
+}
+
+export function mountMadeIr(parent: HTMLElement, session: Session) {
+  const extensions = [
+    commonExtensions(session, "ir", () => untracked(() => madeIrTitle(session)), ALL_LINES),
+    numberGutter(ALL_LINES),
+    irLanguage,
+    EditorState.readOnly.of(true),
+  ];
+  const view = new EditorView({ parent, extensions });
+  const ir = computed(() => session.doc.request.value.source);
+  const stops = [
+    ir.subscribe((text) => {
+      const isFirst = view.state.doc.length === 0;
+      view.dispatch({ changes: difference(view.state.doc.toString(), text), annotations: fromSession.of(true) });
+      // The lines above the first function are long, and say little.
+      const start = text.search(/^define /m);
+      const write = (top: number) => (view.scrollDOM.scrollTop = top);
+      if (isFirst && start > 0) view.requestMeasure({ read: () => view.lineBlockAt(start).top, write });
+    }),
+    followDiagnostics(view, () => session.compilation.problems.value),
+    followRelated(session, "ir", view, ALL_LINES),
+  ];
+  return { view, stops };
+}
+
+function followDiagnostics(view: EditorView, diagnostics: () => Diagnostic[]) {
+  return effect(() => {
+    const found = diagnostics();
+    queueMicrotask(() =>
+      view.dispatch(
+        setDiagnostics(
+          view.state,
+          found.flatMap((each) => inPlace(view, each)),
+        ),
+      ),
+    );
+  });
 }
 
 /** The compiler counts characters, and JavaScript UTF-16 units. */

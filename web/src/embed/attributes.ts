@@ -1,6 +1,7 @@
 // The attributes of <gfxc-playground> that say what it shows, both read and written.
 import type { Request } from "../compiler/types";
 import { DEFAULT_REQUEST, parseJson, readSnapshot, type Snapshot } from "../document/snapshot";
+import { SOURCE } from "../session/source";
 
 const TEXTS = { triple: "triple", cpu: "cpu", mattr: "mattr" } as const;
 const NUMBERS = {
@@ -11,7 +12,7 @@ const NUMBERS = {
   "group-size": "groupSize",
 } as const;
 
-/** Only those that differ from their defaults, and of the tabs' state only that of the `panes`. */
+/** Only those that differ from their defaults, and of the tabs' state only that of the `panes`. The source goes with its IR. */
 export function attributesOf({ request, view, parts }: Snapshot, panes: string[]) {
   const settings = Object.entries({ ...TEXTS, ...NUMBERS }).filter(([, key]) => request[key] !== DEFAULT_REQUEST[key]);
   const pairs = settings.map(([name, key]): [string, string] => [name, String(request[key])]);
@@ -19,7 +20,9 @@ export function attributesOf({ request, view, parts }: Snapshot, panes: string[]
   if (callees) pairs.push(["indirect-callees", callees.join()]);
   if (view.function) pairs.push(["function", view.function]);
   // A tab's further parts have its name as their first word.
-  const shown = Object.entries(parts).filter(([name]) => panes.includes(name.split(" ")[0] ?? ""));
+  const shown = Object.entries(parts).filter(
+    ([name]) => name === SOURCE.name || panes.includes(name.split(" ")[0] ?? ""),
+  );
   if (shown.length > 0) pairs.push(["state", JSON.stringify(Object.fromEntries(shown))]);
   return pairs;
 }

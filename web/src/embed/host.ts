@@ -5,6 +5,7 @@ import { LocalCompiler } from "../compiler/local";
 const compiler = new LocalCompiler();
 
 addEventListener("message", async ({ source, data, ports }: MessageEvent<FramedJob>) => {
-  if (source === parent) ports[0]?.postMessage(await compiler.run(data.job, data.input, data.channel));
+  const reply = (message: unknown) => ports[0]?.postMessage(message);
+  if (source === parent) reply(await compiler.run(data.job, data.input, data.channel, reply));
 });
 parent.postMessage(HOST_READY, "*");

@@ -83,8 +83,11 @@ export function App({ session, address, drafts }: SessionProps & { address: Addr
   );
 }
 
-/** The same state for IR that has lost some lines, without all that names a line. */
-function withOtherLines({ request, view, parts: { marks, scroll, ...parts } }: Snapshot, source: string): Snapshot {
+/** The same state for IR that has lost some lines, without all that names a line, and without its source. */
+function withOtherLines(
+  { request, view, parts: { marks, scroll, source: _, ...parts } }: Snapshot,
+  source: string,
+): Snapshot {
   return {
     request: { ...request, source },
     view: { ...view, irLines: null, assemblyLines: null },

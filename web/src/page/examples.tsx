@@ -1,4 +1,5 @@
 // The gallery. Each file in web/examples starts with comments: a title, what to look at, and a RUN line.
+// Those in web/source-examples have a line of flags in its place.
 import { Dialog } from "../controls/dialog";
 import "./examples.css";
 
@@ -6,10 +7,10 @@ declare const EXAMPLES: string[];
 
 export const examples = EXAMPLES.map((source) => {
   const [title = "", ...rest] = source
-    .slice(0, source.indexOf("; RUN:"))
+    .slice(0, source.search(/; RUN:|\/\/ flags:/))
     .split("\n")
-    .map((line) => line.slice(2));
-  const processor = /-mcpu=(\S+)/.exec(source)?.[1];
+    .map((line) => line.replace(/^\S* /, ""));
+  const processor = /(?:-mcpu|--offload-arch)=(\S+)/.exec(source)?.[1];
   const sentence = rest.join(" ").trim();
   return { source, title, sentence, processor, tab: /\bmetadata\b/i.test(sentence) ? "metadata" : "frames" };
 });

@@ -4,6 +4,7 @@ import { readSnapshot, type Snapshot } from "../document/snapshot";
 import { COMPARE } from "../explain/baseline";
 import { readText, refuseFile } from "../session/files";
 import type { Session } from "../session/session";
+import { SOURCE } from "../session/source";
 import { openMachineCode } from "../workbench/open";
 import type { Address } from "./address";
 
@@ -11,7 +12,7 @@ export async function openFile(session: Session, address: Address, file: File) {
   if (await openMachineCode(session, file, (source) => openSource(session, address, source))) return;
   const text = await readText(session, file);
   if (text === null) return;
-  const opened = isStateFile(text) ? fromFile(text) : withSource(session, text);
+  const opened = isStateFile(text) ? fromFile(text) : withSource(session, text, file.name);
   if (typeof opened === "string") refuseFile(session, file, opened);
   else address.visit(opened);
 }
@@ -21,12 +22,14 @@ export function openSource(session: Session, address: Address, source: string) {
 }
 
 /** The tab stays open. A baseline is there to be compared with other IR, so it stays too, and with it the target. */
-function withSource({ doc }: Session, source: string): Snapshot {
+function withSource({ doc }: Session, source: string, name = ""): Snapshot {
   const { triple, cpu, mattr, optLevel, codeObjectVersion } = doc.request.value;
   const view = { tab: doc.view.value.tab };
-  if (!COMPARE.of(doc).baseline) return readSnapshot({ request: { source }, view });
+  const language = /\.hip$/i.test(name) ? "hip" : /\.cl$/i.test(name) ? "opencl" : null;
+  const parts = language ? { [SOURCE.name]: { language } } : {};
+  if (!COMPARE.of(doc).baseline) return readSnapshot({ request: { source }, view, parts });
   const request = { source, triple, cpu, mattr, optLevel, codeObjectVersion };
-  return readSnapshot({ request, view, parts: { [COMPARE.name]: doc.part(COMPARE.name) } });
+  return readSnapshot({ request, view, parts: { ...parts, [COMPARE.name]: doc.part(COMPARE.name) } });
 }
 
 /** Takes a file dropped anywhere, before the editor can insert it as text. */

@@ -1,5 +1,5 @@
 // Compiles the document whenever its request changes, and holds the answers.
-import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import { batch, computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
 import { Channel } from "../compiler/channel";
 import type { Compiler, Described, Failure } from "../compiler/jobs";
 import type { Catalog, Diagnostic, InputKind, Request, Target } from "../compiler/types";
@@ -77,11 +77,13 @@ export class Compilation {
   constructor(
     private readonly doc: Doc,
     compiler: Compiler,
+    /** Whether the request has its IR yet, where that is made from source. */
+    private readonly upstream: ReadonlySignal<"ready" | "busy" | "failed">,
   ) {
     this.channels = { catalog: new Channel(compiler), report: new Channel(compiler), metadata: new Channel(compiler) };
     let last = { opened: -1, request: doc.request.peek() };
     effect(() => {
-      const [opened, request] = [doc.opened.value, doc.request.value, this.theirs.value];
+      const [opened, request] = [doc.opened.value, doc.request.value, this.theirs.value, upstream.value];
       const isTyping = request.source !== last.request.source || request.mattr !== last.request.mattr;
       untracked(() => {
         if (opened !== last.opened) this.forget();
@@ -105,6 +107,7 @@ export class Compilation {
     this.lateTimer ||= setTimeout(() => (this.isLate.value = true), LATE_MS);
     this.isBusy.value = true;
     if (this.doc.isOpening.peek()) this.channels.report.withdraw();
+    else if (this.upstream.peek() !== "ready") this.awaitIr();
     else this.compile(this.doc.request.peek(), performance.now() + patience);
   }
 
@@ -113,13 +116,19 @@ export class Compilation {
     this.settle(() => (this.failure.value = failure));
   }
 
+  private awaitIr() {
+    this.channels.report.withdraw();
+    this.loadCatalog();
+    if (this.upstream.peek() === "failed") this.settle(() => (this.latest.value = this.failure.value = null));
+  }
+
   private forget() {
     for (const each of [this.latest, this.good, this.failure, this.found]) each.value = null;
   }
 
   private async compile(asked: Request, errorsFrom: number) {
     const { report: channel } = this.channels;
-    const isCurrent = () => asked === this.doc.request.peek();
+    const isCurrent = () => asked === this.doc.request.peek() && this.upstream.peek() === "ready";
     // The wait also lets a small link go first, so that a long compilation does not leave the address bar behind.
     await this.loadCatalog();
     if (!isCurrent()) return;

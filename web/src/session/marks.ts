@@ -5,13 +5,16 @@ import type { Doc } from "../document/document";
 import { definePart } from "../document/part";
 import { field } from "../document/snapshot";
 import type { Compilation } from "./compilation";
+import type { Source } from "./source";
 
 export type Pane = "ir" | "assembly";
+/** The source has an editor beside the IR that is made from it. */
+export type Editor = Pane | "source";
 
 export interface Related {
   ir: number[];
   assembly: number[];
-  pickedIn?: Pane;
+  pickedIn?: Editor;
 }
 
 /** A count to show beside a line of the assembly, and the largest such count. */
@@ -19,13 +22,13 @@ export type Gauge = (line: number) => { level: number; peak: number } | null;
 
 /** A range of one pane with all that belongs to it, or else these very lines. */
 const PICK = definePart("marks", {
-  pane: field.oneOf(["ir", "assembly"]),
+  pane: field.oneOf(["ir", "assembly", "source"]),
   range: field.range,
   ir: field.lines,
   assembly: field.lines,
 });
 
-const NO_PICK = { pane: "ir" as Pane, range: null, ir: [], assembly: [] };
+const NO_PICK = { pane: "ir" as Editor, range: null, ir: [], assembly: [] };
 
 export class Marks {
   readonly hovered = signal<Related | null>(null);
@@ -43,6 +46,7 @@ export class Marks {
   constructor(
     private readonly doc: Doc,
     private readonly compilation: Compilation,
+    private readonly source: Source,
   ) {
     // Marks name lines, and so belong to one request's output.
     let opened = -1;
@@ -59,10 +63,10 @@ export class Marks {
   }
 
   /** What belongs to some lines of one pane, as long as the assembly is that of the IR on screen. */
-  relate(pane: Pane, [first, last]: [number, number]): Related | null {
+  relate(pane: Editor, [first, last]: [number, number]): Related | null {
     if (this.compilation.good.value?.asked.source !== this.doc.request.value.source) return null;
     const isPicked = (line: number, irLine: number | null) => {
-      const own = pane === "ir" ? irLine : line;
+      const own = pane === "assembly" ? line : pane === "ir" ? irLine : (this.source.sourceLine(irLine ?? 0) ?? null);
       return own !== null && first <= own && own <= last;
     };
     const within = ({ instructions, secondIrLines }: CompiledFunction) => [
@@ -70,13 +74,22 @@ export class Marks {
       ...secondIrLines.filter((pair) => isPicked(...pair)).map(([line, irLine]) => ({ line, irLine })),
     ];
     const found = this.compilation.functions.value.flatMap(within);
-    const ir = [...new Set(found.flatMap(({ irLine }) => irLine ?? []))];
+    const ir =
+      pane === "source"
+        ? this.source.irLines([first, last])
+        : [...new Set(found.flatMap(({ irLine }) => irLine ?? []))];
     const assembly = [...new Set(found.map(({ line }) => line))].sort((a, b) => a - b);
-    return found.length > 0 ? { ir, assembly, pickedIn: pane } : null;
+    return found.length + ir.length > 0 ? { ir, assembly, pickedIn: pane } : null;
+  }
+
+  /** Which of an editor's lines these lines of the panes stand for. */
+  linesIn(editor: Editor, lines: Record<Pane, number[]> | null) {
+    if (editor !== "source") return lines?.[editor] ?? [];
+    return [...new Set(lines?.ir.flatMap((line) => this.source.sourceLine(line) ?? []))];
   }
 
   /** For the cursor or the selection of an editor. */
-  pickRange(pane: Pane, range: [number, number]) {
+  pickRange(pane: Editor, range: [number, number]) {
     PICK.set(this.doc, { ...NO_PICK, pane, range });
     this.picks.value++;
   }

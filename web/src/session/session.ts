@@ -9,6 +9,8 @@ import { assumptionsOf, NO_ASSUMPTIONS } from "./assumptions";
 import { Compilation } from "./compilation";
 import { Link } from "./link";
 import { Marks } from "./marks";
+import { problemsOf } from "./problems";
+import { Source } from "./source";
 
 export interface SessionProps {
   session: Session;
@@ -34,9 +36,12 @@ export const isEntry = ({ kind }: CompiledFunction) => kind !== "callable";
 
 export class Session {
   readonly doc = new Doc();
+  readonly source: Source;
   readonly compilation: Compilation;
   readonly link: Link;
   readonly marks: Marks;
+  /** They name lines of the text that the user has typed. */
+  readonly problems = computed(() => problemsOf(this.source, this.compilation.problems.value));
   readonly notice = signal<string | null>(null);
   readonly library = signal<Library | null>(null);
   /** Opens a listing as a document of its own. Only the page can, as Back must undo it. */
@@ -63,9 +68,10 @@ export class Session {
     private readonly compiler: Compiler,
     readonly base = new URL(".", location.href),
   ) {
-    this.compilation = new Compilation(this.doc, compiler);
+    this.source = new Source(this.doc, compiler);
+    this.compilation = new Compilation(this.doc, compiler, this.source.status);
     this.link = new Link(this.doc, this.compilation, compiler);
-    this.marks = new Marks(this.doc, this.compilation);
+    this.marks = new Marks(this.doc, this.compilation, this.source);
     this.doc.opened.subscribe(() => (this.notice.value = null));
     this.dropForeignAssumptions();
   }

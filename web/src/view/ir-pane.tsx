@@ -1,10 +1,13 @@
 import { openSearchPanel } from "@codemirror/search";
 import type { Diagnostic, Position } from "../compiler/types";
 import { CopyAndDownload, CopyButton, IconButton } from "../controls/buttons";
-import { mountIrEditor, offsetOf } from "../editor/ir";
+import { inputOf, mountIrEditor, offsetOf } from "../editor/ir";
 import type { SessionProps } from "../session/session";
 import { useEditor } from "./pane";
+import { LANGUAGES, MadeIr, SourceControls, SourceProgress, SourceRemedy } from "./source";
 import "./ir-pane.css";
+
+const LISTING = { title: "Machine code", what: "the IR", file: "input.s" };
 
 export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadOnly?: boolean }) {
   const { parent, editor } = useEditor((element) => mountIrEditor(element, session, isReadOnly));
@@ -12,25 +15,28 @@ export function IrPane({ session, isReadOnly = false }: SessionProps & { isReadO
     editor.current?.dispatch({ selection: { anchor: offsetOf(editor.current, position) }, scrollIntoView: true });
     editor.current?.focus();
   };
-  const isListing = session.compilation.input.value === "assembly";
+  const { source } = session;
+  const input = inputOf(session);
+  const { title, what, file } = input === "assembly" ? LISTING : LANGUAGES[input];
   return (
     <section class="pane ir">
       <div class="pane-head">
-        <h2>{isListing ? "Machine code" : "LLVM IR"}</h2>
+        <h2 class={isReadOnly || input === "assembly" ? "" : "unseen"}>{title}</h2>
+        {input !== "assembly" && <SourceControls session={session} isReadOnly={isReadOnly} />}
         <div class="tools">
           <IconButton
             icon="search"
-            label="Search the IR"
+            label={`Search ${what}`}
             onClick={() => editor.current && openSearchPanel(editor.current)}
           />
-          <CopyAndDownload
-            what="the IR"
-            file={isListing ? "input.s" : "input.ll"}
-            text={() => session.doc.request.value.source}
-          />
+          <CopyAndDownload what={what} file={file} text={() => source.text.value} />
         </div>
       </div>
-      <div class="editor" ref={parent} />
+      <div class="inputs">
+        <div class="editor" ref={parent} />
+        {source.isActive.value && !source.state.value.hidesIr && <MadeIr session={session} />}
+        <SourceProgress session={session} />
+      </div>
       <Problems session={session} goTo={goTo} />
     </section>
   );
@@ -49,11 +55,12 @@ export function Problems({ session, goTo }: SessionProps & { goTo?(position: Pos
       {help && <span class="help">{help}</span>}
     </li>
   );
-  const problems = session.compilation.problems.value;
+  const problems = session.problems.value;
   return (
     <ul class="problems" aria-label="Diagnostics" aria-live="polite" tabIndex={problems.length > 0 ? 0 : undefined}>
       {problems.map(item)}
       <Remedy session={session} />
+      <SourceRemedy session={session} />
     </ul>
   );
 }
