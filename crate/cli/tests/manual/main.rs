@@ -49,6 +49,7 @@ impl Shell {
             gfxc() { "$GFXC" "$@"; }
             llvm() { command "$(type -P "$1-22" || echo "$1")" "${@:2}"; }
             llc() { llvm llc "$@"; }; clang() { llvm clang "$@"; }; FileCheck() { llvm FileCheck "$@"; }"#;
+        let line = line.replace("--llc llc", r#"--llc "$(type -P llc-22 || echo llc)""#);
         let mut command = Command::new("bash");
         command.args(["-c", &format!("{PRELUDE}\n{line}")]).current_dir(&self.0).env("TMPDIR", &self.0);
         let output = command.env("GFXC", env!("CARGO_BIN_EXE_gfxc")).output().unwrap();

@@ -5,7 +5,11 @@ use crate::{Diagnostic, Severity};
 /// The first bytes of a file, what it then is, and what to do.
 const BINARY_FORMATS: [(&[u8], &str, &str); 10] = [
     (b"\x03\x02\x23\x07", "a SPIR-V binary", "translate it with `llvm-spirv -r`, then `llvm-dis`"),
-    (b"\x7fELF", "an ELF file", "give its IR; `gfxc stats`, `lint` and `--report` take a named file of machine code too"),
+    (
+        b"\x7fELF",
+        "an ELF file",
+        "give its IR; `gfxc stats`, `lint` and `--report` take a named file of machine code too",
+    ),
     (b"ML\xefR", "MLIR bytecode", "lower it to the LLVM dialect, then run `mlir-translate --mlir-to-llvmir`"),
     (b"__CLANG_OFFLOAD_BUNDLE__", "a binary offload bundle", "compile with `--offload-device-only -S -emit-llvm`"),
     (b"CCOB", "a compressed offload bundle", "compile with `--offload-device-only -S -emit-llvm`"),
