@@ -44,16 +44,18 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     opt::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
     observer.machine("legalize", &func, true);
     if cx.options.optimize {
-        sched::schedule(&mut func, &scheduling_limits(cx));
+        let limits = scheduling_limits(cx, &func);
+sched::schedule(&mut func, &limits);
         observer.machine("schedule", &func, true);
     }
 
     regalloc::leave_ssa(&mut func);
     observer.machine("leave-ssa", &func, true);
     let (allocation, budget) = allocate(cx, &mut func, &mut interface.warnings)?;
-    observer.allocated(&mut func, &allocation);
-    if cx.options.verify {
-        regalloc::check(&func, &allocation.places).unwrap_or_else(|fault| observer.fail("allocate", &fault, &func));
+    observer.allocated("allocate", &mut func, &allocation);
+    if cx.options.optimize {
+        sched::schedule_again(&mut func, &allocation.places);
+        observer.allocated("schedule-again", &mut func, &allocation);
     }
 
     let layout = frame::lay_out(&mut func, &allocation, &budget, interface.results);
@@ -115,13 +117,13 @@ fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Ve
     gfxc_opt::transform(cx.module, cx.function, body, &options, &mut |name, body| observer.ir(name, body))
 }
 
-fn scheduling_limits(cx: &Context) -> sched::Limits {
-    let (settings, [sgprs, vgprs, _]) = (cx.settings, cx.settings.register_limits(false, true));
+fn scheduling_limits(cx: &Context, func: &mir::Function) -> sched::Limits {
+    let (settings, registers) = (cx.settings, cx.settings.register_limits(func.uses_agprs(), true));
     let by_lds =
         settings.target.waves_for_lds(cx.plan.lds.static_size(cx.id), settings.group_size.0..=settings.group_size.1);
     // A callable function has to save half of the VGPRs from v40 on.
-    let free_vgprs = if cx.function.conv.is_entry() { vgprs } else { 40 };
-    sched::Limits { registers: [sgprs, vgprs], free_vgprs, waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
+    let free_vgprs = if cx.function.conv.is_entry() { registers[Bank::Vector as usize] } else { 40 };
+    sched::Limits { registers, free_vgprs, waves: by_lds.min(settings.waves.1.unwrap_or(u32::MAX)) }
 }
 
 /// Tries the registers that the function is meant to keep to, and then all that the processor has.
@@ -131,7 +133,7 @@ fn allocate(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Allocation, Budget), Diagnostic> {
     let (span, name) = (cx.function.global.span, &cx.function.global.name);
-    let uses_agprs = func.vars.values().any(|data| data.bank == Bank::Accum);
+    let uses_agprs = func.uses_agprs();
     let mut budget = cx.settings.budget(cx.function.conv, uses_agprs, true);
     let allocation = regalloc::allocate(func, &budget).or_else(|_| {
         warnings.push(Diagnostic::warning(
@@ -206,13 +208,16 @@ impl Observer<'_> {
     }
 
     /// The dump shows each variable's register, as if it were pinned there.
-    fn allocated(&mut self, func: &mut mir::Function, allocation: &Allocation) {
+    fn allocated(&mut self, pass: &str, func: &mut mir::Function, allocation: &Allocation) {
         let vars = self.is_dumped.then(|| func.vars.clone());
         if self.is_dumped {
             func.vars.values_mut().zip(&allocation.places).for_each(|(data, &place)| data.pinned = place);
         }
-        self.machine("allocate", func, true);
+        self.machine(pass, func, true);
         vars.into_iter().for_each(|vars| func.vars = vars);
+        if self.cx.options.verify {
+            regalloc::check(func, &allocation.places).unwrap_or_else(|fault| self.fail(pass, &fault, func));
+        }
     }
 
     fn fail(&self, pass: &str, fault: &str, func: &mir::Function) -> ! {

@@ -34,7 +34,7 @@ pub fn run_pass(pass: &str, text: &str, target: Target, limits: [u16; 3]) -> Res
         "legalize" => {
             opt::legalize(func).map_err(|id| format!("the target lacks `{}`", func.display(&func.insts[id])))?
         }
-        "schedule" => sched::schedule(func, &sched::Limits { registers: [sgprs, vgprs], free_vgprs: vgprs, waves: 1 }),
+        "schedule" => sched::schedule(func, &sched::Limits { registers: limits, free_vgprs: vgprs, waves: 1 }),
         "leave-ssa" => regalloc::leave_ssa(func),
         "spill" => {
             func.is_ssa = false;

@@ -52,8 +52,10 @@ pub enum Opcode {
     /// set of values, with the lanes that have them. `lower::waterfall` replaces both.
     Waterfall,
     EndWaterfall,
-    /// Emits nothing, but the scheduler moves nothing across it.
-    Fence,
+    /// The author's wishes for the schedule, with the arguments of `sched.barrier`, `sched.group.barrier` and `iglp.opt`.
+    ScheduleBarrier,
+    ScheduleGroup,
+    Interleave,
     /// Emits nothing, but the scheduler moves no memory access across it.
     MemoryFence,
 }

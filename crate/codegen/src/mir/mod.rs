@@ -140,6 +140,10 @@ impl Function {
         self.bank(word).is_some_and(Bank::is_per_lane)
     }
 
+    pub fn uses_agprs(&self) -> bool {
+        self.vars.values().any(|data| data.bank == Bank::Accum)
+    }
+
     /// How many dwords a lane mask takes.
     pub fn mask_words(&self) -> usize {
         self.target.wave_size as usize / 32

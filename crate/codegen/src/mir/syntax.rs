@@ -15,7 +15,7 @@ pub const BANKS: [(char, Bank); Bank::COUNT] = [
 ];
 
 /// Those that carry no data.
-pub const PSEUDO_OPCODES: [(&str, Opcode); 11] = [
+pub const PSEUDO_OPCODES: [(&str, Opcode); 13] = [
     ("copy", Opcode::Copy),
     ("phi", Opcode::Phi),
     ("undefined", Opcode::Undefined),
@@ -25,7 +25,9 @@ pub const PSEUDO_OPCODES: [(&str, Opcode); 11] = [
     ("address", Opcode::Address),
     ("waterfall", Opcode::Waterfall),
     ("end_waterfall", Opcode::EndWaterfall),
-    ("fence", Opcode::Fence),
+    ("schedule_barrier", Opcode::ScheduleBarrier),
+    ("schedule_group", Opcode::ScheduleGroup),
+    ("interleave", Opcode::Interleave),
     ("memory_fence", Opcode::MemoryFence),
 ];
 

@@ -125,7 +125,12 @@ impl Lowerer<'_> {
                 self.out.last().implicit =
                     operands.iter().filter_map(|operand| operand.reg()).chain(clobbered).collect();
             }
-            Opcode::Inputs | Opcode::Undefined | Opcode::Fence | Opcode::MemoryFence => {}
+            Opcode::Inputs
+            | Opcode::Undefined
+            | Opcode::ScheduleBarrier
+            | Opcode::ScheduleGroup
+            | Opcode::Interleave
+            | Opcode::MemoryFence => {}
             Opcode::Phi | Opcode::Synchronize(_) | Opcode::Waterfall | Opcode::EndWaterfall => {
                 unreachable!("an earlier pass replaces {:?}", inst.opcode)
             }

@@ -143,7 +143,7 @@ fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) ->
         allocation.spare_pair = pairs.find(|pair| pair.run(2).all(|place| !taken.contains(place)));
         budget.reserved.extend(allocation.spare_pair.into_iter().flat_map(|pair| pair.run(2)));
     }
-    if !func.target.has(Features::UNIFIED_VGPRS) && func.vars.values().any(|data| data.bank == Bank::Accum) {
+    if !func.target.has(Features::UNIFIED_VGPRS) && func.uses_agprs() {
         allocation.spare_vgpr = (0..256).map(PhysReg::vector).find(|&place| !taken.contains(place));
         budget.reserved.extend(allocation.spare_vgpr);
     }

@@ -2,25 +2,31 @@
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
-use gfxc_isa::{Format, op};
-use rustc_hash::FxHashMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use gfxc_isa::{Unit, op};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::pressure_class;
-use crate::mir::{Access, Flags, Function, Inst, InstId, Opcode, PhysReg, Var, Word};
+use super::cost::{Cost, Places, is_idle_copy};
+use super::directives::{Edges, is_directive};
+use crate::mir::{Access, Bank, Flags, Function, Inst, InstId, Opcode, PhysReg, Var, Word};
 
 /// An access is compared with this many earlier ones; past that it is ordered after all of them.
 const ALIAS_WINDOW: usize = 192;
 /// Stands for the mode register, which floating-point instructions read.
 const MODE: Word = Word::Fixed(PhysReg::scalar(255));
 
-/// The pressure class of what takes neither an SGPR nor a VGPR.
-const UNCOUNTED: usize = 2;
+/// Pressure is counted for each bank of registers. Whatever else holds a value is of the class after those.
+pub const CLASSES: usize = Bank::REGISTERS.len();
+pub type Level = [i32; CLASSES];
+
+pub fn pressure_class(bank: Bank) -> Option<usize> {
+    Bank::REGISTERS.iter().position(|&counted| counted == bank)
+}
 
 /// Loads, by the counter that they complete on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
+pub enum Counter {
     Memory,
     Lds,
     Scalar,
@@ -29,11 +35,10 @@ pub enum Unit {
 /// One instruction, or a run that passes SCC along.
 pub struct Node {
     pub insts: Range<usize>,
-    /// Its parts of the graph's three lists.
-    predecessors: Range<u32>,
+    /// Its parts of the graph's lists.
     uses: Range<u32>,
     defs: Range<u32>,
-    pub load: Option<Unit>,
+    pub load: Option<Counter>,
     pub has_effect: bool,
 }
 
@@ -49,15 +54,52 @@ pub struct RegionValue {
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub values: Vec<RegionValue>,
+    /// By instruction.
+    pub costs: Vec<Cost>,
     /// The lists of all nodes, end to end.
-    predecessors: Vec<u32>,
     uses: Vec<u32>,
     defs: Vec<u32>,
+    predecessors: Neighbours,
+    successors: Neighbours,
+}
+
+/// For each node, the other ends of its edges in one direction, in order.
+#[derive(Default)]
+struct Neighbours {
+    starts: Vec<u32>,
+    nodes: Vec<u32>,
+}
+
+impl Neighbours {
+    fn new(count: usize, edges: impl DoubleEndedIterator<Item = (u32, u32)> + Clone) -> Neighbours {
+        let mut starts = vec![0; count + 1];
+        edges.clone().for_each(|(node, _)| starts[node as usize] += 1);
+        (1..=count).for_each(|node| starts[node] += starts[node - 1]);
+        let mut nodes = vec![0; starts[count] as usize];
+        for (node, other) in edges.rev() {
+            starts[node as usize] -= 1;
+            nodes[starts[node as usize] as usize] = other;
+        }
+        Neighbours { starts, nodes }
+    }
+
+    fn of(&self, node: u32) -> &[u32] {
+        &self.nodes[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
 }
 
 impl Graph {
     pub fn predecessors(&self, node: u32) -> &[u32] {
-        part(&self.predecessors, &self.nodes[node as usize].predecessors)
+        self.predecessors.of(node)
+    }
+
+    pub fn successors(&self, node: u32) -> &[u32] {
+        self.successors.of(node)
+    }
+
+    /// That of its last instruction.
+    pub fn cost(&self, node: u32) -> &Cost {
+        &self.costs[self.nodes[node as usize].insts.end - 1]
     }
 
     /// Indices into `values`, like the next.
@@ -69,26 +111,22 @@ impl Graph {
         part(&self.defs, &self.nodes[node as usize].defs)
     }
 
-    /// Adds a node that has the uses and definitions noted since the last one, and empties `predecessors`.
-    fn add_node(&mut self, insts: Range<usize>, predecessors: &mut Vec<u32>, load: Option<Unit>, has_effect: bool) {
-        let (index, first) = (self.nodes.len() as u32, self.predecessors.len() as u32);
-        predecessors.sort_unstable();
-        let mut last = index;
-        for &earlier in predecessors.iter().filter(|&&earlier| earlier != index) {
-            if std::mem::replace(&mut last, earlier) != earlier {
-                self.predecessors.push(earlier);
-            }
+    /// A node and all that must still come before it, in order.
+    pub fn unplaced_slice(&self, last: u32, is_placed: &[bool]) -> Vec<u32> {
+        let (mut slice, mut seen, mut next) = (vec![last], FxHashSet::default(), 0);
+        while let Some(&node) = slice.get(next) {
+            slice.extend(self.predecessors(node).iter().filter(|&&it| !is_placed[it as usize] && seen.insert(it)));
+            next += 1;
         }
-        predecessors.clear();
+        slice.sort_unstable();
+        slice
+    }
+
+    /// Adds a node that has the uses and definitions noted since the last one.
+    fn add_node(&mut self, insts: Range<usize>, load: Option<Counter>, has_effect: bool) {
         let (first_use, first_def) = self.nodes.last().map_or((0, 0), |node| (node.uses.end, node.defs.end));
-        self.nodes.push(Node {
-            insts,
-            predecessors: first..self.predecessors.len() as u32,
-            uses: first_use..self.uses.len() as u32,
-            defs: first_def..self.defs.len() as u32,
-            load,
-            has_effect,
-        });
+        let (uses, defs) = (first_use..self.uses.len() as u32, first_def..self.defs.len() as u32);
+        self.nodes.push(Node { insts, uses, defs, load, has_effect });
     }
 }
 
@@ -110,7 +148,9 @@ struct Memory<'a> {
     stores: Vec<(u32, &'a Access)>,
 }
 
-pub struct Builder {
+pub struct Builder<'a> {
+    places: Places<'a>,
+    obeys_groups: bool,
     /// Each variable's current value, valid if it is at least `first_value`.
     current: SecondaryMap<Var, u32>,
     first_value: u32,
@@ -160,7 +200,7 @@ impl<'a> Memory<'a> {
                 }
                 if access.writes { &mut self.stores } else { &mut self.loads }.push((node, access));
             }
-            None if !inst.flags.contains(Flags::EFFECT) || changes_mode(inst) => {}
+            None if !inst.flags.contains(Flags::EFFECT) || changes_mode(inst) || is_directive(inst) => {}
             _ => {
                 predecessors.extend(self.fence.replace(node));
                 predecessors.extend(self.loads.drain(..).chain(self.stores.drain(..)).map(|access| access.0));
@@ -169,27 +209,43 @@ impl<'a> Memory<'a> {
     }
 }
 
-impl Builder {
-    pub fn new(func: &Function) -> Builder {
-        let mut current = SecondaryMap::new();
-        current.resize(func.vars.len());
-        let (changes_mode, (resources, predecessors, vars)) = (func.all_insts().any(changes_mode), Default::default());
-        Builder { current, first_value: 1, changes_mode, resources, predecessors, vars, has_resources: false }
+impl<'a> Builder<'a> {
+    pub fn new(func: &Function, places: Places<'a>) -> Self {
+        let (changes_mode, (current, resources, predecessors, vars)) =
+            (func.all_insts().any(changes_mode), Default::default());
+        Builder {
+            places,
+            obeys_groups: true,
+            current,
+            first_value: 1,
+            changes_mode,
+            resources,
+            predecessors,
+            vars,
+            has_resources: false,
+        }
+    }
+
+    pub fn without_groups(self) -> Self {
+        Builder { obeys_groups: false, ..self }
     }
 
     pub fn build(&mut self, func: &Function, ids: &[InstId], outlives: &dyn Fn(Var) -> bool) -> Graph {
         let count = ids.len();
         let (nodes, values) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
-        let [predecessors, uses, defs] = [2, 3, 2].map(|each| Vec::with_capacity(each * count));
-        let mut graph = Graph { nodes, values, predecessors, uses, defs };
-        let mut memory = Memory::default();
+        let [uses, defs] = [3, 2].map(|each| Vec::with_capacity(each * count));
+        let costs = ids.iter().map(|&id| Cost::of(func, &func.insts[id], self.places)).collect();
+        let (predecessors, successors) = Default::default();
+        let mut graph = Graph { nodes, values, costs, uses, defs, predecessors, successors };
+        let (mut memory, mut edges) = (Memory::default(), Vec::with_capacity(2 * count));
+        let mut directives = ids.iter().any(|&id| is_directive(&func.insts[id])).then(Edges::default);
         let mut start = 0;
         while start < count {
             let (index, end) = (graph.nodes.len() as u32, start + run_length(func, &ids[start..]));
             let (mut has_effect, mut load) = (false, None);
-            for inst in ids[start..end].iter().map(|&id| &func.insts[id]) {
+            for at in start..end {
+                let inst = &func.insts[ids[at]];
                 self.add_values(func, inst, &mut graph);
-
                 if self.has_resources || self.changes_mode || matches!(inst.opcode, Opcode::InlineAsm(_)) {
                     self.add_resources(func, inst, index);
                     has_effect |= inst.def_vars().any(|var| func.vars[var].pinned.is_some());
@@ -198,11 +254,27 @@ impl Builder {
                     memory.add(index, inst, &mut self.predecessors);
                 }
                 has_effect |= inst.flags.contains(Flags::EFFECT);
-                load = load.or(unit_of(inst));
+                load = load.or(counter_of(inst, &graph.costs[at]));
             }
-            graph.add_node(start..end, &mut self.predecessors, load, has_effect);
+            let (last, cost) = (&func.insts[ids[end - 1]], &graph.costs[end - 1]);
+            let is_bound = cost.unit.is_some() || is_directive(last);
+            if let Some(directives) = &mut directives
+                && is_bound
+                && (self.obeys_groups || last.opcode != Opcode::ScheduleGroup)
+            {
+                directives.add(index, last, cost.kinds, &mut self.predecessors);
+            }
+            self.predecessors.sort_unstable();
+            self.predecessors.dedup();
+            edges.extend(
+                self.predecessors.drain(..).filter(|&earlier| earlier != index).map(|earlier| (earlier, index)),
+            );
+            graph.add_node(start..end, load, has_effect);
             start = end;
         }
+        edges.extend(directives.into_iter().flat_map(|directives| directives.late));
+        graph.predecessors = Neighbours::new(graph.nodes.len(), edges.iter().map(|&(earlier, later)| (later, earlier)));
+        graph.successors = Neighbours::new(graph.nodes.len(), edges.iter().copied());
         for var in self.vars.drain(..).filter(|&var| outlives(var)) {
             graph.values[(self.current[var] - self.first_value) as usize].readers += 1;
         }
@@ -238,24 +310,24 @@ impl Builder {
         self.has_resources |= matches!(word, Word::Fixed(_));
         let var = word.var()?;
         let (data, current) = (&func.vars[var], &mut self.current[var]);
-        self.has_resources |= data.pinned.is_some();
+        self.has_resources |= data.pinned.is_some() || self.places.is_some();
         let is_new = *current < self.first_value;
         if is_new {
             self.vars.push(var);
         }
         if is_new || definition.is_some() {
             *current = self.first_value + graph.values.len() as u32;
-            let class = pressure_class(data.bank).unwrap_or(UNCOUNTED);
+            let class = pressure_class(data.bank).unwrap_or(CLASSES);
             graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX });
         }
         Some(*current - self.first_value)
     }
 
-    /// Orders the readers and writers of what is written more than once: the named registers.
+    /// Orders the readers and writers of what is written more than once: the registers that are known.
     fn add_resources(&mut self, func: &Function, inst: &Inst, node: u32) {
-        let (resources, predecessors) = (&mut self.resources, &mut self.predecessors);
+        let (places, resources, predecessors) = (self.places, &mut self.resources, &mut self.predecessors);
         let resource_of = |&word: &Word| match word {
-            Word::Var(var) => func.vars[var].pinned.map(Word::Fixed),
+            Word::Var(var) => places.map_or(func.vars[var].pinned, |places| places[var.index()]).map(Word::Fixed),
             Word::Fixed(place) => (place != PhysReg::NULL).then_some(word),
             _ => None,
         };
@@ -269,6 +341,13 @@ impl Builder {
             predecessors.extend(resource.writer);
             resource.readers.push(node);
         }
+        // The two copies of a phi keep their order even so, or the variables would tell another story.
+        if places.is_some()
+            && is_idle_copy(func, inst, places)
+            && !inst.flags.intersects(Flags::PHI_SOURCE | Flags::PHI_RESULT)
+        {
+            return;
+        }
         let writes = inst.defs().iter().flat_map(|def| &def.words).filter_map(resource_of);
         let clobbers_m0 = matches!(inst.opcode, Opcode::InlineAsm(_)).then_some(Word::Fixed(PhysReg::M0));
         for written in writes.chain(changes_mode(inst).then_some(MODE)).chain(clobbers_m0) {
@@ -278,25 +357,22 @@ impl Builder {
     }
 }
 
-/// From an instruction that sets SCC to the last that depends on it. Only moves lie between them.
+/// From an instruction that sets SCC to the last that depends on it.
 fn run_length(func: &Function, ids: &[InstId]) -> usize {
     if !func.sets_condition(&func.insts[ids[0]]) {
         return 1;
     }
-    let continues = |inst: &&Inst| {
-        func.reads_condition(inst)
-            || matches!(inst.opcode, Opcode::Copy | Opcode::Undefined | Opcode::Real(op::V_READFIRSTLANE_B32))
-    };
+    let continues = |inst: &&Inst| func.reads_condition(inst) || !func.sets_condition(inst);
     let following = ids[1..].iter().map(|&id| &func.insts[id]).take_while(continues);
     following.enumerate().filter(|(_, inst)| func.reads_condition(inst)).last().map_or(1, |(at, _)| at + 2)
 }
 
-fn unit_of(inst: &Inst) -> Option<Unit> {
-    let format = inst.op()?.format();
-    let unit = match format {
-        Format::Smem => Unit::Scalar,
-        Format::Ds | Format::Ldsdir => Unit::Lds,
-        _ => format.is_vmem().then_some(Unit::Memory)?,
+fn counter_of(inst: &Inst, cost: &Cost) -> Option<Counter> {
+    let counter = match cost.unit? {
+        Unit::ScalarMemory => Counter::Scalar,
+        Unit::Lds => Counter::Lds,
+        Unit::VectorMemory => Counter::Memory,
+        _ => return None,
     };
-    (!inst.flags.contains(Flags::EFFECT) && inst.def_vars().next().is_some()).then_some(unit)
+    (!inst.flags.contains(Flags::EFFECT) && inst.def_vars().next().is_some()).then_some(counter)
 }

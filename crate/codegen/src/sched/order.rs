@@ -1,6 +1,6 @@
 //! Orders of a region that keep few values alive.
 
-use super::graph::Graph;
+use super::graph::{CLASSES, Graph, Level};
 
 /// More SGPRs than this would spill.
 const CAREFREE_SGPRS: i32 = 88;
@@ -10,42 +10,32 @@ struct Walk<'a> {
     graph: &'a Graph,
     readers_left: Vec<u32>,
     is_placed: Vec<bool>,
-    level: [i32; 3],
-    /// The highest pressures so far, but no lower than those that cost nothing.
+    level: [i32; CLASSES + 1],
+    /// The highest pressures so far of SGPRs and of the others, but no lower than those that cost nothing.
     peak: [i32; 2],
     /// It gives up on reaching this cost.
     to_beat: i32,
     order: Vec<u32>,
-    levels: Vec<[i32; 2]>,
+    levels: Vec<Level>,
     stack: Vec<(u32, usize)>,
 }
 
-/// Each node's successors, end to end.
-struct Successors {
-    starts: Vec<u32>,
-    nodes: Vec<u32>,
-}
-
 /// The order, and the pressure at each of its nodes. The given order stays unless another is better.
-pub fn for_low_pressure(graph: &Graph, start: [i32; 2], carefree_vgprs: i32) -> (Vec<u32>, Vec<[i32; 2]>) {
+pub fn for_low_pressure(graph: &Graph, start: Level, carefree_vgprs: i32) -> (Vec<u32>, Vec<Level>) {
     let carefree = [CAREFREE_SGPRS, carefree_vgprs];
     let mut best = Walk::new(graph, start, carefree, i32::MAX);
     (0..graph.nodes.len() as u32).for_each(|node| best.place(node));
     // Every order ends with the same values alive.
-    let least_cost = carefree[0].max(best.level[0]) + carefree[1].max(best.level[1]);
+    let least_cost = carefree[0].max(best.level[0]) + carefree[1].max(best.level[1] + best.level[2]);
     if best.cost() > least_cost {
-        let successors = Successors::of(graph);
-        let strategies: [fn(&mut Walk, &Successors); 3] = [
-            |walk, successors| walk.greedily(successors, true),
-            |walk, successors| walk.greedily(successors, false),
-            |walk, successors| walk.depth_first(successors),
-        ];
+        let strategies: [fn(&mut Walk); 3] =
+            [|walk| walk.greedily(true), |walk| walk.greedily(false), |walk| walk.depth_first()];
         for strategy in strategies {
             if best.cost() <= least_cost {
                 break;
             }
             let mut candidate = Walk::new(graph, start, carefree, best.cost());
-            strategy(&mut candidate, &successors);
+            strategy(&mut candidate);
             if !candidate.has_lost() {
                 best = candidate;
             }
@@ -54,35 +44,21 @@ pub fn for_low_pressure(graph: &Graph, start: [i32; 2], carefree_vgprs: i32) -> 
     (best.order, best.levels)
 }
 
-impl Successors {
-    fn of(graph: &Graph) -> Successors {
-        let count = graph.nodes.len() as u32;
-        let mut starts = vec![0; graph.nodes.len() + 1];
-        (0..count).for_each(|node| graph.predecessors(node).iter().for_each(|&earlier| starts[earlier as usize] += 1));
-        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
-        let mut nodes = vec![0; starts[graph.nodes.len()] as usize];
-        for node in (0..count).rev() {
-            for &earlier in graph.predecessors(node) {
-                starts[earlier as usize] -= 1;
-                nodes[starts[earlier as usize] as usize] = node;
-            }
-        }
-        Successors { starts, nodes }
-    }
-
-    fn after(&self, node: u32) -> &[u32] {
-        &self.nodes[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
-    }
+/// An order, with the pressure at each of its nodes.
+pub fn measure(graph: &Graph, order: &[u32], start: Level) -> (Vec<u32>, Vec<Level>) {
+    let mut walk = Walk::new(graph, start, [0; 2], i32::MAX);
+    order.iter().for_each(|&node| walk.place(node));
+    (walk.order, walk.levels)
 }
 
 impl<'a> Walk<'a> {
-    fn new(graph: &'a Graph, [scalars, vectors]: [i32; 2], carefree: [i32; 2], to_beat: i32) -> Self {
+    fn new(graph: &'a Graph, [scalars, vectors, accumulators]: Level, carefree: [i32; 2], to_beat: i32) -> Self {
         let count = graph.nodes.len();
         Walk {
             graph,
             readers_left: graph.values.iter().map(|value| value.readers).collect(),
             is_placed: vec![false; count],
-            level: [scalars, vectors, 0],
+            level: [scalars, vectors, accumulators, 0],
             peak: carefree,
             to_beat,
             order: Vec::with_capacity(count),
@@ -113,8 +89,8 @@ impl<'a> Walk<'a> {
             level[value.class] += 1;
             self.level[value.class] += i32::from(value.readers > 0);
         }
-        self.levels.push([level[0], level[1]]);
-        self.peak = [self.peak[0].max(level[0]), self.peak[1].max(level[1])];
+        self.levels.push([level[0], level[1], level[2]]);
+        self.peak = [self.peak[0].max(level[0]), self.peak[1].max(level[1] + level[2])];
         self.is_placed[node as usize] = true;
         self.order.push(node);
     }
@@ -139,22 +115,22 @@ impl<'a> Walk<'a> {
 
     /// How many more VGPRs and SGPRs would be live after a node.
     fn growth(&self, node: u32) -> i32 {
-        let weight = |&value: &u32| [1, 4, 0][self.graph.values[value as usize].class];
+        let weight = |&value: &u32| [1, 4, 4, 0][self.graph.values[value as usize].class];
         let freed = self.graph.uses(node).iter().filter(|&&value| self.readers_left[value as usize] == 1);
         self.graph.defs(node).iter().map(weight).sum::<i32>() - freed.map(weight).sum::<i32>()
     }
 
-    fn is_root(&self, successors: &Successors, node: u32) -> bool {
-        self.graph.nodes[node as usize].has_effect || successors.after(node).is_empty()
+    fn is_root(&self, node: u32) -> bool {
+        self.graph.nodes[node as usize].has_effect || self.graph.successors(node).is_empty()
     }
 
     /// Each result is computed just before what needs it.
-    fn depth_first(&mut self, successors: &Successors) {
+    fn depth_first(&mut self) {
         for node in 0..self.graph.nodes.len() as u32 {
             if self.has_lost() {
                 return;
             }
-            if self.is_root(successors, node) {
+            if self.is_root(node) {
                 self.demand(node);
             }
         }
@@ -172,7 +148,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The given order, but what frees registers goes at once. If lazy, what takes them waits until it is needed.
-    fn greedily(&mut self, successors: &Successors, is_lazy: bool) {
+    fn greedily(&mut self, is_lazy: bool) {
         let nodes = 0..self.graph.nodes.len() as u32;
         let mut waiting_for: Vec<u32> = nodes.clone().map(|node| self.graph.predecessors(node).len() as u32).collect();
         let mut seen = 0;
@@ -183,12 +159,12 @@ impl<'a> Walk<'a> {
             if self.is_placed[node as usize] {
                 continue;
             }
-            if !is_lazy || self.is_root(successors, node) || !self.is_worth_putting_off(node) {
+            if !is_lazy || self.is_root(node) || !self.is_worth_putting_off(node) {
                 self.demand(node);
             }
             while let Some(&placed) = self.order.get(seen) {
                 seen += 1;
-                for &next in successors.after(placed) {
+                for &next in self.graph.successors(placed) {
                     waiting_for[next as usize] -= 1;
                     let is_ready = waiting_for[next as usize] == 0 && !self.is_placed[next as usize];
                     if is_ready && self.growth(next) <= 0 {

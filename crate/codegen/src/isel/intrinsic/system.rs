@@ -53,11 +53,11 @@ impl Selector<'_> {
         match name {
             "s.barrier" => self.barrier(),
             "wave.barrier" => self.pseudo(Opcode::MemoryFence),
-            "sched.barrier" => {
-                self.pseudo(if self.immediate(call, 0) == 0 { Opcode::Fence } else { Opcode::MemoryFence })
-            }
-            // Hints for llc's scheduler, and markers that another place has acted on.
-            "sched.group.barrier" | "iglp.opt" | "unreachable" | "init.exec" | "asyncmark" => {}
+            "sched.barrier" => self.directive(call, Opcode::ScheduleBarrier),
+            "sched.group.barrier" => self.directive(call, Opcode::ScheduleGroup),
+            "iglp.opt" => self.directive(call, Opcode::Interleave),
+            // Markers that another place has acted on.
+            "unreachable" | "init.exec" | "asyncmark" => {}
             "init.exec.from.input" if self.is_scalar_parameter(inst.args[0]) => {}
             // A function that returns would have to give its caller's inactive lanes back.
             "init.whole.wave" if self.cx.function.conv.is_chain() || self.cx.function.conv.is_shader() => {
@@ -141,6 +141,12 @@ impl Selector<'_> {
 
     pub(super) fn pseudo(&mut self, opcode: Opcode) {
         self.b.push(Inst::new(opcode, &[], &[]).flagged(Flags::EFFECT));
+    }
+
+    fn directive(&mut self, call: Value, opcode: Opcode) {
+        let arguments: Vec<Operand> =
+            (0..self.body[call].args.len()).map(|at| self.immediate(call, at).into()).collect();
+        self.b.push(Inst::new(opcode, &[], &arguments).flagged(Flags::EFFECT));
     }
 
     /// In a group of one wave the instruction does nothing, so SCC is set beforehand.

@@ -5,33 +5,34 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Unit};
+use super::graph::{CLASSES, Counter, Graph, Level};
 use crate::analysis::pressure::Pressure;
 
 /// The most instructions that may move up with one load.
 const LARGEST_SLICE: usize = 64;
-/// For each unit, how many later loads are looked at. LDS and scalar loads are quick, and count to less.
+/// For each counter, how many later loads are looked at. LDS and scalar loads are quick, and count to less.
 const LOOK_AHEAD: [usize; 3] = [64, 14, 12];
 
 struct Hoister<'a> {
     graph: &'a Graph,
     positions: Vec<usize>,
     pressures: [Pressure; 2],
-    room: [i32; 2],
+    room: Level,
     is_placed: Vec<bool>,
-    /// For each load, the batch that it went out in; for each unit, the batch that nothing has waited for yet.
+    /// For each load, the batch that it went out in; for each counter, the batch that nothing has waited for yet.
     batches: Vec<u32>,
     open_batch: [u32; 3],
     order: Vec<u32>,
 }
 
-pub fn batch_loads(graph: &Graph, given: Vec<u32>, levels: &[[i32; 2]], room: [i32; 2]) -> Vec<u32> {
+/// Nothing if there are too few loads.
+pub fn batch_loads(graph: &Graph, given: &[u32], levels: &[Level], room: Level) -> Option<Vec<u32>> {
     let mut loads: [Vec<u32>; 3] = Default::default();
-    for &node in &given {
-        graph.nodes[node as usize].load.inspect(|&unit| loads[unit as usize].push(node));
+    for &node in given {
+        graph.nodes[node as usize].load.inspect(|&counter| loads[counter as usize].push(node));
     }
     if loads.iter().all(|loads| loads.len() < 2) {
-        return given;
+        return None;
     }
     let mut hoister = Hoister {
         graph,
@@ -46,16 +47,19 @@ pub fn batch_loads(graph: &Graph, given: Vec<u32>, levels: &[[i32; 2]], room: [i
     given.iter().enumerate().for_each(|(position, &node)| hoister.positions[node as usize] = position);
     let mut later = loads.each_ref().map(Vec::as_slice);
     for (position, &node) in given.iter().enumerate() {
-        for unit in [Unit::Scalar, Unit::Lds, Unit::Memory] {
-            if !later[unit as usize].is_empty() && !hoister.is_placed[node as usize] && hoister.waits_for(node, unit) {
-                let later = &mut later[unit as usize];
+        for counter in [Counter::Scalar, Counter::Lds, Counter::Memory] {
+            if !later[counter as usize].is_empty()
+                && !hoister.is_placed[node as usize]
+                && hoister.waits_for(node, counter)
+            {
+                let later = &mut later[counter as usize];
                 *later = &later[later.iter().take_while(|&&load| hoister.is_placed[load as usize]).count()..];
-                hoister.fill_batch(unit, later, position);
+                hoister.fill_batch(counter, later, position);
             }
         }
         hoister.place(node);
     }
-    hoister.order
+    Some(hoister.order)
 }
 
 impl Hoister<'_> {
@@ -63,24 +67,24 @@ impl Hoister<'_> {
         if !std::mem::replace(&mut self.is_placed[node as usize], true) {
             self.order.push(node);
             self.batches[node as usize] =
-                self.graph.nodes[node as usize].load.map_or(0, |unit| self.open_batch[unit as usize]);
+                self.graph.nodes[node as usize].load.map_or(0, |counter| self.open_batch[counter as usize]);
         }
     }
 
     /// Whether a node needs a load of the open batch, or one that would join it.
-    fn waits_for(&self, node: u32, unit: Unit) -> bool {
+    fn waits_for(&self, node: u32, counter: Counter) -> bool {
         let mut sources =
             self.graph.uses(node).iter().filter_map(|&value| self.graph.values[value as usize].definition);
         sources.any(|source| {
             let is_open =
-                !self.is_placed[source as usize] || self.batches[source as usize] == self.open_batch[unit as usize];
-            self.graph.nodes[source as usize].load == Some(unit) && is_open
+                !self.is_placed[source as usize] || self.batches[source as usize] == self.open_batch[counter as usize];
+            self.graph.nodes[source as usize].load == Some(counter) && is_open
         })
     }
 
-    fn fill_batch(&mut self, unit: Unit, later: &[u32], position: usize) {
-        for &load in later.iter().take(LOOK_AHEAD[unit as usize]) {
-            let Some(slice) = self.slice(load, unit) else { continue };
+    fn fill_batch(&mut self, counter: Counter, later: &[u32], position: usize) {
+        for &load in later.iter().take(LOOK_AHEAD[counter as usize]) {
+            let Some(slice) = self.slice(load, counter) else { continue };
             let (growth, end) = (self.growth(&slice), self.positions[load as usize]);
             let fits = |class: usize| {
                 growth[class] <= 0 || self.pressures[class].max(position, end) + growth[class] <= self.room[class]
@@ -91,15 +95,16 @@ impl Hoister<'_> {
             (0..2).for_each(|class| self.pressures[class].add(position, end, growth[class]));
             slice.into_iter().for_each(|node| self.place(node));
         }
-        self.open_batch[unit as usize] += 1;
+        self.open_batch[counter as usize] += 1;
     }
 
     /// A load and all that must come before it, in order, unless some of that would wait or has an effect.
-    fn slice(&self, load: u32, unit: Unit) -> Option<SmallVec<[u32; 8]>> {
+    fn slice(&self, load: u32, counter: Counter) -> Option<SmallVec<[u32; 8]>> {
         let (mut slice, mut next) = (SmallVec::<[u32; 8]>::from_slice(&[load]), 0);
         while let Some(&index) = slice.get(next) {
             let node = &self.graph.nodes[index as usize];
-            let waits = self.waits_for(index, unit) || (unit != Unit::Memory && self.waits_for(index, Unit::Memory));
+            let waits = self.waits_for(index, counter)
+                || (counter != Counter::Memory && self.waits_for(index, Counter::Memory));
             if self.is_placed[index as usize] || node.has_effect || waits || slice.len() > LARGEST_SLICE {
                 return None;
             }
@@ -117,13 +122,13 @@ impl Hoister<'_> {
     }
 
     /// The results of a slice that stay live after it, less the sources that only it reads.
-    fn growth(&self, slice: &[u32]) -> [i32; 3] {
+    fn growth(&self, slice: &[u32]) -> [i32; CLASSES + 1] {
         let (graph, values) = (self.graph, &self.graph.values);
         let is_used_up = |value: u32| {
             slice.iter().filter(|&&node| graph.uses(node).contains(&value)).count() as u32
                 == values[value as usize].readers
         };
-        let mut growth = [0; 3];
+        let mut growth = [0; CLASSES + 1];
         for &node in slice {
             graph
                 .defs(node)
