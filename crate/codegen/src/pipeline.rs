@@ -45,7 +45,12 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     observer.machine("legalize", &func, true);
     if cx.options.optimize {
         let limits = scheduling_limits(cx, &func);
-sched::schedule(&mut func, &limits);
+        opt::separate_tuples(&mut func);
+        observer.machine("separate-tuples", &func, true);
+        let target = func.target;
+        opt::hoist_invariants(&mut func, |peaks| limits.room_for_invariants(&target, peaks));
+        observer.machine("hoist-invariants", &func, true);
+        sched::schedule(&mut func, &limits);
         observer.machine("schedule", &func, true);
     }
 

@@ -211,6 +211,9 @@ pub struct Hints {
     pub access: AccessFlags,
     /// For a buffer intrinsic that stands for an atomic instruction, the scope that it must be seen in.
     pub scope: Option<crate::Scope>,
+    /// The lists of `!alias.scope` and `!noalias`, kept for intrinsics and for accesses to LDS.
+    pub alias_scopes: Option<MdId>,
+    pub noalias: Option<MdId>,
 }
 
 /// The integers from `start` up to but not including `end`, wrapping at the width of the value (at most 64 bits).

@@ -120,6 +120,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
         selector.block(position)?;
     }
     selector.finish_exec();
+    selector.apply_alias_scopes();
     Ok((selector.b.func, selector.interface))
 }
 

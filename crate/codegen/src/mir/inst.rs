@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 use gfxc_ir::{AccessFlags, Value};
-use gfxc_isa::{Form, Modifiers, Op};
+use gfxc_isa::{Form, Modifiers, Op, op};
 use smallvec::SmallVec;
 
 use super::operand::Vars;
@@ -44,6 +44,10 @@ pub enum Opcode {
     Address,
     /// Waits for these kinds of operation, if any is in flight.
     Wait(Pending),
+    /// Closes a batch of asynchronous loads to LDS.
+    AsyncMark,
+    /// Waits for all such batches but as many of the latest as its source says.
+    WaitForMark,
     /// An index into `Function::inline_asm`.
     InlineAsm(u32),
     /// The IR's `fence`, until `lower::memory_model` replaces it.
@@ -122,6 +126,14 @@ impl Semantics {
     }
 }
 
+/// The writing half of a load from memory straight into LDS.
+#[derive(Clone, Copy, Debug)]
+pub struct Fill {
+    /// Only `wait.asyncmark` waits for it.
+    pub is_async: bool,
+    pub allocation: Option<Value>,
+}
+
 /// What the memory model, the scheduler and the frame table need to know of a memory access.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -138,6 +150,9 @@ pub struct Access {
     pub extent: Option<(Value, i32, u32)>,
     pub frame_object: Option<Object>,
     pub semantics: Option<Semantics>,
+    pub fill: Option<Fill>,
+    /// Alias scopes say that it touches no LDS that a [`Fill`] of this function writes.
+    pub avoids_fills: bool,
 }
 
 impl Access {
@@ -151,6 +166,8 @@ impl Access {
             extent: None,
             frame_object: None,
             semantics: None,
+            fill: None,
+            avoids_fills: false,
         }
     }
 }
@@ -169,6 +186,8 @@ bitflags! {
         /// A copy that stands for one source of a phi, or for its result.
         const PHI_SOURCE = 16;
         const PHI_RESULT = 32;
+/// A copy that gives a tuple a dword of its own.
+const FOR_TUPLE = 64;
     }
 }
 
@@ -314,6 +333,10 @@ impl Inst {
             Word::Label(block) => Some(*block),
             _ => None,
         }
+    }
+
+    pub fn changes_float_mode(&self) -> bool {
+        matches!(self.op(), Some(op::S_DENORM_MODE | op::S_ROUND_MODE | op::S_SETREG_B32 | op::S_SETREG_IMM32_B32))
     }
 
     pub fn writes_exec(&self) -> bool {

@@ -28,7 +28,7 @@ pub use crate::target::register::{Bank, PhysReg, RegisterSet};
 pub use cfg::{Cfg, Graph};
 pub use disjoint_sets::DisjointSets;
 pub use dominators::Dominators;
-pub use inst::{Access, Direction, ExecMode, Flags, Inst, Memories, Opcode, Pending, Reason, Semantics};
+pub use inst::{Access, Direction, ExecMode, Fill, Flags, Inst, Memories, Opcode, Pending, Reason, Semantics};
 pub(crate) use operand::operands;
 pub use operand::{Operand, Var, Word, Words, copy_words};
 pub use parse::parse;

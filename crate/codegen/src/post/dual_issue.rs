@@ -1,6 +1,6 @@
 //! Pairs independent vector instructions into VOPD, on gfx11 and later in wave32.
 
-use gfxc_isa::{Features, Form, Reg, Target, Traits, vopd};
+use gfxc_isa::{Features, Form, Reg, Target, Timing, Traits, vopd};
 use smallvec::SmallVec;
 
 use super::{Code, Line, Role};
@@ -13,19 +13,60 @@ pub fn pair(code: &mut Code, target: &Target) {
         return;
     }
     for lines in &mut code.blocks {
-        let mut is_taken = vec![false; lines.len()];
+        let (mut is_taken, mut clock) = (vec![false; lines.len()], Clock::default());
         for index in 0..lines.len() {
-            if !is_taken[index]
-                && is_candidate(&lines[index])
-                && let Some((partner, both)) = find_partner(&lines[index..], &is_taken[index..], target)
+            if is_taken[index] {
+                continue;
+            }
+            clock.await_sources(&lines[index]);
+            if is_candidate(&lines[index])
+                && let Some((partner, both)) = find_partner(&lines[index..], &is_taken[index..], &clock, target)
             {
                 lines[index].inst = both;
                 lines[index].second_origin = lines[index + partner].origin.into();
                 is_taken[index + partner] = true;
             }
+            clock.issue(&lines[index], target);
         }
         let mut is_taken = is_taken.into_iter();
         lines.retain(|_| is_taken.next() == Some(false));
+    }
+}
+
+/// When results arrive, since a partner whose sources are late would hold up both halves.
+struct Clock {
+    now: u32,
+    /// By file and register.
+    ready: [[u32; 256]; 2],
+}
+
+impl Default for Clock {
+    fn default() -> Clock {
+        Clock { now: 0, ready: [[0; 256]; 2] }
+    }
+}
+
+impl Clock {
+    fn ready_at(&self, registers: &[Reg]) -> u32 {
+        let times =
+            |reg: &Reg| self.ready[usize::from(reg.is_vector())].iter().skip(reg.index.into()).take(reg.count.into());
+        registers.iter().flat_map(times).copied().max().unwrap_or(0)
+    }
+
+    fn await_sources(&mut self, line: &Line) {
+        self.now = self.now.max(self.ready_at(&line.reads()));
+    }
+
+    fn issue(&mut self, line: &Line, target: &Target) {
+        let done = self.now + u32::from(Timing::of(line.inst.op, &line.inst.mods, target).latency);
+        for reg in line.writes() {
+            self.ready[usize::from(reg.is_vector())]
+                .iter_mut()
+                .skip(reg.index.into())
+                .take(reg.count.into())
+                .for_each(|time| *time = done);
+        }
+        self.now += 1;
     }
 }
 
@@ -34,7 +75,7 @@ fn is_candidate(line: &Line) -> bool {
 }
 
 /// A later instruction that can move up beside the first, and the two together.
-fn find_partner(lines: &[Line], is_taken: &[bool], target: &Target) -> Option<(usize, gfxc_isa::Inst)> {
+fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Target) -> Option<(usize, gfxc_isa::Inst)> {
     let mut written: SmallVec<[Reg; 16]> = lines[0].writes().collect();
     let mut read: SmallVec<[Reg; 32]> = SmallVec::new();
     let touches = |set: &[Reg], register: Reg| set.iter().any(|other| other.overlaps(register));
@@ -46,6 +87,7 @@ fn find_partner(lines: &[Line], is_taken: &[bool], target: &Target) -> Option<(u
         };
         if is_candidate(line)
             && is_independent()
+            && clock.ready_at(&reads) <= clock.now + crate::sched::knob("VS", 1) as u32
             && let Some(both) = vopd::pair(&lines[0].inst, &line.inst, target)
         {
             return Some((distance, both));

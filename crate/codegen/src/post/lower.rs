@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_isa::{Features, Operand, Reg, Reloc, op};
 
 use super::frame::{FrameCode, set_up_scratch};
-use super::{Code, Line, Out, Reach, Role};
+use super::{Code, Demand, Line, Out, Reach, Role};
 use crate::mir::{self, Bank, Block, Function, Inst, Opcode, PhysReg, Reason, Relocation, Word};
 use crate::opt::constant_bits;
 use crate::target::Context;
@@ -96,7 +96,8 @@ impl Lowerer<'_> {
                     origin: inst.origin,
                     second_origin: None.into(),
                     frame_object: inst.access.as_ref().and_then(|access| access.frame_object).into(),
-                    reach: inst.access.as_deref().map_or(Reach::Nothing, Reach::of),
+                    reach: inst.access.as_deref().map_or(Reach::Nothing, Reach::in_global_memory),
+                    lds_reach: inst.access.as_deref().map_or(Reach::Anything, Reach::in_lds),
                     number: 0,
                     cover: None,
                 });
@@ -110,7 +111,12 @@ impl Lowerer<'_> {
             }
             Opcode::Leave => self.leave(inst),
             Opcode::ReturnToEpilog => self.out.emit_role(Role::ReturnToEpilog),
-            Opcode::Wait(pending) => self.out.emit_role(Role::Wait(pending)),
+            Opcode::Wait(pending) => self.out.emit_role(Role::Wait(Demand::Drain(pending))),
+            Opcode::AsyncMark => self.out.emit_role(Role::Wait(Demand::Mark)),
+            Opcode::WaitForMark => {
+                let marks = inst.source(0).constant().map_or(0, |marks| marks.min(u8::MAX.into()) as u8);
+                self.out.emit_role(Role::Wait(Demand::AllButMarks(marks)));
+            }
             Opcode::InlineAsm(index) => {
                 let asm = &self.func.inline_asm[index as usize];
                 let operands: Vec<Operand> = inst.operands.iter().map(|operand| self.operand(operand)).collect();

@@ -21,7 +21,7 @@ pub use lower::lower;
 pub use waits::{counters_raised_by, counts_awaited_by};
 
 use crate::mir::frame::Object;
-use crate::mir::{Access, Memories, Pending, PhysReg, Reason};
+use crate::mir::{Access, Fill, Memories, Pending, PhysReg, Reason};
 
 /// Symbol ids from here on are indices into `Code::symbols`; those below are block numbers.
 pub const FIRST_SYMBOL: u32 = 1 << 24;
@@ -46,13 +46,23 @@ pub enum Role {
     /// A branch through the program counter, to this block.
     FarBranch(u32),
     /// This role and those below have no instruction of their own.
-    Wait(Pending),
+    Wait(Demand),
     Asm(Text),
     Label(Text),
     ReturnToEpilog,
 }
 
-/// The global memory that a line may touch, as far as it matters for the order of scalar loads and vector stores.
+/// What a line asks of the pass that inserts waits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Demand {
+    /// A wait for these kinds of operation, and for the line's implicit registers.
+    Drain(Pending),
+    Mark,
+    /// A wait for the asynchronous loads before all marks but this many.
+    AllButMarks(u8),
+}
+
+/// The part of a memory that a line may touch, as far as it matters for waits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reach {
     /// None, or only such as never changes.
@@ -63,11 +73,21 @@ pub enum Reach {
 }
 
 impl Reach {
-    pub fn of(access: &Access) -> Reach {
-        match access.allocation {
-            _ if !access.memories.contains(Memories::GLOBAL) => Reach::Nothing,
-            Some(allocation) => Reach::Allocation(allocation.as_u32() as u8),
-            None => Reach::Anything,
+    fn within(allocation: Option<Value>) -> Reach {
+        allocation.map_or(Reach::Anything, |allocation| Reach::Allocation(allocation.as_u32() as u8))
+    }
+
+    /// For the order of scalar loads and vector stores.
+    pub fn in_global_memory(access: &Access) -> Reach {
+        if access.memories.contains(Memories::GLOBAL) { Reach::within(access.allocation) } else { Reach::Nothing }
+    }
+
+    /// For the order of loads to LDS and other accesses. An asynchronous load keeps no order with those.
+    pub fn in_lds(access: &Access) -> Reach {
+        match access.fill {
+            Some(Fill { is_async: false, allocation }) => Reach::within(allocation),
+            None if !access.avoids_fills && access.memories.contains(Memories::LDS) => Reach::within(access.allocation),
+            _ => Reach::Nothing,
         }
     }
 
@@ -92,6 +112,7 @@ pub struct Line {
     pub second_origin: PackedOption<Value>,
     pub frame_object: PackedOption<Object>,
     pub reach: Reach,
+    pub lds_reach: Reach,
     /// What a [`Cover`] calls it. Lines that are added once hazards are being covered have 0.
     pub number: u32,
     pub cover: Option<Box<Cover>>,
@@ -111,6 +132,7 @@ impl Line {
             second_origin: None.into(),
             frame_object: None.into(),
             reach: Reach::Nothing,
+            lds_reach: Reach::Anything,
             number: 0,
             cover: None,
         }

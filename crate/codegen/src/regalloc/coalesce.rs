@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::analysis::liveness::{
     BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite,
 };
-use crate::mir::{Bank, Function, Inst, Opcode, Operand, Var, Word};
+use crate::mir::{Bank, Flags, Function, Inst, Opcode, Operand, Var, Word};
 use crate::target::tuple_alignment;
 
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
@@ -90,10 +90,11 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
     groups
 }
 
-/// Innermost loops first, and at each depth destinations, then copies, then sources.
+/// Innermost loops first, and at each depth destinations, then copies, then sources. The copies made for
+/// tuples come last of all.
 fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinity, u32)> + use<> {
     let is_free = |var: Var| func.vars[var].pinned.is_none();
-    let mut affinities: Vec<[Vec<(Affinity, u32)>; 3]> = Vec::new();
+    let (mut affinities, mut last) = (Vec::<[Vec<(Affinity, u32)>; 3]>::new(), Vec::new());
     for (number, &(id, block)) in live.numbered.iter().enumerate() {
         let inst = &func.insts[id];
         let mut affinity = |affinity| {
@@ -107,7 +108,9 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
             affinities[depth][turn].push((affinity, number as u32));
         };
         if let Some((Word::Var(to), Word::Var(from))) = inst.as_copy() {
-            if is_free(to) && is_free(from) {
+            if inst.flags.contains(Flags::FOR_TUPLE) {
+                last.push((Affinity::Copy, number as u32));
+            } else if is_free(to) && is_free(from) {
                 affinity(Affinity::Copy);
             }
             continue;
@@ -120,7 +123,7 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
             }
         }
     }
-    affinities.into_iter().rev().flatten().flatten()
+    affinities.into_iter().rev().flatten().flatten().chain(last)
 }
 
 fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {

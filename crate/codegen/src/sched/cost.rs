@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_isa::{Features, Generation, Op, Target, Timing, Traits, Unit, op};
 
-use crate::mir::{Bank, Function, Inst, Opcode, Pending, PhysReg, Var, Word};
+use crate::mir::{Bank, Flags, Function, Inst, Opcode, Pending, PhysReg, Var, Word};
 
 /// Each variable's register, once there is one.
 pub type Places<'a> = Option<&'a [Option<PhysReg>]>;
@@ -78,7 +78,9 @@ impl Cost {
 pub fn is_idle_copy(func: &Function, inst: &Inst, places: Places) -> bool {
     match (inst.as_copy(), places) {
         (Some((Word::Var(to), Word::Var(from))), Some(places)) => places[to.index()] == places[from.index()],
-        (Some((Word::Var(to), Word::Var(from))), None) => func.vars[to].bank == func.vars[from].bank,
+        (Some((Word::Var(to), Word::Var(from))), None) => {
+            func.vars[to].bank == func.vars[from].bank && !inst.flags.contains(Flags::FOR_TUPLE)
+        }
         _ => false,
     }
 }

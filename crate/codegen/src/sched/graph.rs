@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gfxc_isa::{Unit, op};
+use gfxc_isa::Unit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::clusters;
 use super::cost::{Cost, Places, is_idle_copy};
 use super::directives::{Edges, is_directive};
 use crate::mir::{Access, Bank, Flags, Function, Inst, InstId, Opcode, PhysReg, Var, Word};
@@ -32,7 +33,7 @@ pub enum Counter {
     Scalar,
 }
 
-/// One instruction, or a run that passes SCC along.
+/// One instruction, a run that passes SCC along, or a cluster of accesses.
 pub struct Node {
     pub insts: Range<usize>,
     /// Its parts of the graph's lists.
@@ -151,6 +152,7 @@ struct Memory<'a> {
 pub struct Builder<'a> {
     places: Places<'a>,
     obeys_groups: bool,
+    keeps_clusters: bool,
     /// Each variable's current value, valid if it is at least `first_value`.
     current: SecondaryMap<Var, u32>,
     first_value: u32,
@@ -164,13 +166,10 @@ pub struct Builder<'a> {
     has_resources: bool,
 }
 
-fn changes_mode(inst: &Inst) -> bool {
-    matches!(inst.op(), Some(op::S_DENORM_MODE | op::S_ROUND_MODE | op::S_SETREG_B32 | op::S_SETREG_IMM32_B32))
-}
-
 fn may_overlap(a: &Access, b: &Access) -> bool {
     match (a.allocation.zip(b.allocation), a.extent.zip(b.extent)) {
         _ if !a.memories.intersects(b.memories) => false,
+        _ if (a.fill.is_some() && b.avoids_fills) || (b.fill.is_some() && a.avoids_fills) => false,
         (Some((a, b)), _) if a != b => false,
         (_, Some(((a, a_start, a_size), (b, b_start, b_size)))) if a == b => {
             let (a_start, b_start) = (i64::from(a_start), i64::from(b_start));
@@ -200,7 +199,7 @@ impl<'a> Memory<'a> {
                 }
                 if access.writes { &mut self.stores } else { &mut self.loads }.push((node, access));
             }
-            None if !inst.flags.contains(Flags::EFFECT) || changes_mode(inst) || is_directive(inst) => {}
+            None if !inst.flags.contains(Flags::EFFECT) || inst.changes_float_mode() || is_directive(inst) => {}
             _ => {
                 predecessors.extend(self.fence.replace(node));
                 predecessors.extend(self.loads.drain(..).chain(self.stores.drain(..)).map(|access| access.0));
@@ -212,10 +211,11 @@ impl<'a> Memory<'a> {
 impl<'a> Builder<'a> {
     pub fn new(func: &Function, places: Places<'a>) -> Self {
         let (changes_mode, (current, resources, predecessors, vars)) =
-            (func.all_insts().any(changes_mode), Default::default());
+            (func.all_insts().any(Inst::changes_float_mode), Default::default());
         Builder {
             places,
             obeys_groups: true,
+            keeps_clusters: false,
             current,
             first_value: 1,
             changes_mode,
@@ -230,6 +230,11 @@ impl<'a> Builder<'a> {
         Builder { obeys_groups: false, ..self }
     }
 
+    /// Accesses that stand back to back then make one node.
+    pub fn with_clusters(self) -> Self {
+        Builder { keeps_clusters: true, ..self }
+    }
+
     pub fn build(&mut self, func: &Function, ids: &[InstId], outlives: &dyn Fn(Var) -> bool) -> Graph {
         let count = ids.len();
         let (nodes, values) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
@@ -241,7 +246,9 @@ impl<'a> Builder<'a> {
         let mut directives = ids.iter().any(|&id| is_directive(&func.insts[id])).then(Edges::default);
         let mut start = 0;
         while start < count {
-            let (index, end) = (graph.nodes.len() as u32, start + run_length(func, &ids[start..]));
+            let cluster =
+                if self.keeps_clusters { cluster_length(func, &ids[start..], &graph.costs[start..]) } else { 1 };
+            let (index, end) = (graph.nodes.len() as u32, start + run_length(func, &ids[start..]).max(cluster));
             let (mut has_effect, mut load) = (false, None);
             for at in start..end {
                 let inst = &func.insts[ids[at]];
@@ -350,7 +357,7 @@ impl<'a> Builder<'a> {
         }
         let writes = inst.defs().iter().flat_map(|def| &def.words).filter_map(resource_of);
         let clobbers_m0 = matches!(inst.opcode, Opcode::InlineAsm(_)).then_some(Word::Fixed(PhysReg::M0));
-        for written in writes.chain(changes_mode(inst).then_some(MODE)).chain(clobbers_m0) {
+        for written in writes.chain(inst.changes_float_mode().then_some(MODE)).chain(clobbers_m0) {
             let resource = resources.entry(written).or_default();
             predecessors.extend(resource.writer.replace(node).into_iter().chain(resource.readers.drain(..)));
         }
@@ -365,6 +372,17 @@ fn run_length(func: &Function, ids: &[InstId]) -> usize {
     let continues = |inst: &&Inst| func.reads_condition(inst) || !func.sets_condition(inst);
     let following = ids[1..].iter().map(|&id| &func.insts[id]).take_while(continues);
     following.enumerate().filter(|(_, inst)| func.reads_condition(inst)).last().map_or(1, |(at, _)| at + 2)
+}
+
+/// The accesses of one kind that come first, as far as none needs the result of another.
+fn cluster_length(func: &Function, ids: &[InstId], costs: &[Cost]) -> usize {
+    let is_alike = |cost: &Cost| (cost.unit, cost.kinds) == (costs[0].unit, costs[0].kinds);
+    let is_independent = |at: usize| {
+        let results = || ids[..at].iter().flat_map(|&id| func.insts[id].def_vars());
+        func.insts[ids[at]].use_vars().all(|source| results().all(|result| result != source))
+    };
+    let limit = clusters::size_limit(&costs[0], &func.target).min(ids.len());
+    (1..limit).find(|&at| !is_alike(&costs[at]) || !is_independent(at)).unwrap_or(limit)
 }
 
 fn counter_of(inst: &Inst, cost: &Cost) -> Option<Counter> {

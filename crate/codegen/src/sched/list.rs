@@ -6,7 +6,7 @@
 //! still fit, which means that the next node of that order can always go.
 
 use super::cost::{Clock, Readiness, Results};
-use super::graph::{CLASSES, Counter, Graph, Level};
+use super::graph::{CLASSES, Graph, Level};
 use crate::analysis::pressure::Pressure;
 use crate::mir::{Function, InstId};
 
@@ -14,9 +14,9 @@ use crate::mir::{Function, InstId};
 const WINDOW: usize = 512;
 const MOST_CANDIDATES: usize = 96;
 
-pub struct Registers<'a> {
+pub struct Registers {
     /// The pressure at each node of the given order.
-    pub levels: &'a [Level],
+    pub levels: Vec<Level>,
     pub room: Level,
 }
 
@@ -24,8 +24,6 @@ pub struct Scheduler<'a> {
     func: &'a Function,
     ids: &'a [InstId],
     graph: &'a Graph,
-    given: &'a [u32],
-    positions: Vec<usize>,
     due: Vec<i32>,
     /// For each class that could run out, the pressure along what is left of the given order.
     pressures: [Option<Pressure>; CLASSES],
@@ -45,17 +43,10 @@ pub struct Scheduler<'a> {
 
 impl<'a> Scheduler<'a> {
     /// After allocation there is no pressure to mind.
-    pub fn new(
-        func: &'a Function,
-        ids: &'a [InstId],
-        graph: &'a Graph,
-        given: &'a [u32],
-        registers: Option<Registers>,
-    ) -> Self {
-        let (mut positions, mut last_read) = (vec![0; given.len()], vec![0; graph.values.len()]);
-        for (position, &node) in given.iter().enumerate() {
-            positions[node as usize] = position;
-            graph.uses(node).iter().for_each(|&value| last_read[value as usize] = position);
+    pub fn new(func: &'a Function, ids: &'a [InstId], graph: &'a Graph, registers: Option<Registers>) -> Self {
+        let mut last_read = vec![0; graph.values.len()];
+        for node in 0..graph.nodes.len() {
+            graph.uses(node as u32).iter().for_each(|&value| last_read[value as usize] = node);
         }
         let pressure = |class: usize| {
             let Registers { levels, room } = registers.as_ref()?;
@@ -67,28 +58,26 @@ impl<'a> Scheduler<'a> {
             func,
             ids,
             graph,
-            given,
-            due: due_times(graph, given),
-            positions,
+            due: due_times(graph),
             pressures: std::array::from_fn(pressure),
             room: registers.map_or([0; CLASSES], |registers| registers.room),
             readers_left: graph.values.iter().map(|value| value.readers).collect(),
             last_read,
-            waiting_for: (0..given.len() as u32).map(|node| graph.predecessors(node).len() as u32).collect(),
-            needs: vec![Readiness::default(); given.len()],
+            waiting_for: (0..graph.nodes.len() as u32).map(|node| graph.predecessors(node).len() as u32).collect(),
+            needs: vec![Readiness::default(); graph.nodes.len()],
             ready: Vec::new(),
             head: 0,
             horizon: 0,
-            is_placed: vec![false; given.len()],
+            is_placed: vec![false; graph.nodes.len()],
         }
     }
 
     pub fn run(mut self, clock: &mut Clock, results: &mut Results) -> Vec<u32> {
-        let (graph, mut order) = (self.graph, Vec::with_capacity(self.given.len()));
-        while self.head < self.given.len() {
-            while self.horizon < self.given.len().min(self.head + WINDOW) {
+        let (graph, mut order) = (self.graph, Vec::with_capacity(self.graph.nodes.len()));
+        while self.head < self.graph.nodes.len() {
+            while self.horizon < self.graph.nodes.len().min(self.head + WINDOW) {
                 self.horizon += 1;
-                self.admit(self.given[self.horizon - 1], clock, results);
+                self.admit(self.horizon as u32 - 1, clock, results);
             }
             let node = self.choose(clock);
             self.ready.remove(self.rank(node));
@@ -102,19 +91,19 @@ impl<'a> Scheduler<'a> {
             }
             self.is_placed[node as usize] = true;
             order.push(node);
-            self.head += self.given[self.head..].iter().take_while(|&&node| self.is_placed[node as usize]).count();
+            self.head += self.is_placed[self.head..].iter().take_while(|&&is_placed| is_placed).count();
         }
         order
     }
 
     /// Where a node is, or belongs, in `ready`.
     fn rank(&self, node: u32) -> usize {
-        let key = |node: u32| (self.due[node as usize], self.positions[node as usize]);
+        let key = |node: u32| (self.due[node as usize], node as usize);
         self.ready.partition_point(|&other| key(other) > key(node))
     }
 
     fn admit(&mut self, node: u32, clock: &Clock, results: &Results) {
-        if self.waiting_for[node as usize] > 0 || self.positions[node as usize] >= self.horizon {
+        if self.waiting_for[node as usize] > 0 || (node as usize) >= self.horizon {
             return;
         }
         for at in self.graph.nodes[node as usize].insts.clone() {
@@ -130,8 +119,8 @@ impl<'a> Scheduler<'a> {
         // A node that did not fit: none fits that grows as much and comes from as far.
         let mut misfit = (usize::MAX, [0; CLASSES]);
         let candidates = self.ready.iter().rev().take(MOST_CANDIDATES);
-        for &node in candidates.chain([&self.given[self.head]]) {
-            let (at, position) = (earliest(node), self.positions[node as usize]);
+        for &node in candidates.chain([&(self.head as u32)]) {
+            let (at, position) = (earliest(node), node as usize);
             if best.is_some_and(|best| best.0 <= at) {
                 continue;
             }
@@ -146,7 +135,7 @@ impl<'a> Scheduler<'a> {
                 break;
             }
         }
-        best.map_or(self.given[self.head], |best| best.1)
+        best.map_or(self.head as u32, |best| best.1)
     }
 
     /// How many more registers of each class would be live after a node.
@@ -167,7 +156,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn take_registers(&mut self, node: u32) {
-        let (graph, position) = (self.graph, self.positions[node as usize]);
+        let (graph, position) = (self.graph, node as usize);
         let mut add = |value: u32, end: usize, amount: i32| {
             let pressure = self.pressures.get_mut(graph.values[value as usize].class).and_then(Option::as_mut);
             pressure.into_iter().for_each(|pressure| pressure.add(self.head, end, amount));
@@ -184,14 +173,14 @@ impl<'a> Scheduler<'a> {
 }
 
 /// The latest cycle at which each node can issue without holding up the given order.
-fn due_times(graph: &Graph, given: &[u32]) -> Vec<i32> {
-    let (end, mut due) = (given.len() as i32, vec![i32::MAX; given.len()]);
+fn due_times(graph: &Graph) -> Vec<i32> {
+    let (end, mut due) = (graph.nodes.len() as i32, vec![i32::MAX; graph.nodes.len()]);
     // The matrix unit takes its instructions in turn.
     let mut next_matrix = i32::MAX;
-    let (slope, _) = (super::knob("SLOPE", 8), Counter::Memory);
-    for (position, &node) in given.iter().enumerate().rev() {
+    let slope = super::knob("SLOPE", 8);
+    for node in (0..end as u32).rev() {
         let cost = graph.cost(node);
-        let turn = end - (end - position as i32) * slope / 8;
+        let turn = end - (end - node as i32) * slope / 8;
         let mut own = due[node as usize].min(turn).min(end - i32::from(cost.latency));
         if cost.passes > 0 {
             own = own.min(next_matrix - i32::from(cost.passes));

@@ -20,8 +20,14 @@ struct Walk<'a> {
     stack: Vec<(u32, usize)>,
 }
 
-/// The order, and the pressure at each of its nodes. The given order stays unless another is better.
-pub fn for_low_pressure(graph: &Graph, start: Level, carefree_vgprs: i32) -> (Vec<u32>, Vec<Level>) {
+/// An order, with the pressure at each of its nodes.
+pub struct Plan {
+    pub order: Vec<u32>,
+    pub levels: Vec<Level>,
+}
+
+/// The given order stays unless another is better.
+pub fn for_low_pressure(graph: &Graph, start: Level, carefree_vgprs: i32) -> Plan {
     let carefree = [CAREFREE_SGPRS, carefree_vgprs];
     let mut best = Walk::new(graph, start, carefree, i32::MAX);
     (0..graph.nodes.len() as u32).for_each(|node| best.place(node));
@@ -41,14 +47,13 @@ pub fn for_low_pressure(graph: &Graph, start: Level, carefree_vgprs: i32) -> (Ve
             }
         }
     }
-    (best.order, best.levels)
+    Plan { order: best.order, levels: best.levels }
 }
 
-/// An order, with the pressure at each of its nodes.
-pub fn measure(graph: &Graph, order: &[u32], start: Level) -> (Vec<u32>, Vec<Level>) {
+pub fn measure(graph: &Graph, order: impl IntoIterator<Item = u32>, start: Level) -> Plan {
     let mut walk = Walk::new(graph, start, [0; 2], i32::MAX);
-    order.iter().for_each(|&node| walk.place(node));
-    (walk.order, walk.levels)
+    order.into_iter().for_each(|node| walk.place(node));
+    Plan { order: walk.order, levels: walk.levels }
 }
 
 impl<'a> Walk<'a> {

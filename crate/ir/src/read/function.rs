@@ -159,7 +159,13 @@ impl<'a> Reader<'a> {
         let ends_block = body[block].insts.last().is_some_and(|&last| body[last].op.is_terminator());
         let is_new = |&value: &Value| value >= first_value && body[block].insts[first_new..].contains(&value);
         if let Some(value) = result.filter(is_new) {
+            let is_in_lds =
+                body[value].pointer().is_some_and(|pointer| body.ty(pointer) == Type::Ptr(crate::space::LOCAL));
             let inst = &mut body[value];
+            if attached.alias_scopes.or(attached.noalias).is_some() && (is_in_lds || matches!(inst.op, Op::Target(_))) {
+                let hints = inst.hints_mut();
+                (hints.alias_scopes, hints.noalias) = (attached.alias_scopes, attached.noalias);
+            }
             inst.flags |= attached.flags;
             match inst.op.access_mut() {
                 Some(access) => access.flags |= attached.access,

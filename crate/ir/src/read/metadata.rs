@@ -29,6 +29,8 @@ pub(super) struct Attached {
     pub range: Option<Range>,
     pub max_ulps: f32,
     pub align: Align,
+    pub alias_scopes: Option<MdId>,
+    pub noalias: Option<MdId>,
 }
 
 impl<'a> Reader<'a> {
@@ -63,6 +65,10 @@ impl<'a> Reader<'a> {
             let name = self.take(Kind::Meta, "metadata such as `!dbg !1`")?.text;
             if name == "dbg" {
                 attached.loc = Some(self.metadata()?);
+            } else if name == "alias.scope" {
+                attached.alias_scopes = Some(self.metadata()?);
+            } else if name == "noalias" {
+                attached.noalias = Some(self.metadata()?);
             } else if matches!(name, "range" | "fpmath" | "align" | "mmra" | "noalias.addrspace") {
                 let node = self.metadata()?;
                 self.interpret(name, node, &mut attached);

@@ -245,7 +245,7 @@ impl Selector<'_> {
         let bytes = self.lds_transfer_size(call)?;
         site.mods =
             Modifiers { lds: true, offset: self.immediate(call, self.body[call].args.len() - 2) as i32, ..site.mods };
-        site.access = Access::new(Memories::GLOBAL | Memories::LDS, true);
+        site.access = self.filling(call);
         let destination = self.arg_word(call, 1);
         let m0 = self.b.set_m0(destination);
         self.buffer_access(load_op(Family::Buffer, bytes, false), &site, 0, &[Operand::off()], &[], Some(m0));

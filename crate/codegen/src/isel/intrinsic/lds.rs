@@ -193,7 +193,7 @@ impl Selector<'_> {
         (inst.mods.offset, inst.mods.lds) = (self.immediate(call, 3) as i32, own.is_none());
         inst.operands.push(self.b.set_m0(destination));
         let semantics = self.intrinsic_semantics(call, aux, Direction::Load);
-        self.b.push(inst.accessing(Access { semantics, ..Access::new(Memories::GLOBAL | Memories::LDS, true) }));
+        self.b.push(inst.accessing(Access { semantics, ..self.filling(call) }));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 use super::{Selected, one};
 use crate::isel::build::Element;
 use crate::isel::{Result, Selector};
-use crate::mir::{Bank, Flags, Inst, Opcode, Operand, Pending, Word, Words};
+use crate::mir::{Access, Bank, Flags, Inst, Memories, Opcode, Operand, Pending, Word, Words};
 
 /// Instructions without a result whose argument, if any, is their immediate.
 const COMMANDS: &[(&str, Op)] = &[
@@ -57,13 +57,19 @@ impl Selector<'_> {
             "sched.group.barrier" => self.directive(call, Opcode::ScheduleGroup),
             "iglp.opt" => self.directive(call, Opcode::Interleave),
             // Markers that another place has acted on.
-            "unreachable" | "init.exec" | "asyncmark" => {}
+            "unreachable" | "init.exec" => {}
+            "asyncmark" => {
+                let place_among_loads = Access { ordered: true, ..Access::new(Memories::empty(), false) };
+                self.b.push(Inst::new(Opcode::AsyncMark, &[], &[]).accessing(place_among_loads));
+            }
             "init.exec.from.input" if self.is_scalar_parameter(inst.args[0]) => {}
             // A function that returns would have to give its caller's inactive lanes back.
             "init.whole.wave" if self.cx.function.conv.is_chain() || self.cx.function.conv.is_shader() => {
                 return Ok(self.exec.entry_lanes.map(one));
             }
-            "wait.asyncmark" => self.pseudo(Opcode::Wait(Pending::LOADS)),
+            // Further arguments pick kinds of operation, which we do not tell apart.
+            "wait.asyncmark" if inst.args.len() > 1 => self.pseudo(Opcode::Wait(Pending::LOADS)),
+            "wait.asyncmark" => self.directive(call, Opcode::WaitForMark),
             "s.wait.event.export.ready" => {
                 self.b.effect(op::S_WAIT_EVENT, &[if self.b.since(Generation::Gfx12) { 2 } else { 0 }.into()])
             }

@@ -232,14 +232,14 @@ impl Selector<'_> {
         Some((first, (step - first_step) << shift))
     }
 
-    fn root_of(&self, pointer: Value) -> Value {
+    pub(super) fn root_of(&self, pointer: Value) -> Value {
         let is_derived = |value: Value| matches!(self.body[value].op, Op::PtrAdd | Op::Cast(CastOp::AddrSpaceCast));
         let chain = std::iter::successors(Some(pointer), |&value| is_derived(value).then(|| self.body[value].args[0]));
         chain.take(16).last().unwrap_or(pointer)
     }
 
     /// What came from outside, and might be the same memory under two names, counts as one allocation.
-    fn allocation_of(&self, root: Value) -> Option<Value> {
+    pub(super) fn allocation_of(&self, root: Value) -> Option<Value> {
         let outside = Some(Value::reserved_value());
         match self.body[root].op {
             Op::Alloca { .. } => Some(root),

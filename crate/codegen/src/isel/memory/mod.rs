@@ -2,6 +2,7 @@
 
 mod address;
 mod atomic;
+mod fills;
 mod policy;
 mod stack;
 

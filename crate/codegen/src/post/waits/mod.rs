@@ -4,12 +4,15 @@
 //! linear graph, and wait for the largest count that is safe. Operations of one kind on one counter finish in order;
 //! with scalar loads, or a mix of kinds, only a count of zero proves anything.
 
+mod loops;
+mod merge;
+
 use gfxc_isa::waitcnt::{Waitcnt, pack_with_ds, unpack_with_ds};
-use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Field, Target, Traits, op};
+use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Field, Target, Traits, op, sendmsg};
 
 use super::filler::Filler;
 use super::scan::{self, Scan};
-use super::{Code, Line, Options, Reach, Role, imm};
+use super::{Code, Demand, Line, Options, Reach, Role, imm};
 use crate::mir::{Pending, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +27,8 @@ enum Counter {
 }
 
 const COUNTERS: usize = 7;
+/// Marks are counted up to here. To wait for older ones is to wait for these too.
+const MOST_MARKS: u8 = 16;
 /// For each counter, how many operations may stay in flight.
 type Wait = [Option<u8>; COUNTERS];
 
@@ -43,6 +48,8 @@ enum Event {
     Load,
     FlatLoad,
     LoadToLds,
+    /// One that is asynchronous, with how many marks have been set since.
+    AsyncLoad(u8),
     /// gfx12's `global_inv`.
     Invalidate,
     Sample,
@@ -78,7 +85,9 @@ impl Event {
     fn class(self) -> Pending {
         match self {
             Event::LoadToLds => Pending::LOADS | Pending::LDS,
-            Event::Load | Event::FlatLoad | Event::Invalidate | Event::Sample | Event::Bvh => Pending::LOADS,
+            Event::Load | Event::FlatLoad | Event::AsyncLoad(_) | Event::Invalidate | Event::Sample | Event::Bvh => {
+                Pending::LOADS
+            }
             Event::Store | Event::FlatStore => Pending::STORES,
             Event::Lds | Event::FlatLds | Event::Gds => Pending::LDS,
             Event::ScalarLoad | Event::Message => Pending::SCALAR_LOADS,
@@ -94,14 +103,20 @@ struct InFlight {
     register: Option<Reg>,
     /// How many operations were issued on its counter after it.
     younger: u8,
-    /// What a scalar load has yet to read.
+    /// What a scalar load has yet to read, or a load to LDS to write.
     reach: Reach,
 }
 
 impl InFlight {
+    /// Whether the younger of the two can stand for both.
+    fn is_like(&self, other: &InFlight) -> bool {
+        (self.event, self.register) == (other.event, other.register)
+            && (self.event != Event::LoadToLds || self.reach == other.reach)
+    }
+
     fn class(&self) -> Pending {
-        let of_variable =
-            if self.reach == Reach::Nothing { Pending::empty() } else { Pending::SCALAR_LOADS_OF_VARIABLES };
+        let is_of_variable = self.event == Event::ScalarLoad && self.reach != Reach::Nothing;
+        let of_variable = if is_of_variable { Pending::SCALAR_LOADS_OF_VARIABLES } else { Pending::empty() };
         self.event.class() | of_variable
     }
 }
@@ -117,13 +132,19 @@ pub fn insert(code: &mut Code, options: &Options) {
     if !options.is_entry {
         start.assume_stores();
     }
+    if options.optimize {
+        loops::wait_ahead(code);
+    }
     scan::run(code, start.clone());
     code.blocks.iter_mut().for_each(|lines| lines.retain(|line| !matches!(line.role, Role::Wait(_))));
+    if options.optimize {
+        code.blocks.iter_mut().for_each(|lines| merge::merge_waits(lines, options.target));
+    }
     if !options.is_entry {
         // A caller leaves its loads in flight.
         let (mut wait, mut fillers) = ([Some(0); COUNTERS], Vec::new());
         wait[Counter::Store as usize] = None;
-        start.write(wait, None, &mut fillers);
+        write(wait, None, options.target, &mut fillers);
         code.blocks[0].splice(..0, fillers.iter().map(Filler::line));
     }
 }
@@ -132,8 +153,7 @@ impl Scan for State<'_> {
     fn merge(&mut self, other: &Self) -> bool {
         let mut changed = false;
         for theirs in &other.in_flight {
-            match self.in_flight.iter_mut().find(|ours| (ours.event, ours.register) == (theirs.event, theirs.register))
-            {
+            match self.in_flight.iter_mut().find(|ours| ours.is_like(theirs)) {
                 Some(ours) => {
                     let reach = if ours.reach == theirs.reach { ours.reach } else { Reach::Anything };
                     let merged = InFlight { younger: ours.younger.min(theirs.younger), reach, ..*ours };
@@ -153,12 +173,14 @@ impl Scan for State<'_> {
         if !self.in_flight.is_empty()
             && let Some(wait) = self.needed(line, events[0])
         {
-            self.write(wait, line.origin, before);
+            write(wait, line.origin, self.target, before);
             self.retire(wait);
         }
         if line.role == Role::Call {
             self.in_flight.clear();
             self.assume_stores();
+        } else if line.role == Role::Wait(Demand::Mark) {
+            self.set_mark();
         } else if let (op::S_WAITCNT, Some(bits)) =
             (line.inst.op, line.inst.operands.first().and_then(|bits| bits.imm()))
         {
@@ -182,7 +204,7 @@ pub fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
     raised
 }
 
-/// Reads back what [`State::write`] writes.
+/// Reads back what [`write`] writes.
 pub fn counts_awaited_by(line: &Line, target: &Target) -> Wait {
     let mut wait = [None; COUNTERS];
     let bits = line.inst.operands.last().and_then(|bits| bits.imm()).unwrap_or(0) as u16;
@@ -234,7 +256,9 @@ fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
         _ if is_write_back(op) => [Some(Event::Store), None],
         _ if op == op::GLOBAL_INV => [Some(Event::Invalidate), None],
         _ if !format.is_vmem() || !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => [None; 2],
-        _ if op.is(Traits::LOAD) && line.writes().next().is_none() => [Some(Event::LoadToLds), None],
+        _ if op.is(Traits::LOAD) && line.writes().next().is_none() => {
+            [Some(if line.lds_reach == Reach::Nothing { Event::AsyncLoad(0) } else { Event::LoadToLds }), None]
+        }
         _ if op.is(Traits::BVH) => [Some(Event::Bvh), None],
         _ if op.is(Traits::SAMPLER) || op == op::IMAGE_MSAA_LOAD => [Some(Event::Sample), None],
         _ => [Some(if returns { Event::Load } else { Event::Store }), reads_late],
@@ -250,20 +274,34 @@ impl State<'_> {
         }
     }
 
+    fn set_mark(&mut self) {
+        for pending in &mut self.in_flight {
+            if let Event::AsyncLoad(marks) = &mut pending.event {
+                *marks = (*marks + 1).min(MOST_MARKS);
+            }
+        }
+        let all = State { target: self.target, in_flight: std::mem::take(&mut self.in_flight) };
+        self.merge(&all);
+    }
+
     /// Kinds of operation that must be over before a line, whatever their registers.
     fn drained_by(&self, line: &Line) -> Pending {
         let (inst, target) = (&line.inst, self.target);
         let is_system_store =
             inst.op.format().is_vmem() && inst.op.is(Traits::STORE) && inst.mods.cache.contains(Cache::SCOPE_SYS);
         let needed = match line.role {
-            Role::Wait(pending) => pending,
+            Role::Wait(Demand::Drain(pending)) => pending,
             Role::Return if target.has(Features::STORE_COUNTER) => !Pending::STORES,
             Role::Return | Role::ReturnToEpilog => Pending::all(),
             _ if inst.op == op::S_BARRIER && !target.has(Features::BACK_OFF_BARRIER) => Pending::all(),
             _ if is_system_store && target.has(Features::WAITS_BEFORE_SYSTEM_SCOPE_STORES) => {
                 !(Pending::LDS | Pending::EXPORTS)
             }
-            _ if inst.op == op::S_SENDMSG && target.generation() < Generation::Gfx10 => Pending::STORES,
+            // A geometry shader's vertices need not have arrived before it is done.
+            _ if inst.op == op::S_SENDMSG && target.generation() < Generation::Gfx10 => {
+                let message = inst.operands[0].imm().map(|bits| sendmsg::unpack(bits as u16, target).0);
+                if message == Some(sendmsg::GS) { Pending::empty() } else { Pending::STORES }
+            }
             // Inline assembly may store, and after a barrier other waves may.
             Role::Asm(_) => Pending::SCALAR_LOADS_OF_VARIABLES,
             _ if matches!(inst.op, op::S_BARRIER | op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST) => {
@@ -298,7 +336,10 @@ impl State<'_> {
             };
             let conflicts = match pending.event {
                 Event::Export | Event::DataRead => is_among(&writes),
-                Event::LoadToLds => touches_lds,
+                Event::LoadToLds => touches_lds && pending.reach.meets(line.lds_reach),
+                Event::AsyncLoad(marks) => {
+                    matches!(line.role, Role::Wait(Demand::AllButMarks(open)) if marks > open.min(MOST_MARKS - 1))
+                }
                 _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
                 event => is_among(&reads) || (is_among(&writes) && !overwrites_in_order(event)),
             };
@@ -307,7 +348,7 @@ impl State<'_> {
                 && matches!(line.inst.op, op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST);
             if conflicts
                 || is_passed_on
-                || pending.reach.meets(stored)
+                || (pending.event == Event::ScalarLoad && pending.reach.meets(stored))
                 || (!drained.is_empty() && drained.intersects(pending.class()))
             {
                 let count = wait.get_or_insert([None; COUNTERS])[pending.counter as usize].get_or_insert(u8::MAX);
@@ -354,7 +395,11 @@ impl State<'_> {
         let counter = event.counter(self.target);
         // A write-back or an invalidation may finish before earlier loads, so it is no proof of them.
         let keeps_order = !is_write_back(line.inst.op) && event != Event::Invalidate;
-        let reach = if event == Event::ScalarLoad { line.reach } else { Reach::Nothing };
+        let reach = match event {
+            Event::ScalarLoad => line.reach,
+            Event::LoadToLds => line.lds_reach,
+            _ => Reach::Nothing,
+        };
         for pending in self.in_flight.iter_mut().filter(|pending| pending.counter == counter && keeps_order) {
             pending.younger = (pending.younger + 1).min(63);
         }
@@ -376,30 +421,31 @@ impl State<'_> {
             registers.push(None);
         }
         for register in registers {
-            self.in_flight.retain(|pending| (pending.event, pending.register) != (event, register));
-            self.in_flight.push(InFlight { event, counter, register, younger: 0, reach });
+            let new = InFlight { event, counter, register, younger: 0, reach };
+            self.in_flight.retain(|pending| !pending.is_like(&new));
+            self.in_flight.push(new);
         }
     }
+}
 
-    fn write(&self, mut wait: Wait, origin: Option<gfxc_ir::Value>, out: &mut Vec<Filler>) {
-        let mut emit = |op: Op, operands: &[Operand]| out.push(Filler::new(op, operands, Reason::Wait, origin));
-        let [load, store, _, _, ds, _, export] = wait;
-        if self.target.generation() < Generation::Gfx12 {
-            if load.or(ds).or(export).is_some() {
-                let [vm, lgkm, exp] = [load, ds, export].map(|count| count.unwrap_or(u8::MAX));
-                emit(op::S_WAITCNT, &[imm(Waitcnt { vm, exp, lgkm }.pack(self.target).into())]);
-            }
-            store.inspect(|&count| emit(op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(count.into())]));
-            return;
+fn write(mut wait: Wait, origin: Option<gfxc_ir::Value>, target: &Target, out: &mut Vec<Filler>) {
+    let mut emit = |op: Op, operands: &[Operand]| out.push(Filler::new(op, operands, Reason::Wait, origin));
+    let [load, store, _, _, ds, _, export] = wait;
+    if target.generation() < Generation::Gfx12 {
+        if load.or(ds).or(export).is_some() {
+            let [vm, lgkm, exp] = [load, ds, export].map(|count| count.unwrap_or(u8::MAX));
+            emit(op::S_WAITCNT, &[imm(Waitcnt { vm, exp, lgkm }.pack(target).into())]);
         }
-        for (memory, both) in [(Counter::Load, op::S_WAIT_LOADCNT_DSCNT), (Counter::Store, op::S_WAIT_STORECNT_DSCNT)] {
-            if let (Some(count), Some(ds)) = (wait[memory as usize], wait[Counter::Ds as usize]) {
-                emit(both, &[imm(pack_with_ds(count, ds).into())]);
-                (wait[memory as usize], wait[Counter::Ds as usize]) = (None, None);
-            }
+        store.inspect(|&count| emit(op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(count.into())]));
+        return;
+    }
+    for (memory, both) in [(Counter::Load, op::S_WAIT_LOADCNT_DSCNT), (Counter::Store, op::S_WAIT_STORECNT_DSCNT)] {
+        if let (Some(count), Some(ds)) = (wait[memory as usize], wait[Counter::Ds as usize]) {
+            emit(both, &[imm(pack_with_ds(count, ds).into())]);
+            (wait[memory as usize], wait[Counter::Ds as usize]) = (None, None);
         }
-        for (count, (op, _)) in wait.into_iter().zip(SPLIT_WAITS) {
-            count.inspect(|&count| emit(op, &[imm(count.into())]));
-        }
+    }
+    for (count, (op, _)) in wait.into_iter().zip(SPLIT_WAITS) {
+        count.inspect(|&count| emit(op, &[imm(count.into())]));
     }
 }

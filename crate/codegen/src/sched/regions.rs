@@ -1,0 +1,72 @@
+//! Cuts blocks into the stretches within which instructions may move.
+
+use std::ops::Range;
+
+use gfxc_isa::op;
+
+use super::cost::Places;
+use super::directives;
+use crate::mir::{Block, Flags, Function, Inst, InstId, Opcode};
+
+pub struct Region {
+    pub block: Block,
+    pub range: Range<usize>,
+    /// The number of its first instruction in the whole layout.
+    pub first: usize,
+}
+
+impl Region {
+    pub fn ids<'a>(&self, func: &'a Function) -> &'a [InstId] {
+        &func.blocks[self.block].insts[self.range.clone()]
+    }
+
+    pub fn numbers(&self) -> Range<usize> {
+        self.first..self.first + self.range.len()
+    }
+}
+
+/// In the order of the layout.
+pub fn find_regions(func: &Function, places: Places) -> Vec<Region> {
+    let (mut regions, mut first) = (Vec::new(), 0);
+    for &block in &func.order {
+        let ranges = movable_ranges(func, block, places).into_iter();
+        regions.extend(ranges.map(|range| Region { block, first: first + range.start, range }));
+        first += func.blocks[block].insts.len();
+    }
+    regions
+}
+
+fn is_immovable(func: &Function, inst: &Inst, places: Places) -> bool {
+    let is_pinned = |var| func.vars[var].pinned.is_some();
+    match inst.opcode {
+        Opcode::Copy => places.is_none() && inst.use_vars().any(is_pinned),
+        Opcode::Real(
+            op::S_SETPRIO | op::S_ENDPGM | op::S_TRAP | op::S_MEMTIME | op::S_MEMREALTIME | op::S_GETREG_B32,
+        ) => true,
+        Opcode::Real(_) => inst.writes_exec() || inst.branch_target().is_some(),
+        // What it destroys is known to the allocator, but not to the graph.
+        Opcode::InlineAsm(_) => inst.flags.contains(Flags::EFFECT) || places.is_some(),
+        Opcode::Phi | Opcode::Inputs | Opcode::Call(_) | Opcode::Leave | Opcode::ReturnToEpilog => true,
+        _ => directives::stops_all(inst),
+    }
+}
+
+/// The stretches of a block that are worth ordering.
+fn movable_ranges(func: &Function, block: Block, places: Places) -> Vec<Range<usize>> {
+    let insts = &func.blocks[block].insts;
+    let (mut ranges, mut start, mut condition_set) = (Vec::new(), 0, 0);
+    for (at, inst) in func.insts_of(block).enumerate() {
+        if is_immovable(func, inst, places) {
+            ranges.push(start..if func.reads_condition(inst) { condition_set } else { at });
+            start = at + 1;
+        } else if func.reads_condition(inst) && condition_set < start {
+            start = at + 1;
+        }
+        if func.sets_condition(inst) && !func.reads_condition(inst) {
+            condition_set = at;
+        }
+    }
+    ranges.push(start..insts.len());
+    ranges.retain(|range| range.len() > 2);
+    ranges
+}
