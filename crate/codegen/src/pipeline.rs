@@ -43,6 +43,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     observer.machine("place-accumulators", &func, false);
     opt::legalize(&mut func).map_err(|id| missing_instruction(cx, &body, &func.insts[id]))?;
     observer.machine("legalize", &func, true);
+    let mut vgpr_goal = u16::MAX;
     if cx.options.optimize {
         let limits = scheduling_limits(cx, &func);
         opt::separate_tuples(&mut func);
@@ -50,13 +51,13 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
         let target = func.target;
         opt::hoist_invariants(&mut func, |peaks| limits.room_for_invariants(&target, peaks));
         observer.machine("hoist-invariants", &func, true);
-        sched::schedule(&mut func, &limits);
+        vgpr_goal = sched::schedule(&mut func, &limits);
         observer.machine("schedule", &func, true);
     }
 
     regalloc::leave_ssa(&mut func);
     observer.machine("leave-ssa", &func, true);
-    let (allocation, budget) = allocate(cx, &mut func, &mut interface.warnings)?;
+    let (allocation, budget) = allocate(cx, &mut func, vgpr_goal, &mut interface.warnings)?;
     observer.allocated("allocate", &mut func, &allocation);
     if cx.options.optimize {
         sched::schedule_again(&mut func, &allocation.places);
@@ -135,11 +136,12 @@ fn scheduling_limits(cx: &Context, func: &mir::Function) -> sched::Limits {
 fn allocate(
     cx: &Context,
     func: &mut mir::Function,
+    vgpr_goal: u16,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Allocation, Budget), Diagnostic> {
     let (span, name) = (cx.function.global.span, &cx.function.global.name);
     let uses_agprs = func.uses_agprs();
-    let mut budget = cx.settings.budget(cx.function.conv, uses_agprs, true);
+    let mut budget = Budget { vgpr_goal, ..cx.settings.budget(cx.function.conv, uses_agprs, true) };
     let allocation = regalloc::allocate(func, &budget).or_else(|_| {
         warnings.push(Diagnostic::warning(
             span,

@@ -20,8 +20,10 @@ const DEFAULT_MODE: FloatMode = FloatMode {
 pub fn run_pass(pass: &str, text: &str, target: Target, limits: [u16; 3]) -> Result<String, String> {
     let func = &mut mir::parse(text, target)?;
     mir::verify::verify(func, false)?;
-    let budget = &Budget { limits, reserved: RegisterSet::default(), preserved: RegisterSet::default() };
     let [sgprs, vgprs, agprs] = limits;
+    let budget =
+        &Budget { limits, vgpr_goal: vgprs, reserved: RegisterSet::default(), preserved: RegisterSet::default() };
+
     match pass {
         "verify" => {}
         "dead-code" => opt::remove_dead_code(func),
@@ -34,7 +36,9 @@ pub fn run_pass(pass: &str, text: &str, target: Target, limits: [u16; 3]) -> Res
         "legalize" => {
             opt::legalize(func).map_err(|id| format!("the target lacks `{}`", func.display(&func.insts[id])))?
         }
-        "schedule" => sched::schedule(func, &sched::Limits { registers: limits, free_vgprs: vgprs, waves: 1 }),
+        "separate-tuples" => opt::separate_tuples(func),
+        "hoist-invariants" => opt::hoist_invariants(func, |_| [sgprs.into(), vgprs.into()]),
+        "schedule" => _ = sched::schedule(func, &sched::Limits { registers: limits, free_vgprs: vgprs, waves: 1 }),
         "leave-ssa" => regalloc::leave_ssa(func),
         "spill" => {
             func.is_ssa = false;

@@ -65,6 +65,9 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
         Reason::Copy if inst.is_some_and(|inst| inst.flags.contains(Flags::PHI_RESULT)) => {
             "It keeps a phi's value, as the phi gets its next one while this one is still needed."
         }
+        Reason::Copy if inst.is_some_and(|inst| inst.flags.contains(Flags::MAKES_ROOM)) => {
+            "It moves a value out of the way of another, as no register was free for all of its life."
+        }
         Reason::Copy => inst.and_then(Inst::as_copy).map_or("", |(to, from)| copy(study, to, from)),
         Reason::Exec if line.writes().any(|register| register.overlaps(Reg::EXEC)) => {
             "It changes which lanes run: for a divergent branch or loop, or for whole quads or the whole wave."

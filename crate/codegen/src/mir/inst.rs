@@ -188,6 +188,8 @@ bitflags! {
         const PHI_RESULT = 32;
 /// A copy that gives a tuple a dword of its own.
 const FOR_TUPLE = 64;
+/// A copy that splits a live range.
+const MAKES_ROOM = 128;
     }
 }
 

@@ -1,11 +1,16 @@
-//! Gives each group the lowest registers that are free throughout its live ranges.
+//! Gives each group the lowest registers that are free throughout its live ranges, and splits one that finds none.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 use gfxc_isa::op;
+use smallvec::SmallVec;
 
 use super::coalesce::{Group, Groups};
+use super::matrix::RegisterMatrix;
 use super::slots::Slots;
-use super::timetable::Timetable;
+use super::split::{Boundaries, Cut, take_in_pieces};
 use crate::analysis::liveness::{Liveness, MIDDLE, POINTS};
 use crate::mir::{Bank, Function, Inst, PhysReg, RegisterSet, Var, Word};
 use crate::target::Budget;
@@ -13,18 +18,39 @@ use crate::target::Budget;
 /// A lane mask that lives no longer than this takes vcc, which allows the short encodings.
 const SHORT_LIFE: u32 = 24 * POINTS;
 
+/// To keep an occupancy is worth a copy for every so many instructions.
+const INSTRUCTIONS_PER_COPY: usize = 12;
+
+/// The most constrained go first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Constraint {
+    Pinned,
+    WholeWave,
+    CopiedToOrFromPinned,
+    None,
+}
+
+/// Within a constraint the widest go first, and then program order, which is optimal on an interval graph.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    constraint: Constraint,
+    width: Reverse<u8>,
+    start: u32,
+    group: u32,
+}
+
 pub struct Assigner<'a> {
     func: &'a Function,
     live: &'a Liveness,
     groups: &'a Groups,
-    /// The first register of each group.
+    /// The first register of each group, or of its first piece.
     bases: Vec<Option<u16>>,
-    /// Pairs of a variable and another whose register it would like, sorted by the first's group.
-    hints: Vec<(Var, Var)>,
-    hint_starts: Vec<u32>,
+    /// For each group, its variables that would like another's register, each with that other.
+    hints: Vec<SmallVec<[(Var, Var); 2]>>,
     is_mask: Vec<bool>,
-    /// For each bank, its groups: a priority above a number.
-    queues: [Vec<u128>; Bank::COUNT],
+    queues: [Vec<Turn>; Bank::COUNT],
+    boundaries: OnceCell<Boundaries>,
+    pub cuts: Vec<Cut>,
     pub used: RegisterSet,
     /// How many lanes hold spilled scalars.
     pub lanes: usize,
@@ -32,30 +58,34 @@ pub struct Assigner<'a> {
 
 impl<'a> Assigner<'a> {
     pub fn new(func: &'a Function, live: &'a Liveness, groups: &'a Groups) -> Self {
-        let mut hints = Vec::new();
-        let mut is_mask = vec![false; groups.groups.len()];
+        let (count, group_of) = (groups.groups.len(), |var: Var| groups.membership[var.index()].group as usize);
+        let (mut hints, mut is_mask) = (vec![SmallVec::new(); count], vec![false; count]);
         for inst in func.all_insts() {
             if let Some((a, b)) = preferred_pair(inst) {
-                hints.extend([(a, b), (b, a)]);
+                hints[group_of(a)].push((a, b));
+                hints[group_of(b)].push((b, a));
             }
             if let Some(var) = lane_mask_result(func, inst) {
-                is_mask[groups.membership[var.index()].group as usize] = true;
+                is_mask[group_of(var)] = true;
             }
         }
-        let group_of = |(var, _): (Var, Var)| groups.membership[var.index()].group as usize;
-        let mut hint_starts = vec![0u32; groups.groups.len() + 1];
-        hints.iter().for_each(|&hint| hint_starts[group_of(hint)] += 1);
-        (1..hint_starts.len()).for_each(|group| hint_starts[group] += hint_starts[group - 1]);
-        for hint in hints.clone().into_iter().rev() {
-            hint_starts[group_of(hint)] -= 1;
-            hints[hint_starts[group_of(hint)] as usize] = hint;
-        }
-        let bases = vec![None; groups.groups.len()];
-        let (queues, used) = Default::default();
-        let mut assigner = Assigner { func, live, groups, bases, hints, hint_starts, is_mask, queues, used, lanes: 0 };
+        let (queues, boundaries, cuts, used) = Default::default();
+        let mut assigner = Assigner {
+            func,
+            live,
+            groups,
+            bases: vec![None; count],
+            hints,
+            is_mask,
+            queues,
+            boundaries,
+            cuts,
+            used,
+            lanes: 0,
+        };
         for (index, group) in groups.groups.iter().enumerate() {
-            if let Some(priority) = assigner.priority(index, group) {
-                assigner.queues[group.bank as usize].push(u128::from(priority) << 32 | index as u128);
+            if let Some(turn) = assigner.turn(index, group) {
+                assigner.queues[group.bank as usize].push(turn);
             }
         }
         assigner
@@ -67,80 +97,115 @@ impl<'a> Assigner<'a> {
         self.bases[at.group as usize].map(|base| PhysReg { bank, index: base + at.slot as u16 })
     }
 
-    /// Assigns one bank, and returns the groups that found no room.
-    pub fn assign(&mut self, bank: Bank, budget: &Budget) -> Vec<usize> {
+    /// Assigns one bank, or gives the width of a group that found no room.
+    pub fn assign(&mut self, bank: Bank, budget: &Budget) -> Result<(), usize> {
         let mut queue = std::mem::take(&mut self.queues[bank as usize]);
-        if queue.is_empty() {
-            return Vec::new();
-        }
         // They are nearly in order, which the stable sort makes use of.
         queue.sort();
-        let queue = queue.into_iter().map(|entry| entry as u32 as usize);
         if !Bank::REGISTERS.contains(&bank) {
-            return self.assign_slots(bank, queue);
+            return self.assign_slots(bank, &queue);
         }
+        let goal = Some(budget.vgpr_goal).filter(|&goal| bank == Bank::Vector && goal < budget.limit(bank));
+        let few_copies = self.live.numbered.len() / INSTRUCTIONS_PER_COPY;
+        match goal {
+            Some(goal) if self.assign_within(goal, few_copies, &queue, budget).is_ok() => Ok(()),
+            _ => self.assign_within(budget.limit(bank), usize::MAX, &queue, budget),
+        }
+    }
 
-        let mut table = self.clobbered(bank);
-        let (mut failed, mut whole_wave) = (Vec::new(), Vec::<u16>::new());
-        for index in queue {
-            let group = &self.groups.groups[index];
-            if !group.whole_wave && !whole_wave.is_empty() {
+    fn assign_within(&mut self, limit: u16, most_copies: usize, queue: &[Turn], budget: &Budget) -> Result<(), usize> {
+        self.assign_in_order(limit, most_copies, queue, budget).or_else(|_| {
+            let mut unsplittable_first = queue.to_vec();
+            unsplittable_first.sort_by_key(|turn| (turn.constraint, self.may_split(turn)));
+            self.assign_in_order(limit, most_copies, &unsplittable_first, budget)
+        })
+    }
+
+    fn may_split(&self, turn: &Turn) -> bool {
+        let boundaries = self.boundaries.get_or_init(|| Boundaries::of(self.func, self.live));
+        turn.constraint > Constraint::WholeWave && boundaries.enclose(&self.groups.groups[turn.group as usize])
+    }
+
+    /// A failure leaves nothing behind that another attempt would see.
+    fn assign_in_order(
+        &mut self,
+        limit: u16,
+        most_copies: usize,
+        queue: &[Turn],
+        budget: &Budget,
+    ) -> Result<(), usize> {
+        let Some(bank) = queue.first().map(|turn| self.groups.groups[turn.group as usize].bank) else { return Ok(()) };
+        queue.iter().for_each(|turn| self.bases[turn.group as usize] = None);
+        let (mut matrix, mut used, mut cuts) = (self.clobbered(bank), self.used, Vec::new());
+        let (mut whole_wave, mut copies) = (Vec::<u16>::new(), 0);
+        for turn in queue {
+            let group = &self.groups.groups[turn.group as usize];
+            let (width, registers) = (group.slots.len(), |base| PhysReg { bank, index: base }.run(group.slots.len()));
+            if !group.whole_wave {
                 // Inactive lanes keep ordinary values that the lanes' graph does not show as live.
-                whole_wave.drain(..).for_each(|register| table.take(register.into(), 0, self.live.points()));
+                whole_wave.drain(..).for_each(|register| matrix.take(register.into(), 0, self.live.points()));
             }
-            let Some(base) = self.choose(index, group, &mut table, budget) else {
-                failed.push(index);
+            if let Some(base) = self.choose(turn.group as usize, limit, &mut matrix, budget, &used) {
+                self.bases[turn.group as usize] = Some(base);
+                for (place, range) in registers(base).zip(&group.slots) {
+                    used.insert(place);
+                    whole_wave.extend(group.whole_wave.then_some(place.index));
+                    range.iter().for_each(|segment| matrix.take(place.index.into(), segment.start, segment.end));
+                }
                 continue;
-            };
-            self.bases[index] = Some(base);
-            for (slot, range) in group.slots.iter().enumerate() {
-                let place = PhysReg { bank, index: base }.plus(slot);
-                self.used.insert(place);
-                whole_wave.extend(group.whole_wave.then_some(place.index));
-                range.iter().for_each(|segment| table.take(place.index.into(), segment.start, segment.end));
             }
+            let is_usable =
+                |&base: &u16| group.may_start_at(base) && registers(base).all(|at| !budget.reserved.contains(at));
+            let bases: Vec<u16> = (0..(limit + 1).saturating_sub(width as u16)).filter(is_usable).collect();
+            let pieces =
+                self.may_split(turn).then(|| take_in_pieces(group, &bases, &mut matrix)).flatten().ok_or(width)?;
+            copies += width * (pieces.len() - 1);
+            if copies > most_copies {
+                return Err(width);
+            }
+            self.bases[turn.group as usize] = Some(pieces[0].1);
+            used.extend(pieces.iter().flat_map(|&(_, base)| registers(base)));
+            cuts.extend(pieces[1..].iter().map(|&(number, base)| Cut { number, group: turn.group, base }));
         }
-        failed
+        self.used = used;
+        self.cuts.append(&mut cuts);
+        Ok(())
     }
 
-    fn assign_slots(&mut self, bank: Bank, queue: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut slots, mut failed) = (Slots::default(), Vec::new());
-        for index in queue {
-            self.bases[index] = slots.take(&self.groups.groups[index].slots[0]);
-            match self.bases[index] {
-                Some(lane) if bank == Bank::Lane => self.lanes = self.lanes.max(usize::from(lane) + 1),
-                Some(_) => {}
-                None => failed.push(index),
+    fn assign_slots(&mut self, bank: Bank, queue: &[Turn]) -> Result<(), usize> {
+        let mut slots = Slots::default();
+        for group in queue.iter().map(|turn| turn.group as usize) {
+            let slot = slots.take(&self.groups.groups[group].slots[0]).ok_or(1usize)?;
+            self.bases[group] = Some(slot);
+            if bank == Bank::Lane {
+                self.lanes = self.lanes.max(usize::from(slot) + 1);
             }
         }
-        failed
+        Ok(())
     }
 
-    /// The most constrained go first. Single registers go in program order, which is optimal on an interval graph.
-    /// A group that is never live has no turn.
-    fn priority(&self, index: usize, group: &Group) -> Option<u64> {
-        let start = group.slots.iter().filter_map(|range| range.first()).map(|segment| segment.start).min()?;
-        let class = match self.pinned(group) {
-            Some(_) => 0,
-            None if group.whole_wave => 1,
-            None if self.hints_of(index).iter().any(|&(_, other)| self.func.vars[other].pinned.is_some()) => 2,
-            None => 3,
+    /// A group that is never live has none.
+    fn turn(&self, index: usize, group: &Group) -> Option<Turn> {
+        let (start, _) = group.hull()?;
+        let constraint = match self.pinned(group) {
+            Some(_) => Constraint::Pinned,
+            None if group.whole_wave => Constraint::WholeWave,
+            None if self.hints[index].iter().any(|&(_, other)| self.func.vars[other].pinned.is_some()) => {
+                Constraint::CopiedToOrFromPinned
+            }
+            None => Constraint::None,
         };
-        Some(class << 40 | u64::from(u8::MAX - group.slots.len() as u8) << 32 | u64::from(start))
+        Some(Turn { constraint, width: Reverse(group.slots.len() as u8), start, group: index as u32 })
     }
 
     fn pinned(&self, group: &Group) -> Option<PhysReg> {
         self.func.vars.get(*group.members.first()?)?.pinned
     }
 
-    fn hints_of(&self, group: usize) -> &[(Var, Var)] {
-        &self.hints[self.hint_starts[group] as usize..self.hint_starts[group + 1] as usize]
-    }
-
-    fn clobbered(&self, bank: Bank) -> Timetable {
-        let mut table = Timetable::new(self.live.points());
+    fn clobbered(&self, bank: Bank) -> RegisterMatrix {
+        let mut matrix = RegisterMatrix::new(self.live.points());
         if !self.func.may_clobber() {
-            return table;
+            return matrix;
         }
         for (number, &(id, _)) in self.live.numbered.iter().enumerate() {
             let inst = &self.func.insts[id];
@@ -148,34 +213,42 @@ impl<'a> Assigner<'a> {
             // A call has read its arguments by the time it destroys them; inline assembly may not have.
             let middle = number as u32 * POINTS + MIDDLE;
             let start = if matches!(inst.opcode, crate::mir::Opcode::Call(_)) { middle } else { middle - 1 };
-            clobbers.of_bank(bank).for_each(|place| table.take(place.index.into(), start, middle + 1));
+            clobbers.of_bank(bank).for_each(|place| matrix.take(place.index.into(), start, middle + 1));
         }
-        table
+        matrix
     }
 
-    fn choose(&self, index: usize, group: &Group, table: &mut Timetable, budget: &Budget) -> Option<u16> {
+    fn choose(
+        &self,
+        index: usize,
+        limit: u16,
+        matrix: &mut RegisterMatrix,
+        budget: &Budget,
+        used: &RegisterSet,
+    ) -> Option<u16> {
+        let group = &self.groups.groups[index];
         if let Some(place) = self.pinned(group) {
             return Some(place.index);
         }
-        let (bank, width, limit) = (group.bank, group.slots.len(), budget.limit(group.bank));
-        let is_free = |table: &Timetable, base: u16| {
+        let (bank, width) = (group.bank, group.slots.len());
+        let is_free = |matrix: &RegisterMatrix, base: u16| {
             let mut slots = group.slots.iter().zip(PhysReg { bank, index: base }.run(width));
-            slots.all(|(range, place)| !budget.reserved.contains(place) && table.is_free(place.index.into(), range))
+            slots.all(|(range, place)| !budget.reserved.contains(place) && matrix.is_free(place.index.into(), range))
         };
-        let is_aligned = |base: u16| base & u16::from(group.alignment - 1) == u16::from(group.phase);
-        let fits = |table: &Timetable, base: u16| {
-            is_aligned(base) && usize::from(base) + width <= usize::from(limit) && is_free(table, base)
+
+        let fits = |matrix: &RegisterMatrix, base: u16| {
+            group.may_start_at(base) && usize::from(base) + width <= usize::from(limit) && is_free(matrix, base)
         };
         let touches =
             |set: &RegisterSet, base: u16| PhysReg { bank, index: base }.run(width).any(|at| set.contains(at));
 
-        let mut hinted = self.hints_of(index).iter().take(8).filter_map(|&(var, other)| {
+        let mut hinted = self.hints[index].iter().take(8).filter_map(|&(var, other)| {
             let wanted = self.place(other).filter(|place| place.bank == bank)?;
             wanted.index.checked_sub(self.groups.membership[var.index()].slot as u16)
         });
         let vcc = PhysReg::VCC.index;
-        let fits_vcc = || self.is_mask[index] && width == self.func.mask_words() && is_free(table, vcc);
-        if let Some(base) = hinted.find(|&base| fits(table, base) || (base == vcc && fits_vcc())) {
+        let fits_vcc = || self.is_mask[index] && width == self.func.mask_words() && is_free(matrix, vcc);
+        if let Some(base) = hinted.find(|&base| fits(matrix, base) || (base == vcc && fits_vcc())) {
             return Some(base);
         }
         let life = || group.slots[0].iter().map(|segment| segment.end - segment.start).sum::<u32>();
@@ -186,11 +259,11 @@ impl<'a> Assigner<'a> {
         let birth = group.slots[0].first().map(|segment| segment.start);
         let mut first_fit = |mut base: u16, avoided: &RegisterSet| loop {
             base = avoided.first_absent(PhysReg { bank, index: base })?;
-            base = birth.map_or(Some(base), |point| table.first_free_at(point, base))?;
+            base = birth.map_or(Some(base), |point| matrix.first_free_at(point, base))?;
             if usize::from(base) + width > usize::from(limit) {
                 return None;
             }
-            if fits(table, base) && !touches(avoided, base) {
+            if fits(matrix, base) && !touches(avoided, base) {
                 return Some(base);
             }
             // On to the next aligned register.
@@ -200,7 +273,7 @@ impl<'a> Assigner<'a> {
         if !touches(&budget.preserved, first) {
             return Some(first);
         }
-        let costing_a_save = budget.preserved.without(self.used);
+        let costing_a_save = budget.preserved.without(*used);
         first_fit(first, &costing_a_save).or(Some(first))
     }
 }

@@ -28,6 +28,18 @@ pub struct Group {
     pub phase: u8,
 }
 
+impl Group {
+    /// From its first point to its last, unless it is never live.
+    pub fn hull(&self) -> Option<(u32, u32)> {
+        let start = self.slots.iter().filter_map(|range| range.first()).map(|segment| segment.start).min()?;
+        Some((start, self.slots.iter().filter_map(|range| range.last()).map(|segment| segment.end).max()?))
+    }
+
+    pub fn may_start_at(&self, base: u16) -> bool {
+        base & u16::from(self.alignment - 1) == u16::from(self.phase)
+    }
+}
+
 /// A register of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GroupSlot {

@@ -6,11 +6,12 @@
 mod assign;
 mod check;
 mod coalesce;
-
 mod leave_ssa;
+mod matrix;
+mod rewrite;
 mod slots;
 mod spill;
-mod timetable;
+mod split;
 
 use cranelift_entity::EntityRef;
 use gfxc_isa::Features;
@@ -21,7 +22,7 @@ pub use check::check;
 pub use leave_ssa::leave_ssa;
 pub use spill::{Request, spill};
 
-use crate::mir::{Bank, DisjointSets, Function, Inst, PhysReg, RegisterSet, Var, Word};
+use crate::mir::{Bank, DisjointSets, Function, PhysReg, RegisterSet, Var, Word};
 use assign::Assigner;
 use coalesce::Groups;
 
@@ -60,12 +61,20 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
         let live = Liveness::compute(func);
         let groups = coalesce::coalesce(func, &live);
         let mut budget = reserve(func, budget, &mut allocation);
-        let Err((bank, failed)) = try_to_assign(func, &live, &groups, &mut budget, &mut allocation) else {
-            insert_fixups(func, &live, &groups);
-            return Ok(allocation);
+        let (bank, widest) = match try_to_assign(func, &live, &groups, &mut budget, &mut allocation) {
+            Ok(cuts) => {
+                rewrite::insert_copies(func, &live, &groups, cuts, &mut allocation.places);
+                return Ok(allocation);
+            }
+            Err(failure) => failure,
         };
+        if crate::sched::knob("DEBUG", 0) > 0 {
+            eprintln!(
+                "fail {bank:?} width {widest} peak {:?}",
+                spill::demand(func, &live, bank, &budget).into_iter().max()
+            );
+        }
         let peak = spill::demand(func, &live, bank, &budget).into_iter().max().unwrap_or(0);
-        let widest = failed.iter().map(|&group| groups.groups[group].slots.len() as i32).max().unwrap_or(1);
 
         // Spilling always starts from the same function, so that no value is stored twice.
         let (vars, insts, blocks) = unspilled.get_or_insert_with(|| {
@@ -74,7 +83,7 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
         });
         (func.vars, func.insts, func.blocks) = (vars.clone(), insts.clone(), blocks.clone());
         let limit = limits.get_mut(bank as usize).ok_or(bank)?;
-        *limit = Some(Limit::after_failure(*limit, budget.available(bank), peak, widest).ok_or(bank)?);
+        *limit = Some(Limit::after_failure(*limit, budget.available(bank), peak, widest as i32).ok_or(bank)?);
 
         let agpr_limit = limits[Bank::Accum as usize].map_or(budget.available(Bank::Accum), |limit| limit.registers);
         let mut homes = [0; 3];
@@ -151,17 +160,17 @@ fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) ->
     budget
 }
 
+/// Fails with a bank, and the width of a group that found no room there.
 fn try_to_assign(
     func: &Function,
     live: &Liveness,
     groups: &Groups,
     budget: &mut Budget,
     allocation: &mut Allocation,
-) -> Result<(), (Bank, Vec<usize>)> {
+) -> Result<Vec<split::Cut>, (Bank, usize)> {
     let mut assigner = Assigner::new(func, live, groups);
-    let assign = |assigner: &mut Assigner, bank: Bank, budget: &Budget| match assigner.assign(bank, budget) {
-        failed if failed.is_empty() => Ok(()),
-        failed => Err((bank, failed)),
+    let assign = |assigner: &mut Assigner, bank: Bank, budget: &Budget| {
+        assigner.assign(bank, budget).map_err(|width| (bank, width))
     };
     assign(&mut assigner, Bank::Scalar, budget)?;
     assign(&mut assigner, Bank::Lane, budget)?;
@@ -181,45 +190,9 @@ fn try_to_assign(
     allocation.lane_registers =
         (0..256).filter_map(suitable).filter(|&place| !assigner.used.contains(place)).take(count).collect();
     if allocation.lane_registers.len() < count {
-        return Err((Bank::Vector, Vec::new()));
+        return Err((Bank::Vector, 1));
     }
     allocation.used = assigner.used;
     allocation.places = vars().map(|var| assigner.place(var)).collect();
-    Ok(())
-}
-
-/// Stand-ins were numbered in the order in which they were made, after the function's own variables.
-fn insert_fixups(func: &mut Function, live: &Liveness, groups: &Groups) {
-    if groups.fixups.is_empty() {
-        return;
-    }
-    let word_of = |func: &Function, fixup: &coalesce::Fixup| {
-        func.insts[live.numbered[fixup.number as usize].0].operands[usize::from(fixup.operand)].words
-            [usize::from(fixup.word)]
-    };
-    let mut in_order: Vec<_> = groups.fixups.iter().collect();
-    in_order.sort_by_key(|fixup| fixup.stand_in);
-    for fixup in in_order {
-        let group = &groups.groups[groups.membership[fixup.stand_in.index()].group as usize];
-        let var = func.new_var(group.bank, word_of(func, fixup).var().and_then(|var| func.vars[var].origin));
-        func.vars[var].whole_wave = group.whole_wave;
-    }
-
-    func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
-    let mut fixups = groups.fixups.iter().peekable();
-    for (number, &(id, block)) in live.numbered.iter().enumerate() {
-        let mut after = Vec::new();
-        while let Some(fixup) = fixups.next_if(|fixup| fixup.number as usize == number) {
-            let (original, stand_in) = (word_of(func, fixup), Word::Var(fixup.stand_in));
-            let inst = &mut func.insts[id];
-            inst.operands[usize::from(fixup.operand)].words[usize::from(fixup.word)] = stand_in;
-            let is_def = fixup.operand < inst.def_count;
-            let copy =
-                if is_def { Inst::copy(original, stand_in) } else { Inst::copy(stand_in, original) }.serving(inst);
-            let copy = func.insts.push(copy);
-            if is_def { after.push(copy) } else { func.blocks[block].insts.push(copy) }
-        }
-        func.blocks[block].insts.push(id);
-        func.blocks[block].insts.append(&mut after);
-    }
+    Ok(assigner.cuts)
 }

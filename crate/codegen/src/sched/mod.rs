@@ -50,7 +50,8 @@ pub struct Limits {
     pub waves: u32,
 }
 
-pub fn schedule(func: &mut Function, limits: &Limits) {
+/// Returns how many VGPRs the occupancy that it aims at allows.
+pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
     obey_directives(func);
     let live = Liveness::compute(func);
     let pressures = pressure_before_each(func, &live);
@@ -66,7 +67,10 @@ pub fn schedule(func: &mut Function, limits: &Limits) {
         plans.push((graph, plan));
     }
 
-    let room = limits.room(&func.target, highest(&levels));
+    let (room, [goal, _]) = (limits.room(&func.target, highest(&levels)), limits.files(&func.target, highest(&levels)));
+    if knob("DEBUG", 0) > 0 {
+        eprintln!("given {:?} peak {:?} room {room:?}", highest(&pressures), highest(&levels));
+    }
     for (region, (graph, mut plan)) in regions.iter().zip(plans) {
         let start = pressures[region.first];
         if let Some(order) = batches::batch_loads(&graph, &plan.order, &plan.levels, room) {
@@ -82,6 +86,7 @@ pub fn schedule(func: &mut Function, limits: &Limits) {
         let levels = order::measure(&graph, 0..graph.nodes.len() as u32, pressures[region.first]).levels;
         (graph, Some(Registers { levels, room }))
     });
+    goal as u16
 }
 
 /// Schedules on the allocated registers, which then also order their readers and writers.
@@ -103,13 +108,17 @@ impl Limits {
         [room[0] - 8, (vgprs + room[1]) / 2]
     }
 
-    /// The registers that can be used at the occupancy that these peaks give.
-    fn room(&self, target: &Target, [_, vgprs, agprs]: Level) -> Level {
-        let [most_sgprs, most_vgprs, most_agprs] = self.registers.map(i32::from);
+    /// The VGPRs and AGPRs that a wave can have at the occupancy that these peaks give.
+    fn files(&self, target: &Target, [_, vgprs, agprs]: Level) -> [i32; 2] {
         let waves = target.waves_for_vgprs(target.combined_vgprs(vgprs as u32, agprs as u32)).min(self.waves);
         let file = target.max_vgprs(waves) as i32;
-        let (vector_file, accumulator_file) =
-            if target.has(Features::UNIFIED_VGPRS) { ((file - agprs) / 4 * 4, agprs) } else { (file, file) };
+        if target.has(Features::UNIFIED_VGPRS) { [(file - agprs).max(0) / 4 * 4, agprs] } else { [file, file] }
+    }
+
+    /// The registers that the schedule may fill.
+    fn room(&self, target: &Target, peaks: Level) -> Level {
+        let [most_sgprs, most_vgprs, most_agprs] = self.registers.map(i32::from);
+        let ([vector_file, accumulator_file], vgprs) = (self.files(target, peaks), peaks[1]);
         // A function that needs more than the free VGPRs anyway may take a few more.
         let free = i32::from(self.free_vgprs);
         let worth_saving = if vgprs <= free { free } else { vgprs + vgprs / 8 + MARGIN };

@@ -11,6 +11,8 @@ use super::register::{Bank, RegisterSet};
 pub struct Budget {
     /// How many SGPRs, VGPRs and AGPRs may be used.
     pub limits: [u16; 3],
+    /// With more VGPRs than this, fewer waves would fit than the schedule was made for.
+    pub vgpr_goal: u16,
     pub reserved: RegisterSet,
     /// Registers that the function would have to save and restore.
     pub preserved: RegisterSet,
@@ -225,6 +227,6 @@ impl Settings {
     pub fn budget(&self, conv: CallConv, uses_agprs: bool, obeys_requests: bool) -> Budget {
         let (limits, preserved) =
             (self.register_limits(uses_agprs, obeys_requests), super::abi::preserved(conv, &self.target));
-        Budget { limits, reserved: RegisterSet::default(), preserved }
+        Budget { limits, vgpr_goal: u16::MAX, reserved: RegisterSet::default(), preserved }
     }
 }

@@ -1,10 +1,10 @@
-//! For each register of a bank, a bit for each point at which it is taken.
+//! The register matrix: for each register of a bank, a bit for each point at which it is taken.
 
 use crate::analysis::liveness::Segment;
 
 const REGISTERS: usize = 256;
 
-pub struct Timetable {
+pub struct RegisterMatrix {
     /// A row is empty until its register is first taken.
     rows: Vec<Vec<u64>>,
     row_length: usize,
@@ -14,10 +14,10 @@ pub struct Timetable {
     busy_until: [u32; REGISTERS],
 }
 
-impl Timetable {
-    pub fn new(points: u32) -> Timetable {
+impl RegisterMatrix {
+    pub fn new(points: u32) -> RegisterMatrix {
         let rows = vec![Vec::new(); REGISTERS];
-        Timetable { rows, row_length: points as usize / 64 + 1, now: 0, busy_until: [0; REGISTERS] }
+        RegisterMatrix { rows, row_length: points as usize / 64 + 1, now: 0, busy_until: [0; REGISTERS] }
     }
 
     pub fn is_free(&self, register: usize, range: &[Segment]) -> bool {
@@ -32,6 +32,20 @@ impl Timetable {
                 }
                 [] => true,
             })
+    }
+
+    /// The first point of `start..end` at which a register is taken.
+    pub fn first_taken(&self, register: usize, start: u32, end: u32) -> Option<u32> {
+        let row = self.rows[register].get(words(start, end))?;
+        let masked = row
+            .iter()
+            .zip(start / 64..)
+            .map(|(&word, at)| (if at == start / 64 { word & from(start) } else { word }, at));
+        masked
+            .filter(|&(word, _)| word != 0)
+            .map(|(word, at)| 64 * at + word.trailing_zeros())
+            .next()
+            .filter(|&point| point < end)
     }
 
     pub fn take(&mut self, register: usize, start: u32, end: u32) {
