@@ -33,6 +33,7 @@ fn the_page_has_our_types() {
         Slot,
         SlotKind,
         Cause,
+        Sharer,
         KeptReason,
         Stack,
         Step,

@@ -184,6 +184,10 @@ impl Inst {
     }
 
     /// The error that `!fpmath` allows, in units in the last place; 0 if the result must be correctly rounded.
+    pub fn lifetime(&self) -> Option<(u32, u32)> {
+        self.hints.as_ref()?.lifetime
+    }
+
     pub fn max_ulps(&self) -> f32 {
         self.hints.as_ref().map_or(0.0, |hints| hints.max_ulps)
     }
@@ -214,6 +218,8 @@ pub struct Hints {
     /// The lists of `!alias.scope` and `!noalias`, kept for intrinsics and for accesses to LDS.
     pub alias_scopes: Option<MdId>,
     pub noalias: Option<MdId>,
+    /// For an alloca, its first and last place in one order of the function. Two whose lifetimes are apart may share bytes.
+    pub lifetime: Option<(u32, u32)>,
 }
 
 /// The integers from `start` up to but not including `end`, wrapping at the width of the value (at most 64 bits).

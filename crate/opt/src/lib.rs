@@ -84,6 +84,7 @@ pub fn transform(
     let optimize = options.optimize;
     let mut kept = Vec::new();
 
+    run("bound-lifetimes", body, &mut simplify::bound_lifetimes);
     run("clean-cfg", body, &mut |_, body| if optimize { simplify::clean_cfg(body) } else { simplify::prune_cfg(body) });
     run("expand-memory", body, &mut expand::memory_intrinsics);
     if optimize {

@@ -142,6 +142,24 @@ function slotColumns(session: Session): Column<Slot>[] {
     ) : (
       [isInferred && "inferred", kind === "outgoingArguments" && "past the frame's end"].filter(Boolean).join(", ")
     );
+  const names = ({ name, sharers }: Slot) => (
+    <>
+      <code class="name">{name}</code>
+      {sharers.length > 0 && (
+        <details>
+          <summary>shared with {count(sharers.length)} more</summary>
+          {sharers.map((sharer) => (
+            <div>
+              <button type="button" class="link" title="Mark it in the IR" onClick={pick(sharer.irLine, [])}>
+                {sharer.name || "unnamed"}
+              </button>
+              , {count(sharer.size)} bytes
+            </div>
+          ))}
+        </details>
+      )}
+    </>
+  );
   const kind = (slot: Slot) => (
     <>
       <span class={`swatch slot-${slot.kind}`} /> {SLOT_KINDS[slot.kind]}
@@ -157,7 +175,7 @@ function slotColumns(session: Session): Column<Slot>[] {
       cell: (slot) => slot.kind !== "padding" && slot.align,
     },
     { title: "Kind", value: (slot) => SLOT_KINDS[slot.kind], cell: kind },
-    { title: "Name", value: (slot) => slot.name, cell: (slot) => <code class="name">{slot.name}</code> },
+    { title: "Name", value: (slot) => slot.name, cell: names },
     { title: "Base", value: baseOf },
     { title: "Accesses", value: (slot) => slot.lines.length, cell: accesses },
     { title: "Note", value: (slot) => slot.cause?.reason ?? "", cell: note },

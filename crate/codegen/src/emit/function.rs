@@ -171,6 +171,10 @@ impl Writer<'_> {
                 match &line.role {
                     Role::Asm(text) => self.inline_asm(code.text(*text), line),
                     Role::Label(name) => self.plain_line(format_args!("{}:", code.text(*name))),
+                    Role::Align => {
+                        self.plain_line(format_args!("\t.p2align\t{}", crate::post::CACHE_LINE.ilog2()));
+                        self.bytes = self.bytes.next_multiple_of(crate::post::CACHE_LINE);
+                    }
                     Role::ReturnToEpilog if Some(index) == last => {
                         self.plain_line(format_args!("\t; return to shader part epilog"))
                     }

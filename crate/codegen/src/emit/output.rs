@@ -76,4 +76,6 @@ pub struct Slot {
     pub base: Option<u16>,
     /// Why a variable is in memory and not in registers, and the instruction to blame.
     pub cause: Option<(gfxc_opt::KeptReason, Span)>,
+    /// The name, place and size of each other variable that uses it at other times.
+    pub sharers: Vec<(String, Span, u32)>,
 }

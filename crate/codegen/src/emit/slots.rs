@@ -20,15 +20,17 @@ pub fn table(body: &Body, code: &FrameCode, kept: &[KeptAlloca]) -> (Vec<Slot>, 
         let argument = (object.kind == Kind::IncomingArgument).then_some(object.origin);
         match slots.last_mut().filter(|_| argument.is_some() && argument == previous) {
             Some(slot) => slot.size += object.size,
-            None => slots.push(slot(body, code, object.origin.and_then(|origin| kept.get(&origin).copied()), object)),
+            None => slots.push(slot(body, code, object.origin.and_then(|origin| kept.get(&origin).copied()), id)),
         }
         (indices[id], previous) = (slots.len() as u32 - 1, argument);
     }
     (slots, indices)
 }
 
-fn slot(body: &Body, code: &FrameCode, kept: Option<&KeptAlloca>, object: &ObjectData) -> Slot {
-    let own_base = code.base();
+fn slot(body: &Body, code: &FrameCode, kept: Option<&KeptAlloca>, id: Object) -> Slot {
+    let (own_base, object) = (code.base(), &code.frame.objects[id]);
+    let name_of =
+        |value: Value| Some(body.name(body[value].name)).filter(|name| !name.is_empty()).map(|name| format!("%{name}"));
     let (kind, base) = match object.kind {
         Kind::Variable => (SlotKind::Variable, own_base),
         Kind::DynamicVariable => (SlotKind::DynamicVariable, Some(PhysReg::STACK_POINTER)),
@@ -41,11 +43,11 @@ fn slot(body: &Body, code: &FrameCode, kept: Option<&KeptAlloca>, object: &Objec
         Kind::OutgoingArguments => (SlotKind::OutgoingArguments, Some(PhysReg::STACK_POINTER)),
         Kind::Emergency => (SlotKind::Emergency, own_base),
     };
-    let name = match (object.kind, object.origin.map(|value| body.name(body[value].name))) {
-        (Kind::Saved(place), _) => place.to_string(),
-        (_, None | Some("")) => String::new(),
-        (_, Some(name)) => format!("%{name}"),
+    let name = match object.kind {
+        Kind::Saved(place) => place.to_string(),
+        _ => object.origin.and_then(name_of).unwrap_or_default(),
     };
+    let sharer = |&(alloca, size): &(Value, u32)| (name_of(alloca).unwrap_or_default(), body[alloca].span, size);
     Slot {
         kind,
         name,
@@ -55,5 +57,6 @@ fn slot(body: &Body, code: &FrameCode, kept: Option<&KeptAlloca>, object: &Objec
         align: object.align.bytes() as u32,
         base: base.map(|place| place.index),
         cause: kept.map(|kept| (kept.reason, body[kept.cause].span)),
+        sharers: code.frame.sharers[id].iter().map(sharer).collect(),
     }
 }

@@ -79,6 +79,7 @@ pub fn of_code(pass: &str, code: &Code, target: &Target, label_prefix: &str) -> 
             match &line.role {
                 Role::Asm(asm) => text.push_str(&code.text(*asm).replace('\n', "\n  ")),
                 Role::Label(name) => _ = write!(text, "{}:", code.text(*name)),
+                Role::Align => text.push_str("; the loop starts on a cache line"),
                 Role::Wait(_) => text.push_str("; the memory model needs a wait"),
                 Role::ReturnToEpilog => text.push_str("; return to shader part epilog"),
                 _ => gfxc_isa::print(&line.inst, target, &names, &mut text),

@@ -54,6 +54,9 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
         Reason::Hint if line.inst.op == gfxc_isa::op::S_CLAUSE => {
             "The loads after it go out together, so that they can share cache lines."
         }
+        Reason::Hint if line.inst.op == gfxc_isa::op::S_INST_PREFETCH => {
+            "While the loop runs, the wave keeps one more cache line of past instructions, so that it holds the whole loop."
+        }
         Reason::Hint => "A source is still being computed, and other waves can use the ALU meanwhile.",
         Reason::Spill | Reason::Reload => match inst.and_then(transfer) {
             Some((home, _)) => return spill_or_reload(study, transfers, home, line.reason == Reason::Spill),

@@ -134,13 +134,7 @@ impl Selector<'_> {
     /// Bitwise operations take narrow elements a word at a time, where those already lie side by side.
     fn logic(&mut self, ty: Type, kind: Logic, disjoint: bool, sources: &[Elements]) -> Vec<Element> {
         let bits = ty.element_bits();
-        let lies_packed = |elements: &Elements| {
-            let in_place = |(at, element): (usize, &Element)| {
-                element.word().var().is_none() || u32::from(element.shift) == at as u32 * bits % 32
-            };
-            elements.iter().enumerate().all(in_place)
-        };
-        if ty.is_vector() && matches!(bits, 8 | 16) && sources.iter().all(lies_packed) {
+        if ty.is_vector() && matches!(bits, 8 | 16) && sources.iter().all(|source| lies_packed(source, bits)) {
             let (a, b) = (self.b.pack(&sources[0], bits), self.b.pack(&sources[1], bits));
             let words = self.b.logic_words(kind, &a, &b);
             return self.unpack_words(ty, &words);
@@ -225,6 +219,14 @@ impl Selector<'_> {
         }
         Ok(self.zip(&sources, &mut |b, x| integer(b, BinaryOp::Add, 32, x[0], x[1]).into()))
     }
+}
+
+/// Whether narrow elements are each in the part of a word where their vector has them.
+pub fn lies_packed(elements: &[Element], bits: u32) -> bool {
+    let in_place = |(at, element): (usize, &Element)| {
+        element.word().var().is_none() || u32::from(element.shift) == at as u32 * bits % 32
+    };
+    elements.iter().enumerate().all(in_place)
 }
 
 /// The packed form of an operation, given its opcodes for `half` and `float`.

@@ -81,6 +81,7 @@ struct Selector<'a> {
     inputs: inputs::Inputs,
     /// The frame objects of allocas and of `byval` parameters.
     objects: FxHashMap<Value, Object>,
+    sharing: memory::Sharing,
     /// For an array's base, an index, a shift and the index's signedness: the first element seen, and its step.
     arrays: FxHashMap<(Value, Value, u8, bool), (Value, i64)>,
     /// Addresses already formed, each with the end of its scope.
@@ -109,6 +110,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
         exec: exec::State::default(),
         inputs: inputs::Inputs::default(),
         objects: FxHashMap::default(),
+        sharing: memory::Sharing::plan(cx.module, body),
         arrays: FxHashMap::default(),
         addresses: FxHashMap::default(),
     };

@@ -4,7 +4,10 @@ use gfxc_ir::{IntPred, Type, Value};
 
 use super::Selector;
 use crate::isel::build::{Element, Shift};
-use crate::mir::{Word, Words};
+use crate::mir::{Bank, Inst, Opcode, Operand, PhysReg, Word, Words};
+
+/// With fewer dwords selects are as quick as indexed registers, and no instruction takes a wider tuple.
+const INDEXED_DWORDS: std::ops::RangeInclusive<usize> = 7..=32;
 
 impl Selector<'_> {
     pub(super) fn select(&mut self, value: Value) -> Vec<Element> {
@@ -48,13 +51,43 @@ impl Selector<'_> {
         mask.map(|index| index.and_then(pick).unwrap_or_else(|| Self::undefined_element(inst.ty))).collect()
     }
 
+    /// If all lanes pick the same element of VGPRs: those as a tuple, and the index of each of the element's dwords.
+    fn as_indexed(&mut self, elements: &[Element], bits: u32, index: Word, is_uniform: bool) -> Option<(Words, Words)> {
+        let (per_element, limit) = (bits / 32, self.cx.settings.register_limits(true, true)[Bank::Vector as usize]);
+        let dwords = elements.len() * per_element as usize;
+        let is_in_vgprs =
+            elements.iter().filter(|element| self.b.func.is_vector(element.word())).count() > elements.len() / 2;
+        let fits = matches!(bits, 32 | 64) && INDEXED_DWORDS.contains(&dwords) && dwords <= usize::from(limit) * 3 / 4;
+        if !is_uniform || !is_in_vgprs || !fits || !self.lanes.is_never_strict() {
+            return None;
+        }
+        // An index that is out of range gives poison, but must not reach another value's register.
+        let (mut index, count) = (self.b.as_scalar(index), elements.len() as u32);
+        if !self.b.known_zeros(index) >= count {
+            index = self.b.min_max(index, Word::Const(count - 1), false, false);
+        }
+        let first = self.b.shift(Shift::Left, index, per_element / 2);
+        Some((self.b.pack(elements, bits), (0..per_element).map(|dword| self.b.add(first, dword)).collect()))
+    }
+
+    fn indexed(&mut self, opcode: Opcode, width: usize, uses: &[Operand]) -> Words {
+        let result = self.b.new_words(Bank::Vector, width);
+        self.b.push(Inst::new(opcode, &[(&result).into(), Operand::from(Word::Fixed(PhysReg::M0)).hidden()], uses));
+        result
+    }
+
     /// Chooses by a tree of selects, a level for each bit of the index; narrow elements are chosen a word at a time.
     pub(super) fn extract_element(&mut self, vector: Value, index: Value) -> Element {
-        let (ty, elements, index) = (self.body.ty(vector), self.get(vector), self.index(index, false));
+        let (ty, elements, is_uniform) = (self.body.ty(vector), self.get(vector), self.is_uniform(index));
+        let index = self.index(index, false);
         if let Word::Const(index) = index {
             return elements.get(index as usize).cloned().unwrap_or_else(|| Self::undefined_element(ty));
         }
         let bits = ty.element_bits();
+        if let Some((words, indices)) = self.as_indexed(&elements, bits, index, is_uniform) {
+            let read = |index: Word| self.indexed(Opcode::ReadIndexed, 1, &[(&words).into(), index.into()])[0];
+            return indices.into_iter().map(read).collect::<Words>().into();
+        }
         let per_word = if matches!(bits, 8 | 16) { 32 / bits } else { 1 };
         let mut choices: Vec<Element> = match per_word {
             1 => elements.to_vec(),
@@ -85,7 +118,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn insert_element(&mut self, vector: Value, element: Value, index: Value) -> Vec<Element> {
-        let (ty, new, index) = (self.body.ty(vector), self.element(element), self.index(index, false));
+        let (ty, new, is_uniform) = (self.body.ty(vector), self.element(element), self.is_uniform(index));
+        let index = self.index(index, false);
         let mut elements = self.get(vector).to_vec();
         let bits = ty.element_bits();
         if let Word::Const(index) = index {
@@ -93,6 +127,16 @@ impl Selector<'_> {
                 *element = new;
             }
             return elements;
+        }
+        if let Some((mut words, indices)) = self.as_indexed(&elements, bits, index, is_uniform) {
+            for (index, new) in indices.into_iter().zip(self.b.words(&new)) {
+                words = self.indexed(
+                    Opcode::WriteIndexed,
+                    words.len(),
+                    &[Operand::from(&words).tied_to(0), index.into(), new.into()],
+                );
+            }
+            return self.b.unpack(&words, bits, elements.len() as u32);
         }
         if !matches!(bits, 8 | 16) {
             for (at, element) in elements.iter_mut().enumerate() {

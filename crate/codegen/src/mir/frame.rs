@@ -4,7 +4,7 @@
 //! registers. Outgoing arguments lie past the end, where they start the callee's frame. Variables get their offsets
 //! as they are selected, because an offset decides the addressing mode; the rest wait for the allocator.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use gfxc_ir::{Align, Diagnostic, Function, Span, Value};
 use gfxc_isa::{Features, Target, offset_range, op};
 
@@ -64,6 +64,8 @@ impl FramePointer {
 
 pub struct Frame {
     pub objects: PrimaryMap<Object, ObjectData>,
+    /// The other allocas that use an object at other times, each with its size.
+    pub sharers: SecondaryMap<Object, Vec<(Value, u32)>>,
     /// The bytes taken so far.
     pub end: u32,
     /// Nothing is below this function on the stack, so its frame starts at zero and it saves no registers.
@@ -122,6 +124,7 @@ impl Frame {
     pub fn at_bottom() -> Frame {
         Frame {
             objects: PrimaryMap::new(),
+            sharers: SecondaryMap::new(),
             end: 0,
             is_bottom: true,
             descriptor: 0,
@@ -144,6 +147,15 @@ impl Frame {
         let offset = align.round_up(self.end.into()).min(1 << 30) as u32;
         self.end = offset + size;
         self.objects.push(ObjectData { kind, origin, offset, size, align })
+    }
+
+    /// One object for allocas whose lifetimes are apart. It goes by the name of the first that fills it.
+    pub fn add_shared(&mut self, allocas: &[(Value, u64)], size: u64, align: Align) -> Object {
+        let named = allocas.iter().find(|alloca| alloca.1 == size).map(|alloca| alloca.0);
+        let object = self.add_placed(Kind::Variable, named, size.min(1 << 30) as u32, align);
+        let others = allocas.iter().filter(|alloca| Some(alloca.0) != named);
+        self.sharers[object] = others.map(|&(alloca, size)| (alloca, size as u32)).collect();
+        object
     }
 
     pub fn add_incoming(&mut self, param: Value, offset: u32, size: u32, align: Align) -> Object {

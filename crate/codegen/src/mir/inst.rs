@@ -44,6 +44,10 @@ pub enum Opcode {
     Address,
     /// Waits for these kinds of operation, if any is in flight.
     Wait(Pending),
+    /// Reads the dword of its first source that its second, a scalar, picks. It destroys m0.
+    ReadIndexed,
+    /// Gives its first source with that dword replaced by the third.
+    WriteIndexed,
     /// Closes a batch of asynchronous loads to LDS.
     AsyncMark,
     /// Waits for all such batches but as many of the latest as its source says.

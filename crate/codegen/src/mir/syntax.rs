@@ -15,7 +15,9 @@ pub const BANKS: [(char, Bank); Bank::COUNT] = [
 ];
 
 /// Those that carry no data.
-pub const PSEUDO_OPCODES: [(&str, Opcode); 15] = [
+pub const PSEUDO_OPCODES: [(&str, Opcode); 17] = [
+    ("read_indexed", Opcode::ReadIndexed),
+    ("write_indexed", Opcode::WriteIndexed),
     ("async_mark", Opcode::AsyncMark),
     ("wait_for_mark", Opcode::WaitForMark),
     ("copy", Opcode::Copy),

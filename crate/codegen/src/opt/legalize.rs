@@ -109,6 +109,13 @@ impl Legalizer<'_> {
                     }
                 }
             }
+            Opcode::ReadIndexed | Opcode::WriteIndexed => {
+                for (index, bank) in
+                    (usize::from(inst.def_count)..inst.operands.len()).zip([Bank::Vector, Bank::Scalar, Bank::Vector])
+                {
+                    self.move_to(inst, index, bank);
+                }
+            }
             Opcode::Copy => self.copy(inst),
             _ => {}
         }

@@ -17,11 +17,11 @@ const OPPOSITES: [[Op; 2]; 3] = [
     [op::S_CBRANCH_EXECZ, op::S_CBRANCH_EXECNZ],
 ];
 
-fn opposite(branch: Op) -> Option<Op> {
+pub fn opposite(branch: Op) -> Option<Op> {
     OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|&op| op == branch)?]))
 }
 
-fn retarget(line: &mut Line, block: usize) {
+pub fn retarget(line: &mut Line, block: usize) {
     line.inst.operands[0] = Operand::label(block as u32);
 }
 

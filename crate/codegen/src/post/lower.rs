@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_isa::{Features, Operand, Reg, Reloc, op};
 
 use super::frame::{FrameCode, set_up_scratch};
-use super::{Code, Demand, Line, Out, Reach, Role};
+use super::{Code, Demand, Line, Out, Reach, Role, imm};
 use crate::mir::{self, Bank, Block, Function, Inst, Opcode, PhysReg, Reason, Relocation, Word};
 use crate::opt::constant_bits;
 use crate::target::Context;
@@ -104,6 +104,7 @@ impl Lowerer<'_> {
             }
             Opcode::Copy => self.copy(inst),
             Opcode::Address => self.address(inst),
+            Opcode::ReadIndexed | Opcode::WriteIndexed => self.indexed(inst),
             Opcode::Call(_) => {
                 let target = self.operand(&inst.uses()[0]);
                 self.out.emit(op::S_SWAPPC_B64, &[PhysReg::RETURN_ADDRESS.register(2).into(), target]);
@@ -169,6 +170,37 @@ impl Lowerer<'_> {
             (Bank::Accum, _) => self.out.emit(op::V_ACCVGPR_WRITE_B32, &[destination, source]),
             (_, Some((Bank::Accum, _))) => self.out.emit(op::V_ACCVGPR_READ_B32, &[destination, source]),
             _ => self.out.emit(op::V_MOV_B32, &[destination, source]),
+        }
+    }
+
+    /// gfx9 has no relative moves, but a mode in which any move is one.
+    fn indexed(&mut self, inst: &Inst) {
+        const INDEXES_SOURCE: u32 = 1;
+        const INDEXES_DESTINATION: u32 = 8;
+        let is_write = inst.opcode == Opcode::WriteIndexed;
+        let (tuple, single) =
+            if is_write { (&inst.operands[0], &inst.uses()[2]) } else { (&inst.uses()[0], &inst.operands[0]) };
+        let (Operand::Reg(tuple), single, index) =
+            (self.operand(tuple), self.operand(single), self.operand(&inst.uses()[1]))
+        else {
+            return;
+        };
+        let (relative, mode, operands) = match is_write {
+            true => (op::V_MOVRELD_B32, INDEXES_DESTINATION, [tuple.part(0, 1).into(), single]),
+            false => (op::V_MOVRELS_B32, INDEXES_SOURCE, [single, tuple.part(0, 1).into()]),
+        };
+        let has_relative = relative.exists(&self.func.target);
+        if has_relative {
+            self.out.emit(op::S_MOV_B32, &[Reg::M0.into(), index]);
+        } else {
+            self.out.emit(op::S_SET_GPR_IDX_ON, &[index, imm(mode)]);
+        }
+        self.out.emit(if has_relative { relative } else { op::V_MOV_B32 }, &operands);
+        let line = self.out.last();
+        (line.implicit, line.role) =
+            ([tuple, Reg::M0].into(), if is_write { Role::IndexedWrite } else { Role::IndexedRead });
+        if !has_relative {
+            self.out.emit(op::S_SET_GPR_IDX_OFF, &[]);
         }
     }
 

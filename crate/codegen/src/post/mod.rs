@@ -6,6 +6,7 @@ mod filler;
 pub mod frame;
 mod hazards;
 mod hints;
+mod loops;
 mod lower;
 mod peephole;
 mod scan;
@@ -17,6 +18,7 @@ use gfxc_isa::{Features, Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, 
 use smallvec::SmallVec;
 
 pub use hazards::{Cover, Hazard};
+pub use loops::CACHE_LINE;
 pub use lower::lower;
 pub use waits::{counters_raised_by, counts_awaited_by};
 
@@ -45,10 +47,15 @@ pub enum Role {
     Jump,
     /// A branch through the program counter, to this block.
     FarBranch(u32),
+    /// A move from or to any one of the line's first implicit registers.
+    IndexedRead,
+    IndexedWrite,
     /// This role and those below have no instruction of their own.
     Wait(Demand),
     Asm(Text),
     Label(Text),
+    /// Pads to the next line of the instruction cache.
+    Align,
     ReturnToEpilog,
 }
 
@@ -143,7 +150,7 @@ impl Line {
     }
 
     pub fn is_instruction(&self) -> bool {
-        !matches!(self.role, Role::Wait(_) | Role::Asm(_) | Role::Label(_) | Role::ReturnToEpilog)
+        !matches!(self.role, Role::Wait(_) | Role::Asm(_) | Role::Label(_) | Role::Align | Role::ReturnToEpilog)
     }
 
     pub fn branch_target(&self) -> Option<usize> {
@@ -170,7 +177,8 @@ impl Line {
             + usize::from(matches!(inst.op, op::V_SWAP_B32 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32));
         let named =
             inst.operands.iter().take(count).filter_map(|operand| operand.reg()).filter(|&reg| reg != Reg::NULL);
-        named.chain(inst.op.is(Traits::WRITES_EXEC).then_some(Reg::EXEC))
+        let indexed = self.implicit.first().copied().filter(|_| self.role == Role::IndexedWrite);
+        indexed.into_iter().chain(named).chain(inst.op.is(Traits::WRITES_EXEC).then_some(Reg::EXEC))
     }
 
     /// All but the exec mask, which every vector instruction reads.
@@ -263,6 +271,10 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     dump("lower", code);
     branches::tidy(code, options.optimize);
     dump("tidy-branches", code);
+    if options.optimize {
+        loops::rotate(code);
+        dump("rotate-loops", code);
+    }
     for lines in &mut code.blocks {
         if options.optimize {
             peephole::improve(lines, options.target);
@@ -286,6 +298,7 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     dump("cover-hazards", code);
     if options.optimize {
         hints::insert(code, options.target);
+        loops::align(code, options.target);
         dump("add-hints", code);
     }
 }

@@ -97,7 +97,7 @@ fn stand_in(func: &Function, inst: &Inst, places: Places) -> Option<Op> {
             _ => op::V_MOV_B32,
         }),
         Opcode::Address => Some(op::S_ADD_U32),
-        Opcode::InlineAsm(_) => Some(op::V_MOV_B32),
+        Opcode::InlineAsm(_) | Opcode::ReadIndexed | Opcode::WriteIndexed => Some(op::V_MOV_B32),
         _ => None,
     }
 }

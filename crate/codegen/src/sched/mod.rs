@@ -86,6 +86,9 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
         let levels = order::measure(&graph, 0..graph.nodes.len() as u32, pressures[region.first]).levels;
         (graph, Some(Registers { levels, room }))
     });
+    if knob("DEBUG", 0) > 0 {
+        eprintln!("after {:?}", highest(&pressure_before_each(func, &Liveness::compute(func))));
+    }
     goal as u16
 }
 

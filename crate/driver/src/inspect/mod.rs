@@ -172,6 +172,7 @@ fn frame(function: &gfxc_analysis::Function) -> Frame {
         base: slot.base.map(|base| format!("s{}", base.index)),
         lines: slot.instructions.iter().map(|&at| function.instructions[at].line).collect(),
         cause: None,
+        sharers: Vec::new(),
     };
     let own = &function.frame;
     Frame {

@@ -42,6 +42,19 @@ pub struct Slot {
     pub lines: Vec<u32>,
     /// Why a variable is not in registers.
     pub cause: Option<Cause>,
+    /// Other variables that use the same bytes, at other times.
+    pub sharers: Vec<Sharer>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Sharer {
+    /// With its `%`. It may be empty.
+    pub name: String,
+    pub ir_line: Option<u32>,
+    pub size: u32,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -103,6 +116,7 @@ fn padding(start: u32, end: u32) -> Option<Slot> {
         base: None,
         lines: Vec::new(),
         cause: None,
+        sharers: Vec::new(),
     })
 }
 
@@ -135,5 +149,10 @@ fn slot(object: &gfxc_codegen::Slot, ir: &LineIndex) -> Slot {
         base: object.base.map(|number| format!("s{number}")),
         lines: Vec::new(),
         cause: object.cause.map(|(kept, span)| Cause { reason: reason(kept), ir_line: ir.line_of(span) }),
+        sharers: object
+            .sharers
+            .iter()
+            .map(|(name, span, size)| Sharer { name: name.clone(), ir_line: ir.line_of(*span), size: *size })
+            .collect(),
     }
 }

@@ -7,7 +7,7 @@ pub(crate) mod function;
 pub(crate) mod metadata;
 mod target;
 
-pub use frame::{Cause, Frame, KeptReason, Slot};
+pub use frame::{Cause, Frame, KeptReason, Sharer, Slot};
 pub use function::{Encoding, Function, FunctionKind, Instruction, Reason, Resources};
 pub use gfxc_analysis::frame::SlotKind;
 use gfxc_analysis::stack::{self, Caller};

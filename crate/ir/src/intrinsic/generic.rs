@@ -1,4 +1,4 @@
-//! The intrinsics that all targets share. The reader drops those that only give hints (`dbg`, `lifetime`, `assume`...).
+//! The intrinsics that all targets share. The reader drops those that only give hints (`dbg`, `assume`...).
 
 use super::Effects;
 
@@ -148,6 +148,8 @@ intrinsics! {
     VaCopy "va_copy" "<- P 0" COPY;
     StackSave "stacksave" "P <-" STATE;
     StackRestore "stackrestore" "<- P" STATE;
+    LifetimeStart "lifetime.start" "<- P" WRITE;
+    LifetimeEnd "lifetime.end" "<- P" WRITE;
 
     IsConstant "is.constant" "i1 <- T" PURE;
     ObjectSize "objectsize" "I <- P #i1 #i1 #i1" PURE;

@@ -35,8 +35,6 @@ const DROPPED: &[&str] = &[
     "fake.use",
     "invariant.end",
     "invariant.start",
-    "lifetime.end",
-    "lifetime.start",
     "pseudoprobe",
     "sideeffect",
     "var.annotation",
@@ -166,6 +164,10 @@ impl<'a> Reader<'a> {
         use Intrinsic::*;
         let mut aligns = [0, 1].map(|index| attrs.get(index).and_then(|attrs| attrs.align).unwrap_or_default());
         let mut builder = self.builder();
+        // The size of what lives used to be an argument.
+        if matches!(op, Op::Intrinsic(LifetimeStart | LifetimeEnd)) && args.len() == 2 {
+            args.remove(0);
+        }
         // Alignment used to be an argument.
         let align_index = match (op, args.len()) {
             (Op::Intrinsic(MemCpy | MemMove | MemSet), 5) => Some(3),

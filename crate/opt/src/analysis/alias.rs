@@ -111,7 +111,10 @@ impl<'a> Alias<'a> {
             let distance = b.offset.wrapping_sub(a.offset);
             return distance.unsigned_abs() < if distance >= 0 { a_size } else { b_size };
         }
+        let lifetimes = |a: Value, b: Value| body[a].lifetime().zip(body[b].lifetime());
         match (a.object, b.object) {
+            // These may come to share their bytes.
+            (Some(a), Some(b)) if lifetimes(a, b).is_some_and(|(a, b)| a.1 < b.0 || b.1 < a.0) => true,
             (Some(a), Some(b)) if a != b => !self.is_apart(body, a, b) && !self.is_apart(body, b, a),
             _ => true,
         }

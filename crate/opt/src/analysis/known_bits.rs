@@ -1,6 +1,6 @@
 //! Which bits of an integer can be set.
 
-use gfxc_ir::{BinaryOp, Body, CastOp, Const, Intrinsic, Op, Value, low_bits};
+use gfxc_ir::{BinaryOp, Body, CastOp, Const, IntPred, Intrinsic, Op, Value, low_bits};
 
 const DEPTH: u32 = 6;
 const LARGEST_WORKITEM_ID: u64 = 1023;
@@ -22,6 +22,28 @@ fn up_to(max: u64) -> u64 {
 
 fn multiples_of_power(log2: u32) -> u64 {
     u64::MAX.checked_shl(log2).unwrap_or(0)
+}
+
+/// The bits of a loop's counter that goes from one constant to another in constant steps.
+fn counter_bits(body: &Body, phi: Value) -> Option<u64> {
+    let [first, second] = body[phi].args[..] else { return None };
+    let (start, next, latch) = if body.is_const(first) { (first, second, 1) } else { (second, first, 0) };
+    let sum = Some(&body[next]).filter(|sum| sum.op == Op::Binary(BinaryOp::Add) && sum.args[0] == phi)?;
+    let branch = &body[*body[body[phi].blocks[latch]].insts.last()?];
+    let test =
+        &body[*branch.args.first().filter(|_| branch.blocks.len() == 2 && branch.blocks[0] != branch.blocks[1])?];
+    let Op::ICmp(predicate) = test.op else { return None };
+    let (start, step, bound) = (body.as_uint(start)?, body.as_uint(sum.args[1])?, body.as_uint(test.args[1])?);
+    let is_small = (start | step | bound) >> (body.ty(phi).bits().max(2) - 2) == 0;
+    let goes_on_if_true =
+        body[branch.blocks[0]].insts.iter().take_while(|&&inst| body[inst].op == Op::Phi).any(|&inst| inst == phi);
+    let stops_at_bound = match (predicate, goes_on_if_true) {
+        (IntPred::Ult | IntPred::Slt, true) => true,
+        (IntPred::Ne, true) | (IntPred::Eq, false) => start < bound && (bound - start).checked_rem(step) == Some(0),
+        _ => false,
+    };
+    let is_bounded = is_small && stops_at_bound && (test.args[0] == next || test.args[0] == phi);
+    is_bounded.then(|| up_to(start.max(bound + step)) & multiples_of_power((start | step).trailing_zeros()))
 }
 
 fn possible(body: &Body, value: Value, depth: u32) -> u64 {
@@ -53,6 +75,7 @@ fn possible(body: &Body, value: Value, depth: u32) -> u64 {
         Op::Cast(CastOp::ZExt | CastOp::Trunc) => arg(0),
         Op::Cast(CastOp::SExt) => gfxc_ir::sign_extend(arg(0), body.ty(inst.args[0]).bits()) as u64,
         Op::Select => arg(1) | arg(2),
+        Op::Phi => counter_bits(body, value).unwrap_or(u64::MAX),
         _ => u64::MAX,
     };
     let in_range = inst.range().and_then(|range| range.unsigned_max()).map_or(u64::MAX, up_to);

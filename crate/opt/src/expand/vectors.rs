@@ -29,7 +29,17 @@ pub(super) fn reduction(_: Context, b: &mut Builder, value: Value) -> Action {
         _ => Op::Intrinsic(Minimum),
     };
     // A chain keeps the order that floats need, and pairs of links become three-operand instructions.
-    let mut terms = start.to_vec();
+    let (mut terms, mut vector) = (start.to_vec(), vector);
+    // Halving the vector keeps 16-bit elements in pairs.
+    let needs_order = matches!(intrinsic, ReduceFAdd | ReduceFMul) && !inst.flags.contains(Flags::REASSOC);
+    while inst.ty.bits() == 16 && !needs_order && b.ty(vector).lanes().is_multiple_of(4) {
+        let half = b.ty(vector).lanes() / 2;
+        let halves = [0, half].map(|first| {
+            let lanes: Vec<Value> = (first..first + half).map(|lane| b.extract_element(vector, lane)).collect();
+            b.vector(&lanes)
+        });
+        vector = b.emit_with(op, b.ty(halves[0]), &halves, inst.flags);
+    }
     terms.extend((0..b.ty(vector).lanes()).map(|lane| b.extract_element(vector, lane)));
     Action::Replace(terms[1..].iter().fold(terms[0], |sum, &term| b.emit_with(op, inst.ty, &[sum, term], inst.flags)))
 }

@@ -127,7 +127,7 @@ fn copy_body(b: &mut Builder, source: &Body, args: &[Value], ret: Type, allocas:
     let grows_stack =
         source.layout.iter().any(|&block| source[block].insts.iter().any(|&inst| is_dynamic(block, inst)));
     let stack = grows_stack.then(|| b.intrinsic(Intrinsic::StackSave, Type::Ptr(space::PRIVATE), &[]));
-    let after = b.body.add_block();
+    let (after, earlier_allocas) = (b.body.add_block(), allocas.len());
     let mut returns = Vec::new();
     for &block in &source.layout {
         for &inst in &source[block].insts {
@@ -155,6 +155,16 @@ fn copy_body(b: &mut Builder, source: &Body, args: &[Value], ret: Type, allocas:
             b.body[blocks[block].unwrap()].insts.push(copy);
         }
     }
+    // The callee's variables live no longer than the call.
+    let is_start = |&inst: &Value| source[inst].op == Op::Intrinsic(Intrinsic::LifetimeStart);
+    let started = source
+        .insts()
+        .filter(is_start)
+        .filter_map(|marker| values[crate::simplify::marked_alloca(source, marker)?].expand());
+    let started: rustc_hash::FxHashSet<Value> = started.collect();
+    for &alloca in allocas[earlier_allocas..].iter().filter(|alloca| !started.contains(alloca)) {
+        b.intrinsic(Intrinsic::LifetimeStart, Type::Void, &[alloca]);
+    }
     b.br(blocks[source.entry()].unwrap());
     b.block = after;
     let action = match returns[..] {
@@ -163,6 +173,9 @@ fn copy_body(b: &mut Builder, source: &Body, args: &[Value], ret: Type, allocas:
         [(_, result)] => Action::Replace(result),
         _ => Action::Replace(b.phi(ret, &returns)),
     };
+    for &alloca in &allocas[earlier_allocas..] {
+        b.intrinsic(Intrinsic::LifetimeEnd, Type::Void, &[alloca]);
+    }
     if let Some(stack) = stack {
         b.intrinsic(Intrinsic::StackRestore, Type::Void, &[stack]);
     }

@@ -29,8 +29,12 @@ impl Builder {
     pub fn divide(&mut self, n: &[Word], d: &[Word], signed: bool) -> (Words, Words) {
         let top = n.len() - 1;
         let signed = signed && !(self.is_non_negative(n[top]) && self.is_non_negative(d[top]));
-        if !signed && top == 1 && n[1] == Word::ZERO && d[1] == Word::ZERO {
+        if !signed && top == 1 && n[1] == Word::ZERO {
             let (quotient, remainder) = self.divide(&n[..1], &d[..1], false);
+            // A divisor that needs its high word is greater than the dividend.
+            let is_short = self.compare(IntPred::Eq, d[1], 0);
+            let (quotient, remainder) =
+                ([self.select(is_short, quotient[0], Word::ZERO)], [self.select(is_short, remainder[0], n[0])]);
             return (smallvec![quotient[0], Word::ZERO], smallvec![remainder[0], Word::ZERO]);
         }
         match constant_of(d) {

@@ -129,7 +129,7 @@ impl Builder {
         if inst.mode == ExecMode::Current {
             inst.mode = self.mode;
         }
-        if matches!(inst.opcode, Opcode::Call(_) | Opcode::InlineAsm(_)) {
+        if matches!(inst.opcode, Opcode::Call(_) | Opcode::InlineAsm(_) | Opcode::ReadIndexed | Opcode::WriteIndexed) {
             self.m0 = None;
         }
         if !self.rebased.is_empty() && (inst.writes_exec() || inst.def_vars().any(|var| self.facts[var].is_variable)) {

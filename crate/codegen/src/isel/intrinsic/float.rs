@@ -6,11 +6,11 @@ use gfxc_ir::{Flags, FloatPred, Intrinsic, Value};
 use gfxc_isa::op;
 
 use super::Selected;
-use crate::isel::arithmetic::packed;
+use crate::isel::arithmetic::{lies_packed, packed};
 use crate::isel::build::{Accuracy, CEIL, Element, FLOOR, Float, NEAREST_EVEN, TRUNC};
 use crate::isel::cast::resize;
 use crate::isel::{Elements, Result, Selector};
-use crate::mir::Word;
+use crate::mir::{Word, Words};
 
 impl Selector<'_> {
     pub(super) fn float_intrinsic(&mut self, call: Value, intrinsic: Intrinsic) -> Selected {
@@ -35,6 +35,14 @@ impl Selector<'_> {
             FpTruncRound => self.directed_truncation(call, ty, &sources[..1])?,
             ArithmeticFence => sources[0].to_vec(),
             FAbs => self.zip(&sources, &mut |b, x| b.absolute(ty, x[0])),
+            CopySign
+                if ty.bits() == 16 && first.is_vector() && sources.iter().all(|source| lies_packed(source, 16)) =>
+            {
+                let (sizes, signs) = (self.b.pack(&sources[0], 16), self.b.pack(&sources[1], 16));
+                let blend = |(&size, sign)| self.b.blend(Word::Const(0x7fff_7fff), size, sign);
+                let words: Words = sizes.iter().zip(signs).map(blend).collect();
+                self.unpack_words(first, &words)
+            }
             CopySign => self.zip(&sources, &mut |b, x| b.copy_sign(ty, x[0], x[1])),
             Canonicalize => self.canonical(ty, &sources[0]).to_vec(),
             Fma => self.zip_packed(&sources, packed(ty, [op::V_PK_FMA_F16, op::V_PK_FMA_F32]), &mut |b, x| {
@@ -45,7 +53,14 @@ impl Selector<'_> {
                 self.min_max_number(ty, &sources, matches!(intrinsic, MaxNum | MaximumNum), may_be_nan)
             }
             Minimum | Maximum => {
-                let pair = if intrinsic == Maximum { op::V_PK_MAXIMUM_F16 } else { op::V_PK_MINIMUM_F16 };
+                let [two, three] = match intrinsic {
+                    Maximum => [op::V_PK_MAXIMUM_F16, op::V_PK_MAXIMUM3_F16],
+                    _ => [op::V_PK_MINIMUM_F16, op::V_PK_MINIMUM3_F16],
+                };
+                let (pair, mut sources) = (if self.b.has_op(three) { three } else { two }, sources);
+                if pair == three {
+                    sources.push(sources[1].clone());
+                }
                 let pair = (ty == Float::Half).then_some((pair, 16, false));
                 self.zip_packed(&sources, pair, &mut |b, x| {
                     b.min_max_propagating(ty, x[0], x[1], intrinsic == Maximum, may_be_nan)

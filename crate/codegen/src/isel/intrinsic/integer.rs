@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::Selected;
 use crate::isel::Selector;
-use crate::isel::arithmetic::{compare, shift, suits_16_bit_unit};
+use crate::isel::arithmetic::{compare, integer, shift, suits_16_bit_unit};
 use crate::isel::build::{Builder, Element, Logic, Shift};
 use crate::isel::cast::resize;
 use crate::mir::{Bank, Word, Words, operands};
@@ -31,6 +31,15 @@ impl Selector<'_> {
             SMax | SMin | SCmp | SAddOverflow | SSubOverflow | SMulOverflow | SAddSat | SSubSat | SShlSat
         );
         let subtracts = matches!(intrinsic, SSubOverflow | USubOverflow | SSubSat | USubSat);
+        let is_packed_abs = intrinsic == Abs && bits == 16 && ty.is_vector() && self.b.has_op(op::V_PK_MAX_I16);
+        if is_packed_abs {
+            let (zero, subtract) =
+                ([Element::from(Word::ZERO)].into_iter().collect(), Some((op::V_PK_SUB_I16, 16, false)));
+            let negate = &mut |b: &mut Builder, x: &[&Element]| integer(b, BinaryOp::Sub, 16, x[0], x[1]).into();
+            sources[1] = self.zip_packed(&[zero, sources[0].clone()], subtract, negate).into();
+        }
+        let intrinsic = if is_packed_abs { SMax } else { intrinsic };
+        let signed = signed || is_packed_abs;
         let pair = match intrinsic {
             SMax => Some((op::V_PK_MAX_I16, 16, false)),
             SMin => Some((op::V_PK_MIN_I16, 16, false)),

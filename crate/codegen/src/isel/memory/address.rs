@@ -166,7 +166,7 @@ impl Selector<'_> {
         if let Some(&object) = self.objects.get(&base).filter(|_| (0..1 << 30).contains(&offset)) {
             let (register, start) = self.b.func.frame.address_of(object);
             return Ok(Pointer {
-                allocation: Some(base),
+                allocation: Some(self.sharing.representative(base)),
                 ..Pointer::on_stack(register, start + offset as u32, object)
             });
         }
@@ -242,7 +242,7 @@ impl Selector<'_> {
     pub(super) fn allocation_of(&self, root: Value) -> Option<Value> {
         let outside = Some(Value::reserved_value());
         match self.body[root].op {
-            Op::Alloca { .. } => Some(root),
+            Op::Alloca { .. } => Some(self.sharing.representative(root)),
             Op::Param(index) if self.cx.function.params[index as usize].attrs.has(AttrFlags::NOALIAS) => Some(root),
             Op::Const(Const::Symbol(Symbol::Variable(id))) => {
                 let variable = &self.module.variables[id];

@@ -4,7 +4,10 @@ mod address;
 mod atomic;
 mod fills;
 mod policy;
+mod sharing;
 mod stack;
+
+pub use sharing::Sharing;
 
 use gfxc_ir::{Access, Align, CastOp, Op, Type, Value};
 use gfxc_isa::{Modifiers, op};

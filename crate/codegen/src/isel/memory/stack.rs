@@ -46,7 +46,12 @@ impl Selector<'_> {
         frame.has_late_variable |= self.position > 0;
         if let (Some(size), 0) = (constant_size, node.depth) {
             frame.needs_emergency_slot |= self.position == 0;
-            let object = frame.add_placed(Kind::Variable, Some(value), size as u32, align);
+            let object = match self.sharing.place_of(value) {
+                Some(place) => {
+                    *place.object.get_or_insert_with(|| frame.add_shared(&place.allocas, place.size, place.align))
+                }
+                None => frame.add_placed(Kind::Variable, Some(value), size as u32, align),
+            };
             self.objects.insert(value, object);
             return Ok(vec![self.object_address(object).into()]);
         }

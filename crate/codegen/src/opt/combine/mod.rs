@@ -2,6 +2,7 @@
 //!
 //! This needs to know that the inner result has no other use, which selection cannot.
 
+mod halves;
 mod operations;
 mod sources;
 
@@ -64,12 +65,18 @@ fn widen_results(func: &mut Function, inst: &mut Inst) {
 
 impl<'a> Combiner<'a> {
     fn improved(&self) -> Option<Inst> {
+        if let Some((Word::Fixed(PhysReg::M0), from)) = self.outer.as_copy() {
+            // The sum is made in m0. Nothing keeps SCC alive across a write to that.
+            let sum = self.inner(from, op::S_ADD_I32)?;
+            return self.replaced(op::S_ADD_I32, sum.uses(), sum.mods);
+        }
         let op = self.outer.op().filter(|_| self.outer.form == Form::Plain && self.outer.def_count == 1)?;
         match op.format() {
             Format::Sop1 | Format::Sop2 => self.inverted_result(op).or_else(|| self.scalar(op)),
             Format::Vop1 | Format::Vop2 | Format::Vop3 | Format::Vopc => {
                 let rules = [
                     Self::clamped,
+                    Self::high_half,
                     Self::bit_select,
                     Self::fused,
                     Self::with_carry,
@@ -81,6 +88,7 @@ impl<'a> Combiner<'a> {
                 ];
                 rules.into_iter().find_map(|rule| rule(self, op))
             }
+            Format::Vop3p => self.packed(op),
             _ => None,
         }
     }
@@ -121,8 +129,13 @@ impl<'a> Combiner<'a> {
             !self.func.is_vector(**word)
                 && word.constant().is_none_or(|bits| !is_inline(bits.into(), Type::B32, target))
         };
-        let mut scalars: SmallVec<[Word; 3]> =
-            uses.iter().map(|source| &source.words[0]).filter(is_on_bus).copied().collect();
+        let mut scalars: SmallVec<[Word; 3]> = uses
+            .iter()
+            .filter(|source| !source.hidden)
+            .map(|source| &source.words[0])
+            .filter(is_on_bus)
+            .copied()
+            .collect();
         scalars.dedup();
         let literals = scalars.iter().filter(|word| word.var().is_none()).count();
         let fits = op.format().is_salu() || scalars.len() <= constant_bus_limit(op, target);

@@ -119,6 +119,7 @@ impl Interpreter<'_> {
                 Lanes(active).try_for_each(|lane| self.use_variadic_list(wave, body, inst, lane, out))?;
             }
             Op::Intrinsic(Intrinsic::Prefetch | Intrinsic::DebugTrap | Intrinsic::VaEnd) => {}
+            Op::Intrinsic(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {}
             Op::Intrinsic(Intrinsic::Trap) => {
                 // Elsewhere there is no handler, and the wave just ends.
                 self.outcome.has_trapped = self.subject.os == Os::Hsa;
