@@ -67,6 +67,8 @@ enum Affinity {
     Destination(u8),
     Copy,
     Source(u8),
+    /// Two SGPRs that one move could copy to or from a pinned pair.
+    Pair(Var, Var),
 }
 
 pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
@@ -93,6 +95,7 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
                     groups.join(groups.membership[to.index()], groups.membership[from.index()], CHAIN_LIMIT);
                 }
             }
+            Affinity::Pair(low, high) => groups.pair_up(low, high),
             Affinity::Destination(index) | Affinity::Source(index) => {
                 groups.gather_operand(func, live, inst, number, index)
             }
@@ -115,7 +118,7 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
             let turn = match affinity {
                 Affinity::Destination(_) => 0,
                 Affinity::Copy => 1,
-                Affinity::Source(_) => 2,
+                Affinity::Source(_) | Affinity::Pair(..) => 2,
             };
             affinities[depth][turn].push((affinity, number as u32));
         };
@@ -124,6 +127,10 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
                 last.push((Affinity::Copy, number as u32));
             } else if is_free(to) && is_free(from) {
                 affinity(Affinity::Copy);
+            } else if let Some((low, high)) =
+                live.numbered.get(number + 1).and_then(|next| moved_as_pair(func, inst, &func.insts[next.0]))
+            {
+                last.push((Affinity::Pair(low, high), number as u32));
             }
             continue;
         }
@@ -136,6 +143,17 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
         }
     }
     affinities.into_iter().rev().flatten().flatten().chain(last)
+}
+
+/// The sources of two copies to the halves of a pinned pair of SGPRs.
+fn moved_as_pair(func: &Function, first: &Inst, second: &Inst) -> Option<(Var, Var)> {
+    let ends = |inst: &Inst| {
+        let (to, from) = inst.as_copy()?;
+        let from = from.var().filter(|&var| func.vars[var].bank == Bank::Scalar && func.vars[var].pinned.is_none())?;
+        Some((func.vars[to.var()?].pinned?, from))
+    };
+    let ((place, low), (next, high)) = ends(first).zip(ends(second))?;
+    (place.bank == Bank::Scalar && place.index % 2 == 0 && next == place.plus(1)).then_some((low, high))
 }
 
 fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {
@@ -240,6 +258,14 @@ impl Groups {
         (group.slots, group.alignment) = (slots, alignment);
         operand.vars().for_each(|var| group.members.push(var));
         true
+    }
+
+    fn pair_up(&mut self, low: Var, high: Var) {
+        let [low, high] = [low, high].map(|var| self.membership[var.index()]);
+        let is_single = |at: GroupSlot| self.groups[at.group as usize].slots.len() == 1;
+        if is_single(low) && is_single(high) && self.join(GroupSlot { slot: 1, ..low }, high, 2) {
+            self.groups[low.group as usize].alignment = 2;
+        }
     }
 
     fn is_in_order(&self, operand: &Operand, alignment: u8) -> bool {

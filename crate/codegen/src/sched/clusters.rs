@@ -28,18 +28,27 @@ pub fn size_limit(cost: &Cost, target: &Target) -> usize {
 pub fn form_clusters(graph: &Graph, order: &[u32], levels: &[Level], room: Level, target: &Target) -> Option<Vec<u32>> {
     let (mut result, mut changed) = (Vec::with_capacity(order.len()), false);
     let mut is_member = vec![false; order.len()];
+    let mut last_read = vec![0; graph.values.len()];
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(at, &node)| graph.uses(node).iter().for_each(|&value| last_read[value as usize] = at));
     let mut at = 0;
     while let Some(&first) = order.get(at) {
         let (cost, mut cluster) = (graph.cost(first), vec![first]);
         let is_alike = |node: &u32| (graph.cost(*node).unit, graph.cost(*node).kinds) == (cost.unit, cost.kinds);
         let delay = LONGEST_DELAY[usize::from(graph.nodes[first as usize].load.is_none())];
-        // What the cluster frees stays in registers while it is put off.
-        let mut held = [0; CLASSES];
         is_member[first as usize] = true;
         while cluster.len() < size_limit(cost, target) {
             let Some(gap) = order[at + 1..].iter().take(delay + 1).position(is_alike) else { break };
             let (between, next) = (&order[at + 1..at + 1 + gap], order[at + 1 + gap]);
-            held = std::array::from_fn(|class| held[class] + levels[at.saturating_sub(1)][class] - levels[at][class]);
+            // While the cluster is put off, its sources stay in registers and its results do not yet take any.
+            let mut held = [0; CLASSES + 1];
+            for &member in &cluster {
+                let dying = graph.uses(member).iter().filter(|&&value| last_read[value as usize] <= at + gap);
+                dying.for_each(|&value| held[graph.values[value as usize].class] += 1);
+                graph.defs(member).iter().for_each(|&value| held[graph.values[value as usize].class] -= 1);
+            }
             let follows_cluster = |node: &u32| graph.predecessors(*node).iter().any(|&it| is_member[it as usize]);
             let is_in_the_way = |node: &u32| {
                 let data = &graph.nodes[*node as usize];

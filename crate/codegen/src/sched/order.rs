@@ -1,9 +1,17 @@
 //! Orders of a region that keep few values alive.
 
+use std::collections::VecDeque;
+
+use smallvec::SmallVec;
+
 use super::graph::{CLASSES, Graph, Level};
 
 /// More SGPRs than this would spill.
 const CAREFREE_SGPRS: i32 = 88;
+/// The last strategy is slow, so it is tried only above this many VGPRs. It looks at so many nodes, with so many before them.
+const CROWDED: i32 = 64;
+const MOST_CANDIDATES: usize = 48;
+const LARGEST_SLICE: usize = 6;
 
 /// Builds an order, tracking the pressure.
 struct Walk<'a> {
@@ -20,7 +28,7 @@ struct Walk<'a> {
     stack: Vec<(u32, usize)>,
 }
 
-/// An order, with the pressure at each of its nodes.
+/// An order, with the pressure at each of its nodes: before it or after it, whichever is higher.
 pub struct Plan {
     pub order: Vec<u32>,
     pub levels: Vec<Level>,
@@ -34,10 +42,14 @@ pub fn for_low_pressure(graph: &Graph, start: Level, carefree_vgprs: i32) -> Pla
     // Every order ends with the same values alive.
     let least_cost = carefree[0].max(best.level[0]) + carefree[1].max(best.level[1] + best.level[2]);
     if best.cost() > least_cost {
-        let strategies: [fn(&mut Walk); 3] =
-            [|walk| walk.greedily(true), |walk| walk.greedily(false), |walk| walk.depth_first()];
-        for strategy in strategies {
-            if best.cost() <= least_cost {
+        let strategies: [fn(&mut Walk); 4] = [
+            |walk| walk.greedily(true),
+            |walk| walk.greedily(false),
+            |walk| walk.depth_first(),
+            |walk| walk.cheapest_first(),
+        ];
+        for (index, strategy) in strategies.iter().enumerate() {
+            if best.cost() <= least_cost || (index + 1 == strategies.len() && best.peak[1] <= CROWDED) {
                 break;
             }
             let mut candidate = Walk::new(graph, start, carefree, best.cost());
@@ -81,7 +93,7 @@ impl<'a> Walk<'a> {
     }
 
     fn place(&mut self, node: u32) {
-        let (graph, values) = (self.graph, &self.graph.values);
+        let (graph, values, before) = (self.graph, &self.graph.values, self.level);
         for &value in graph.uses(node) {
             let left = &mut self.readers_left[value as usize];
             *left -= 1;
@@ -94,7 +106,7 @@ impl<'a> Walk<'a> {
             level[value.class] += 1;
             self.level[value.class] += i32::from(value.readers > 0);
         }
-        self.levels.push([level[0], level[1], level[2]]);
+        self.levels.push(std::array::from_fn(|class| level[class].max(before[class])));
         self.peak = [self.peak[0].max(level[0]), self.peak[1].max(level[1] + level[2])];
         self.is_placed[node as usize] = true;
         self.order.push(node);
@@ -139,6 +151,46 @@ impl<'a> Walk<'a> {
                 self.demand(node);
             }
         }
+    }
+
+    /// Goes on with whichever reader of a recent result needs the fewest new registers. In a matrix product that finishes
+    /// with one slice of the factors before it fetches the next.
+    fn cheapest_first(&mut self) {
+        let graph = self.graph;
+        let (mut candidates, mut seen, mut next) = (VecDeque::new(), 0, 0);
+        while !self.has_lost() && self.order.len() < graph.nodes.len() {
+            for &placed in self.order[std::mem::replace(&mut seen, self.order.len())..]
+                .iter()
+                .filter(|&&it| !graph.defs(it).is_empty())
+            {
+                candidates.extend(graph.successors(placed).iter().take(MOST_CANDIDATES));
+            }
+            candidates.retain(|&node| !self.is_placed[node as usize]);
+            candidates.drain(..candidates.len().saturating_sub(MOST_CANDIDATES));
+            let costs = candidates.iter().filter_map(|&node| Some((self.growth_with_sources(node)?, node)));
+            while self.is_placed[next] {
+                next += 1;
+            }
+            // Effects keep their place, and without a candidate the first that needs its sources starts afresh.
+            let fresh = || graph.successors(next as u32).first().copied().filter(|_| !graph.nodes[next].has_effect);
+            self.demand(costs.min().map(|cheapest| cheapest.1).or_else(fresh).unwrap_or(next as u32));
+        }
+    }
+
+    /// The growth of a node and of what it still waits for, if that is little.
+    fn growth_with_sources(&self, node: u32) -> Option<i32> {
+        let (mut slice, mut next) = (SmallVec::<[u32; LARGEST_SLICE]>::from_slice(&[node]), 0);
+        while let Some(&later) = slice.get(next) {
+            for &earlier in self.graph.predecessors(later).iter().filter(|&&it| !self.is_placed[it as usize]) {
+                if slice.len() == LARGEST_SLICE || self.graph.nodes[earlier as usize].has_effect {
+                    return None;
+                } else if !slice.contains(&earlier) {
+                    slice.push(earlier);
+                }
+            }
+            next += 1;
+        }
+        Some(slice.into_iter().map(|node| self.growth(node)).sum())
     }
 
     /// Putting off a node pays only if it does not keep its sources alive instead.

@@ -159,7 +159,11 @@ impl Builder {
             let is_short = self.compare_wide(IntPred::Uge, &remainder, d);
             let (next, less) = (self.add_words(&quotient, &literal(1, len)), self.sub_words(&remainder, d));
             quotient = self.select_words(is_short, &next, &quotient);
-            remainder = self.select_words(is_short, &less, &remainder);
+            // A difference that wraps is the greater one, so a lone remainder needs no comparison.
+            remainder = match len {
+                1 => smallvec![self.min_max(remainder[0], less[0], false, false)],
+                _ => self.select_words(is_short, &less, &remainder),
+            };
         }
         let top = len - 1;
         self.with_unsigned_bits(quotient[top], self.unsigned_bits(n[top]));

@@ -233,6 +233,11 @@ impl Builder {
 
     /// The minimum or maximum that passes over a NaN.
     pub fn min_max_number(&mut self, ty: Float, a: &Element, b: &Element, max: bool, may_be_nan: bool) -> Element {
+        if ty == Float::Bf16 {
+            // The result is one of the two, so it needs no rounding.
+            let [a, b] = [a, b].map(|source| self.convert_float(ty, Float::Single, source));
+            return Element::at(self.min_max_number(Float::Single, &a, &b, max, may_be_nan).word(), 16);
+        }
         self.in_native(ty, &[a, b], &mut |this, ty, sources| {
             let needs_quieting = may_be_nan && this.float_mode.ieee;
             let [a, b] =

@@ -158,7 +158,10 @@ impl Selector<'_> {
         let needs_quieting = may_be_nan && self.b.float_mode.ieee;
         let sources =
             [0, 1].map(|at| if needs_quieting { self.canonical(ty, &sources[at]) } else { sources[at].clone() });
-        self.zip_packed(&sources, Some((pair, 16, false)), &mut |b, x| b.min_max_number(ty, x[0], x[1], max, false))
+        let results = self
+            .zip_packed(&sources, Some((pair, 16, false)), &mut |b, x| b.min_max_number(ty, x[0], x[1], max, false));
+        results.iter().filter(|_| needs_quieting).for_each(|element| self.b.mark_canonical(element.word()));
+        results
     }
 
     fn needs_library(&self, name: &str) -> gfxc_ir::Diagnostic {

@@ -55,6 +55,34 @@ impl Combiner<'_> {
         }
     }
 
+    /// Two conversions to 16 bits whose results are only packed.
+    pub(super) fn converted_pair(&self, op: Op) -> Option<Inst> {
+        let outer = self.outer;
+        if op != op::V_PERM_B32 || outer.source(2) != Word::Const(JOIN_LOW_HALVES) {
+            return None;
+        }
+        let both =
+            |find: &dyn Fn(Word) -> Option<Word>| Some([find(outer.source(1))?.into(), find(outer.source(0))?.into()]);
+        let rounded = |word: Word| {
+            self.inner(word, op::V_CVT_PK_BF16_F32).filter(|it| it.mods == Modifiers::default()).map(|it| it.source(0))
+        };
+        let bounded = |word: Word, op: Op, bound: u32| {
+            let inst = self.inner(word, op)?;
+            (0..2).find(|&side| inst.source(side) == Word::Const(bound)).map(|side| inst.source(1 - side))
+        };
+        let (least, most) = (i16::MIN as u32, i16::MAX as u32);
+        let signed = |word: Word| {
+            let max_of_min = || bounded(bounded(word, op::V_MAX_I32, least)?, op::V_MIN_I32, most);
+            bounded(word, op::V_MIN_I32, most)
+                .and_then(|inner| bounded(inner, op::V_MAX_I32, least))
+                .or_else(max_of_min)
+        };
+        let unsigned = |word: Word| bounded(word, op::V_MIN_U32, u16::MAX.into());
+        let rows: [(Op, &dyn Fn(Word) -> Option<Word>); 3] =
+            [(op::V_CVT_PK_BF16_F32, &rounded), (op::V_CVT_PK_I16_I32, &signed), (op::V_CVT_PK_U16_U32, &unsigned)];
+        rows.into_iter().find_map(|(op, find)| self.replaced(op, &both(find)?, Modifiers::default()))
+    }
+
     /// A 16-bit result that is only packed above another is written there at once.
     pub(super) fn high_half(&self, op: Op) -> Option<Inst> {
         let (outer, target) = (self.outer, &self.func.target);

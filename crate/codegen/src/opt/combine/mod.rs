@@ -76,6 +76,7 @@ impl<'a> Combiner<'a> {
             Format::Vop1 | Format::Vop2 | Format::Vop3 | Format::Vopc => {
                 let rules = [
                     Self::clamped,
+                    Self::converted_pair,
                     Self::high_half,
                     Self::bit_select,
                     Self::fused,
