@@ -33,6 +33,9 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     observer.machine("construct-ssa", &func, false);
     if cx.options.optimize {
         opt::pair_lds_accesses(&mut func);
+        observer.machine("pair-lds", &func, false);
+        opt::load_into_halves(&mut func);
+        observer.machine("load-into-halves", &func, false);
         if opt::combine(&mut func, cx.settings.float_mode) {
             opt::remove_dead_code(&mut func);
         }

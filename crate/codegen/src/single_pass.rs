@@ -31,6 +31,7 @@ pub fn run_pass(pass: &str, text: &str, target: Target, limits: [u16; 3]) -> Res
         "waterfall" => lower::build_waterfalls(func),
         "construct-ssa" => lower::construct_ssa(func),
         "pair-lds" => opt::pair_lds_accesses(func),
+        "load-into-halves" => opt::load_into_halves(func),
         "combine" => _ = opt::combine(func, DEFAULT_MODE),
         "place-accumulators" => opt::accumulate_in_agprs(func, vgprs, agprs),
         "legalize" => {

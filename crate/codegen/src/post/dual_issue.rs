@@ -7,6 +7,8 @@ use super::{Code, Line, Role};
 
 /// How far ahead a partner is looked for.
 const WINDOW: usize = 12;
+/// A pair saves a cycle, and an instruction to fetch.
+const TOLERATED_STALL: u32 = 2;
 
 pub fn pair(code: &mut Code, target: &Target) {
     if !target.has(Features::VOPD) || !target.is_wave32() {
@@ -87,7 +89,7 @@ fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Targe
         };
         if is_candidate(line)
             && is_independent()
-            && clock.ready_at(&reads) <= clock.now + crate::sched::knob("VS", 1) as u32
+            && clock.ready_at(&reads) <= clock.now + TOLERATED_STALL
             && let Some(both) = vopd::pair(&lines[0].inst, &line.inst, target)
         {
             return Some((distance, both));

@@ -68,12 +68,6 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
             }
             Err(failure) => failure,
         };
-        if crate::sched::knob("DEBUG", 0) > 0 {
-            eprintln!(
-                "fail {bank:?} width {widest} peak {:?}",
-                spill::demand(func, &live, bank, &budget).into_iter().max()
-            );
-        }
         let peak = spill::demand(func, &live, bank, &budget).into_iter().max().unwrap_or(0);
 
         // Spilling always starts from the same function, so that no value is stored twice.

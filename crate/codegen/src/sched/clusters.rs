@@ -13,13 +13,11 @@ const LONGEST_DELAY: [usize; 2] = [8, 24];
 /// How many accesses of this kind make a full cluster.
 pub fn size_limit(cost: &Cost, target: &Target) -> usize {
     let is_store = cost.kinds.intersects(Kinds::MEMORY_WRITE | Kinds::LDS_WRITE);
-    let knob = |name, default| super::knob(name, default) as usize;
     match cost.unit {
-        Some(Unit::VectorMemory) if !is_store => knob("CL", 16),
-        Some(Unit::VectorMemory) if target.generation() >= Generation::Gfx11 => knob("CS", 16),
-        Some(Unit::Lds) if target.generation() >= Generation::Gfx10 => knob("CD", 8),
-        Some(Unit::Lds) => knob("CD9", 1),
-        Some(Unit::ScalarMemory) => knob("CK", 8),
+        Some(Unit::VectorMemory) if !is_store => 16,
+        Some(Unit::VectorMemory) if target.generation() >= Generation::Gfx11 => 16,
+        Some(Unit::Lds) if target.generation() >= Generation::Gfx10 => 8,
+        Some(Unit::ScalarMemory) => 8,
         _ => 1,
     }
 }

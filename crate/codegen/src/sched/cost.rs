@@ -63,7 +63,7 @@ impl Cost {
             // WMMA runs on the vector unit, so nothing hides behind its passes.
             Unit::Matrix if op.is(Traits::WMMA) => (latency - busy + 1, 0),
             Unit::Matrix => (latency, busy),
-            Unit::Lds | Unit::ScalarMemory => (latency * super::knob("QUEUE", QUEUEING.into()) as u16, 0),
+            Unit::Lds | Unit::ScalarMemory => (latency * QUEUEING, 0),
             _ => (latency, 0),
         };
         Cost { unit: Some(unit), kinds, latency, passes }
@@ -113,6 +113,8 @@ struct Produced {
 pub struct Clock {
     pub now: i32,
     matrix_free: i32,
+    /// Up to gfx9, a load to LDS cannot come straight after a write of m0.
+    m0_ready: i32,
     scalar_loads_done: i32,
     lds_done: i32,
     memory_done: i32,
@@ -141,6 +143,9 @@ impl Clock {
             let lds = pending.contains(Pending::LDS).then_some(self.lds_done);
             needs.at = needs.at.max(memory.max(lds).unwrap_or(0));
         }
+        if cost.unit == Some(Unit::VectorMemory) && inst.access.as_ref().is_some_and(|access| access.fill.is_some()) {
+            needs.at = needs.at.max(self.m0_ready);
+        }
         for var in inst.use_vars().filter(|_| cost.unit.is_some()) {
             let Produced { at, by } = results.0[var];
             let ready =
@@ -164,6 +169,9 @@ impl Clock {
         let copied = inst.as_copy().and_then(|(_, from)| from.var()).filter(|_| cost.unit.is_none());
         let produced = copied.map_or(Produced { at: self.now, by: *cost }, |from| results.0[from]);
         inst.def_vars().for_each(|var| results.0[var] = produced);
+        if inst.defs().first().and_then(|def| def.single()) == Some(Word::Fixed(PhysReg::M0)) {
+            self.m0_ready = self.now + 2;
+        }
         let done = self.now + i32::from(cost.latency);
         match cost.unit {
             None => return,

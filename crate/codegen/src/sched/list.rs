@@ -177,11 +177,11 @@ fn due_times(graph: &Graph) -> Vec<i32> {
     let (end, mut due) = (graph.nodes.len() as i32, vec![i32::MAX; graph.nodes.len()]);
     // The matrix unit takes its instructions in turn.
     let mut next_matrix = i32::MAX;
-    let slope = super::knob("SLOPE", 8);
+
     for node in (0..end as u32).rev() {
         let cost = graph.cost(node);
-        let turn = end - (end - node as i32) * slope / 8;
-        let mut own = due[node as usize].min(turn).min(end - i32::from(cost.latency));
+
+        let mut own = due[node as usize].min(node as i32).min(end - i32::from(cost.latency));
         if cost.passes > 0 {
             own = own.min(next_matrix - i32::from(cost.passes));
             next_matrix = own;

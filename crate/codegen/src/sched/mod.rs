@@ -32,15 +32,6 @@ const MARGIN: i32 = 2;
 /// A function with no more VGPRs than this has the highest occupancy on every processor.
 const CAREFREE_VGPRS: u32 = 24;
 
-pub fn knob(name: &str, default: i32) -> i32 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, i32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(name, value)| Some((name.strip_prefix("K_")?.into(), value.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
-}
-
 pub struct Limits {
     /// SGPRs, VGPRs and AGPRs.
     pub registers: [u16; 3],
@@ -68,9 +59,6 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
     }
 
     let (room, [goal, _]) = (limits.room(&func.target, highest(&levels)), limits.files(&func.target, highest(&levels)));
-    if knob("DEBUG", 0) > 0 {
-        eprintln!("given {:?} peak {:?} room {room:?}", highest(&pressures), highest(&levels));
-    }
     for (region, (graph, mut plan)) in regions.iter().zip(plans) {
         let start = pressures[region.first];
         if let Some(order) = batches::batch_loads(&graph, &plan.order, &plan.levels, room) {
@@ -86,9 +74,6 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
         let levels = order::measure(&graph, 0..graph.nodes.len() as u32, pressures[region.first]).levels;
         (graph, Some(Registers { levels, room }))
     });
-    if knob("DEBUG", 0) > 0 {
-        eprintln!("after {:?}", highest(&pressure_before_each(func, &Liveness::compute(func))));
-    }
     goal as u16
 }
 
@@ -126,11 +111,9 @@ impl Limits {
         let free = i32::from(self.free_vgprs);
         let worth_saving = if vgprs <= free { free } else { vgprs + vgprs / 8 + MARGIN };
         let vector_room = vector_file.min(most_vgprs).min(worth_saving);
-        [
-            (most_sgprs - 16).min(72),
-            vector_room - knob("MARGIN", MARGIN) - vector_room / knob("SHARE", 1000),
-            accumulator_file.min(most_agprs),
-        ]
+        // At the limit itself, a miss would mean a spill.
+        let margin = MARGIN + if vector_room == most_vgprs { vector_room / 32 } else { 0 };
+        [(most_sgprs - 16).min(72), vector_room - margin, accumulator_file.min(most_agprs)]
     }
 }
 

@@ -6,7 +6,7 @@ use super::Combiner;
 use crate::mir::{Inst, Operand, Word};
 
 /// `v_perm_b32`'s selector for the low halves of its second and first source.
-const JOIN_LOW_HALVES: u32 = 0x0504_0100;
+pub const JOIN_LOW_HALVES: u32 = 0x0504_0100;
 const HALF_ONE: u32 = 0x3c00;
 
 impl Combiner<'_> {

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use crate::mir::{Bank, Flags, Function, Inst, InstId, Operand, PhysReg, Var, Word};
 use crate::target::FloatMode;
+pub use halves::JOIN_LOW_HALVES;
 
 struct Combiner<'a> {
     func: &'a Function,
@@ -19,6 +20,7 @@ struct Combiner<'a> {
     /// Each variable's instruction, and the stretch of unchanged exec that it lies in.
     definitions: &'a SecondaryMap<Var, Option<(InstId, u32)>>,
     counts: &'a SecondaryMap<Var, u32>,
+    feeds_phi: &'a SecondaryMap<Var, bool>,
     stretch: u32,
     outer: &'a Inst,
 }
@@ -29,13 +31,26 @@ pub fn combine(func: &mut Function, mode: FloatMode) -> bool {
     counts.resize(func.vars.len());
     definitions.resize(func.vars.len());
     func.all_insts().for_each(|inst| inst.use_vars().for_each(|var| counts[var] += 1u32));
+    let mut feeds_phi = SecondaryMap::new();
+    func.order
+        .iter()
+        .flat_map(|&block| func.phis_of(block))
+        .flat_map(Inst::use_vars)
+        .for_each(|var| feeds_phi[var] = true);
     let (mut stretch, mut changed) = (0, false);
     for block in func.order.clone() {
         stretch += 1;
         for at in 0..func.blocks[block].insts.len() {
             let id = func.blocks[block].insts[at];
-            let combiner =
-                Combiner { func, mode, definitions: &definitions, counts: &counts, stretch, outer: &func.insts[id] };
+            let combiner = Combiner {
+                func,
+                mode,
+                definitions: &definitions,
+                counts: &counts,
+                feeds_phi: &feeds_phi,
+                stretch,
+                outer: &func.insts[id],
+            };
             if let Some(mut better) = combiner.improved() {
                 widen_results(func, &mut better);
                 counts.resize(func.vars.len());

@@ -97,6 +97,10 @@ impl Combiner<'_> {
                 .sides(op::V_MUL_LO_U32)
                 .next()
                 .filter(|_| target.has(Features::GFX90A_INSTS) || target.has(Features::GFX10_3_INSTS))?;
+            // What goes round a loop would be tied to an even register for all that time.
+            if target.has(Features::ALIGNED_VGPR_TUPLES) && self.outer.def_vars().any(|var| self.feeds_phi[var]) {
+                return None;
+            }
             let addend = self.outer.source(1 - side);
             let addend = [addend, if addend.var().is_some() { Word::Undef } else { Word::ZERO }];
             self.replaced(

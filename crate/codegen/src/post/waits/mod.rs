@@ -327,6 +327,7 @@ impl State<'_> {
                 || (event == Event::Sample && !self.target.has(Features::POINT_SAMPLE_ACCELERATION));
             own_event == Some(event) && is_orderly && self.target.generation() < Generation::Gfx12
         };
+        let sources = || line.inst.sources().iter().filter_map(|source| source.reg()).collect::<Vec<_>>();
         // Scalar and vector memory are not ordered with each other.
         let stored = if line.inst.op.is(Traits::STORE | Traits::ATOMIC) { line.reach } else { Reach::Nothing };
         let mut wait = None;
@@ -341,6 +342,13 @@ impl State<'_> {
                     matches!(line.role, Role::Wait(Demand::AllButMarks(open)) if marks > open.min(MOST_MARKS - 1))
                 }
                 _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
+                // A load into one half keeps the other without reading it.
+                event
+                    if overwrites_in_order(event)
+                        && line.inst.op.traits().contains(Traits::LOAD | Traits::READS_DST) =>
+                {
+                    is_among(&sources())
+                }
                 event => is_among(&reads) || (is_among(&writes) && !overwrites_in_order(event)),
             };
             // The other waves of the group count on an acquire that one of them made before a barrier.
