@@ -128,7 +128,8 @@ pub struct Results(SecondaryMap<Var, Produced>);
 #[derive(Clone, Copy, Default)]
 pub struct Readiness {
     at: i32,
-    needs_scalar_load: bool,
+    /// When the last scalar load that it reads would be done, were it alone.
+    scalar_load: i32,
 }
 
 impl Clock {
@@ -151,13 +152,15 @@ impl Clock {
             let ready =
                 at + i32::from(by.latency.max(hazard_distance(&func.target, &by, func.vars[var].bank, inst, cost)));
             needs.at = needs.at.max(ready);
-            needs.needs_scalar_load |= by.unit == Some(Unit::ScalarMemory) && ready > self.now;
+            if by.unit == Some(Unit::ScalarMemory) {
+                needs.scalar_load = needs.scalar_load.max(ready);
+            }
         }
     }
 
     pub fn earliest(&self, needs: Readiness, cost: &Cost) -> i32 {
         // Scalar loads end in any order, so to wait for one is to wait for all.
-        let scalar_loads = if needs.needs_scalar_load { self.scalar_loads_done } else { 0 };
+        let scalar_loads = if needs.scalar_load > self.now { self.scalar_loads_done } else { 0 };
         let matrix_unit = if cost.passes > 0 { self.matrix_free } else { 0 };
         self.now.max(needs.at).max(scalar_loads).max(matrix_unit)
     }
