@@ -25,6 +25,8 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
     let (mut func, mut interface) = isel::select(cx, &body)?;
     opt::remove_dead_code(&mut func);
     observer.machine("select", &func, false);
+    lower::switch_exec_modes(&mut func);
+    observer.machine("exec-modes", &func, false);
     lower::apply_memory_model(&mut func, cx.os);
     observer.machine("memory-model", &func, false);
     lower::build_waterfalls(&mut func);

@@ -27,6 +27,7 @@ pub fn run_pass(pass: &str, text: &str, target: Target, limits: [u16; 3]) -> Res
     match pass {
         "verify" => {}
         "dead-code" => opt::remove_dead_code(func),
+        "exec-modes" => lower::switch_exec_modes(func),
         "memory-model" => lower::apply_memory_model(func, Os::Hsa),
         "waterfall" => lower::build_waterfalls(func),
         "construct-ssa" => lower::construct_ssa(func),

@@ -9,12 +9,14 @@
 mod analysis;
 mod expand;
 mod module;
+mod passes;
 mod pieces;
 mod rewrite;
 mod simplify;
 
-use gfxc_ir::{Access, Align, Body, Diagnostic, Function, Module, Op, RmwOp, Type, Value};
+use gfxc_ir::{Access, Align, Body, Function, Module, Op, RmwOp, Type, Value};
 pub use module::{Prepared, add_constructor_kernels, prepare};
+pub use passes::transform;
 
 /// What one function's processor can do.
 pub struct Options<'a> {
@@ -61,76 +63,6 @@ struct Context<'a> {
     module: &'a Module,
     function: &'a Function,
     options: &'a Options<'a>,
-}
-
-/// Expands and simplifies one function, calling `dump` with the name of each pass after it has run.
-///
-/// Leaves: no unreachable block; no `memcpy` or kin, masked access, vector reduction, `is.constant`, `objectsize`,
-/// exact `frem`, wide division or conversion, atomic that is not native, or access through a fat pointer.
-pub fn transform(
-    module: &Module,
-    function: &Function,
-    body: &mut Body,
-    options: &Options,
-    dump: &mut dyn FnMut(&str, &Body),
-) -> Result<Vec<KeptAlloca>, Diagnostic> {
-    const ALLOCA_ROUNDS: usize = 6;
-    let cx = Context { module, function, options };
-    let mut run = |name: &str, body: &mut Body, pass: &mut dyn FnMut(Context, &mut Body) -> bool| {
-        let changed = pass(cx, body);
-        dump(name, body);
-        changed
-    };
-    let optimize = options.optimize;
-    let mut kept = Vec::new();
-
-    run("bound-lifetimes", body, &mut simplify::bound_lifetimes);
-    run("clean-cfg", body, &mut |_, body| if optimize { simplify::clean_cfg(body) } else { simplify::prune_cfg(body) });
-    run("expand-memory", body, &mut expand::memory_intrinsics);
-    if optimize {
-        run("split-aggregates", body, &mut simplify::split_aggregates);
-        // Each round can uncover more: a pointer to one alloca may have been kept in another.
-        for _ in 0..ALLOCA_ROUNDS {
-            if !run("promote-allocas", body, &mut |cx, body| simplify::promote_allocas(cx, body, false, &mut kept)) {
-                break;
-            }
-        }
-        // Numbering may take the flags off an index that it finds twice.
-        run("split-offsets", body, &mut simplify::split_offsets);
-        run("number-values", body, &mut simplify::number_values);
-        let promoted =
-            run("promote-arrays", body, &mut |cx, body| simplify::promote_allocas(cx, body, true, &mut kept));
-        let folded = run("fold-group-sizes", body, &mut simplify::fold_group_sizes);
-        if run("infer-address-spaces", body, &mut simplify::infer_address_spaces) || promoted || folded {
-            run("number-values", body, &mut simplify::number_values);
-        }
-    }
-    expand::check_growth(cx, body)?;
-    let mut expanded = run("expand-operations", body, &mut expand::operations);
-    expand::check_fat_pointers(body)?;
-    expanded |= run("expand-fat-pointers", body, &mut expand::fat_pointers);
-    if expanded {
-        run("remove-dead-code", body, &mut simplify::remove_dead_code);
-    }
-    if optimize {
-        if run("split-offsets", body, &mut simplify::split_offsets) || expanded {
-            run("number-values", body, &mut simplify::number_values);
-        }
-        run("remove-dead-code", body, &mut simplify::remove_dead_code);
-        run("mark-noclobber", body, &mut simplify::mark_noclobber);
-        let mut is_untidy = false;
-        if body.layout.len() > 1 && !simplify::uses_inactive_lanes(body) {
-            run("form-selects", body, &mut simplify::form_selects);
-            run("move-code", body, &mut simplify::move_code);
-            is_untidy = run("reduce-strides", body, &mut simplify::reduce_strides);
-        }
-        is_untidy |= run("merge-constant-loads", body, &mut simplify::merge_constant_loads);
-        if run("merge-accesses", body, &mut simplify::merge_accesses) || is_untidy {
-            run("number-values", body, &mut simplify::number_values);
-            run("remove-dead-code", body, &mut simplify::remove_dead_code);
-        }
-    }
-    Ok(kept)
 }
 
 /// Whether any live instruction has an operation that passes the test. It lets a pass skip most functions.

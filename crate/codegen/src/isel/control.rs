@@ -77,7 +77,7 @@ impl Selector<'_> {
     pub(super) fn carry_out_of_loop(&mut self, value: Value) {
         let Some((_, registers, _)) = self.control.live_outs.get(&value).cloned() else { return };
         // A lane that has left must keep what it had.
-        self.switch_mode(ExecMode::Current);
+        self.b.mode = ExecMode::Current;
         let (ty, elements) = (self.body.ty(value), self.get(value));
         let words = self.pack_registers(ty, &elements);
         for ((is_mask, &register), word) in self.register_kinds(ty).into_iter().zip(&registers).zip(words) {
@@ -198,7 +198,7 @@ impl Selector<'_> {
         let condition = inst.args.first().map_or(Word::ONES, |&condition| self.word(condition));
         self.start_gathering();
         self.feed_phis();
-        self.switch_mode(ExecMode::Current);
+        self.b.mode = ExecMode::Current;
         self.b.origin = Some(terminator);
         let logical = node.successors.iter().map(|&successor| self.control.heads[successor]);
         self.b.func.blocks[self.b.block].logical_successors.extend(logical);

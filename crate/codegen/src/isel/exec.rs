@@ -1,4 +1,4 @@
-//! Changes to exec that are not branches: its first value, and code for whole quads or the whole wave.
+//! The first value of exec, and the ways into and out of code for whole quads or the whole wave.
 
 use gfxc_ir::{CallConv, IntPred, Op, Value};
 use gfxc_isa::{Modifiers, op};
@@ -10,7 +10,7 @@ use crate::mir::{Bank, Block, ExecMode, Inst, InstId, Opcode, Operand, Word};
 
 const EXEC: Word = Builder::EXEC;
 pub const WHOLE_QUADS: [gfxc_isa::Op; 2] = [op::S_WQM_B32, op::S_WQM_B64];
-pub const AND_SAVE: [gfxc_isa::Op; 2] = [op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64];
+
 const OR_SAVE: [gfxc_isa::Op; 2] = [op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64];
 
 #[derive(Default)]
@@ -20,8 +20,6 @@ pub struct State {
     /// In a shader that kills, the lanes that may still run.
     pub survivors: Option<Word>,
     pub has_helpers: bool,
-    /// Exec as it was before the current run of instructions in another mode.
-    saved: Option<Word>,
     /// Where the wave goes when no lane is left alive.
     pub early_exit: Option<Block>,
     /// The lanes that were on before `init.whole.wave` turned them all on.
@@ -58,14 +56,12 @@ impl Selector<'_> {
         for id in std::mem::take(copies) {
             match self.b.func.insts[id].as_copy() {
                 Some((to @ Word::Var(var), _)) if words.contains(&to) && self.b.func.is_vector(to) => {
-                    self.switch_mode(ExecMode::WholeWave);
                     (self.b.func.vars[var].whole_wave, self.b.func.insts[id].mode) = (true, ExecMode::WholeWave);
                     self.b.func.blocks[self.b.block].insts.push(id);
                 }
                 _ => copies.push(id),
             }
         }
-        self.switch_mode(ExecMode::Current);
     }
 
     fn set_first_exec(&mut self, value: Value) {
@@ -97,33 +93,24 @@ impl Selector<'_> {
 
     pub(super) fn before_instruction(&mut self, value: Value) {
         if !self.lanes.is_never_strict() {
-            self.switch_mode(self.lanes.mode_of(value));
+            self.b.mode = self.lanes.mode_of(value);
         }
     }
 
-    pub(super) fn switch_mode(&mut self, mode: ExecMode) {
-        if self.b.mode == mode {
-            return;
+    /// In code for the whole wave, the lanes that control flow has left on.
+    pub(super) fn outer_lanes(&mut self) -> Word {
+        if !self.b.mode.is_strict() {
+            return Word::ONES;
         }
-        self.b.mode = ExecMode::Current;
-        if let Some(saved) = self.exec.saved.take() {
-            self.b.assign_mask(EXEC, saved);
-        }
-        match mode {
-            ExecMode::WholeWave => self.exec.saved = Some(self.save_exec(OR_SAVE, Word::ONES)),
-            ExecMode::WholeQuad => {
-                self.exec.saved = Some(self.b.active_lanes(Word::ONES));
-                self.b.mask_op_into(EXEC, WHOLE_QUADS, &[EXEC]);
-            }
-            ExecMode::Exact => self.exec.saved = self.exec.alive.map(|alive| self.save_exec(AND_SAVE, alive)),
-            ExecMode::Current => {}
-        }
-        self.b.mode = mode;
+        let lanes = self.b.new_mask();
+        self.b.push(Inst::new(Opcode::OuterLanes, &[self.b.mask(lanes).into()], &[]));
+        lanes
     }
 
     pub(super) fn set_inactive(&mut self, active: Value, inactive: Value) -> Vec<Element> {
         let (ours, others) = (self.words(active), self.words(inactive));
-        let words = self.b.select_words(self.exec.saved.unwrap_or(Word::ONES), &ours, &others);
+        let outer = self.outer_lanes();
+        let words = self.b.select_words(outer, &ours, &others);
         self.unpack_words(self.body.ty(active), &words)
     }
 

@@ -9,7 +9,7 @@ use super::exec::WHOLE_QUADS;
 use super::{Result, Selector};
 use crate::analysis::flow::Helpers;
 use crate::isel::build::{Builder, Element, Logic};
-use crate::mir::{Block, ExecMode, Flags, Inst, InstId, Operand, Word};
+use crate::mir::{ExecMode, Flags, Inst, InstId, Opcode, Operand, Word};
 
 const EXEC: Word = Builder::EXEC;
 const NULL_EXPORT: u8 = 9;
@@ -21,6 +21,7 @@ impl<'a> Selector<'a> {
             let alive = self.b.new_mask_variable();
             self.b.assign_mask(alive, EXEC);
             self.exec.alive = Some(alive);
+            self.b.push(Inst::new(Opcode::LiveLanes, &[], &[self.b.mask(alive).into()]).flagged(Flags::EFFECT));
             self.exec.survivors = lanes.kills.then_some(alive);
         }
         if lanes.helpers.is_some() {
@@ -91,7 +92,7 @@ impl<'a> Selector<'a> {
 
     /// A callee counts on at least one lane, so the call is skipped if only helpers are here.
     pub(super) fn call_without_helpers(&mut self, call: Value) -> Result<Vec<Element>> {
-        self.switch_mode(ExecMode::Exact);
+        self.b.mode = ExecMode::Exact;
         let after = self.b.new_block();
         self.b.branch(op::S_CBRANCH_EXECZ, after);
         self.b.continue_in_new_block();
@@ -101,7 +102,7 @@ impl<'a> Selector<'a> {
         self.b.func.blocks[self.b.block].logical_successors.push(after);
         self.b.branch(op::S_BRANCH, after);
         self.b.start_block(after);
-        self.switch_mode(ExecMode::Current);
+        self.b.mode = ExecMode::Current;
         Ok(results)
     }
 
@@ -114,29 +115,14 @@ impl<'a> Selector<'a> {
             inst.op().is_some_and(|op| op.format() == Format::Exp || inst.access.as_deref().is_some_and(is_shared))
         };
         for id in (first..self.b.func.insts.len()).map(InstId::new) {
-            if is_visible(&self.b.func.insts[id]) && self.b.func.insts[id].mode != ExecMode::Exact {
-                self.run_without_helpers(id);
+            if is_visible(&self.b.func.insts[id]) {
+                self.b.func.insts[id].mode = ExecMode::Exact;
             }
         }
         if value == helpers.last_user && helpers.end == self.position {
-            self.switch_mode(ExecMode::Current);
+            self.b.mode = ExecMode::Current;
             self.dismiss_helpers();
         }
-    }
-
-    /// Brackets an instruction that was just selected with a switch to the live lanes and back.
-    fn run_without_helpers(&mut self, id: InstId) {
-        let find =
-            |&block: &Block| Some((block, self.b.func.blocks[block].insts.iter().rposition(|&other| other == id)?));
-        let Some((block, at)) = self.b.func.order.iter().rev().find_map(find) else { return };
-        let current = std::mem::replace(&mut self.b.block, block);
-        let rest = self.b.func.blocks[block].insts.split_off(at);
-        self.switch_mode(ExecMode::Exact);
-        self.b.func.insts[id].mode = ExecMode::Exact;
-        self.b.func.blocks[block].insts.push(id);
-        self.switch_mode(ExecMode::Current);
-        self.b.func.blocks[block].insts.extend(&rest[1..]);
-        self.b.block = current;
     }
 
     pub(super) fn live_lanes(&mut self) -> Word {

@@ -8,7 +8,8 @@
 
 use gfxc_isa::{Op, op};
 
-use crate::mir::{Bank, Block, BlockData, Flags, Function, Inst, Opcode, Operand, PhysReg, Reason, Word, Words};
+use super::masks::{self, Masks};
+use crate::mir::{Block, BlockData, Flags, Function, Inst, Opcode, Operand, Word};
 
 pub fn build_waterfalls(func: &mut Function) {
     for block in std::mem::take(&mut func.order) {
@@ -18,7 +19,7 @@ pub fn build_waterfalls(func: &mut Function) {
         }
         let BlockData { insts, logical_successors, .. } = &mut func.blocks[block];
         let (insts, successors) = (std::mem::take(insts), std::mem::take(logical_successors));
-        let mut writer = Writer { served: func.insts[insts[0]].clone(), func, block };
+        let mut writer = Writer { served: func.insts[insts[0]].clone(), masks: Masks::of(&func.target), func, block };
         let mut open = None;
         for id in insts {
             match writer.func.insts[id].opcode {
@@ -41,13 +42,14 @@ struct Writer<'a> {
     func: &'a mut Function,
     block: Block,
     served: Inst,
+    masks: Masks,
 }
 
 impl Writer<'_> {
     fn open(&mut self, waterfall: Inst) -> Lanes {
         self.served = waterfall.clone();
         let (all, remaining) = (self.new_mask(), self.new_mask());
-        self.push(self.mask_op([op::S_MOV_B32, op::S_MOV_B64], std::slice::from_ref(&all), &[self.exec()]));
+        self.push(self.masks.op(masks::MOVE, std::slice::from_ref(&all), &[self.masks.exec()]));
         self.continue_at_depth(self.func.blocks[self.block].loop_depth + 1);
 
         let mut same = None;
@@ -66,21 +68,22 @@ impl Writer<'_> {
                 });
             }
         }
-        let defs = [remaining.clone(), self.exec().hidden()];
-        self.push(self.mask_op([op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64], &defs, same.as_slice()));
+        if let Some(same) = same {
+            self.push(self.masks.save_exec(masks::AND_SAVE, remaining.clone(), same));
+        }
         Lanes { all, remaining }
     }
 
     fn close(&mut self, Lanes { all, remaining }: Lanes) {
-        self.push(self.mask_op([op::S_XOR_B32, op::S_XOR_B64], &[self.exec()], &[self.exec(), remaining]));
+        self.push(self.masks.op([op::S_XOR_B32, op::S_XOR_B64], &[self.masks.exec()], &[self.masks.exec(), remaining]));
         self.branch(op::S_CBRANCH_EXECNZ, self.block);
         self.continue_at_depth(self.func.blocks[self.block].loop_depth - 1);
-        self.push(self.mask_op([op::S_MOV_B32, op::S_MOV_B64], &[self.exec()], &[all]).flagged(Flags::ENTERS));
+        self.push(self.masks.op(masks::MOVE, &[self.masks.exec()], &[all]).flagged(Flags::ENTERS));
     }
 
     fn both(&mut self, a: Operand, b: Operand) -> Operand {
         let result = self.new_mask();
-        self.push(self.mask_op([op::S_AND_B32, op::S_AND_B64], std::slice::from_ref(&result), &[a, b]));
+        self.push(self.masks.op([op::S_AND_B32, op::S_AND_B64], std::slice::from_ref(&result), &[a, b]));
         result
     }
 
@@ -96,18 +99,8 @@ impl Writer<'_> {
         self.func.blocks[self.block].logical_successors.push(target);
     }
 
-    /// `ops` are for wave32 and wave64.
-    fn mask_op(&self, ops: [Op; 2], defs: &[Operand], uses: &[Operand]) -> Inst {
-        Inst::real(ops[self.func.mask_words() - 1], defs, uses).because(Reason::Exec)
-    }
-
-    fn exec(&self) -> Operand {
-        PhysReg::EXEC.run(self.func.mask_words()).map(Word::Fixed).collect::<Words>().into()
-    }
-
     fn new_mask(&mut self) -> Operand {
-        let words = (0..self.func.mask_words()).map(|_| Word::Var(self.func.new_var(Bank::Scalar, self.served.origin)));
-        words.collect::<Words>().into()
+        self.masks.new_mask(self.func, self.served.origin)
     }
 
     fn push(&mut self, inst: Inst) {

@@ -60,6 +60,10 @@ pub enum Opcode {
     /// set of values, with the lanes that have them. `lower::waterfall` replaces both.
     Waterfall,
     EndWaterfall,
+    /// Names the variable that holds the lanes which are neither helpers nor killed.
+    LiveLanes,
+    /// Gives the lanes that were on before the switch to its mode. `lower::exec_modes` replaces both.
+    OuterLanes,
     /// The author's wishes for the schedule, with the arguments of `sched.barrier`, `sched.group.barrier` and `iglp.opt`.
     ScheduleBarrier,
     ScheduleGroup,

@@ -15,7 +15,9 @@ pub const BANKS: [(char, Bank); Bank::COUNT] = [
 ];
 
 /// Those that carry no data.
-pub const PSEUDO_OPCODES: [(&str, Opcode); 17] = [
+pub const PSEUDO_OPCODES: [(&str, Opcode); 19] = [
+    ("live_lanes", Opcode::LiveLanes),
+    ("outer_lanes", Opcode::OuterLanes),
     ("read_indexed", Opcode::ReadIndexed),
     ("write_indexed", Opcode::WriteIndexed),
     ("async_mark", Opcode::AsyncMark),

@@ -138,7 +138,12 @@ impl Lowerer<'_> {
             | Opcode::ScheduleGroup
             | Opcode::Interleave
             | Opcode::MemoryFence => {}
-            Opcode::Phi | Opcode::Synchronize(_) | Opcode::Waterfall | Opcode::EndWaterfall => {
+            Opcode::Phi
+            | Opcode::LiveLanes
+            | Opcode::OuterLanes
+            | Opcode::Synchronize(_)
+            | Opcode::Waterfall
+            | Opcode::EndWaterfall => {
                 unreachable!("an earlier pass replaces {:?}", inst.opcode)
             }
         }

@@ -177,10 +177,10 @@ impl Selector<'_> {
             let far = if this.b.has_op(op::V_PERMLANE64_B32) {
                 // The value passes through the lane opposite its owner, which may be off.
                 let mode = this.b.mode;
-                this.switch_mode(ExecMode::WholeWave);
+                this.b.mode = ExecMode::WholeWave;
                 let swapped = this.across(op::V_PERMLANE64_B32, x, Modifiers::default());
                 let far = permute(this, swapped);
-                this.switch_mode(mode);
+                this.b.mode = mode;
                 far
             } else {
                 let far_lane = this.b.select(crosses, lane, Word::ZERO);

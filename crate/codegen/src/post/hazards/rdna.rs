@@ -12,6 +12,14 @@ use crate::post::filler::Filler;
 use crate::post::scan::Scan;
 use crate::post::{Line, Role, imm};
 
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq)]
+    struct Accesses: u8 {
+        const LDS = 1;
+        const VECTOR_MEMORY = 2;
+    }
+}
+
 /// One bit for each SGPR, vcc, m0 and exec.
 type Scalars = u128;
 
@@ -55,9 +63,9 @@ struct Sets {
     read_by_valu: Scalars,
     written_by_salu: Scalars,
     written_by_valu: Scalars,
-    /// LdsBranchVmemWAR: bit 0 for DS and bit 1 for VMEM, as seen so far and as seen before a branch.
-    accesses: u8,
-    accesses_before_branch: u8,
+    /// LdsBranchVmemWAR: the kinds of access seen so far, and those seen before a branch.
+    accesses: Accesses,
+    accesses_before_branch: Accesses,
     /// LdsDirectVMEM.
     memory_reads_vgprs: bool,
     /// FPAtomicToDenormMode: the wait states still owed.
@@ -185,10 +193,13 @@ impl<'a> State<'a> {
 
     fn lds_branch_vmem_war(&mut self, facts: &Facts, covers: &mut Covers) {
         let sets = &mut self.sets;
-        let access = if facts.format == Format::Ds { 1 } else { 2 * u8::from(facts.format.is_vmem()) };
-        if (access != 0 && sets.accesses_before_branch & !access != 0) || (facts.leaves && sets.accesses != 0) {
+        let mut access = Accesses::empty();
+        access.set(Accesses::LDS, facts.format == Format::Ds);
+        access.set(Accesses::VECTOR_MEMORY, facts.format.is_vmem());
+        let follows_other_kind = !access.is_empty() && !(sets.accesses_before_branch - access).is_empty();
+        if follows_other_kind || (facts.leaves && !sets.accesses.is_empty()) {
             covers.emit(Hazard::LdsBranchVmem, op::S_WAITCNT_VSCNT, &[Reg::NULL.into(), imm(0)]);
-            (sets.accesses, sets.accesses_before_branch) = (0, 0);
+            (sets.accesses, sets.accesses_before_branch) = Default::default();
         }
         sets.accesses |= access;
         if facts.line.branch_target().is_some() {
