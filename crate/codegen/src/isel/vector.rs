@@ -1,6 +1,7 @@
 //! Selects, shuffles and indexing of vectors.
 
 use gfxc_ir::{IntPred, Type, Value};
+use gfxc_isa::op;
 
 use super::Selector;
 use crate::isel::build::{Element, Shift};
@@ -58,7 +59,8 @@ impl Selector<'_> {
         let is_in_vgprs =
             elements.iter().filter(|element| self.b.func.is_vector(element.word())).count() > elements.len() / 2;
         let fits = matches!(bits, 32 | 64) && INDEXED_DWORDS.contains(&dwords) && dwords <= usize::from(limit) * 3 / 4;
-        if !is_uniform || !is_in_vgprs || !fits || !self.lanes.is_never_strict() {
+        let can_index = self.b.has_op(op::V_MOVRELD_B32) || self.b.has_op(op::S_SET_GPR_IDX_ON);
+        if !can_index || !is_uniform || !is_in_vgprs || !fits || !self.lanes.is_never_strict() {
             return None;
         }
         // An index that is out of range gives poison, but must not reach another value's register.

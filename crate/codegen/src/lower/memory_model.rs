@@ -18,6 +18,8 @@ pub fn apply_memory_model(func: &mut Function, os: Os) {
     let mut model = Model { target: &target, os, sequence: Vec::new() };
     for block in func.order.clone() {
         let mut insts = Vec::new();
+        // The wait after the last volatile access, by its index, and the IR's access that this was a piece of.
+        let mut volatile_wait = None;
         for id in std::mem::take(&mut func.blocks[block].insts) {
             let inst = &mut func.insts[id];
             if let Opcode::Synchronize(access) = inst.opcode {
@@ -25,10 +27,17 @@ pub fn apply_memory_model(func: &mut Function, os: Os) {
                 insts.extend(add_for(func, id, &mut model.sequence));
             } else if let Some(semantics) = inst.access.as_mut().and_then(|access| access.semantics.take()) {
                 inst.mods.cache = model.add_policy(inst.mods.cache, semantics);
+                let is_volatile = semantics.access.is_volatile() && !semantics.access.is_atomic();
+                let whole = inst.origin.filter(|_| is_volatile).map(|origin| (origin, semantics.direction));
+                // The pieces of one access need no order among themselves.
+                if let Some((at, _)) = volatile_wait.take().filter(|&(_, earlier)| Some(earlier) == whole) {
+                    insts.remove(at);
+                }
                 model.before_access(semantics);
                 insts.extend(add_for(func, id, &mut model.sequence));
                 insts.push(id);
                 model.after_access(semantics);
+                volatile_wait = whole.filter(|_| model.sequence.len() == 1).map(|whole| (insts.len(), whole));
                 insts.extend(add_for(func, id, &mut model.sequence));
             } else {
                 insts.push(id);

@@ -139,6 +139,7 @@ const INSTRUCTION_SETS: &[(&str, Features, &str)] = &[
     ("minimum3-maximum3-f16", NONE, "v_m*imum3_f16"),
     ("minimum3-maximum3-f32", NONE, "v_m*imum3_f32"),
     ("minimum3-maximum3-pkf16", NONE, "v_pk_m*imum3_f16"),
+    ("movrel", NONE, "v_movrel* s_movrel*"),
     ("mqsad-insts", NONE, "v_mqsad_u32_u8"),
     ("mqsad-pk-insts", NONE, "v_mqsad_pk_u16_u8"),
     ("msaa-load-insts", NONE, "image_msaa_load"),
@@ -162,6 +163,7 @@ const INSTRUCTION_SETS: &[(&str, Features, &str)] = &[
     ("smem-prefetch-insts", NONE, "s_prefetch_* s_buffer_prefetch_*"),
     ("swmmac-gfx1200-insts", NONE, "v_swmmac_*"),
     ("v-mov-b64-inst", NONE, "v_mov_b64"),
+    ("vgpr-index-mode", NONE, "s_set_gpr_idx_*"),
     ("vmem-to-lds-load-insts", Features::LOAD_TO_LDS, "global_load_lds_*"),
     ("vopd", Features::VOPD, ""),
     ("wmma-128b-insts", NONE, "v_wmma_*"),
@@ -181,6 +183,7 @@ const ERRATA: &[(&str, Features)] = &[
     ("flat-segment-offset-bug", Features::FLAT_SEGMENT_OFFSET_BUG),
     ("image-gather4-d16-bug", Features::IMAGE_GATHER4_D16_BUG),
     ("image-store-d16-bug", Features::IMAGE_STORE_D16_BUG),
+    ("inst-fwd-prefetch-bug", Features::INST_FWD_PREFETCH_BUG),
     ("lds-branch-vmem-war-hazard", Features::LDS_BRANCH_VMEM_WAR_HAZARD),
     ("lds-misaligned-bug", Features::LDS_MISALIGNED_BUG),
     ("mad-intra-fwd-bug", Features::MAD_INTRA_FWD_BUG),
@@ -215,12 +218,11 @@ const INERT: &[(&str, &str)] = &[
     ("gfxc always does what it asks.", "enable-prt-strict-null max-private-element-size-4"),
     (
         "gfxc emits none of these instructions or forms.",
-        "dpp-64bit dpp-src1-sgpr ds-src2-insts movrel scalar-atomics scalar-flat-scratch-insts scalar-stores \
-         vgpr-index-mode",
+        "dpp-64bit dpp-src1-sgpr ds-src2-insts scalar-atomics scalar-flat-scratch-insts scalar-stores",
     ),
     (
         "gfxc never emits the code that has this fault.",
-        "cvt-fp8-vop1-bug d16-write-vgpr32 inst-fwd-prefetch-bug msaa-load-dst-sel-bug negative-scratch-offset-bug \
+        "cvt-fp8-vop1-bug d16-write-vgpr32 msaa-load-dst-sel-bug negative-scratch-offset-bug \
          negative-unaligned-scratch-offset-bug no-f16-pseudo-scalar-trans-inline-constants nsa-clause-bug \
          vcmpx-exec-war-hazard vcmpx-permlane-hazard",
     ),
