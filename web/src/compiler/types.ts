@@ -220,7 +220,11 @@ lines: Array<number>,
 /**
  * Why a variable is not in registers.
  */
-cause: Cause | null, };
+cause: Cause | null, 
+/**
+ * Other variables that use the same bytes, at other times.
+ */
+sharers: Array<Sharer>, };
 
 export type SlotKind = "variable" | "dynamicVariable" | "result" | "spill" | "savedRegister" | "incomingArgument" | "outgoingArguments" | "emergency" | "padding" | "unknown";
 
@@ -229,6 +233,12 @@ export type Cause = { reason: KeptReason,
  * The use that is to blame.
  */
 irLine: number | null, };
+
+export type Sharer = { 
+/**
+ * With its `%`. It may be empty.
+ */
+name: string, irLine: number | null, size: number, };
 
 export type KeptReason = "dynamic" | "volatile" | "escapes" | "indexed" | "irregular";
 

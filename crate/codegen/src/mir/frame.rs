@@ -11,6 +11,7 @@ use gfxc_isa::{Features, Target, offset_range, op};
 use crate::mir::{PhysReg, RegisterSet, Word};
 
 pub const STACK_ALIGN: u32 = 16;
+const LARGE_FRAME: u32 = 4095;
 /// Room for every register that a function might have to save.
 const MOST_SAVED_BYTES: u32 = 4 * 400;
 
@@ -156,6 +157,26 @@ impl Frame {
         let others = allocas.iter().filter(|alloca| Some(alloca.0) != named);
         self.sharers[object] = others.map(|&(alloca, size)| (alloca, size as u32)).collect();
         object
+    }
+
+    /// In a large frame llc puts it first, where it often fills padding. So it takes padding here too, if there is some.
+    pub fn add_emergency_slot(&mut self, target: &Target) {
+        let is_placed = |object: &&ObjectData| !matches!(object.kind, Kind::DynamicVariable | Kind::OutgoingArguments);
+        let mut taken: Vec<(u32, u32)> =
+            self.objects.values().filter(is_placed).map(|it| (it.offset, it.offset + it.size)).collect();
+        taken.sort_unstable();
+        let mut gaps = taken.windows(2).map(|pair| (pair[0].1.next_multiple_of(4), pair[1].0));
+        match gaps.find(|&(start, end)| start + 4 <= end).filter(|_| self.end > largest_offset(target).min(LARGE_FRAME))
+        {
+            Some((offset, _)) => self.objects.push(ObjectData {
+                kind: Kind::Emergency,
+                origin: None,
+                offset,
+                size: 4,
+                align: Align::DWORD,
+            }),
+            None => self.add_placed(Kind::Emergency, None, 4, Align::DWORD),
+        };
     }
 
     pub fn add_incoming(&mut self, param: Value, offset: u32, size: u32, align: Align) -> Object {

@@ -83,6 +83,13 @@ impl Hoister<'_> {
         {
             return;
         }
+        // What prepares the branch into the loop comes after the place that instructions move to.
+        let (preheader, at) = (order[before], self.func.last_point(order[before], Graph::Logical));
+        self.func
+            .insts_of(preheader)
+            .skip(at)
+            .flat_map(Inst::def_vars)
+            .for_each(|var| self.homes[var] = positions.start);
         let least = |bank: usize| self.spare[positions.clone()].iter().map(|spare| spare[bank]).min().unwrap_or(0);
         let (allowance, mut taken, mut hoisted) = ([least(0), least(1)], [0; 2], Vec::new());
         for &position in own {
@@ -103,9 +110,7 @@ impl Hoister<'_> {
         self.spare[before..positions.end]
             .iter_mut()
             .for_each(|spare| *spare = [spare[0] - taken[0], spare[1] - taken[1]]);
-        let block = self.func.order[before];
-        let at = self.func.last_point(block, Graph::Logical);
-        self.func.blocks[block].insts.splice(at..at, hoisted);
+        self.func.blocks[preheader].insts.splice(at..at, hoisted);
     }
 
     /// How many more registers would be live in the loop, if an instruction can leave it.

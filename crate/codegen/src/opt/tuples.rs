@@ -20,7 +20,9 @@ fn is_candidate(func: &Function, inst: &Inst, source: &Operand) -> bool {
     let is_scalar = |word: &Word| {
         word.var().is_some_and(|var| func.vars[var].bank == Bank::Scalar && func.vars[var].pinned.is_none())
     };
+    // Nothing may come before the instruction that turns a block's lanes on.
     matches!(inst.opcode, Opcode::Real(_))
+        && !inst.flags.contains(Flags::ENTERS)
         && source.words.len() > 1
         && source.tie.is_none()
         && source.words.iter().all(is_scalar)

@@ -4,12 +4,18 @@
 //! come after those of the group before it. [`arrange`] puts each group's members just before it. From then on, a group
 //! claims the nearest that are above it, and the dependence graph keeps them in order.
 
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
 use super::cost::Kinds;
 use super::graph::Graph;
 use crate::mir::{Flags, Function, Inst, InstId, Opcode, operands};
 
-/// How many candidates for a group are looked at, to find one that needs no member of a later group.
+/// How many candidates for a group are looked at, to find one that needs no member of a later group, and a bound on
+/// the work of that.
 const SEARCH: usize = 32;
+const VISITS_PER_NODE: usize = 512;
 
 #[derive(Clone, Copy)]
 struct Group {
@@ -114,16 +120,22 @@ pub fn arrange(func: &Function, ids: &[InstId], graph: &Graph) -> Vec<u32> {
     let groups: Vec<(u32, Group)> = nodes.clone().filter_map(|node| Some((node, group_of(node)?))).collect();
     let wanted = groups.iter().fold(Kinds::empty(), |all, group| all | group.1.kinds);
     let (mut order, mut is_placed) = (Vec::new(), vec![false; graph.nodes.len()]);
-    let mut open: Vec<u32> = nodes.clone().filter(|&node| graph.cost(node).kinds.intersects(wanted)).collect();
+    let (mut open, mut visits_left) = (FxHashMap::<u16, VecDeque<u32>>::default(), VISITS_PER_NODE * graph.nodes.len());
     for (marker, group) in groups {
+        let fitting = || nodes.clone().filter(|&node| graph.cost(node).kinds.intersects(group.kinds)).collect();
+        let open = open.entry(group.kinds.bits()).or_insert_with(fitting);
         for _ in 0..group.size {
-            let fitting = open.iter().filter(|&&node| graph.cost(node).kinds.intersects(group.kinds));
-            let slices = fitting.take(SEARCH).map(|&node| graph.unplaced_slice(node, &is_placed));
+            while open.front().is_some_and(|&node| is_placed[node as usize]) {
+                open.pop_front();
+            }
+            let candidates =
+                open.iter().take(if visits_left > 0 { SEARCH } else { 1 }).filter(|&&node| !is_placed[node as usize]);
+            let slices = candidates.map(|&node| graph.unplaced_slice(node, &is_placed));
+            let slices = slices.inspect(|slice| visits_left = visits_left.saturating_sub(slice.len()));
             let out_of_turn =
                 |slice: &Vec<u32>| slice.iter().filter(|&&it| graph.cost(it).kinds.intersects(wanted)).count();
             let Some(slice) = slices.min_by_key(out_of_turn) else { break };
             slice.iter().for_each(|&node| is_placed[node as usize] = true);
-            open.retain(|&node| !is_placed[node as usize]);
             order.extend(slice);
         }
         is_placed[marker as usize] = true;

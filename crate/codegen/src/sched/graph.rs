@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gfxc_isa::Unit;
+use gfxc_isa::hwreg::{self, Hwreg};
+use gfxc_isa::{Unit, op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -166,6 +167,13 @@ pub struct Builder<'a> {
     has_resources: bool,
 }
 
+/// Any other hardware register may bear on memory.
+fn only_sets_mode(inst: &Inst) -> bool {
+    let is_mode = |field: u32| Hwreg::unpack(field as u16).id == hwreg::MODE;
+    let names_register = matches!(inst.op(), Some(op::S_SETREG_B32 | op::S_SETREG_IMM32_B32));
+    inst.changes_float_mode() && (!names_register || inst.source(0).constant().is_some_and(is_mode))
+}
+
 fn may_overlap(a: &Access, b: &Access) -> bool {
     match (a.allocation.zip(b.allocation), a.extent.zip(b.extent)) {
         _ if !a.memories.intersects(b.memories) => false,
@@ -199,7 +207,7 @@ impl<'a> Memory<'a> {
                 }
                 if access.writes { &mut self.stores } else { &mut self.loads }.push((node, access));
             }
-            None if !inst.flags.contains(Flags::EFFECT) || inst.changes_float_mode() || is_directive(inst) => {}
+            None if !inst.flags.contains(Flags::EFFECT) || only_sets_mode(inst) || is_directive(inst) => {}
             _ => {
                 predecessors.extend(self.fence.replace(node));
                 predecessors.extend(self.loads.drain(..).chain(self.stores.drain(..)).map(|access| access.0));

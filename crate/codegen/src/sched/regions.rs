@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gfxc_isa::op;
+use gfxc_isa::{Traits, op};
 
 use super::cost::Places;
 use super::directives;
@@ -55,8 +55,11 @@ fn is_immovable(func: &Function, inst: &Inst, places: Places) -> bool {
 fn movable_ranges(func: &Function, block: Block, places: Places) -> Vec<Range<usize>> {
     let insts = &func.blocks[block].insts;
     let (mut ranges, mut start, mut condition_set) = (Vec::new(), 0, 0);
+    let mut follows_gws = false;
     for (at, inst) in func.insts_of(block).enumerate() {
-        if is_immovable(func, inst, places) {
+        // A GWS instruction and its wait must stay together.
+        let is_gws = inst.op().is_some_and(|op| op.is(Traits::GDS_ONLY));
+        if std::mem::replace(&mut follows_gws, is_gws) || is_gws || is_immovable(func, inst, places) {
             ranges.push(start..if func.reads_condition(inst) { condition_set } else { at });
             start = at + 1;
         } else if func.reads_condition(inst) && condition_set < start {

@@ -140,8 +140,14 @@ const TWO_LOADS: &str = "
 define void @f(ptr addrspace(1) %p, ptr addrspace(1) %q, ptr addrspace(3) %lds, ptr addrspace(3) %other) {
   %word = load i32, ptr addrspace(1) %p
   %byte = load i8, ptr addrspace(1) %q
+  %square = mul i32 %word, %word
+  %mixed = xor i32 %square, %word
+  %fourth = mul i32 %mixed, %square
+  %again = sub i32 %fourth, %mixed
+  %low = trunc i32 %again to i8
+  %sum = xor i8 %low, %byte
   store i32 %word, ptr addrspace(3) %lds
-  store i8 %byte, ptr addrspace(3) %other
+  store i8 %sum, ptr addrspace(3) %other
   ret void
 }";
 

@@ -44,7 +44,7 @@ pub struct Layout {
 pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, results: RegisterSet) -> Layout {
     let mut layout = Layout { align: STACK_ALIGN, ..Layout::default() };
     if func.frame.needs_emergency_slot {
-        func.frame.add_placed(Kind::Emergency, None, 4, Align::DWORD);
+        func.frame.add_emergency_slot(&func.target);
     }
     add_spill_slots(func, allocation, &mut layout);
     let saves_nothing = func.frame.is_bottom && budget.preserved == RegisterSet::default();
