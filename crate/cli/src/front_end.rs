@@ -102,7 +102,7 @@ impl Input<'_> {
         let Some(target) = target_of(&request) else {
             return files::report(&gfxc_driver::compile(&request).diagnostics, self.path, "").and(Err(Failed));
         };
-        let mut arguments = gfxc_source::arguments(language, &target, request.opt_level > 0, &flags);
+        let mut arguments = gfxc_source::arguments(language, &target, request.opt_level > 0, &flags).map_err(refuse)?;
         arguments.extend(self.front_end.rocm().map(|root| format!("--rocm-path={}", root.display())));
         // A name that starts with `-` or `@` would be taken for more flags.
         let is_plain = !self.path.to_string_lossy().starts_with(['-', '@']);

@@ -31,7 +31,13 @@ pub fn wants_debug_info(flags: &[String]) -> bool {
 }
 
 /// All but the files. The user's `flags` come after ours, so they win, but the processor is the target's.
-pub fn arguments(language: Language, target: &Target, optimizes: bool, flags: &[String]) -> Vec<String> {
+pub fn arguments(
+    language: Language,
+    target: &Target,
+    optimizes: bool,
+    flags: &[String],
+) -> Result<Vec<String>, Diagnostic> {
+    let version = target.code_object_version.ok_or_else(|| crate::needs_hsa("HIP and OpenCL"))?;
     let processor = &target.processor;
     let is_wave64 = target.wave_size == 64 || flags.iter().any(|flag| flag == "-mwavefrontsize64");
     let mut words = match language {
@@ -48,9 +54,7 @@ pub fn arguments(language: Language, target: &Target, optimizes: bool, flags: &[
     if is_wave64 {
         words += " -mwavefrontsize64";
     }
-    if let Some(version) = target.code_object_version {
-        words += &format!(" -mcode-object-version={version}");
-    }
+    words += &format!(" -mcode-object-version={version}");
     let own = flags.iter().filter(|flag| !PROCESSOR_FLAGS.iter().any(|start| flag.starts_with(start)));
-    words.split_whitespace().map(String::from).chain(own.cloned()).collect()
+    Ok(words.split_whitespace().map(String::from).chain(own.cloned()).collect())
 }

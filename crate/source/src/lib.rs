@@ -12,6 +12,7 @@ mod text;
 
 pub use annotate::annotate;
 pub use arguments::{Language, arguments, processor_in, split_flags, wants_debug_info};
+use gfxc_ir::{Diagnostic, Span};
 pub use library::{LIBRARIES, link};
 pub use prepare::{internalize, make_optimizable};
 use serde::Deserialize;
@@ -22,5 +23,12 @@ use serde::Deserialize;
 pub struct Target {
     pub processor: String,
     pub wave_size: u8,
+    /// Only HSA has one.
     pub code_object_version: Option<u32>,
+}
+
+/// No other OS passes the implicit arguments that the device library reads.
+fn needs_hsa(what: &str) -> Diagnostic {
+    Diagnostic::error(Span::NONE, format!("{what} need HSA"))
+        .with_help("choose that OS, whose triple is amdgcn-amd-amdhsa")
 }

@@ -1,7 +1,7 @@
 //! Links ROCm's device library: the functions that a module uses are put after its text.
 
 use gfxc_bitcode::{Excerpt, Import, Module, Numbering};
-use gfxc_ir::Diagnostic;
+use gfxc_ir::{Diagnostic, INLINE_BY_COST};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Target;
@@ -36,6 +36,8 @@ pub fn link(ir: &str, libraries: &[Module], target: &Target) -> Result<String, D
             continue;
         } else if let Some(index) = libraries.iter().position(|library| library.defines(&name)) {
             pending.extend(excerpts[index].add(&name)?);
+        } else if name == "__oclc_ABI_version" && target.code_object_version.is_none() {
+            return Err(crate::needs_hsa("the device library's functions that ask about the launch"));
         } else if let Some(value) = control_constant(&name, target) {
             controls += &format!("@{name} = internal addrspace(4) constant {value}\n");
         } else {
@@ -56,7 +58,13 @@ pub fn link(ir: &str, libraries: &[Module], target: &Target) -> Result<String, D
         "; From ROCm's device library, for {} in wave{}:\n{controls}",
         target.processor, target.wave_size
     ));
-    parts.extend(excerpts.into_iter().map(Excerpt::finish).collect::<Result<Vec<_>, _>>()?);
+    // Where the module's functions set their own wave size, so must those that they call.
+    let mark = format!("\"{INLINE_BY_COST}\"");
+    let with_size = format!("{mark} \"target-features\"=\"+wavefrontsize{}\"", target.wave_size);
+    for excerpt in excerpts {
+        let text = excerpt.finish()?;
+        parts.push(if ir.contains("+wavefrontsize") { text.replace(&mark, &with_size) } else { text });
+    }
     parts.push(declarations);
     parts.retain(|part| !part.is_empty());
     Ok(parts.join("\n"))
@@ -67,7 +75,7 @@ fn control_constant(name: &str, target: &Target) -> Option<String> {
     let is_wave64 = target.wave_size == 64;
     Some(match name.strip_prefix("__oclc_")? {
         "ISA_version" => format!("i32 {}", isa_version(&target.processor)?),
-        "ABI_version" => format!("i32 {}", 100 * target.code_object_version.unwrap_or(6)),
+        "ABI_version" => format!("i32 {}", 100 * target.code_object_version?),
         "wavefrontsize64" => format!("i8 {}", u8::from(is_wave64)),
         "wavefrontsize_log2" => format!("i32 {}", if is_wave64 { 6 } else { 5 }),
         "correctly_rounded_sqrt32" => "i8 1".into(),

@@ -12,6 +12,6 @@ fn read(input: &[u8]) {
     gfxc_source::annotate(&text, false);
     let Ok(library) = Module::library(input.into(), "library") else { return };
     // Without its definitions, the text uses what the library has.
-    let target = Target { processor: "gfx900".into(), wave_size: 64, code_object_version: None };
+    let target = Target { processor: "gfx900".into(), wave_size: 64, code_object_version: Some(6) };
     _ = gfxc_source::link(&text.replace("define ", ""), &[library], &target);
 }

@@ -51,7 +51,10 @@ async function optimize(ir: string, { text, target }: Translation, tell: OnProgr
   const run = await clang([...command, "-triple", target.triple, ...COST_MODEL], { "input.ll": input });
   // The optimiser drops comments, and these name the target.
   const runLines = text.match(/^[ \t]*;.*RUN:.*\n/gm)?.join("") ?? "";
-  return conclude([run], "input.ll", text, run.output && runLines + textOf(run.output).replace(/^; ModuleID.*\n/, ""));
+  // So may the triple, which clang has replaced by the plain one.
+  const isInTriple = target.processorSource === "input" && !text.includes('"target-cpu"');
+  const header = isInTriple ? `; RUN: llc -mcpu=${target.processor}\n` : runLines;
+  return conclude([run], "input.ll", text, run.output && header + textOf(run.output).replace(/^; ModuleID.*\n/, ""));
 }
 
 async function fromSource(job: Translation, language: SourceLanguage, tell: OnProgress) {

@@ -9,9 +9,13 @@ const HIP = /^(?![ \t]*(?:;|\/\/)).*(?:\b__(?:global|device)__\b|<hip\/hip_\w+\.
 const OPENCL =
   /^(?![ \t]*(?:;|\/\/)).*(?:\b(?:__)?kernel\s+(?:__attribute__\s*\(\(.*\)\)\s*)*void\s+\w+\s*\(|\b__kernel\b|[^@\w]get_global_id\s*\()/m;
 
+/** It is asked after each key, and a listing may have megabytes. */
+const TELLING_LENGTH = 200_000;
+
 /** Null if the text gives no sign. */
-export function languageOf(text: string): Language | null {
-  if (IR.test(text)) return "ir";
+export function languageOf(whole: string): Language | null {
+  const text = whole.slice(0, TELLING_LENGTH);
+  if (IR.test(text) || /^[ \t]*\.amdgcn_target/m.test(text)) return "ir";
   // Source may hold inline assembly.
   return HIP.test(text) ? "hip" : OPENCL.test(text) ? "opencl" : isListing(text) ? "ir" : null;
 }

@@ -72,6 +72,26 @@ fn control_constants_follow_the_target_unless_the_ir_sets_them() {
 }
 
 #[test]
+fn the_library_takes_the_wave_size_of_its_callers_and_needs_hsa_to_ask_about_the_launch() {
+    let function = |name: &str, size: u8| {
+        format!(
+            "define amdgpu_kernel void @{name}(ptr addrspace(1) %p) \"target-features\"=\"+wavefrontsize{size}\" {{
+               %lane = call i32 @__ockl_lane_u32()
+               store i32 %lane, ptr addrspace(1) %p
+               ret void
+             }}\n"
+        )
+    };
+    let listing = text(&[&file("wave64.ll", function("wide", 64)), "-o", "-", LINK, &rocm_path()], "gfx1100");
+    assert!(listing.contains("v_mbcnt_hi") && !listing.contains("s_swappc"), "{listing}");
+    let mixed = file("two-sizes.ll", function("wide", 64) + &function("narrow", 32));
+    let said = gfxc(&[&mixed, LINK, &rocm_path()], "gfx1100").unwrap_err();
+    assert!(said.contains("wave"), "{said}");
+    let said = gfxc(&[&file("on-mesa.ll", MATHS), LINK, &rocm_path()], "gfx900/mesa").unwrap_err();
+    assert!(said.contains("need HSA"), "{said}");
+}
+
+#[test]
 fn a_call_of_the_wrong_type_and_a_missing_library_are_errors() {
     let ir = "define float @f(float %x) {\n  %y = call float @__ocml_sin_f64(float %x)\n  ret float %y\n}\n";
     let path = file("misfit.ll", ir);

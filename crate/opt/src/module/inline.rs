@@ -71,7 +71,8 @@ fn inline_into(
         let callee = inlined_callee(module, b.body, call).filter(|&(callee, is_asked)| {
             // What we choose to inline must not use up the limit.
             let pays = || *growth < limit::INLINED_VALUES / 2 && costs.is_worth_it(module, b.body, call, callee);
-            progress[callee] == Progress::Done && (is_asked || pays())
+            progress[callee] == Progress::Done
+                && (is_asked || costs.fits(&module.functions[id], &module.functions[callee]) && pays())
         });
         let Some(callee) = callee.map(|(callee, _)| &module.functions[callee]) else { return Action::Keep };
         let Some(source) = &callee.body else { return Action::Keep };

@@ -25,9 +25,10 @@ fn answer(job: &str, input: wasm_bindgen::JsValue) -> gfxc_wasm::Answer {
     let flags = |index| source::split_flags(&text(index)).map_err(refusal);
     match job {
         "readBitcode" => Ok(gfxc_bitcode::to_text(bytes(0)).map_err(refusal)?.into()),
-        "arguments" => {
-            plain(&source::arguments(from_value(part(0))?, &from_value(part(1))?, part(2).is_truthy(), &flags(3)?))
-        }
+        "arguments" => plain(
+            &source::arguments(from_value(part(0))?, &from_value(part(1))?, part(2).is_truthy(), &flags(3)?)
+                .map_err(refusal)?,
+        ),
         "internalize" => Ok(source::internalize(&text(0)).into()),
         "annotate" => Ok(source::annotate(&text(0), source::wants_debug_info(&flags(1)?)).into()),
         "makeOptimizable" => Ok(source::make_optimizable(&ir_alone(&text(0))).into()),
