@@ -3,9 +3,9 @@ import type { Command, Tree } from "@yowasp/clang";
 import { files } from "./packs";
 
 export interface Run {
-  /** The file `output`, if clang succeeded. */
+  /** What clang wrote to `-o -`, if it succeeded. */
   output: Uint8Array | null;
-  /** All that it printed. */
+  /** Its diagnostics. */
   said: string;
 }
 
@@ -36,17 +36,37 @@ function treeOf(inputs: Tree) {
   return root;
 }
 
+/** LLVM writes text a word at a time, and a file here would be copied whole for each. So output goes to a stream. */
 export async function clang(words: string[], inputs: Tree): Promise<Run> {
   const run = await (starting ??= start());
-  const decoder = new TextDecoder();
-  let said = "";
-  const write = (bytes: Uint8Array | null) => void (said += decoder.decode(bytes ?? undefined, { stream: true }));
+  const [output, errors] = [new Collector(), new Collector()];
+  const said = () => new TextDecoder().decode(errors.bytes());
   try {
-    const made = await run(["clang", ...words], treeOf(inputs), { stdout: write, stderr: write, decodeASCII: false });
-    return { output: (made?.output as Uint8Array | undefined) ?? null, said };
+    await run(["clang", ...words], treeOf(inputs), { stdout: output.write, stderr: errors.write, decodeASCII: false });
+    return { output: output.bytes().length > 0 ? output.bytes() : null, said: said() };
   } catch (error) {
     // Each run has a new instance, so one that traps does no harm.
     const hasExited = error instanceof Error && "code" in error;
-    return { output: null, said: hasExited ? said : `${said}\nerror: clang crashed (${error})` };
+    return { output: null, said: hasExited ? said() : `${said()}\nerror: clang crashed (${error})` };
+  }
+}
+
+class Collector {
+  private buffer = new Uint8Array(1 << 16);
+  private length = 0;
+
+  readonly write = (bytes: Uint8Array | null) => {
+    if (!bytes) return;
+    if (this.length + bytes.length > this.buffer.length) {
+      const old = this.bytes();
+      this.buffer = new Uint8Array(2 * this.length + bytes.length);
+      this.buffer.set(old);
+    }
+    this.buffer.set(bytes, this.length);
+    this.length += bytes.length;
+  };
+
+  bytes() {
+    return this.buffer.subarray(0, this.length);
   }
 }

@@ -14,6 +14,8 @@ import { precompile } from "./precompiled";
 const words = (text: string) => text.trim().split(/\s+/);
 
 const PLAIN_DIAGNOSTICS = words("-fno-caret-diagnostics -fdiagnostics-print-source-range-info");
+/** We want only names and lines of the debug information. Tracking each store makes it larger. */
+const CHEAP_DEBUG_INFO = words("-Xclang -fexperimental-assignment-tracking=disabled");
 const PLACES = words("-resource-dir=/clang --rocm-path=/rocm -nostdlibinc");
 /** Host code is only parsed. Its C library is WASI's, with the types of 64-bit Linux. */
 const HOST = words("--target=x86_64-unknown-linux-gnu -stdlib++-isystem /libc++ -idirafter /libc -D__wasi__");
@@ -46,7 +48,7 @@ async function link(ir: string, target: Target, tell: OnProgress) {
 async function optimize(ir: string, { text, target }: Translation, tell: OnProgress) {
   await loadPacks(["clang"], "clang", tell);
   tell("Running clang…");
-  const command = words("-cc1 -O3 -vectorize-slp -emit-llvm -Wno-override-module -o output -x ir input.ll");
+  const command = words("-cc1 -O3 -vectorize-slp -emit-llvm -Wno-override-module -o - -x ir input.ll");
   const input = await ask("makeOptimizable", ir);
   const run = await clang([...command, "-triple", target.triple, ...COST_MODEL], { "input.ll": input });
   // The optimiser drops comments, and these name the target.
@@ -61,10 +63,16 @@ async function fromSource(job: Translation, language: SourceLanguage, tell: OnPr
   const [file, isHip] = [language === "hip" ? "input.hip" : "input.cl", language === "hip"];
   await loadPacks(isHip ? ["clang", "library", "hip"] : ["clang", "library"], "clang", tell);
   const given = await ask("arguments", language, job.target, job.optLevel > 0, job.flags);
-  const { command, run } = await plan([...PLACES, ...(isHip ? HOST : []), ...PLAIN_DIAGNOSTICS, ...given], file);
+  const { command, run } = await plan(
+    [...PLACES, ...(isHip ? HOST : []), ...PLAIN_DIAGNOSTICS, ...CHEAP_DEBUG_INFO, ...given],
+    file,
+  );
   if (!command) return conclude([run], file, job.text, null);
 
-  const parse = command.filter((word, index) => word !== LINKED && command[index - 1] !== LINKED);
+  // Bitcode is quicker to write and to read, but `internalize` needs text.
+  const parse = command
+    .filter((word, index) => word !== LINKED && command[index - 1] !== LINKED)
+    .map((word) => (word === "-emit-llvm" && !isHip ? "-emit-llvm-bc" : word));
   const headers = isHip && (await precompile(parse, preambleOf(job.text), tell));
   tell("Running clang…");
   const first = await clang(
@@ -85,7 +93,7 @@ let lastPlan: { key: string; command: string[] | undefined; run: Run } | undefin
 async function plan(given: string[], file: string) {
   const key = given.join("\0");
   if (lastPlan?.key === key) return lastPlan;
-  const run = await clang(["-###", ...given, "-o", "output", file], { [file]: "" });
+  const run = await clang(["-###", ...given, "-o", "-", file], { [file]: "" });
   const line = /^(?:clang: )?error/m.test(run.said) ? undefined : /"-cc1".*/.exec(run.said)?.[0];
   // Only the back end knows these. `internalize` does the work of one, and the IR repeats the other.
   const known = line?.replace(/"-mllvm" "-(?:amdgpu-internalize-symbols|-amdhsa-code-object-version=\d)"/g, "");
