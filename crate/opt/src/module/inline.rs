@@ -72,7 +72,8 @@ fn inline_into(
             // What we choose to inline must not use up the limit.
             let pays = || *growth < limit::INLINED_VALUES / 2 && costs.is_worth_it(module, b.body, call, callee);
             progress[callee] == Progress::Done
-                && (is_asked || costs.fits(&module.functions[id], &module.functions[callee]) && pays())
+                && costs.fits(&module.functions[id], &module.functions[callee])
+                && (is_asked || pays())
         });
         let Some(callee) = callee.map(|(callee, _)| &module.functions[callee]) else { return Action::Keep };
         let Some(source) = &callee.body else { return Action::Keep };

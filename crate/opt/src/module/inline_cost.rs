@@ -61,9 +61,9 @@ impl<'a> CostModel<'a> {
         module.functions[id].body = Some(body);
     }
 
-    /// A callee was simplified for its own wave size. If the call stays, the compiler says that they differ.
+    /// A library's function is linked for one wave size. If the call stays, the compiler says that they differ.
     pub fn fits(&self, caller: &Function, callee: &Function) -> bool {
-        (self.wave_size)(caller) == (self.wave_size)(callee)
+        callee.attrs.string(INLINE_BY_COST).is_none() || (self.wave_size)(caller) == (self.wave_size)(callee)
     }
 
     pub fn is_worth_it(&self, module: &Module, caller: &Body, call: Value, id: FuncId) -> bool {
