@@ -14,6 +14,16 @@ const GROUP_SIZE: u64 = 12;
 const GROUP_IDS: [&str; 3] = ["workgroup.id.x", "workgroup.id.y", "workgroup.id.z"];
 
 pub(crate) fn fold_group_sizes(cx: Context, body: &mut Body) -> bool {
+    let changed = fold_once(cx, body);
+    // Which size is loaded is known only once the comparison has been folded.
+    if changed {
+        super::number_values(cx, body);
+        fold_once(cx, body);
+    }
+    changed
+}
+
+fn fold_once(cx: Context, body: &mut Body) -> bool {
     let (module, function) = (cx.module, cx.function);
     let version = module.flag("amdhsa_code_object_version").and_then(|flag| module.md_int(flag));
     if function.conv != CallConv::Kernel || version.is_none_or(|version| version < 500) {
