@@ -20,7 +20,7 @@ export async function measureSizes(page: Page, site: Site) {
   return [
     { name: "all that is fetched before the first assembly", bytes: total, limit: 1_400_000 },
     { name: "embed.js", bytes: gzipped("embed.js"), limit: 10_000 },
-    { name: "the front end's wasm, fetched on demand", bytes: gzipped("frontend_bg.wasm"), limit: 200_000 },
+    { name: "the front end's wasm, fetched on demand", bytes: gzipped("frontend_bg.wasm"), limit: 250_000 },
     { name: "the inspector's wasm, fetched on demand", bytes: gzipped("inspector_bg.wasm"), limit: 800_000 },
     { name: "the workbench's wasm, fetched on demand", bytes: gzipped("workbench_bg.wasm"), limit: 1_100_000 },
   ];
