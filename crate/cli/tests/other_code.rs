@@ -307,3 +307,14 @@ fn two_objects_can_be_compared() {
     let changed: Vec<&str> = output.lines().filter(|line| line.starts_with(['-', '+'])).collect();
     assert!(code == 0 && changed.len() < 8 && changed.iter().any(|line| line.ends_with(", 3")), "{output}{errors}");
 }
+
+#[test]
+fn our_own_listing_marks_the_headers_that_the_analysis_finds() {
+    let path = file("marked.ll", CALLS);
+    let listing = text(gfxc(&[&path, "-o", "-"], "gfx942").unwrap());
+    let stats = gfxc_json(&["stats", "--json", "--only=outer", &path], "gfx942").unwrap();
+    let loops = stats[0]["functions"][0]["loops"].as_array().unwrap();
+    let mark = |own: &Value| format!("{}: ; loop header, depth {}", own["label"].as_str().unwrap(), own["depth"]);
+    let marked: Vec<&str> = listing.lines().filter(|line| line.contains("loop header")).collect();
+    assert_eq!((marked.len(), loops.iter().map(mark).collect::<Vec<_>>().concat()), (2, marked.concat()));
+}

@@ -26,7 +26,6 @@ pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Resident, 
 pub use mir::Reason;
 pub use module::{Recall, current_function};
 pub use single_pass::run_pass;
-pub use target::graph::strongly_connected;
 pub use target::{Options, Progress, Source, TargetChoice, Triple, choose_target, find_processor};
 
 /// Gives nothing if it adds an error to `diagnostics`.

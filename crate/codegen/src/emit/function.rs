@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use cranelift_entity::SecondaryMap;
+use gfxc_analysis::graph::loop_nest;
 use gfxc_ir::{Body, Diagnostic, FuncId, MdId, Op};
 use gfxc_isa::{Format, Inst, Operand, Reg, Reloc, op, operand_dwords, print, size, validate};
 use gfxc_opt::KeptAlloca;
@@ -161,10 +162,12 @@ impl Writer<'_> {
         let mut is_target = vec![false; code.blocks.len()];
         code.blocks.iter().flatten().filter_map(Line::branch_target).for_each(|target| is_target[target] = true);
         let last = code.blocks.iter().rposition(|lines| !lines.is_empty());
-        let mut leaves_early = false;
+        let (depths, mut leaves_early) = (loop_depths(&code.blocks), false);
         for (index, lines) in code.blocks.iter().enumerate() {
-            if is_target[index] {
-                self.plain_line(format_args!("{prefix}{index}:"));
+            match depths.get(&index) {
+                Some(depth) => self.plain_line(format_args!("{prefix}{index}: ; loop header, depth {depth}")),
+                None if is_target[index] => self.plain_line(format_args!("{prefix}{index}:")),
+                None => {}
             }
             for line in lines {
                 self.note_registers(line);
@@ -297,4 +300,14 @@ impl Writer<'_> {
             inst
         })
     }
+}
+
+/// By the block that heads each loop.
+fn loop_depths(blocks: &[Vec<Line>]) -> std::collections::BTreeMap<usize, u32> {
+    let successors = |(index, lines): (usize, &Vec<Line>)| {
+        let falls_through = index + 1 < blocks.len() && !lines.last().is_some_and(Line::ends_flow);
+        lines.iter().filter_map(Line::branch_target).chain(falls_through.then_some(index + 1)).collect()
+    };
+    let edges: Vec<Vec<usize>> = blocks.iter().enumerate().map(successors).collect();
+    loop_nest(&edges).into_iter().map(|cycle| (cycle.header, cycle.depth)).collect()
 }

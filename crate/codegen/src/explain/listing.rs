@@ -1,5 +1,7 @@
 //! The final lines in one list, with the ways back from each.
 
+use gfxc_analysis::waits::Paths;
+use gfxc_isa::Inst;
 use rustc_hash::FxHashMap;
 
 use super::Study;
@@ -52,14 +54,19 @@ impl<'a> Listing<'a> {
         Listing { lines, instructions, line_of, numbered, branches }
     }
 
-    /// The lines that can run just before this one.
-    pub fn predecessors(&self, at: usize) -> impl Iterator<Item = usize> + '_ {
-        let above = at.checked_sub(1).filter(|&above| !self.lines[above].ends_flow());
-        self.branches[at].iter().copied().chain(above)
-    }
-
     /// The line for whose sake a wait or a hazard's cure is there.
     pub fn served(&self, at: usize) -> &'a Line {
         self.lines[at..].iter().find(|line| !is_padding(line)).unwrap_or(&self.lines[at])
+    }
+}
+
+impl Paths for Listing<'_> {
+    fn inst(&self, at: usize) -> Option<&Inst> {
+        Some(self.lines[at]).filter(|line| line.is_instruction()).map(|line| &line.inst)
+    }
+
+    fn predecessors(&self, at: usize) -> impl Iterator<Item = usize> {
+        let above = at.checked_sub(1).filter(|&above| !self.lines[above].ends_flow());
+        self.branches[at].iter().copied().chain(above)
     }
 }

@@ -43,9 +43,9 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
     let (line, target) = (listing.lines[at], &study.func.target);
     let inst = study.number_of(line).map(|number| study.inst(number));
     let text = match line.reason {
-        Reason::Selected => return (String::new(), waits::awaited(listing, at, target)),
+        Reason::Selected => return (String::new(), gfxc_analysis::waits::awaited(listing, at, target)),
         Reason::Wait => {
-            let awaited = waits::awaited(listing, at, target);
+            let awaited = gfxc_analysis::waits::awaited(listing, at, target);
             return (waits::why(listing, at, &awaited, target), awaited);
         }
         Reason::Hazard => {

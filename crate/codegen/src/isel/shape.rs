@@ -4,10 +4,9 @@
 //! one latch and one predecessor that goes nowhere else.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use gfxc_analysis::graph::strongly_connected;
 use gfxc_ir::analysis::{Cfg, DomTree, LoopForest};
 use gfxc_ir::{BinaryOp, Block, Body, Builder, Inst, IntPred, Op, Type, Value};
-
-use crate::target::graph::strongly_connected;
 
 /// Up to this many cases are tested one after another; more are halved first.
 const CHAIN_LIMIT: usize = 8;

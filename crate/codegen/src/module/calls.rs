@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
+use gfxc_analysis::graph::strongly_connected;
 use gfxc_ir::{Diagnostic, FuncId, Module};
 use gfxc_object::abi;
 
 use crate::emit::Compiled;
-use crate::target::graph::strongly_connected;
 use crate::target::{Plan, TargetChoice};
 
 /// Before version 5 a code object cannot say that its stack is unbounded, so llc's guess goes in the size.

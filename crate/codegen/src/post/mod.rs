@@ -20,7 +20,6 @@ use smallvec::SmallVec;
 pub use hazards::{Cover, Hazard};
 pub use loops::CACHE_LINE;
 pub use lower::lower;
-pub use waits::{counters_raised_by, counts_awaited_by};
 
 use crate::mir::frame::Object;
 use crate::mir::{Access, Fill, Memories, Pending, PhysReg, Reason};

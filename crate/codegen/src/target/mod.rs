@@ -6,7 +6,6 @@ mod attributes;
 mod choice;
 mod context;
 mod features;
-pub mod graph;
 mod lds;
 mod plan;
 pub mod register;

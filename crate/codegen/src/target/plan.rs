@@ -1,6 +1,7 @@
 //! What must be known of all functions before any is compiled: settings, the call graph, and implicit inputs.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use gfxc_analysis::graph::strongly_connected;
 use gfxc_ir::{
     AttrFlags, Body, CallConv, CallSite, Callee, CastOp, Chunk, Const, Diagnostic, FuncId, Function, Intrinsic, Module,
     Op, Span,
@@ -14,7 +15,6 @@ use super::features::CALL_FEATURES;
 use super::lds::{Lds, lds_kernel_id};
 use super::{Settings, TargetChoice};
 use crate::target::abi::Needs;
-use crate::target::graph::strongly_connected;
 
 /// What a function's own code refers to.
 #[derive(Clone, Default)]

@@ -115,7 +115,7 @@ fn stats_count_the_mix() {
     let row = &stats(&on("gfx900", TWO_LOADS)).functions[0];
     assert_eq!((row.mix.vector_memory, row.mix.lds, row.mix.branches), (2, 2, 1));
     assert!(row.mix.waits >= 3);
-    assert_eq!((row.instructions, row.occupancy), (5 + row.mix.waits, None));
+    assert_eq!((row.instructions, row.occupancy), (10 + row.mix.waits, None));
     assert!(stats(&example("16-matrix")).functions[0].mix.matrix > 0);
 }
 

@@ -196,7 +196,7 @@ impl Scan for State<'_> {
     }
 }
 
-pub fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
+fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
     let mut raised = [false; COUNTERS];
     for event in events_of(line, target).into_iter().flatten().filter(|_| line.is_instruction()) {
         raised[event.counter(target) as usize] = true;
@@ -205,7 +205,7 @@ pub fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
 }
 
 /// Reads back what [`write`] writes.
-pub fn counts_awaited_by(line: &Line, target: &Target) -> Wait {
+fn counts_awaited_by(line: &Line, target: &Target) -> Wait {
     let mut wait = [None; COUNTERS];
     let bits = line.inst.operands.last().and_then(|bits| bits.imm()).unwrap_or(0) as u16;
     let mut set = |counter: Counter, count: u8, none: u8| wait[counter as usize] = (count < none).then_some(count);
