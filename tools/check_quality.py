@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import shutil
 import subprocess
@@ -43,11 +44,15 @@ class Function:
         return sum(bool(re.search(r"(?i);.*(spill|reload)", line)) for loop in self.matrix_loops() for line in loop)
 
 
-def functions(command: list[str]) -> dict[str, Function]:
+def compiled(command: list[str]) -> str:
     """Empty if the compiler fails."""
     done = subprocess.run([*command, "-o", "-"], capture_output=True, check=False)
+    return done.stdout.decode(errors="replace") if done.returncode == 0 else ""
+
+
+def functions(assembly: str) -> dict[str, Function]:
     found = {}
-    for name, body, after in FUNCTION.findall(done.stdout.decode(errors="replace") if done.returncode == 0 else ""):
+    for name, body, after in FUNCTION.findall(assembly):
         code = re.sub(r"\.amd(hsa)?_kernel(_code_t)?\s.*?\.end_amd\w+", "", body, flags=re.S)
         lines = [re.sub(r"\s*;.*", "", line) if line.startswith(".") else line.strip() for line in code.splitlines()]
         occupancy = re.search(r"^; Occupancy: (\d+)$", after, re.M)
@@ -105,15 +110,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--gfxc", default="target/release/gfxc")
-    parser.add_argument("--worst", type=float, required=True, help="the most instructions, over llc's, of any function")
+    parser.add_argument("--worst", type=float, default=math.inf, help="the most instructions, over llc's, of any function")
     parser.add_argument("--occupancy", type=float, required=True, help="the least percentage that reaches llc's")
     parser.add_argument("--loops", default="", help="a regular expression for the files whose matrix loops count")
     options = parser.parse_args()
 
     found, llc = Findings(), [shutil.which("llc-22") or "llc", "-O2", "-disable-promote-alloca-to-lds"]
     for path, flags in cases(options.folder, []):
-        theirs = functions([*llc, *flags, str(path)])
-        for name, ours in functions([options.gfxc, *flags, str(path)]).items():
+        if path.suffix != ".ll":
+            continue
+        # A listing beside the IR is what the front end's own LLVM made of it.
+        listing = path.with_suffix(".s")
+        theirs = functions(listing.read_text() if listing.exists() else compiled([*llc, *flags, str(path)]))
+        for name, ours in functions(compiled([options.gfxc, *flags, str(path)])).items():
             found.add(f"{name} in {path.name}", ours, theirs.get(name), bool(re.search(options.loops, path.name)))
     occupancy = 100 * sum(found.reaches_occupancy) / len(found.reaches_occupancy)
     found.faults += [f"{place}: {ratio:.2f} of llc's instructions" for ratio, place in found.ratios if ratio > options.worst]

@@ -156,10 +156,14 @@ impl Selector<'_> {
             return Err(error.with_help("use global memory, or a processor up to gfx908 or from gfx10 or gfx11"));
         }
         let (mut base, mut offset, mut in_bounds) = (value, 0i64, true);
-        while let Some(inst) =
-            self.look_through(base).filter(|inst| inst.op.is_ptr_add() && address_space != space::CONSTANT_32BIT)
-        {
+        while let Some(inst) = self.look_through(base).filter(|inst| inst.op.is_ptr_add()) {
             let Some(step) = self.body.as_int(inst.args[1]) else { break };
+            // The hardware adds to the widened pointer, so a sum that might wrap in 32 bits stays apart.
+            if address_space == space::CONSTANT_32BIT
+                && (step < 0 || !inst.flags.intersects(Flags::INBOUNDS | Flags::NUW))
+            {
+                break;
+            }
             (base, offset) = (inst.args[0], offset.wrapping_add(step));
             in_bounds &= inst.flags.intersects(Flags::INBOUNDS | Flags::NUW);
         }
