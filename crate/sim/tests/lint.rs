@@ -65,6 +65,7 @@ InstFwdPrefetch | gfx1010 | -s_inst_prefetch 1
 FPAtomicToDenormMode | gfx1030 | global_atomic_fmin v[0:1], v2, off; s_nop 1; +s_nop 0; s_denorm_mode 0
 VALUTransUse | gfx11-generic | v_rcp_f32 v3, v2; v_nop; +s_waitcnt_depctr 0x0fff; v_mov_b32 v4, v3
 VALUPartialForwarding | gfx1100 +wavefrontsize64 | v_mov_b32 v3, 0; s_mov_b64 exec, exec; v_mov_b32 v4, 0; +s_waitcnt_depctr 0x0fff; v_or_b32 v5, v3, v4
+VALUPartialForwardingPastBranch | gfx1100 +wavefrontsize64 | v_mov_b32 v3, 0; s_mov_b64 exec, exec; s_cbranch_scc0 0; v_mov_b32 v4, 0; +s_waitcnt_depctr 0x0fff; v_or_b32 v5, v3, v4
 VALUMaskWrite | gfx1100 +wavefrontsize64 | v_cndmask_b32 v3, v2, v2, s[16:17]; s_mov_b64 s[16:17], exec; +s_waitcnt_depctr 0xfffe; s_mov_b32 s18, s16
 LdsDirectVALU | gfx1100 | v_mov_b32 v1, v0; v_nop; +lds_param_load v0, attr0.x wait_vdst:1; -lds_param_load v0, attr0.x wait_vdst:2
 LdsDirectVMEM | gfx1100 | ds_store_b32 v0, v1; +s_waitcnt_depctr 0xffe3; lds_param_load v0, attr0.x wait_vdst:15

@@ -95,6 +95,7 @@ rules! {
         SCALAR_LOAD_OVERLAP "ScalarLoadOverlap", "load into registers other than the address", TABLES;
         INVALIDATE "InvalidateNotAwaited", "wait on `loadcnt` before the barrier", MODEL;
         POINT_SAMPLE "PointSampleOvertakes", "wait for the first sample, or use other registers", WAITCNT;
+        PARTIAL_FORWARDING_PAST_BRANCH "VALUPartialForwardingPastBranch", "wait with `depctr_va_vdst(0)`", HAZARDS;
         DEALLOC_NOP "DeallocVGPRs", "put `s_nop 0` before the message", WAITCNT;
         SGPR_TO_VMEM_GFX6 "VALUWriteSGPRVMEMReadGfx6", NOPS, ACO;
         M0_READ_GFX6 "SALUWriteM0Gfx6", NOPS, ACO;

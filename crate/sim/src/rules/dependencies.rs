@@ -48,12 +48,14 @@ enum Hazard {
         result: Reg,
         valus: u8,
         is_before_exec: bool,
+        has_branched: bool,
     },
     /// Two such results with a write of exec between them.
     PartlyForwarded {
         older: Reg,
         newer: Reg,
         valus: u8,
+        has_branched: bool,
     },
     /// The vector ALU may still be using this.
     UsedByValu {
@@ -141,13 +143,14 @@ impl Open {
     fn forwarding_pairs(&self, step: &Step) -> Vec<(Hazard, u64)> {
         let results = || step.writes.iter().copied().filter(|to| step.format.is_valu() && to.is_vector());
         let olders = self.0.iter().filter_map(|&(hazard, first)| match hazard {
-            Hazard::Forwarded { result, is_before_exec: true, .. } if !step.writes_any(&[result]) => {
-                Some((result, first))
+            Hazard::Forwarded { result, is_before_exec: true, has_branched, .. } if !step.writes_any(&[result]) => {
+                Some((result, has_branched, first))
             }
             _ => None,
         });
-        let pairs =
-            |(older, first)| results().map(move |newer| (Hazard::PartlyForwarded { older, newer, valus: 0 }, first));
+        let pairs = |(older, has_branched, first)| {
+            results().map(move |newer| (Hazard::PartlyForwarded { older, newer, valus: 0, has_branched }, first))
+        };
         olders.flat_map(pairs).collect()
     }
 
@@ -175,7 +178,7 @@ fn opened_by(step: &Step, chip: &Chip, open: &mut dyn FnMut(Hazard)) {
             open(Hazard::TransUse { result, half: half_named(step, 0, OP_SEL_DST), valus: 0, transcendentals: 0 });
         }
         if chip.gfx() == 11 && chip.is_wave64 {
-            open(Hazard::Forwarded { result, valus: 0, is_before_exec: false });
+            open(Hazard::Forwarded { result, valus: 0, is_before_exec: false, has_branched: false });
         }
         if step.is(Traits::WMMA) {
             open(Hazard::WmmaResult(result));
@@ -349,8 +352,17 @@ impl Hazard {
                     false => while_(step.inst.mods.wait_va_vdst > allowed, self),
                 }
             }
-            Self::Forwarded { result, valus, .. } if !is_valu && step.writes_any(&[Reg::EXEC]) => {
-                Fate::Stays(Self::Forwarded { result, valus, is_before_exec: true })
+            Self::Forwarded { result, valus, is_before_exec, has_branched } if !is_valu => {
+                let is_before_exec = is_before_exec || step.writes_any(&[Reg::EXEC]);
+                Fate::Stays(Self::Forwarded {
+                    result,
+                    valus,
+                    is_before_exec,
+                    has_branched: has_branched || step.is(Traits::BRANCH),
+                })
+            }
+            Self::PartlyForwarded { older, newer, valus, .. } if step.is(Traits::BRANCH) => {
+                Fate::Stays(Self::PartlyForwarded { older, newer, valus, has_branched: true })
             }
             _ if !is_valu => Fate::Stays(self),
             Self::UsedByValu { register, valus, after_transcendental } => {
@@ -364,17 +376,18 @@ impl Hazard {
                 let (valus, transcendentals) = (valus + 1, transcendentals + u8::from(is_transcendental));
                 while_(valus <= 5 && transcendentals <= 1, Self::TransUse { result, half, valus, transcendentals })
             }
-            Self::Forwarded { result, valus, is_before_exec } => {
-                let next = Self::Forwarded { result, valus: valus + 1, is_before_exec };
+            Self::Forwarded { result, valus, is_before_exec, has_branched } => {
+                let next = Self::Forwarded { result, valus: valus + 1, is_before_exec, has_branched };
                 while_(valus < 2 && !step.writes_any(&[result]), next)
             }
-            Self::PartlyForwarded { older, newer, .. }
+            Self::PartlyForwarded { older, newer, has_branched, .. }
                 if names_as_source(step, older, None) && names_as_source(step, newer, None) =>
             {
-                Fate::Strikes(&PARTIAL_FORWARDING, "it reads results from both sides of a write of exec")
+                let rule = if has_branched { &PARTIAL_FORWARDING_PAST_BRANCH } else { &PARTIAL_FORWARDING };
+                Fate::Strikes(rule, "it reads results from both sides of a write of exec")
             }
-            Self::PartlyForwarded { older, newer, valus } => {
-                let next = Self::PartlyForwarded { older, newer, valus: valus + 1 };
+            Self::PartlyForwarded { older, newer, valus, has_branched } => {
+                let next = Self::PartlyForwarded { older, newer, valus: valus + 1, has_branched };
                 while_(valus < 4 && !step.writes_any(&[older, newer]), next)
             }
             _ => Fate::Stays(self),

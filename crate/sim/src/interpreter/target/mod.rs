@@ -127,8 +127,9 @@ impl Interpreter<'_> {
                     dying |= (1 - wave.frame().scalar(inst.args[0], lane).decide("a kill's condition")? as u64) << lane;
                 }
                 wave.live &= !dying;
-                // Helpers go on only while their quad has a live lane.
-                remove_lanes(wave, if name == "kill" { dying } else { !whole_quads(wave.live) });
+                // Helpers go on only while their quad has a live lane. Those on another path may have run it already, as
+                // the order of paths is the compiler's choice, so they run it here too.
+                remove_lanes(wave, if name == "kill" { dying } else { active & !whole_quads(wave.live) });
             }
             "init.exec" | "init.exec.from.input" => {
                 let first = wave.frame().uniform(inst.args[0])?;
