@@ -54,6 +54,14 @@ impl<'a> Listing<'a> {
         Listing { lines, instructions, line_of, numbered, branches }
     }
 
+    /// The lines of the loop that starts after this one and any other padding, if one does.
+    pub fn loop_after(&self, at: usize) -> &[&'a Line] {
+        let padding = self.lines[at..].iter().take_while(|line| is_padding(line)).count();
+        let latch =
+            |header: usize| Some((header, *self.branches[header].iter().max().filter(|&&latch| latch >= header)?));
+        (at + 1..=at + padding).find_map(latch).map_or(&[], |(header, latch)| &self.lines[header..=latch])
+    }
+
     /// The line for whose sake a wait or a hazard's cure is there.
     pub fn served(&self, at: usize) -> &'a Line {
         self.lines[at..].iter().find(|line| !is_padding(line)).unwrap_or(&self.lines[at])

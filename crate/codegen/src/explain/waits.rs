@@ -12,11 +12,21 @@ pub fn why(listing: &Listing, wait: usize, awaited: &[usize], target: &Target) -
     let awaited = || awaited.iter().map(|&at| listing.lines[at]);
     let touches = |registers: &[Reg], own: &Reg| registers.iter().any(|other| other.overlaps(*own));
     let (reads, writes): (_, Vec<Reg>) = (next.reads(), next.writes().collect());
-    let about = |verb: &str, register: Reg, state: &str| {
+    let name_of = |register: Reg| {
         let mut name = String::new();
         print_register(register, &mut name);
-        format!("The next instruction {verb} {name}, which {state}.")
+        name
     };
+    let about = |verb: &str, register: Reg, state: &str| {
+        format!("The next instruction {verb} {}, which {state}.", name_of(register))
+    };
+    let in_loop: Vec<Reg> =
+        listing.loop_after(wait).iter().flat_map(|line| line.reads().into_iter().chain(line.writes())).collect();
+    if let Some(name) = awaited().flat_map(Line::writes).find(|own| touches(&in_loop, own)).map(name_of) {
+        return format!(
+            "The loop that follows uses {name}, which may still be loading. To wait here spares each turn a wait."
+        );
+    }
     for register in awaited().flat_map(Line::writes) {
         for (verb, registers) in [("needs", &reads[..]), ("overwrites", &writes[..])] {
             if touches(registers, &register) {

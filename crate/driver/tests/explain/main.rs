@@ -152,6 +152,26 @@ define void @f(ptr addrspace(1) %p, ptr addrspace(1) %q, ptr addrspace(3) %lds, 
 }";
 
 #[test]
+fn a_wait_before_a_loop_names_what_the_loop_needs() {
+    let source = "
+define void @f(ptr addrspace(1) %p, i32 inreg %n) {
+entry:
+  %goal = load i32, ptr addrspace(1) %p
+  br label %loop
+loop:
+  %i = phi i32 [ %n, %entry ], [ %next, %loop ]
+  %next = mul i32 %i, %n
+  %more = icmp ne i32 %next, %goal
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}";
+    let all = explained(&on("gfx900", source), "f");
+    let wait = all.notes("vmcnt").into_iter().find(|note| !note.causes.is_empty()).unwrap();
+    assert!(wait.why.starts_with("The loop that follows uses v0,"), "{}", wait.why);
+}
+
+#[test]
 fn a_wait_points_at_just_the_loads_that_it_ends() {
     for (cpu, counter, loads) in [
         ("gfx900", "vmcnt", ["global_load_dword", "global_load_ubyte"]),
