@@ -183,7 +183,7 @@ test("one press links the device library, for the target as it changes, and need
   await expect.poll(() => madeIr(page)).toContain("for gfx1100 in wave32");
   await openTab(page, "Run");
   await page.getByLabel("Numbers of %p").fill("1");
-  await expect(page.getByRole("table", { name: "%p" }).getByRole("cell")).toHaveText(String(Math.sin(1)));
+  await expect(page.getByRole("table", { name: "%p" }).getByRole("cell")).toHaveText([String(Math.sin(1))]);
   expect(packs(site)).toEqual(["library"]);
   await button(page, "Device library").click();
   await expect(diagnostics(page)).toContainText("needs the device library");

@@ -258,8 +258,7 @@ impl<'a> Builder<'a> {
                 if self.keeps_clusters { cluster_length(func, &ids[start..], &graph.costs[start..]) } else { 1 };
             let (index, end) = (graph.nodes.len() as u32, start + run_length(func, &ids[start..]).max(cluster));
             let (mut has_effect, mut load) = (false, None);
-            for at in start..end {
-                let inst = &func.insts[ids[at]];
+            for (at, inst) in (start..end).map(|at| (at, &func.insts[ids[at]])) {
                 self.add_values(func, inst, &mut graph);
                 if self.has_resources || self.changes_mode || matches!(inst.opcode, Opcode::InlineAsm(_)) {
                     self.add_resources(func, inst, index);

@@ -9,6 +9,9 @@ use crate::mir::{Inst, Operand, Word};
 pub const JOIN_LOW_HALVES: u32 = 0x0504_0100;
 const HALF_ONE: u32 = 0x3c00;
 
+/// Finds what a 16-bit value was converted from.
+type Unconverted<'a> = &'a dyn Fn(Word) -> Option<Word>;
+
 impl Combiner<'_> {
     pub(super) fn packed(&self, op: Op) -> Option<Inst> {
         match op {
@@ -61,8 +64,7 @@ impl Combiner<'_> {
         if op != op::V_PERM_B32 || outer.source(2) != Word::Const(JOIN_LOW_HALVES) {
             return None;
         }
-        let both =
-            |find: &dyn Fn(Word) -> Option<Word>| Some([find(outer.source(1))?.into(), find(outer.source(0))?.into()]);
+        let both = |find: Unconverted| Some([find(outer.source(1))?.into(), find(outer.source(0))?.into()]);
         let rounded = |word: Word| {
             self.inner(word, op::V_CVT_PK_BF16_F32).filter(|it| it.mods == Modifiers::default()).map(|it| it.source(0))
         };
@@ -78,7 +80,7 @@ impl Combiner<'_> {
                 .or_else(max_of_min)
         };
         let unsigned = |word: Word| bounded(word, op::V_MIN_U32, u16::MAX.into());
-        let rows: [(Op, &dyn Fn(Word) -> Option<Word>); 3] =
+        let rows: [(Op, Unconverted); 3] =
             [(op::V_CVT_PK_BF16_F32, &rounded), (op::V_CVT_PK_I16_I32, &signed), (op::V_CVT_PK_U16_U32, &unsigned)];
         rows.into_iter().find_map(|(op, find)| self.replaced(op, &both(find)?, Modifiers::default()))
     }
