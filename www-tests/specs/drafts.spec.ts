@@ -221,3 +221,14 @@ test("a pinned baseline stays when a file is opened", async ({ page, site }) => 
   await openFile(page, "next.ll", XOR);
   await expect(panel.getByRole("row", { name: /v_add_nc_u32.*v_xor_b32/ })).toBeVisible();
 });
+
+test("a draft is shown again when the link was rewritten during the reload", async ({ page, site }) => {
+  await page.goto(site.url);
+  await typeLine(page, "kept");
+  // As when the link of an older text comes late.
+  await page.evaluate(() =>
+    addEventListener("beforeunload", () => history.replaceState(history.state, "", "#ir=older")),
+  );
+  await page.reload();
+  await expect(ir(page)).toContainText("; kept");
+});

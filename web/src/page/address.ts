@@ -10,6 +10,7 @@ import { newId } from "../drafts/record";
 import type { DraftStore, Stamp } from "../drafts/store";
 import type { Session } from "../session/session";
 import { examples } from "./examples";
+import { keepStateOverReloads } from "./reload";
 
 interface Entry {
   draft?: string;
@@ -42,6 +43,7 @@ export class Address {
     private readonly drafts: DraftStore,
   ) {
     const { doc, link } = session;
+    keepStateOverReloads();
     doc.onTyping = (typing) => this.noteTyping(typing);
     effect(() => {
       const snapshot = doc.snapshot.value;
