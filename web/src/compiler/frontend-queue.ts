@@ -3,18 +3,10 @@
 // Unlike the compiler's, it is dear to replace, for it holds clang and its precompiled headers. So a job that is
 // superseded runs to its end, unless the user cancels it.
 import type { Failure, Job, OnProgress, Outcome } from "./jobs";
+import { SUPERSEDED, type Task } from "./task";
 
 /** For each step of a job. HIP's headers take the longest, and a download tells of each part that comes. */
 const TIME_LIMIT_SECONDS = 120;
-const SUPERSEDED = { kind: "superseded", message: "" } as const;
-
-interface Task {
-  job: Job;
-  input: unknown;
-  channel: string | undefined;
-  onProgress: OnProgress | undefined;
-  settle(outcome: Outcome<unknown>): void;
-}
 
 export type Reply = ["done", unknown] | ["progress" | Failure["kind"], string];
 

@@ -1,22 +1,13 @@
 // Owns one module's worker: one job at a time, and a fresh worker after a trap or a time-out.
 import type { Job, ModuleName, OnProgress, Outcome } from "./jobs";
 import { Shortener } from "./shorten";
+import { SUPERSEDED, type Task } from "./task";
 
 const TIME_LIMIT_SECONDS = 30;
 /** How long a job that is in the way may go on before a new worker costs less than waiting. */
 const PATIENCE_MS = 1000;
 /** These bring new input, which is the way out of a compilation that hangs. */
 const GO_FIRST: Job[] = ["decodeLink", "decodeFile"];
-const SUPERSEDED = { kind: "superseded", message: "" } as const;
-
-interface Task {
-  job: Job;
-  input: unknown;
-  channel: string | undefined;
-  onProgress: OnProgress | undefined;
-  settle(outcome: Outcome<unknown>): void;
-  isSuperseded?: true;
-}
 
 type Reply = ["ready", undefined] | ["done", unknown] | ["progress" | "refused" | "crashed", string];
 
@@ -27,7 +18,7 @@ export class WorkerQueue {
   private shortener = new Shortener();
   private isReady = false;
   private waiting: Task[] = [];
-  private running: Task | null = null;
+  private running: (Task & { isSuperseded?: true }) | null = null;
   private timers: number[] = [];
 
   constructor(private readonly name: ModuleName) {}
