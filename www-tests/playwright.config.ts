@@ -22,6 +22,8 @@ export default defineConfig(common, {
     {
       name: "firefox",
       testMatch: /(drafts|walk|share|embed)\.spec\.ts/,
+      // A stock Firefox runs scripts even when a test turns them off.
+      grepInvert: /without JavaScript/,
       // This channel drives a stock Firefox, by WebDriver BiDi. From 1.65 on, Playwright sends a command that ESR 153 lacks.
       use: {
         browserName: "firefox",
