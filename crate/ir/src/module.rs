@@ -180,6 +180,11 @@ impl Variable {
     pub fn align(&self, types: &Types) -> Align {
         self.global.align.unwrap_or_else(|| types.abi_align(self.ty))
     }
+
+    /// How many named barriers it holds. If any, it is in LDS's address space, holds nothing else, and takes no memory.
+    pub fn named_barriers(&self, types: &Types) -> u64 {
+        types.named_barriers(self.ty)
+    }
 }
 
 /// A variable's first contents. Bytes that no chunk covers are zero.

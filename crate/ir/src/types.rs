@@ -194,6 +194,7 @@ struct Shape {
     align: Align,
     depth: u32,
     nodes: u64,
+    named_barriers: u64,
 }
 
 /// A module's arrays and structs.
@@ -203,12 +204,33 @@ pub struct Types {
     pub structs: PrimaryMap<StructId, StructType>,
     array_ids: FxHashMap<(Type, u64), ArrayId>,
     struct_ids: FxHashMap<(Vec<Type>, bool), StructId>,
+    /// `target("amdgcn.named.barrier", 0)`, which is laid out as a struct of four dwords but equals no other.
+    named_barrier: Option<StructId>,
 }
 
 impl Types {
     /// Whether each id stands for the same type in both.
     pub fn is_same_as(&self, other: &Types) -> bool {
-        self.array_ids == other.array_ids && self.struct_ids == other.struct_ids
+        self.array_ids == other.array_ids
+            && self.struct_ids == other.struct_ids
+            && self.named_barrier == other.named_barrier
+    }
+
+    pub fn intern_named_barrier(&mut self) -> Type {
+        let shape = Shape { size: 16, align: Align::covering(4), depth: 1, nodes: 5, named_barriers: 1 };
+        let (fields, offsets) = (vec![Type::I32; 4], vec![0, 4, 8, 12]);
+        let structs = &mut self.structs;
+        let add = || structs.push(StructType { fields, offsets, packed: false, name: None, shape });
+        Type::Struct(*self.named_barrier.get_or_insert_with(add))
+    }
+
+    pub fn is_named_barrier(&self, ty: Type) -> bool {
+        self.named_barrier.map(Type::Struct) == Some(ty)
+    }
+
+    /// How many named barriers `ty` holds. Each takes 16 bytes of it.
+    pub fn named_barriers(&self, ty: Type) -> u64 {
+        self.shape(ty).named_barriers
     }
 
     pub fn intern_array(&mut self, element: Type, len: u64) -> Type {
@@ -218,6 +240,7 @@ impl Types {
             align: inner.align,
             depth: inner.depth + 1,
             nodes: inner.nodes.saturating_mul(len).saturating_add(1),
+            named_barriers: inner.named_barriers.saturating_mul(len),
         };
         let arrays = &mut self.arrays;
         Type::Array(
@@ -230,7 +253,7 @@ impl Types {
         if let Some(&id) = self.struct_ids.get(&key) {
             return Type::Struct(id);
         }
-        let mut shape = Shape { size: 0, align: Align::BYTE, depth: 1, nodes: 1 };
+        let mut shape = Shape { size: 0, align: Align::BYTE, depth: 1, nodes: 1, named_barriers: 0 };
         let mut offsets = Vec::with_capacity(key.0.len());
         for &field in &key.0 {
             let inner = self.shape(field);
@@ -241,6 +264,7 @@ impl Types {
             shape.align = shape.align.max(align);
             shape.depth = shape.depth.max(inner.depth + 1);
             shape.nodes = shape.nodes.saturating_add(inner.nodes);
+            shape.named_barriers = shape.named_barriers.saturating_add(inner.named_barriers);
         }
         shape.size = shape.align.round_up(shape.size);
         let id = self.structs.push(StructType { fields: key.0.clone(), offsets, packed, name: None, shape });
@@ -323,6 +347,6 @@ impl Types {
             Type::Int(_) => Align::covering(bytes.min(8)),
             _ => Align::covering(bytes),
         };
-        Shape { size: align.round_up(bytes), align, depth: 0, nodes: 1 }
+        Shape { size: align.round_up(bytes), align, depth: 0, nodes: 1, named_barriers: 0 }
     }
 }

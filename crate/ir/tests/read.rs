@@ -61,6 +61,31 @@ fn old_dialects_are_upgraded() {
 }
 
 #[test]
+fn named_barriers_are_counted_and_stand_only_in_lds() {
+    const BARRIER: &str = "target(\"amdgcn.named.barrier\", 0)";
+    let text = format!("@b = addrspace(3) global {{ [3 x {BARRIER}] }} poison");
+    check(&text, &[&format!("{{ [3 x {BARRIER}] }} poison, align 4")]);
+    let module = read(&text, &mut Vec::new()).unwrap();
+    let variable = module.variables.values().next().unwrap();
+    assert_eq!((variable.named_barriers(&module.types), module.types.alloc_size(variable.ty)), (3, 48));
+    let mixed = format!("{{ {BARRIER}, i32 }}");
+    check_error(&format!("@b = addrspace(3) global {mixed} poison"), &mixed, "cannot stand here");
+    check_error(&format!("@b = addrspace(1) global {BARRIER} poison"), BARRIER, "cannot stand here");
+    check_error(&format!("declare void @f({BARRIER})"), BARRIER, "cannot stand here");
+    check_error(&format!("define void @f() {{ alloca {BARRIER}\n ret void }}"), BARRIER, "cannot stand here");
+}
+
+#[test]
+fn newer_signatures_become_those_of_llvm_22() {
+    let text = "define void @f(ptr %p, i45 %n, <16 x half> %a, <8 x float> %c) {
+      call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p0.i45(ptr %p, i16 0, i45 %n, i32 0)
+      call <8 x float> @llvm.amdgcn.wmma.f32.16x16x32.f16(<16 x half> %a, <16 x half> %a, i16 1, <8 x float> %c, i1 true, i1 true)
+      ret void
+    }";
+    check(text, &["zext i45 %n to i64", "(i1 false, <16 x half> %a, i1 false, <16 x half> %a, i16 1,"]);
+}
+
+#[test]
 fn literals_keep_their_bits() {
     for (literal, printed) in [
         ("float f0x3F800000", "float 1.0"),

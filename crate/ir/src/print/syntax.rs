@@ -39,6 +39,7 @@ fn write_type(types: &Types, ty: Type, budget: &mut u32, f: &mut fmt::Formatter<
             write_type(types, types.arrays[id].element, budget, f)?;
             f.write_char(']')
         }
+        Type::Struct(_) if types.is_named_barrier(ty) => f.write_str("target(\"amdgcn.named.barrier\", 0)"),
         Type::Struct(id) => {
             let def = &types.structs[id];
             f.write_str(if def.packed { "<{" } else { "{" })?;

@@ -1,8 +1,9 @@
 //! Variables, aliases and the headers of functions.
 
 use super::lexer::{Kind, Token, unescape_text};
+use super::types::misplaced_barrier;
 use super::{Reader, Result, error};
-use crate::{Alias, FuncId, Function, Global, Linkage, Param, Span, Symbol, Variable, Visibility, limit};
+use crate::{Alias, FuncId, Function, Global, Linkage, Param, Span, Symbol, Variable, Visibility, limit, space};
 
 /// A function's parameters, each with the token that names it, and whether it takes more.
 pub(super) type Params<'a> = (Vec<(Param, Option<Token<'a>>)>, bool);
@@ -76,7 +77,12 @@ impl<'a> Reader<'a> {
         if !is_constant && !self.eat_word("global") {
             return Err(self.expected("`global`, `constant` or `alias`"));
         }
+        let ty_start = self.token.span;
         let ty = self.sized_type()?;
+        let (barriers, size) = (self.module.types.named_barriers(ty), self.module.types.alloc_size(ty));
+        if barriers > 0 && (global.address_space != space::LOCAL || size != 16 * barriers) {
+            return Err(misplaced_barrier(self.span_from(ty_start)));
+        }
         let init = match global.name.as_str() {
             _ if is_declaration => None,
             "llvm.used" | "llvm.compiler.used" => Some(self.symbol_list(ty)?),

@@ -51,6 +51,9 @@ const FIRST_ARGUMENT: &[&str] = &[
     "threadlocal.address",
 ];
 
+/// The first parameters of a WMMA of floats on gfx12.5.
+const NEGATABLE: &str = "<- #i1 F #i1 1 #i16";
+
 fn lookup(name: &str) -> Option<Known> {
     if let Some(name) = name.strip_prefix("amdgcn.").or(name.starts_with("r600.").then_some(name)) {
         return TargetIntrinsic::from_name(name).map(|found| Known::Plain(Op::Target(found))).or_else(|| retired(name));
@@ -188,8 +191,18 @@ impl<'a> Reader<'a> {
             }
             (Op::Intrinsic(Trap), 1) => args.clear(),
             (Op::Intrinsic(Ctlz | Cttz), 1) => args.push(builder.body.const_bool(false)),
-            (Op::Target(target), 4) if target.name() == "make.buffer.rsrc" && builder.ty(args[2]) == Type::I32 => {
+            (Op::Target(target), 4) if target.name() == "make.buffer.rsrc" && builder.ty(args[2]).is_int() => {
                 args[2] = builder.resize(args[2], Type::I64, false);
+            }
+            // After LLVM 22, these lost the flags that negate A and B...
+            (Op::Target(target), 6) if target.name().starts_with("wmma.") && target.signature().contains(NEGATABLE) => {
+                let plain = builder.body.const_bool(false);
+                args.insert(1, plain);
+                args.insert(0, plain);
+            }
+            // ...and these gained a fifth group of the descriptor, which no processor reads.
+            (Op::Target(target), 6) if matches!(target.name(), "tensor.load.to.lds" | "tensor.store.from.lds") => {
+                args.remove(4);
             }
             _ => {}
         }

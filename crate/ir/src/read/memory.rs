@@ -16,6 +16,9 @@ impl Reader<'_> {
         let start = self.token.span;
         self.eat_word("inalloca");
         let ty = self.sized_type()?;
+        if self.module.types.named_barriers(ty) > 0 {
+            return Err(super::types::misplaced_barrier(self.span_from(start)));
+        }
         let (mut count, mut align, mut written_space) = (None, self.module.types.abi_align(ty), space::FLAT);
         while self.eat_list_comma() {
             if self.eat_word("align") {

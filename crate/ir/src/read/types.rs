@@ -36,6 +36,11 @@ pub(super) struct ParamTypes {
     pub variadic: bool,
 }
 
+pub(super) fn misplaced_barrier(span: Span) -> Box<crate::Diagnostic> {
+    let help = "give it an `addrspace(3)` variable that holds nothing else, and pass a pointer to that";
+    error_with_help(span, "a named barrier cannot stand here".into(), help)
+}
+
 impl Reader<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let start = self.token.span;
@@ -75,6 +80,9 @@ impl Reader<'_> {
 
     pub(super) fn check_value_size(&self, ty: Type, start: Span) -> Result<Type> {
         let types = &self.module.types;
+        if ty.is_aggregate() && types.named_barriers(ty) > 0 {
+            return Err(misplaced_barrier(self.span_from(start)));
+        }
         if ty.is_aggregate() && (types.node_count(ty) - 1).max(types.store_size(ty).div_ceil(16)) > limit::VALUE_MEMBERS
         {
             let message = format!(
@@ -249,8 +257,14 @@ impl Reader<'_> {
 
     fn target_type(&mut self) -> Result<Type> {
         let start = self.next().span;
-        self.skip_parentheses()?;
-        Err(error(self.span_from(start), "target extension types are not supported"))
+        self.expect(b'(')?;
+        if self.string()? != "amdgcn.named.barrier" {
+            return Err(error(self.span_from(start), "the only target extension type here is `amdgcn.named.barrier`"));
+        }
+        self.expect(b',')?;
+        self.unsigned()?;
+        self.expect(b')')?;
+        Ok(self.module.types.intern_named_barrier())
     }
 
     fn vector_type(&mut self) -> Result<Type> {
