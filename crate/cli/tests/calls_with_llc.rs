@@ -19,11 +19,13 @@ const TARGETS: [&str; 12] = [
     "gfx1201/pal",
 ];
 
+const WHOLE_WAVE: &str = "amdgpu_gfx_whole_wave";
+
 /// A parameter's type and attributes.
 type Parameter = (&'static str, &'static str);
 
 /// Each callee's convention and parameters. It stores them all, and returns the last.
-const SIGNATURES: [(&str, &[Parameter]); 17] = [
+const SIGNATURES: [(&str, &[Parameter]); 19] = [
     ("ccc", &[("i8", "zeroext"), ("i16", "signext"), ("i1", ""), ("i8", ""), ("i16", "")]),
     ("ccc", &[("i1", "signext"), ("i1", "zeroext"), ("i8", "signext")]),
     ("ccc", &[("i32", ""), ("i64", ""), ("double", ""), ("ptr addrspace(3)", ""), ("i128", "")]),
@@ -41,6 +43,8 @@ const SIGNATURES: [(&str, &[Parameter]); 17] = [
     ("fastcc", &[("<32 x i32>", ""), ("[3 x i32]", "byval"), ("double", "")]),
     ("amdgpu_gfx", &[("i32", "inreg"), ("i1", ""), ("<3 x float>", ""), ("i64", "inreg"), ("i16", "")]),
     ("amdgpu_gfx", &[("<32 x i32>", ""), ("i64", ""), ("[33 x i32]", "")]),
+    (WHOLE_WAVE, &[("i32", "inreg"), ("i1", ""), ("<3 x float>", ""), ("i64", "inreg"), ("i16", "")]),
+    (WHOLE_WAVE, &[("<32 x i32>", ""), ("i64", ""), ("[33 x i32]", "")]),
     ("ccc", &[("half", ""), ("<3 x half>", ""), ("<2 x half>", "")]),
     ("ccc", &[("bfloat", ""), ("half", "")]),
 ];
@@ -97,7 +101,15 @@ fn pair(index: usize, convention: &str, parameters: &[Parameter]) -> [String; 3]
         let start = "%list = alloca ptr, addrspace(5)\ncall void @llvm.va_start.p5(ptr addrspace(5) %list)\n";
         callee.insert_str(0, &format!("{start}%next1 = load ptr, ptr addrspace(5) %list\n"));
     }
-    let call = format!("call {convention} {returned} {function_type} @callee{index}({})", passed.join(", "));
+    let mut call = format!("call {convention} {returned} {function_type} @callee{index}({})", passed.join(", "));
+    if convention == WHOLE_WAVE {
+        call = format!(
+            "call {returned} (ptr, ...) @llvm.amdgcn.call.whole.wave(ptr @callee{index}, {})",
+            passed.join(", ")
+        );
+        declared.insert(0, "i1 %active".into());
+        callee = format!("br i1 %active, label %called, label %all\ncalled:\n{callee}br label %all\nall:\n");
+    }
     let (call, ret) = match has_sret {
         true => (call, "void".into()),
         false => (
@@ -122,7 +134,7 @@ fn mix(gfxc_calls: bool, target: &str) {
     let has_flat_scratch = ["gfx942", "gfx11", "gfx12"].iter().any(|start| target.starts_with(start));
     let is_sound = |&index: &usize| {
         let (convention, parameters) = SIGNATURES[index];
-        let suits_system = target.ends_with("/pal") == (convention == "amdgpu_gfx");
+        let suits_system = target.ends_with("/pal") == convention.starts_with("amdgpu_gfx");
         suits_system && (gfxc_calls || has_flat_scratch || convention != "ccc" || parameters[0].1 != "inreg")
     };
     let indices: Vec<_> = (0..SIGNATURES.len()).filter(is_sound).collect();

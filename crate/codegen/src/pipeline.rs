@@ -95,7 +95,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
         &post::Options {
             target: &func.target,
             is_entry,
-            is_graphics: cx.function.conv == CallConv::Gfx
+            is_graphics: cx.function.conv.is_gfx()
                 || (cx.function.conv.is_shader() && cx.function.conv != CallConv::Cs),
             optimize,
             spare_pair: allocation.spare_pair,

@@ -122,6 +122,11 @@ impl CallConv {
         (CallConv::Vs..=CallConv::Es).contains(&self)
     }
 
+    /// `amdgpu_gfx`, or its form that runs with all lanes on.
+    pub fn is_gfx(self) -> bool {
+        matches!(self, CallConv::Gfx | CallConv::GfxWholeWave)
+    }
+
     pub fn is_chain(self) -> bool {
         matches!(self, CallConv::CsChain | CallConv::CsChainPreserve)
     }

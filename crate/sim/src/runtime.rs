@@ -157,6 +157,33 @@ pub(crate) fn number_attribute(function: &Function, name: &str) -> Option<u64> {
     text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| u64::from_str_radix(digits, 16).ok())
 }
 
+/// The mode in which a wave asks for VGPRs as it runs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DynamicVgprs {
+    block: u32,
+}
+
+impl DynamicVgprs {
+    pub fn of(function: &Function) -> Option<Self> {
+        let has =
+            |name| function.attrs.string("target-features").is_some_and(|all| all.split(',').any(|one| one == name));
+        let by_feature = has("+dynamic-vgpr").then(|| if has("+dynamic-vgpr-block-size-32") { 32 } else { 16 });
+        let stated =
+            number_attribute(function, "amdgpu-dynamic-vgpr-block-size").filter(|size| matches!(size, 16 | 32));
+        stated.or(by_feature).map(|block| Self { block: block as u32 })
+    }
+
+    /// What a wave has after asking for `count`. No other wave competes, so only more than eight blocks are denied.
+    pub fn grant(self, count: u32) -> Option<u32> {
+        (count <= 8 * self.block).then(|| count.next_multiple_of(self.block))
+    }
+
+    /// The bytes of a lane's scratch in which the trap handler of a compute queue saves all blocks but the first.
+    pub fn trap_save_bytes(self) -> u32 {
+        4 * 7 * self.block
+    }
+}
+
 /// The float mode that `function` expects to run in.
 pub(crate) fn mode_of(function: &Function) -> Mode {
     let denormals = |setting: Option<&str>| {

@@ -102,6 +102,7 @@ pub fn write_function(
     abi.uses_flat_scratch = used.contains(PhysReg::FLAT_SCRATCH) || (writer.uses_flat && !is_entry);
     (abi.spilled_sgprs, abi.spilled_vgprs) = (allocation.spilled_sgprs, allocation.spilled_vgprs);
     (abi.frame_bytes, abi.frame_is_dynamic) = (frame.layout.size, frame.frame.is_dynamic);
+    abi.trap_save_bytes = frame.frame.trap_save_bytes;
 
     let restored = crate::target::abi::preserved(cx.function.conv, &abi.target).without(interface.results);
     let outgoing = frame.frame.objects.values().find(|object| object.kind == Kind::OutgoingArguments);

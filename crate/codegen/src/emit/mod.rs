@@ -8,7 +8,7 @@ mod slots;
 
 use std::fmt::Write;
 
-use gfxc_ir::{Diagnostic, FuncId, Global, Linkage, Module, Visibility};
+use gfxc_ir::{CallConv, Diagnostic, FuncId, Global, Linkage, Module, Visibility};
 use gfxc_object::abi;
 
 pub use function::{Compiled, write_function};
@@ -62,6 +62,28 @@ fn shared_stage(module: &Module, functions: &[(FuncId, Compiled)]) -> Option<Dia
     None
 }
 
+/// `_dvgpr$NAME` is a chain function's address, with its blocks of dynamic VGPRs, less one, in bits 5 to 3.
+fn write_block_count(global: &Global, function: &abi::Function, out: &mut String) -> Result<(), Diagnostic> {
+    let (vgprs, most) = (function.allocated_vgprs(), function.target.addressable_vgprs());
+    if vgprs > most {
+        let message = format!("@{} needs {vgprs} VGPRs, but eight dynamic blocks hold {most}", global.name);
+        return Err(
+            Diagnostic::error(global.span, message).with_help("give it and its callees the same, larger blocks")
+        );
+    }
+    let (name, blocks) = (quoted(&format!("_dvgpr${}", global.name)), vgprs.div_ceil(function.target.vgpr_granule()));
+    _ = writeln!(out, "\t.set {name}, {}+{}", symbol_name(global), (blocks - 1) << 3);
+    write_linkage(global, &name, out);
+    Ok(())
+}
+
+fn outgrown_first_block(global: &Global, function: &abi::Function) -> Option<Diagnostic> {
+    let (vgprs, block) = (function.total_vgprs(), function.target.vgpr_granule());
+    let message = format!("@{} uses {vgprs} VGPRs, but with dynamic VGPRs a wave starts with {block}", global.name);
+    let help = "do the work in a chain function, and ask for its VGPRs in the chain call";
+    (vgprs > block).then(|| Diagnostic::warning(global.span, message).with_help(help))
+}
+
 pub fn write_module(
     module: &Module,
     choice: &TargetChoice,
@@ -83,7 +105,15 @@ pub fn write_module(
         abi::write_before_function(&described, &function, &mut out);
         write_section(global, ".text", "ax", "progbits", &mut out);
         write_linkage(global, &name, &mut out);
-        let alignment = global.align.map_or(0, |align| align.log2()).max(if function.is_entry() { 8 } else { 2 });
+        let counts_blocks = function.target.dynamic_vgprs && module.functions[id].conv == CallConv::CsChain;
+        let least_alignment = if function.is_entry() {
+            8
+        } else if counts_blocks {
+            6
+        } else {
+            2
+        };
+        let alignment = global.align.map_or(0, |align| align.log2()).max(least_alignment);
         _ = writeln!(out, "\t.p2align\t{alignment}\n\t.type\t{name},@function");
         let mut line_here = |out: &String| {
             let new = &out.as_bytes()[std::mem::replace(&mut counted, out.len())..];
@@ -100,6 +130,12 @@ pub fn write_module(
         out.push_str(&text);
         _ = writeln!(out, ".Lfunc_end{number}:\n\t.size\t{name}, .Lfunc_end{number}-{name}");
         report.lines = label_line..line_here(&out);
+        if counts_blocks {
+            write_block_count(global, &function, &mut out)?;
+        }
+        if function.target.dynamic_vgprs && function.is_entry() {
+            diagnostics.extend(outgrown_first_block(global, &function));
+        }
         abi::write_after_function(&described, &function, &mut out);
         described.functions.push(function);
         reports.push(report);

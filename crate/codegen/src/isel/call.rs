@@ -17,7 +17,7 @@ use crate::target::abi::{Argument, Location, Needs, Signature, preserved, word_c
 const LARGEST_COPY: u32 = 16 << 10;
 
 /// Values, each with the register that it must be in.
-type Placed = Vec<(PhysReg, Word)>;
+pub(super) type Placed = Vec<(PhysReg, Word)>;
 
 fn known_callee(site: &CallSite) -> Option<FuncId> {
     match site.callee {
@@ -56,8 +56,12 @@ impl Selector<'_> {
         };
         let (function, ret) = (self.cx.function, &self.body[next]);
         let passes_result = ret.op == Op::Ret && ret.args.first().is_none_or(|&result| result == call);
-        let same_rules =
-            site.conv == function.conv || (has_implicit_inputs(site.conv) && has_implicit_inputs(function.conv));
+        let same_rules = match (function.conv, site.conv) {
+            // A jump gives exec back first, but this callee is to be told that all lanes called it.
+            (CallConv::GfxWholeWave, CallConv::GfxWholeWave) => false,
+            (ours, theirs) if ours.is_gfx() => theirs.is_gfx(),
+            (ours, theirs) => ours == theirs || (has_implicit_inputs(ours) && has_implicit_inputs(theirs)),
+        };
         let is_banned = site.tail != Tail::MustTail && function.attrs.string("disable-tail-calls") == Some("true");
         if !passes_result || !same_rules || is_banned || function.conv.is_entry() || known_callee(site).is_none() {
             return false;
@@ -82,7 +86,7 @@ impl Selector<'_> {
         let (callee, attrs) = (known_callee(site), self.argument_attrs(site));
         let callee_conv = callee.map_or(site.conv, |callee| self.module.functions[callee].conv);
         if let Some(conv) =
-            [site.conv, callee_conv].into_iter().find(|conv| !has_implicit_inputs(*conv) && *conv != CallConv::Gfx)
+            [site.conv, callee_conv].into_iter().find(|conv| !has_implicit_inputs(*conv) && !conv.is_gfx())
         {
             return Err(self.refuse(format!("a function with the {} convention cannot be called", conv.name())));
         }
@@ -114,7 +118,7 @@ impl Selector<'_> {
         self.interface.callees.push(callee);
         if is_tail {
             self.interface.tail_clobbers = clobbers;
-            self.jump_away(&target.0, &placed);
+            self.jump_away(&target.0, placed, &[]);
             return Ok(Vec::new());
         }
         if site.tail == Tail::MustTail {
@@ -241,45 +245,22 @@ impl Selector<'_> {
     }
 
     /// The target's address goes in a pair that neither an argument nor the epilogue writes.
-    fn jump_away(&mut self, target: &[Word], placed: &[(PhysReg, Word)]) {
+    pub(super) fn jump_away(&mut self, target: &[Word], mut placed: Placed, further: &[Operand]) {
+        placed.extend(self.caller_lanes());
         let mut taken = preserved(self.cx.function.conv, &self.b.target);
         taken.extend(placed.iter().map(|&(place, _)| place).chain((30..36).chain(48..52).map(PhysReg::scalar)));
         let pair =
             (16..100).step_by(2).map(PhysReg::scalar).find(|pair| !pair.run(2).any(|place| taken.contains(place)));
-        let arguments = self.pin_all(placed);
+        let arguments = self.pin_all(&placed);
         let target = self.b.as_scalars(target);
         let target = self.b.pin(pair.unwrap_or(PhysReg::scalar(100)), &target);
-        self.b.push(Inst::new(Opcode::Leave, &[], &[target.into(), arguments]).flagged(Flags::EFFECT));
+        let uses = [&[target.into(), arguments], further].concat();
+        self.b.push(Inst::new(Opcode::Leave, &[], &uses).flagged(Flags::EFFECT));
     }
 
-    /// `llvm.amdgcn.cs.chain`: a jump with a new exec mask, which never comes back.
-    pub(super) fn chain(&mut self, call: Value) -> Result<()> {
-        let args = &self.body[call].args;
-        if self.body.as_uint(args[4]) != Some(0) {
-            return Err(self.refuse("llvm.amdgcn.cs.chain with dynamic VGPRs is not supported"));
-        }
-        let mut placed = Placed::new();
-        for (value, first) in [(args[2], PhysReg::scalar(0)), (args[3], PhysReg::vector(8))] {
-            let elements = self.get(value);
-            let words = self.pack_abi(self.body.ty(value), &elements, &Attributes::default());
-            placed.extend(first.run(words.len()).zip(words));
-        }
-        let (target, exec) = (self.words(args[0]), self.words(args[1]));
-        let exec: Operand = self.b.as_scalars(&exec)[..]
-            .iter()
-            .copied()
-            .chain([Word::ZERO])
-            .take(self.b.func.mask_words())
-            .collect::<Words>()
-            .into();
-        self.jump_away(&target, &placed);
-        if let Some(&leave) = self.b.func.blocks[self.b.block].insts.last() {
-            self.b.func.insts[leave].operands.push(exec);
-        }
-        // What the IR has after this is `unreachable`, in a block that nothing enters.
-        let rest = self.b.new_block();
-        self.b.start_block(rest);
-        Ok(())
+    /// What the epilogue of a whole-wave function puts back in exec.
+    fn caller_lanes(&self) -> impl Iterator<Item = (PhysReg, Word)> {
+        PhysReg::CALLER_LANES.run(2).zip(self.inputs.caller_lanes.clone())
     }
 
     pub(super) fn leave_function(&mut self, terminator: Value) -> Result<()> {
@@ -315,6 +296,7 @@ impl Selector<'_> {
             }
         }
         self.interface.results = placed.iter().map(|&(place, _)| place).collect();
+        placed.extend(self.caller_lanes());
         let results = self.pin_all(&placed);
         self.mask_helpers();
         let return_address: Words = PhysReg::RETURN_ADDRESS.run(2).map(Word::Fixed).collect();

@@ -22,6 +22,8 @@ pub struct Inputs {
     pub result_pointer: Option<Word>,
     pub stack_argument_bytes: u32,
     pub return_address: Words,
+    /// In a whole-wave function, the lanes that called it.
+    pub caller_lanes: Words,
     /// The registers as they arrive.
     received: Words,
 }
@@ -49,9 +51,13 @@ pub fn scalar_params(cx: &Context) -> Vec<bool> {
             let is_scalar =
                 |location: &Location| matches!(location, Location::Register(place) if !place.bank.is_per_lane());
             let arguments = signature.arguments[usize::from(signature.result_in_memory)..].iter();
-            arguments
+            let mut scalar: Vec<bool> = arguments
                 .map(|argument| if let Argument::Words(words) = argument { words.iter().all(is_scalar) } else { true })
-                .collect()
+                .collect();
+            if cx.function.conv == CallConv::GfxWholeWave {
+                scalar[0] = false;
+            }
+            scalar
         }
     }
 }
@@ -213,8 +219,10 @@ impl Selector<'_> {
 
     fn receive_arguments(&mut self) -> Result<()> {
         let (signature, needs) = (signature_of(self.cx), self.cx.plan.needs[self.cx.id]);
-        if self.cx.function.conv == CallConv::GfxWholeWave {
-            return Err(self.refuse("the amdgpu_gfx_whole_wave convention is not supported"));
+        let is_whole_wave = self.cx.function.conv == CallConv::GfxWholeWave;
+        if is_whole_wave && signature.result_in_memory {
+            // The lanes that it turns on have no pointer to store through.
+            return Err(self.refuse("the result of a whole-wave function must fit in 136 registers"));
         }
         if signature.stack_bytes > self.b.target.max_scratch_bytes() {
             return Err(crate::mir::frame::too_large(
@@ -248,6 +256,10 @@ impl Selector<'_> {
             let value = self.body.params[index];
             self.b.origin = Some(value);
             match *argument {
+                _ if is_whole_wave && index == 0 => {
+                    self.inputs.caller_lanes = self.receive(PhysReg::CALLER_LANES, self.b.func.mask_words());
+                    self.define(value, vec![self.inputs.caller_lanes[0].into()]);
+                }
                 Argument::Copied { offset, size, align } => {
                     self.check_copy_is_reachable(value)?;
                     let object = self.b.func.frame.add_incoming(value, offset, size, align);

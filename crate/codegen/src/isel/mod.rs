@@ -12,6 +12,7 @@ mod arithmetic;
 mod build;
 mod call;
 mod cast;
+mod chain;
 mod control;
 mod exec;
 mod helpers;
@@ -92,7 +93,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     let scalar_params = inputs::scalar_params(cx);
     let flow = Flow::new(body, &Rules { function: cx.function, scalar_params: &scalar_params });
     let (lanes, uses) = (Lanes::of(cx.module, cx.function, body, &flow), Uses::of(body, &flow));
-    let mut func = Function::new(cx.settings.target, Frame::new(cx.function));
+    let mut func = Function::new(cx.settings.target, Frame::new(cx.function, &cx.settings.target));
     // Instructions are large, so growing their table by steps would cost more than the pages that stay untouched.
     func.insts.reserve(3 * body.values.len() + 8 * flow.nodes.len());
     let mut selector = Selector {
@@ -123,6 +124,10 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     }
     selector.finish_exec();
     selector.apply_alias_scopes();
+    let Function { frame, vars, .. } = &mut selector.b.func;
+    if frame.trap_save_bytes > 0 && vars.values().any(|data| data.pinned == Some(frame.own_base)) {
+        frame.own_base = Frame::SPARE_BASE;
+    }
     Ok((selector.b.func, selector.interface))
 }
 

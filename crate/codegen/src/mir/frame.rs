@@ -5,7 +5,7 @@
 //! as they are selected, because an offset decides the addressing mode; the rest wait for the allocator.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use gfxc_ir::{Align, Diagnostic, Function, Span, Value};
+use gfxc_ir::{Align, CallConv, Diagnostic, Function, Span, Value};
 use gfxc_isa::{Features, Target, offset_range, op};
 
 use crate::mir::{PhysReg, RegisterSet, Word};
@@ -71,6 +71,12 @@ pub struct Frame {
     pub end: u32,
     /// Nothing is below this function on the stack, so its frame starts at zero and it saves no registers.
     pub is_bottom: bool,
+    /// It turns all lanes on, and keeps every register of those that were off.
+    pub is_whole_wave: bool,
+    /// On a compute queue, the bytes at the bottom of scratch in which the trap handler saves dynamic VGPRs. Only the
+    /// running wave knows its queue, so even a frame at the bottom is then found from a register, `own_base`.
+    pub trap_save_bytes: u32,
+    pub own_base: PhysReg,
     /// The first SGPR of the buffer descriptor for scratch, on processors that need one.
     pub descriptor: u16,
     /// Its code, or a callee's, reaches the stack: through that descriptor, or else through flat scratch.
@@ -112,9 +118,17 @@ pub fn too_large(span: Span, what: &str, bytes: u64, target: &Target) -> Diagnos
 }
 
 impl Frame {
-    pub fn new(function: &Function) -> Frame {
+    /// Stands in for the frame pointer where that carries an argument. Calls preserve it, and no argument reaches it.
+    pub const SPARE_BASE: PhysReg = PhysReg::scalar(105);
+
+    pub fn new(function: &Function, target: &Target) -> Frame {
+        let is_compute = matches!(function.conv, CallConv::Kernel | CallConv::Cs) || function.conv.is_chain();
+        // The first block is saved with the rest of the wave's state.
+        let later_vgprs = target.addressable_vgprs() - target.vgpr_granule();
         Frame {
             is_bottom: function.conv.is_entry() || function.conv.is_chain(),
+            is_whole_wave: function.conv == CallConv::GfxWholeWave,
+            trap_save_bytes: if is_compute && target.dynamic_vgprs { 4 * later_vgprs } else { 0 },
             least_align: function.attrs.stack_align.map_or(0, |align| align.bytes().min(1 << 16) as u32),
             frame_pointer: FramePointer::of(function),
             ..Frame::at_bottom()
@@ -128,6 +142,9 @@ impl Frame {
             sharers: SecondaryMap::new(),
             end: 0,
             is_bottom: true,
+            is_whole_wave: false,
+            trap_save_bytes: 0,
+            own_base: PhysReg::FRAME_POINTER,
             descriptor: 0,
             uses_scratch: false,
             first_free_sgpr: 0,
@@ -208,7 +225,8 @@ impl Frame {
     pub fn address_of(&self, object: Object) -> (Word, u32) {
         let data = &self.objects[object];
         let base = match data.kind {
-            _ if self.is_bottom => Word::ZERO,
+            _ if self.is_bottom && self.trap_save_bytes == 0 => Word::ZERO,
+            _ if self.is_bottom => Word::FrameBase,
             Kind::IncomingArgument if self.is_realigned => Word::Fixed(PhysReg::BASE_POINTER),
             _ => Word::FrameBase,
         };
@@ -238,6 +256,7 @@ impl Frame {
         } else if self.advances_stack_pointer() {
             reserved.extend(PhysReg::RETURN_ADDRESS.run(3));
         }
+        reserved.extend((self.trap_save_bytes > 0).then_some(self.own_base));
         reserved
     }
 
@@ -253,7 +272,7 @@ impl Frame {
 
     /// Whether a spill or a saved register could need an SGPR for its address.
     pub fn may_be_far(&self, spill_bytes: u32, target: &Target) -> bool {
-        let saved = if self.is_bottom { 0 } else { MOST_SAVED_BYTES };
+        let saved = if self.is_bottom { 0 } else { MOST_SAVED_BYTES << u32::from(self.is_whole_wave) };
         (self.is_bottom && needs_base_register(target))
             || (spill_bytes + saved > 0 && self.end + spill_bytes + saved + 8 > largest_offset(target))
     }

@@ -232,14 +232,19 @@ impl Lowerer<'_> {
         self.out.reason = Reason::Frame;
         self.frame.epilogue(&mut self.out);
         self.out.reason = inst.reason;
-        if let Some(mask) = inst.uses().get(2).map(|mask| self.operand(mask)) {
-            let target = &self.func.target;
-            self.out.emit(
-                if target.is_wave32() { op::S_MOV_B32 } else { op::S_MOV_B64 },
-                &[Reg::exec(target).into(), mask],
-            );
+        let (address, target) = (self.operand(&inst.uses()[0]), &self.func.target);
+        let exec = Reg::exec(target).into();
+        match inst.uses().iter().skip(2).map(|operand| self.operand(operand)).collect::<Vec<_>>()[..] {
+            [mask] => self.out.emit(if target.is_wave32() { op::S_MOV_B32 } else { op::S_MOV_B64 }, &[exec, mask]),
+            [mask, vgprs, fallback_mask, fallback] => {
+                // Nothing may still be on its way to a register that is given back.
+                self.out.emit_role(Role::Wait(Demand::Drain(mir::Pending::LOADS | mir::Pending::LDS)));
+                self.out.emit(op::S_ALLOC_VGPR, &[vgprs]);
+                self.out.emit(op::S_CSELECT_B32, &[exec, mask, fallback_mask]);
+                self.out.emit(op::S_CSELECT_B64, &[address, address, fallback]);
+            }
+            _ => {}
         }
-        let address = self.operand(&inst.uses()[0]);
         self.out.emit(op::S_SETPC_B64, &[address]);
         self.out.last().role =
             if inst.source(0) == Word::Fixed(PhysReg::RETURN_ADDRESS) { Role::Return } else { Role::Jump };

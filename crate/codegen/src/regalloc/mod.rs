@@ -146,7 +146,8 @@ fn reserve(func: &mut Function, budget: &Budget, allocation: &mut Allocation) ->
         allocation.spare_pair = pairs.find(|pair| pair.run(2).all(|place| !taken.contains(place)));
         budget.reserved.extend(allocation.spare_pair.into_iter().flat_map(|pair| pair.run(2)));
     }
-    if !func.target.has(Features::UNIFIED_VGPRS) && func.uses_agprs() {
+    let saves_agprs = || func.frame.is_whole_wave && func.frame.has_calls && func.target.has(Features::AGPRS);
+    if !func.target.has(Features::UNIFIED_VGPRS) && (func.uses_agprs() || saves_agprs()) {
         allocation.spare_vgpr = (0..256).map(PhysReg::vector).find(|&place| !taken.contains(place));
         budget.reserved.extend(allocation.spare_vgpr);
     }

@@ -46,13 +46,13 @@ impl AttributeReader<'_> {
     /// Refuses the attributes that change the ABI in ways that gfxc does not follow.
     pub fn refuse_unsupported(&mut self) {
         let function = self.function;
-        let has_dynamic_vgprs = self.number("amdgpu-dynamic-vgpr-block-size").is_some_and(|size| size > 0);
         let preloads_hidden =
             function.params.iter().any(|param| param.attrs.string("amdgpu-hidden-argument").is_some());
-        let unsupported = [
-            (has_dynamic_vgprs, "dynamic VGPRs", "drop \"amdgpu-dynamic-vgpr-block-size\""),
-            (preloads_hidden, "preloaded hidden arguments", "take the IR from before amdgpu-preload-kernel-arguments"),
-        ];
+        let unsupported = [(
+            preloads_hidden,
+            "preloaded hidden arguments",
+            "take the IR from before amdgpu-preload-kernel-arguments",
+        )];
         for (_, what, help) in unsupported.into_iter().filter(|row| row.0) {
             let message = format!("@{} asks for {what}, which gfxc does not support", function.global.name);
             self.diagnostics.push(Diagnostic::error(function.global.span, message).with_help(help));

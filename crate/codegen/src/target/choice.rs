@@ -45,9 +45,7 @@ fn choose(
     notes: &mut Vec<Diagnostic>,
 ) -> Result<TargetChoice, Diagnostic> {
     let own_triple = module.triple.as_deref().filter(|triple| !triple.is_empty());
-    let is_graphics = || {
-        module.functions.values().any(|function| function.conv.is_shader() || function.conv == gfxc_ir::CallConv::Gfx)
-    };
+    let is_graphics = || module.functions.values().any(|function| function.conv.is_shader() || function.conv.is_gfx());
     let (triple, triple_source) = match (triple, own_triple) {
         ("", Some(own)) => (own, Source::Input),
         ("", None) => (if is_graphics() { Os::Pal } else { Os::Hsa }.triple(), Source::Default),

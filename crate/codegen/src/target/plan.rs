@@ -99,7 +99,7 @@ impl Plan {
     /// What a callee reads: exactly, if its code is ours, and else whatever its attributes do not rule out.
     pub fn needs_of_call(&self, module: &Module, site: &CallSite) -> Needs {
         let allowed = match site.conv {
-            CallConv::Gfx => Needs::FLAT_SCRATCH,
+            CallConv::Gfx | CallConv::GfxWholeWave => Needs::FLAT_SCRATCH,
             _ => Needs::allowed_by(&site.attrs) - self.never_supplied,
         };
         match site.callee {

@@ -117,6 +117,14 @@ impl Settings {
         }
         let mut reader = AttributeReader { function, diagnostics };
         reader.refuse_unsupported();
+        let block = reader.bounds(
+            "amdgpu-dynamic-vgpr-block-size",
+            |(size, _)| matches!(size, 16 | 32) && op::S_ALLOC_VGPR.exists(&target),
+            || "dynamic VGPRs come with gfx12, in blocks of 16 or 32".into(),
+        );
+        if let Some((size, _)) = block {
+            (target.dynamic_vgprs, target.dynamic_vgpr_block) = (true, size as u8);
+        }
 
         let is_graphics = function.conv.is_shader() && function.conv != CallConv::Cs;
         let stated_size = reader.bounds(

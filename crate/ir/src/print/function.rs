@@ -337,6 +337,15 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
             Tail::NoTail => "notail call",
         };
         self.opcode(opcode, inst)?;
+        if let (CallConv::GfxWholeWave, &Callee::Direct(id)) = (site.conv, &site.callee) {
+            let (module, intrinsic) = (self.printer.module, "(ptr, ...) @llvm.amdgcn.call.whole.wave");
+            let callee = Identifier('@', &module.functions[id].global.name);
+            emit!(self, " {} {intrinsic}(ptr {callee}", module.types.display(inst.ty))?;
+            for (index, (&arg, attrs)) in inst.args.iter().zip(&site.arg_attrs).enumerate().skip(1) {
+                self.argument(index, arg, attrs)?;
+            }
+            return emit!(self, ")");
+        }
         self.convention(site.conv, &site.ret_attrs, inst.ty)?;
         if let (Callee::Indirect, Some(Type::Ptr(space @ 1..))) =
             (&site.callee, inst.args.last().map(|&last| self.body().ty(last)))

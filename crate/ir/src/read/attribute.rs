@@ -37,7 +37,7 @@ const FLOAT_CLASSES: [(&str, u16); 16] = [
     ("pzero", 0x40),
 ];
 
-const NUMBERED_CONVENTIONS: [(u64, CallConv); 16] = [
+const NUMBERED_CONVENTIONS: [(u64, CallConv); 17] = [
     (0, CallConv::C),
     (8, CallConv::Fast),
     (9, CallConv::Cold),
@@ -54,6 +54,7 @@ const NUMBERED_CONVENTIONS: [(u64, CallConv); 16] = [
     (100, CallConv::Gfx),
     (104, CallConv::CsChain),
     (105, CallConv::CsChainPreserve),
+    (124, CallConv::GfxWholeWave),
 ];
 
 /// Words that follow attributes so often that it pays to rule them out before searching the lists.

@@ -1,11 +1,12 @@
 //! Calls of functions, intrinsics and inline assembly.
 
 use super::global::symbol_name;
+use super::intrinsic::Known;
 use super::lexer::{Kind, Token};
-use super::{Reader, Result, error};
+use super::{Reader, Result, error, error_with_help};
 use crate::{
-    Args, Attributes, CallSite, Callee, Const, FuncId, Function, Global, InlineAsm, Op, Param, Symbol, Tail, Type,
-    Value,
+    Args, AttrFlags, Attributes, CallConv, CallSite, Callee, Const, FuncId, Function, Global, InlineAsm, Op, Param,
+    Symbol, Tail, Type, Value,
 };
 
 enum Target<'a> {
@@ -70,6 +71,14 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let result = match intrinsic {
+            Some((Known::Plain(Op::Target(known)), name)) if known.name() == "call.whole.wave" => {
+                Some(self.whole_wave_call(name, ty, args, site)?)
+            }
+            None if conv == CallConv::GfxWholeWave => {
+                let message = "a whole-wave function cannot be called like this".into();
+                let help = "pass it and all its arguments but the first to llvm.amdgcn.call.whole.wave";
+                return Err(error_with_help(self.span_from(type_start), message, help));
+            }
             Some((known, name)) => self.intrinsic_call(known, name, ty, args, &site.arg_attrs)?,
             None => Some(self.emit_call(target, ty, args, site)),
         };
@@ -82,6 +91,20 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(result)
+    }
+
+    /// Becomes a call in the callee's own convention. The first argument is poison, as the callee takes it from exec.
+    fn whole_wave_call(&mut self, name: Token<'a>, ty: Type, mut args: Args, mut site: CallSite) -> Result<Value> {
+        let body = &mut self.function.body;
+        let id = match args.first().and_then(|&callee| body.as_const(callee)) {
+            Some(Const::Symbol(Symbol::Function(id))) if self.module.functions[id].conv == CallConv::GfxWholeWave => id,
+            _ => return Err(error(name.span, "the first argument must name an `amdgpu_gfx_whole_wave` function")),
+        };
+        (args[0], site.arg_attrs[0]) = (body.poison(Type::I1), Attributes::default());
+        (site.callee, site.conv, site.fixed_args) = (Callee::Direct(id), CallConv::GfxWholeWave, None);
+        site.attrs.flags |= AttrFlags::CONVERGENT;
+        let id = body.calls.push(site);
+        Ok(self.builder().emit(Op::Call(id), ty, &args))
     }
 
     fn inline_asm(&mut self) -> Result<InlineAsm> {

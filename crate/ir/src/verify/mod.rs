@@ -61,6 +61,13 @@ impl Verifier<'_> {
         if function.conv.is_entry() && function.variadic {
             return Err(Diagnostic::error(span, "a kernel or shader cannot be variadic"));
         }
+        let takes_mask = |first: &Param| first.ty == Type::I1 && !first.attrs.has(crate::AttrFlags::INREG);
+        if function.conv == CallConv::GfxWholeWave
+            && (function.variadic || !function.params.first().is_some_and(takes_mask))
+        {
+            return Err(Diagnostic::error(span, "a whole-wave function takes a plain `i1` first, and is not variadic")
+                .with_help("that parameter tells which lanes called it"));
+        }
         let check = |param: &Param| self.parameter_attributes(param.ty, &param.attrs);
         function.params.iter().try_for_each(check).map_err(|message| Diagnostic::error(span, message))
     }

@@ -7,6 +7,7 @@ pub const MODE: u8 = 1;
 pub const TRAPSTS: u8 = 3;
 pub const FLAT_SCR_LO: u8 = 20;
 pub const FLAT_SCR_HI: u8 = 21;
+pub const HW_ID2: u8 = 24;
 pub const SHADER_CYCLES: u8 = 29;
 pub const SHADER_CYCLES_HI: u8 = 30;
 

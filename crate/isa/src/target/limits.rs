@@ -28,11 +28,18 @@ impl Target {
 
     /// The most VGPRs that one wave can have; in a unified file this includes its AGPRs.
     pub fn addressable_vgprs(&self) -> u32 {
+        const MOST_DYNAMIC_BLOCKS: u32 = 8;
+        if self.dynamic_vgprs {
+            return MOST_DYNAMIC_BLOCKS * self.vgpr_granule();
+        }
         if self.has(Features::UNIFIED_VGPRS) { 512 } else { 256 }
     }
 
     /// The hardware hands out VGPRs in blocks of this many.
     pub fn vgpr_granule(&self) -> u32 {
+        if self.dynamic_vgprs {
+            return self.dynamic_vgpr_block.into();
+        }
         let in_wave64 = match () {
             _ if self.has(Features::LARGE_VGPR_FILE) => 12,
             _ if self.has(Features::UNIFIED_VGPRS) || self.has(Features::GFX10_3_INSTS) => 8,

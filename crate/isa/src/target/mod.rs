@@ -42,6 +42,10 @@ pub struct Target {
     pub sramecc: Setting,
     /// A work-group stays on one compute unit rather than a work-group processor. It matters from gfx10 on.
     pub cumode: bool,
+    /// A wave starts with one block of VGPRs, and asks for others with `s_alloc_vgpr`. Only gfx12 has this mode.
+    pub dynamic_vgprs: bool,
+    /// The size of such a block: 16 or 32.
+    pub dynamic_vgpr_block: u8,
     /// The processor's own, as [`Target::set_feature`] has changed them.
     pub features: Features,
     /// A bit for each optional instruction set that was turned off.
@@ -59,6 +63,8 @@ impl Target {
             xnack: setting(Features::XNACK),
             sramecc: setting(Features::SRAMECC),
             cumode: false,
+            dynamic_vgprs: false,
+            dynamic_vgpr_block: 16,
             features: processor.features,
             withheld_sets: 0,
         }

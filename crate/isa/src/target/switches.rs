@@ -34,7 +34,8 @@ pub enum FeatureError {
 const NONE: Features = Features::empty();
 
 /// Modes that are fields of the target. Wave sizes are settled by the compiler, which knows who asked for which.
-const FIELD_MODES: [&str; 5] = ["cumode", "sramecc", "wavefrontsize32", "wavefrontsize64", "xnack"];
+const FIELD_MODES: [&str; 7] =
+    ["cumode", "dynamic-vgpr", "dynamic-vgpr-block-size-32", "sramecc", "wavefrontsize32", "wavefrontsize64", "xnack"];
 
 /// Modes that are flags, each with what a processor needs to have it.
 const MODES: [(&str, Features, Features); 9] = [
@@ -50,13 +51,7 @@ const MODES: [(&str, Features, Features); 9] = [
 ];
 
 /// Modes that no processor has by default, and that gfxc does not follow.
-const UNSUPPORTED_MODES: [&str; 5] = [
-    "dynamic-vgpr",
-    "dynamic-vgpr-block-size-32",
-    "max-private-element-size-16",
-    "max-private-element-size-8",
-    "wavefrontsize16",
-];
+const UNSUPPORTED_MODES: [&str; 3] = ["max-private-element-size-16", "max-private-element-size-8", "wavefrontsize16"];
 
 /// What can be done without: the flags that go with each, and its opcodes, in which `*` is any text.
 const INSTRUCTION_SETS: &[(&str, Features, &str)] = &[
@@ -286,6 +281,8 @@ impl Target {
         match feature {
             "xnack" => self.xnack.set(is_on),
             "sramecc" => self.sramecc.set(is_on),
+            "dynamic-vgpr" => self.dynamic_vgprs = is_on && crate::op::S_ALLOC_VGPR.exists(self),
+            "dynamic-vgpr-block-size-32" => self.dynamic_vgpr_block = if is_on { 32 } else { 16 },
             "cumode" => self.cumode = is_on && self.has(Features::WAVE32),
             // Where the hardware sets up flat scratch, there is no other way to the stack.
             "enable-flat-scratch" if self.has(Features::ARCHITECTED_FLAT_SCRATCH) => {}

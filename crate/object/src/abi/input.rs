@@ -123,6 +123,8 @@ pub struct Function {
     pub scratch_bytes: u32,
     /// `scratch_bytes` is only a minimum: there is a dynamic frame, recursion or an unknown callee.
     pub stack_is_dynamic: bool,
+    /// Bytes per lane that lie below the stack on a compute queue, where the trap handler saves dynamic VGPRs.
+    pub trap_save_bytes: u32,
     pub lds_bytes: u32,
     /// The least and the most work-items in a group.
     pub group_size: [u32; 2],
@@ -153,6 +155,7 @@ impl Function {
             frame_is_dynamic: false,
             scratch_bytes: 0,
             stack_is_dynamic: false,
+            trap_save_bytes: 0,
             lds_bytes: 0,
             group_size: [1, if is_graphics { target.wave_size.into() } else { 1024 }],
             modes: Modes { denorm_32: 3, denorm_16_64: 3, ieee: !is_shader, dx10_clamp: true, tg_split: false },

@@ -78,6 +78,10 @@ fn tree(module: &Module, mut root: Value) -> Value {
             shader_function(pipeline.entry(".shader_functions").entry(function.name.as_str()), function);
         }
     }
+    let is_dynamic = |function: &Function| function.target.dynamic_vgprs && function.stage() == Stage::Cs;
+    if version.0 >= 3 && module.functions.iter().any(is_dynamic) {
+        pipeline.entry(".compute_registers").set(".dynamic_vgpr_en", true);
+    }
     // A library of functions still tells the driver what the compute shader that calls them must provide.
     if !module.functions.iter().any(|function| function.is_entry() && function.stage() == Stage::Cs) {
         let callables = module.functions.iter().filter(|function| !function.is_entry());
@@ -130,6 +134,9 @@ fn hardware_stage(pipeline: &mut Value, function: &Function, version: (u64, u64)
     stage.set(".vgpr_count", function.allocated_vgprs());
     if function.target.has(gfxc_isa::Features::AGPRS) {
         stage.set(".agpr_count", function.agprs);
+    }
+    if function.trap_save_bytes > 0 {
+        stage.set(".dynamic_vgpr_saved_count", function.trap_save_bytes / 4);
     }
     if version.0 >= 3 {
         stage.set(".debug_mode", false);

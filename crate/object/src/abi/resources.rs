@@ -43,7 +43,9 @@ impl Function {
         let (own, next) = (target.max_vgprs(waves), target.max_vgprs(waves + 1));
         match () {
             _ if own == target.max_vgprs(target.max_waves()) => 1,
-            _ if own == next && own < target.addressable_vgprs() => own - target.vgpr_granule() + 1,
+            _ if own == next && (own < target.addressable_vgprs() || target.dynamic_vgprs) => {
+                own - target.vgpr_granule() + 1
+            }
             _ => next + 1,
         }
     }

@@ -27,7 +27,8 @@ fn inlined_callee(module: &Module, body: &Body, inst: Value) -> Option<(FuncId, 
     let callee = &module.functions[id];
     let is_asked = site.attrs.has(AttrFlags::ALWAYSINLINE) || callee.attrs.has(AttrFlags::ALWAYSINLINE);
     let is_known = callee.is_definition && !callee.global.linkage.is_interposable();
-    let is_allowed = is_known && !site.attrs.has(AttrFlags::NOINLINE) && !callee.conv.is_entry();
+    let has_own_lanes = callee.conv.is_entry() || callee.conv == gfxc_ir::CallConv::GfxWholeWave;
+    let is_allowed = is_known && !site.attrs.has(AttrFlags::NOINLINE) && !has_own_lanes;
     (is_allowed && (is_asked || is_candidate(callee))).then_some((id, is_asked))
 }
 

@@ -259,10 +259,13 @@ impl Machine<'_> {
         if end > self.limits.scratch.into() {
             return Err(format!("scratch use reaches {end} bytes, beyond the {} declared", self.limits.scratch));
         }
+        if dword / lanes * 4 < self.limits.trap_save.into() {
+            return Err("the address lies where the trap handler saves dynamic VGPRs".into());
+        }
         if dword % lanes != lane as u64 || at % 4 + size as u64 > 4 {
             return Err("the address lies in another lane's scratch memory".into());
         }
-        self.deepest_stack = self.deepest_stack.max(end as u32);
+        self.deepest_stack = self.deepest_stack.max(end as u32 - self.limits.trap_save);
         Ok(wave.scratch.run_mut(at, size))
     }
 }

@@ -22,6 +22,7 @@ use crate::lint::{Finding, Site};
 use crate::pages::PAGE;
 use crate::program::Program;
 use crate::rules::{self, Breach, Chip, Footprint};
+use crate::runtime::DynamicVgprs;
 use caches::Caches;
 use dispatch::entry::Entry;
 use memory::{Byte, GlobalMemory, Place};
@@ -40,6 +41,9 @@ pub(crate) struct Limits {
     pub lds: u32,
     /// In bytes for each lane.
     pub scratch: u32,
+    pub dynamic_vgprs: Option<DynamicVgprs>,
+    /// The bytes below `scratch` that belong to the trap handler. Compute work runs on a compute queue.
+    pub trap_save: u32,
 }
 
 /// What was last exported, by target, channel and lane.
@@ -179,6 +183,7 @@ impl Machine<'_> {
     fn issue(&mut self, wave: &mut Wave, step: &Rc<Step>) -> Result<(), Stop> {
         for (index, name) in ["SGPRs", "VGPRs", "AGPRs"].into_iter().enumerate() {
             let (used, declared) = (step.register_ends[index], self.limits.registers[index]);
+            let declared = wave.granted_vgprs.filter(|_| index == 1).unwrap_or(declared);
             if used > declared {
                 return Err(Stop::Fault(format!("it needs {used} {name}, but only {declared} are declared")));
             }

@@ -61,6 +61,8 @@ pub(crate) struct Wave {
     /// The operands that `s_set_gpr_idx_on` made relative to m0.
     pub indexed_operands: u32,
     pub has_signalled: bool,
+    /// What `s_alloc_vgpr` last gave it.
+    pub granted_vgprs: Option<u16>,
     /// The last instruction was a call.
     pub is_calling: bool,
     /// Where this wave's scratch memory starts within the dispatch's.
@@ -86,6 +88,7 @@ impl Wave {
             mode,
             indexed_operands: 0,
             has_signalled: false,
+            granted_vgprs: None,
             is_calling: false,
             scratch_offset,
             scratch: Pages::new(Byte::UNDEFINED),
@@ -147,6 +150,12 @@ impl Wave {
 
     pub fn scc(&self) -> Bits {
         self.scalar(Reg::SCC).low(1)
+    }
+
+    /// The VGPRs that it gives back lose their values.
+    pub fn grant_vgprs(&mut self, count: u16) {
+        self.vectors[0].truncate(count.into());
+        self.granted_vgprs = Some(count);
     }
 
     pub fn set_scc(&mut self, bit: Bits) {

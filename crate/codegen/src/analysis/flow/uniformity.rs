@@ -42,8 +42,12 @@ pub struct Rules<'a> {
 
 impl Rules<'_> {
     pub fn param_class(&self, index: usize) -> Class {
-        let promised =
-            self.function.conv == CallConv::Kernel || self.function.params[index].attrs.has(AttrFlags::INREG);
+        let promised = match self.function.conv {
+            CallConv::Kernel => true,
+            // Its caller wrote only some lanes of a VGPR.
+            CallConv::GfxWholeWave => false,
+            _ => self.function.params[index].attrs.has(AttrFlags::INREG),
+        };
         match (self.scalar_params[index], promised) {
             (true, _) => Class::Scalar,
             (false, true) => Class::UniformVector,

@@ -103,7 +103,7 @@ impl<'a> Selector<'a> {
     }
 
     /// For an instruction whose operands cannot even be formed on a processor that lacks it.
-    fn require(&self, op: Op, name: &str) -> Result<Op> {
+    pub(super) fn require(&self, op: Op, name: &str) -> Result<Op> {
         if self.b.has_op(op) {
             return Ok(op);
         }

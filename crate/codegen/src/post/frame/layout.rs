@@ -50,6 +50,9 @@ pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, re
     let saves_nothing = func.frame.is_bottom && budget.preserved == RegisterSet::default();
     let (written, mut whole_wave) =
         if saves_nothing { Default::default() } else { written_registers(func, allocation) };
+    if func.frame.is_whole_wave {
+        whole_wave = changed_vectors(func, allocation, written);
+    }
     let to_save = written
         .union(allocation.clobbered)
         .intersection(budget.preserved)
@@ -102,6 +105,14 @@ fn written_registers(func: &Function, allocation: &Allocation) -> (RegisterSet, 
     (written, whole_wave)
 }
 
+/// The vector registers that a whole-wave function changes, itself or through its callees, which run in all lanes too.
+fn changed_vectors(func: &Function, allocation: &Allocation, written: RegisterSet) -> RegisterSet {
+    let (changed, target) = (written.union(allocation.clobbered), &func.target);
+    let vgprs = changed.of_bank(Bank::Vector).filter(|place| u32::from(place.index) < target.addressable_vgprs());
+    let agprs = changed.of_bank(Bank::Accum).filter(|_| target.has(gfxc_isa::Features::AGPRS));
+    vgprs.chain(agprs).chain(allocation.spare_vgpr).collect()
+}
+
 /// Keeps each in an SGPR that nothing touches, if there is one, and else in a lane. Returns the lanes in use.
 fn place_scalar_saves(
     func: &Function,
@@ -149,6 +160,7 @@ fn find_size(func: &mut Function, layout: &mut Layout) {
         .filter(is_fixed)
         .map(|object| object.align.bytes() as u32)
         .fold(STACK_ALIGN.max(frame.least_align), u32::max);
+    frame.trap_save_bytes = frame.trap_save_bytes.next_multiple_of(layout.align);
     let is_rounded = frame.advances_stack_pointer() || frame.has_late_variable;
     layout.fixed_size = frame.end.next_multiple_of(if is_rounded { STACK_ALIGN } else { 4 });
     if frame.is_realigned {

@@ -1,5 +1,6 @@
 //! The instructions that make and undo a frame, and that move registers to and from it.
 
+use gfxc_isa::hwreg::{self, Hwreg};
 use gfxc_isa::{Features, Op, Operand, Reg, Target, op};
 
 use super::layout::{Keeper, Lanes, Layout};
@@ -15,15 +16,21 @@ pub struct FrameCode<'a> {
     pub target: &'a Target,
 }
 
+const ALL_ONES: Operand = Operand::Imm(u64::MAX);
+
 fn single(place: PhysReg) -> Operand {
     place.register(1).into()
 }
 
 impl FrameCode<'_> {
-    /// The register that the function's own objects are found from; an entry point has none.
+    /// The register that the function's own objects are found from. An entry point has none, as a rule.
     pub fn base(&self) -> Option<PhysReg> {
         let register = if self.layout.has_frame_pointer { PhysReg::FRAME_POINTER } else { PhysReg::STACK_POINTER };
-        (!self.frame.is_bottom).then_some(register)
+        if self.frame.is_bottom {
+            (self.frame.trap_save_bytes > 0).then_some(self.frame.own_base)
+        } else {
+            Some(register)
+        }
     }
 
     fn temporary(&self, offset: usize) -> PhysReg {
@@ -32,14 +39,25 @@ impl FrameCode<'_> {
 
     pub fn prologue(&self, out: &mut Out) {
         let (stack, size) = (single(PhysReg::STACK_POINTER), self.layout.fixed_size * scale(self.target));
+        let base = self.base().filter(|_| self.frame.is_bottom).map(single);
+        if let Some(base) = base.filter(|_| size > 0 || self.frame.advances_stack_pointer()) {
+            self.skip_trap_save_area(out, base);
+        }
         if self.frame.is_bottom && self.frame.advances_stack_pointer() {
-            out.emit(op::S_MOV_B32, &[stack, imm(size)]);
+            match base {
+                Some(base) => out.emit(op::S_ADD_I32, &[stack, base, imm(size)]),
+                None => out.emit(op::S_MOV_B32, &[stack, imm(size)]),
+            }
         }
         if self.layout.has_frame_pointer {
             out.emit(op::S_MOV_B32, &[single(self.old_frame_pointer()), single(PhysReg::FRAME_POINTER)]);
             self.set_frame_pointer(out);
         }
-        self.transfer_vectors(out, true);
+        if self.frame.is_whole_wave {
+            self.turn_all_lanes_on(out)
+        } else {
+            self.transfer_vectors(out, true)
+        }
         for &(place, keeper) in &self.layout.scalar_saves {
             let source = if place == PhysReg::FRAME_POINTER { self.old_frame_pointer() } else { place };
             match keeper {
@@ -69,10 +87,22 @@ impl FrameCode<'_> {
                 Keeper::Lane(lane) => self.read_lane(out, lane, single(destination)),
             }
         }
-        self.transfer_vectors(out, false);
+        if self.frame.is_whole_wave {
+            self.turn_other_lanes_off(out)
+        } else {
+            self.transfer_vectors(out, false)
+        }
         if self.layout.has_frame_pointer {
             out.emit(op::S_MOV_B32, &[single(PhysReg::FRAME_POINTER), single(self.old_frame_pointer())]);
         }
+    }
+
+    /// Micro-engine 0 runs the graphics queues, whose waves are never saved.
+    fn skip_trap_save_area(&self, out: &mut Out, base: Operand) {
+        const MICRO_ENGINE: Hwreg = Hwreg { id: hwreg::HW_ID2, offset: 8, width: 2 };
+        out.emit(op::S_GETREG_B32, &[base, imm(MICRO_ENGINE.pack().into())]);
+        out.emit(op::S_CMP_LG_U32, &[base, imm(0)]);
+        out.emit(op::S_CSELECT_B32, &[base, imm(self.frame.trap_save_bytes), imm(0)]);
     }
 
     /// Where the caller's frame pointer is while ours is in use and the lanes are not.
@@ -93,26 +123,63 @@ impl FrameCode<'_> {
         }
     }
 
+    fn by_wave(&self, wave32: Op, wave64: Op) -> Op {
+        if self.target.is_wave32() { wave32 } else { wave64 }
+    }
+
+    fn saves_of(&self, lanes: Lanes) -> impl DoubleEndedIterator<Item = &(Lanes, PhysReg, Object)> {
+        self.layout.vector_saves.iter().filter(move |save| save.0 == lanes)
+    }
+
+    /// Exec, and where a whole-wave function keeps its caller's.
+    fn masks(&self) -> [Operand; 2] {
+        [Reg::exec(self.target).into(), PhysReg::CALLER_LANES.register(self.target.mask_dwords().into()).into()]
+    }
+
+    fn turn_all_lanes_on(&self, out: &mut Out) {
+        let [exec, callers] = self.masks();
+        if self.saves_of(Lanes::Inactive).next().is_some() {
+            out.emit(self.by_wave(op::S_XOR_SAVEEXEC_B32, op::S_XOR_SAVEEXEC_B64), &[callers, ALL_ONES]);
+            self.saves_of(Lanes::Inactive).for_each(|&(_, place, object)| self.transfer(out, place, object, true));
+            out.emit(self.by_wave(op::S_MOV_B32, op::S_MOV_B64), &[exec, ALL_ONES]);
+        } else {
+            out.emit(self.by_wave(op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64), &[callers, ALL_ONES]);
+        }
+        self.saves_of(Lanes::All).for_each(|&(_, place, object)| self.transfer(out, place, object, true));
+    }
+
+    /// AGPRs come back before VGPRs, as they may pass through one.
+    fn turn_other_lanes_off(&self, out: &mut Out) {
+        let [exec, callers] = self.masks();
+        self.saves_of(Lanes::All).for_each(|&(_, place, object)| self.transfer(out, place, object, false));
+        if self.saves_of(Lanes::Inactive).next().is_some() {
+            out.emit(self.by_wave(op::S_XOR_B32, op::S_XOR_B64), &[exec, callers, ALL_ONES]);
+        }
+        self.saves_of(Lanes::Inactive).rev().for_each(|&(_, place, object)| self.transfer(out, place, object, false));
+        out.emit(self.by_wave(op::S_MOV_B32, op::S_MOV_B64), &[exec, callers]);
+    }
+
     fn transfer_vectors(&self, out: &mut Out, store: bool) {
-        let by_wave = |wave32: Op, wave64: Op| if self.target.is_wave32() { wave32 } else { wave64 };
         let (exec, saved) =
             (Reg::exec(self.target).into(), self.temporary(0).register(self.target.mask_dwords().into()).into());
-        let (mut current, all_ones) = (Lanes::Active, Operand::Imm(u64::MAX));
+        let mut current = Lanes::Active;
         for &(lanes, place, object) in &self.layout.vector_saves {
             match (std::mem::replace(&mut current, lanes), lanes) {
                 (Lanes::Active, Lanes::Inactive) => {
-                    out.emit(by_wave(op::S_XOR_SAVEEXEC_B32, op::S_XOR_SAVEEXEC_B64), &[saved, all_ones])
+                    out.emit(self.by_wave(op::S_XOR_SAVEEXEC_B32, op::S_XOR_SAVEEXEC_B64), &[saved, ALL_ONES])
                 }
                 (Lanes::Active, Lanes::All) => {
-                    out.emit(by_wave(op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64), &[saved, all_ones])
+                    out.emit(self.by_wave(op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64), &[saved, ALL_ONES])
                 }
-                (Lanes::Inactive, Lanes::All) => out.emit(by_wave(op::S_MOV_B32, op::S_MOV_B64), &[exec, all_ones]),
+                (Lanes::Inactive, Lanes::All) => {
+                    out.emit(self.by_wave(op::S_MOV_B32, op::S_MOV_B64), &[exec, ALL_ONES])
+                }
                 _ => {}
             }
             self.transfer(out, place, object, store);
         }
         if current != Lanes::Active {
-            out.emit(by_wave(op::S_MOV_B32, op::S_MOV_B64), &[exec, saved]);
+            out.emit(self.by_wave(op::S_MOV_B32, op::S_MOV_B64), &[exec, saved]);
         }
     }
 

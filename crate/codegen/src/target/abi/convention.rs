@@ -44,7 +44,7 @@ pub fn is_returned_in_vgprs(leaf: Type, target: &Target) -> bool {
 
 /// A result that is too large for the registers is stored through a pointer, passed before the other arguments.
 pub fn is_result_in_memory(conv: CallConv, types: &Types, ty: Type, target: &Target) -> bool {
-    !conv.is_entry() && word_count(types, ty, target) > if conv == CallConv::Gfx { 136 } else { 32 }
+    !conv.is_entry() && word_count(types, ty, target) > if conv.is_gfx() { 136 } else { 32 }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,7 @@ impl Signature {
         target: &Target,
     ) -> Signature {
         let (scalars, vectors): (Vec<PhysReg>, _) = match conv {
-            CallConv::Gfx => (PhysReg::scalar(4).run(26).collect(), 0..32),
+            CallConv::Gfx | CallConv::GfxWholeWave => (PhysReg::scalar(4).run(26).collect(), 0..32),
             _ if conv.is_chain() => (PhysReg::scalar(0).run(105).collect(), 8..256),
             _ => {
                 // An attribute that rules an implicit input out frees its registers.
@@ -107,8 +107,10 @@ impl Signature {
             stack_bytes = offset.saturating_add(size).min(u32::MAX.into());
             offset as u32
         };
-        for (ty, attrs) in params {
+        for (index, (ty, attrs)) in params.enumerate() {
             arguments.push(match attrs.byval {
+                // The callee takes it from exec.
+                _ if index == 0 && conv == CallConv::GfxWholeWave => Argument::Words(Vec::new()),
                 Some(pointee) => {
                     let align = attrs.align.unwrap_or(types.abi_align(pointee)).max(Align::DWORD);
                     let size = Align::DWORD.round_up(types.alloc_size(pointee).max(4)).min(u32::MAX.into());
@@ -116,7 +118,7 @@ impl Signature {
                 }
                 None => {
                     let place = |_| {
-                        if conv == CallConv::Gfx && ty == Type::I1 {
+                        if conv.is_gfx() && ty == Type::I1 {
                             return Location::Stack(reserve(4, Align::DWORD));
                         }
                         let scalar = attrs.has(AttrFlags::INREG).then(|| scalars.next()).flatten();

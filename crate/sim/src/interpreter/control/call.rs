@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use gfxc_ir::{AttrFlags, Body, CallSite, Callee, FuncId, Type, Value};
+use gfxc_ir::{AttrFlags, Body, CallConv, CallSite, Callee, FuncId, Op, Param, Tail, Type, Value};
 
 use super::frame::{Edge, Frame};
 use super::plan::Plan;
 use crate::Stop;
+use crate::hardware::bits::ones;
 use crate::hardware::lanes::Lanes;
 use crate::interpreter::memory::ObjectKind;
 use crate::interpreter::value::{Note, Scalar, width_of};
@@ -16,12 +17,12 @@ use crate::layout;
 const DEEPEST_CALLS: usize = 200;
 
 impl Interpreter<'_> {
-    /// Starts `function` in `lanes`. `arguments` has, for each parameter, the scalars of each lane in turn.
+    /// Starts `function` for `callers`. `arguments` has, for each parameter, the scalars of each lane in turn.
     pub(crate) fn push_frame(
         &mut self,
         wave: &mut Wave,
         function: FuncId,
-        lanes: u64,
+        callers: u64,
         arguments: Vec<Vec<Scalar>>,
     ) -> Result<(), Stop> {
         let (module, callee) = (self.subject.module, &self.subject.module.functions[function]);
@@ -44,7 +45,8 @@ impl Interpreter<'_> {
             .entry(function)
             .or_insert_with(|| Rc::new(Plan::new(callee, body, subject, &module.types)))
             .clone();
-        let entry = body.entry();
+        let (entry, is_whole_wave) = (body.entry(), callee.conv == CallConv::GfxWholeWave);
+        let lanes = if is_whole_wave { ones(self.lane_count() as u32) } else { callers };
         wave.frames.push(Frame {
             function,
             plan,
@@ -53,6 +55,7 @@ impl Interpreter<'_> {
             next: 0,
             active: lanes,
             unfinished: lanes,
+            callers,
             edges: [Edge { from: entry, to: entry, turn: 0 }; 64],
             uncalled: 0,
             stack_top: wave.stack_top,
@@ -60,6 +63,9 @@ impl Interpreter<'_> {
             variadic_arguments: Scalar::POISON,
         });
         for ((&value, param), mut scalars) in body.params.iter().zip(&callee.params).zip(arguments) {
+            if is_whole_wave {
+                scalars = in_all_lanes(&scalars, param, value == body.params[0], callers, lanes)?;
+            }
             if let Some(ty) = param.attrs.byval.filter(|_| !callee.conv.is_entry()) {
                 scalars = self.copy_to_stack(wave, ty, &scalars)?;
             }
@@ -71,15 +77,14 @@ impl Interpreter<'_> {
     pub(super) fn give_results(&mut self, wave: &mut Wave, result: Option<Value>) {
         let (frame, callers) = wave.frames.split_last_mut().expect("a running wave has a frame");
         let of_lane = |lane| result.map_or(&[][..], |result| frame.get(result, lane));
+        let lanes = frame.active & frame.callers;
         match callers.last_mut() {
             Some(caller) => {
                 let body = self.body(caller.function);
-                let (call, results) = (body[caller.block].insts[caller.next], Lanes(frame.active).flat_map(of_lane));
-                caller.set(call, body.ty(call), frame.active, &results.copied().collect::<Vec<_>>(), self.lane_count());
+                let (call, results) = (body[caller.block].insts[caller.next], Lanes(lanes).flat_map(of_lane));
+                caller.set(call, body.ty(call), lanes, &results.copied().collect::<Vec<_>>(), self.lane_count());
             }
-            None => {
-                self.outcome.results.extend(Lanes(frame.active & wave.live).map(|lane| (lane, of_lane(lane).to_vec())))
-            }
+            None => self.outcome.results.extend(Lanes(lanes & wave.live).map(|lane| (lane, of_lane(lane).to_vec()))),
         }
     }
 
@@ -97,7 +102,15 @@ impl Interpreter<'_> {
     /// Calls the first waiting lane's callee, in all lanes that share it.
     pub(super) fn call(&mut self, wave: &mut Wave, body: &Body, value: Value, site: &CallSite) -> Result<(), Stop> {
         let (frame, inst) = (wave.frame(), &body[value]);
-        let waiting = if frame.uncalled == 0 { frame.active } else { frame.uncalled };
+        let mut waiting = if frame.uncalled == 0 { frame.active } else { frame.uncalled };
+        // A whole-wave function that ends in a tail call turns the other lanes off first.
+        let next = &body[body[frame.block].insts[frame.next + 1]];
+        let ends_here = next.op == Op::Ret && next.args.iter().all(|&result| result == value);
+        let is_tail = matches!(site.tail, Tail::Tail | Tail::MustTail) && matches!(site.callee, Callee::Direct(_));
+        let is_whole_wave = self.subject.module.functions[frame.function].conv == CallConv::GfxWholeWave;
+        if is_whole_wave && is_tail && ends_here && site.conv == CallConv::Gfx && waiting & frame.callers != 0 {
+            waiting &= frame.callers;
+        }
         let (pointer, arguments, lanes) = match (&site.callee, inst.args.split_last()) {
             (Callee::Direct(function), _) => {
                 (self.address_of(gfxc_ir::Symbol::Function(*function))?, &inst.args[..], waiting)
@@ -169,7 +182,7 @@ impl Interpreter<'_> {
     }
 
     /// `None` for a pointer that is an input.
-    fn function_at(&self, pointer: Scalar) -> Result<Option<FuncId>, Stop> {
+    pub(super) fn function_at(&self, pointer: Scalar) -> Result<Option<FuncId>, Stop> {
         let is_elsewhere =
             |address| address > 0 && address != layout::CALLER && self.subject.program.code_at(address).is_none();
         match pointer.note {
@@ -181,6 +194,22 @@ impl Interpreter<'_> {
             _ => Err(Stop::Fault("a call to something that is no function".into())),
         }
     }
+}
+
+/// A whole-wave function's argument, from what its callers passed. Its first tells which lanes those are.
+fn in_all_lanes(passed: &[Scalar], param: &Param, is_first: bool, callers: u64, all: u64) -> Result<Vec<Scalar>, Stop> {
+    if param.attrs.byval.is_some() {
+        return Err(not_modelled("a `byval` argument of a whole-wave function"));
+    }
+    let count = passed.len() / callers.count_ones().max(1) as usize;
+    let mut own = passed.chunks(count.max(1));
+    let of_lane = |lane: usize| match callers >> lane & 1 {
+        called if is_first => vec![Scalar::exact(called.into())],
+        1 => own.next().unwrap_or_default().to_vec(),
+        _ if param.attrs.has(AttrFlags::INREG) => passed[..count].to_vec(),
+        _ => vec![Scalar::POISON; count],
+    };
+    Ok(Lanes(all).flat_map(of_lane).collect())
 }
 
 fn is_too_wide(ty: Type, module: &gfxc_ir::Module) -> bool {

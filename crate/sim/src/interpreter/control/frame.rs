@@ -27,6 +27,8 @@ pub(crate) struct Frame {
     /// The lanes that run the current instruction, and all that have yet to return.
     pub active: u64,
     pub unfinished: u64,
+    /// The lanes that made the call. A whole-wave function runs in the others too.
+    pub(super) callers: u64,
     pub(super) edges: [Edge; 64],
     /// Lanes of the current call whose callee has not run yet.
     pub(super) uncalled: u64,

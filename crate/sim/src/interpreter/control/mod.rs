@@ -2,6 +2,7 @@
 
 mod assembly;
 mod call;
+mod chain;
 pub(super) mod foreign;
 pub(super) mod frame;
 mod order;
@@ -45,6 +46,9 @@ impl<'a> Interpreter<'a> {
         }
         if let Op::Call(call) = inst.op {
             return self.call(wave, body, value, &body.calls[call]);
+        }
+        if matches!(inst.op, Op::Target(intrinsic) if intrinsic.name() == "cs.chain") {
+            return self.chain(wave, body, inst);
         }
 
         let active = wave.frame().active;

@@ -115,7 +115,7 @@ fn split(entry: &Entry, types: &Types, ty: Type, attributes: &Attributes) -> Vec
 
 pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment, Stop> {
     let (function, types) = (source.function, &source.module.types);
-    if function.conv.is_chain() || function.conv == CallConv::GfxWholeWave || function.variadic {
+    if function.conv.is_chain() || function.variadic {
         return Err(Stop::NotModelled("a function of this convention cannot be started on its own".into()));
     }
     let mut all_types =
@@ -125,7 +125,7 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
     {
         return Err(Stop::NotModelled("the convention has no sound place for a vector of such elements".into()));
     }
-    let (is_shader, is_gfx) = (function.conv.is_shader(), function.conv == CallConv::Gfx);
+    let (is_shader, is_gfx) = (function.conv.is_shader(), function.conv.is_gfx());
     let result = assign_result(split(entry, types, function.ret, &function.ret_attrs), function.conv);
     let mut sgprs = (0..if is_shader { 106 } else { 30 }).filter(|&index| match index {
         _ if is_shader => index >= entry.reserved_sgprs(os),
@@ -142,7 +142,9 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
     let pixel_inputs = entry.pixel_inputs.unwrap_or_else(|| needed_pixel_inputs(function));
     for param in &function.params {
         let mut pieces = split(entry, types, param.ty, &param.attrs);
-        if let Some(ty) = param.attrs.byval.filter(|_| !is_shader) {
+        if function.conv == CallConv::GfxWholeWave && arguments.is_empty() {
+            // Exec stands for the first parameter.
+        } else if let Some(ty) = param.attrs.byval.filter(|_| !is_shader) {
             let align = param.attrs.align.unwrap_or_else(|| types.abi_align(ty)).bytes().max(4) as u32;
             pieces[0].home = Home::Stack(stack.next_multiple_of(align));
             stack = stack.next_multiple_of(align) + types.alloc_size(ty).clamp(4, 1 << 16) as u32;
@@ -173,7 +175,7 @@ pub(super) fn assign(entry: &Entry, source: Source, os: Os) -> Result<Assignment
 }
 
 fn assign_result(mut pieces: Vec<Piece>, conv: CallConv) -> Option<Vec<Piece>> {
-    let (mut sgprs, mut vgprs) = (0..106, 0..if conv.is_shader() || conv == CallConv::Gfx { 136 } else { 32 });
+    let (mut sgprs, mut vgprs) = (0..106, 0..if conv.is_shader() || conv.is_gfx() { 136 } else { 32 });
     for piece in &mut pieces {
         let in_sgpr = conv.is_shader() && !piece.is_float;
         piece.home = Home::Register(if in_sgpr { Reg::sgpr(sgprs.next()?, 1) } else { Reg::vgpr(vgprs.next()?, 1) });
@@ -221,7 +223,7 @@ fn needed_values(body: &Body) -> Vec<bool> {
 
 /// The lanes of `register` that a function must leave as it found them. `active` are those that called it.
 pub(super) fn preserved_lanes(entry: &Entry, conv: CallConv, register: Reg, active: u64) -> u64 {
-    let (index, is_gfx) = (register.index, conv == CallConv::Gfx);
+    let (index, is_gfx) = (register.index, conv.is_gfx());
     let is_saved = match register.file {
         File::Sgpr if index < 4 => !entry.uses_flat_scratch(),
         File::Sgpr if is_gfx => matches!(index, 4..30 | 32..34 | 64..),

@@ -11,7 +11,7 @@ use crate::Stop;
 use crate::hardware::alu::Mode;
 use crate::machine::Limits;
 use crate::program::{Os, Program};
-use crate::runtime::{ArgumentLayout, Slot, mode_of};
+use crate::runtime::{ArgumentLayout, DynamicVgprs, Slot, mode_of};
 
 /// Scratch bytes for each lane where the program states no bound.
 pub(crate) const OPEN_STACK: u32 = 1 << 18;
@@ -92,7 +92,13 @@ impl<'a> Entry<'a> {
             target: program.target,
             features: format!("{},{}", program.features, own_features.unwrap_or("")),
             mode: source.map_or(Mode(0), |source| mode_of(source.function)),
-            limits: Limits { registers: [106, 256, 256], lds: 0, scratch: OPEN_STACK },
+            limits: Limits {
+                registers: [106, 256, 256],
+                lds: 0,
+                scratch: OPEN_STACK,
+                dynamic_vgprs: None,
+                trap_save: 0,
+            },
             user_sgprs: 0,
             preloaded: (0, 0),
             rsrc2: ALL_GROUP_IDS,
@@ -131,7 +137,21 @@ impl<'a> Entry<'a> {
             (_, Some(source)) => entry.read_config(program, source),
         }
         entry.limits.lds = entry.limits.lds.max(program.placed_lds);
+        source.inspect(|source| entry.allow_for_chains(source.function));
         Ok(entry)
+    }
+
+    /// A driver makes room for the functions that a shader chains to, and for the trap handler.
+    fn allow_for_chains(&mut self, function: &gfxc_ir::Function) {
+        let is_chain = |inst: &gfxc_ir::Inst| matches!(inst.op, gfxc_ir::Op::Target(it) if it.name() == "cs.chain");
+        if function.body.iter().any(|body| body.values.values().any(is_chain)) {
+            (self.limits.registers, self.limits.scratch) = ([106, 256, 256], OPEN_STACK);
+        }
+        let vgprs = DynamicVgprs::of(function).filter(|_| gfxc_isa::op::S_ALLOC_VGPR.exists(&self.target));
+        self.limits.dynamic_vgprs = vgprs;
+        if let (Some(vgprs), CallConv::Kernel | CallConv::Cs) = (vgprs, self.conv) {
+            self.limits.trap_save = vgprs.trap_save_bytes();
+        }
     }
 
     pub fn has_feature(&self, name: &str) -> bool {

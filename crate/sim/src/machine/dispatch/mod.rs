@@ -68,7 +68,7 @@ pub(crate) fn simulate(
     log: &mut Log,
 ) -> Result<Run, Stop> {
     code.runs += 1;
-    let chip = Chip { has_lds_direct: matches!(entry.conv, CallConv::Ps | CallConv::Gfx), ..Chip::of(&entry.target) };
+    let chip = Chip { has_lds_direct: entry.conv == CallConv::Ps || entry.conv.is_gfx(), ..Chip::of(&entry.target) };
     let (program, lanes) = (code.program, usize::from(entry.target.wave_size));
     let source = entry.source.filter(|_| entry.conv != CallConv::Kernel);
     let assignment = source.map(|source| convention::assign(entry, source, program.os)).transpose()?;
@@ -81,7 +81,7 @@ pub(crate) fn simulate(
         target: entry.target,
         chip,
         limits: super::Limits {
-            scratch: launch.stack.unwrap_or(entry.limits.scratch).saturating_add(frame_start),
+            scratch: launch.stack.unwrap_or(entry.limits.scratch).saturating_add(frame_start + entry.limits.trap_save),
             ..entry.limits
         },
         unaligned_access: program.os == Os::Hsa || entry.has_feature("unaligned-access-mode"),

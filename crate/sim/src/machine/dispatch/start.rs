@@ -187,7 +187,7 @@ impl Dispatch<'_> {
     fn start_function(&self, wave: &mut Wave, group: [u32; 3], assignment: &Assignment) {
         self.set_preserved_sgprs(wave);
         set_sgprs(wave, 30, &halves(layout::CALLER));
-        if self.entry.conv != CallConv::Gfx {
+        if !self.entry.conv.is_gfx() {
             let hidden = layout::KERNEL_ARGUMENTS + u64::from(self.entry.arguments.hidden_offset);
             set_sgprs(
                 wave,

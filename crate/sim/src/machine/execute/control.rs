@@ -31,6 +31,7 @@ pub(crate) enum Control {
     /// Gives a value that no run can predict.
     Clock,
     Export,
+    AllocateVgprs,
 }
 
 /// Scalar instructions that start like this are `Control::Nothing`.
@@ -59,6 +60,7 @@ const HW_REG_MODE: u32 = 1;
 const HW_REG_SH_MEM_BASES: u32 = 15;
 const HW_REG_FLAT_SCR_LO: u32 = 20;
 const HW_REG_FLAT_SCR_HI: u32 = 21;
+const HW_REG_HW_ID2: u32 = 24;
 const DEBUG_TRAP: u32 = 3;
 
 impl Control {
@@ -85,6 +87,7 @@ impl Control {
             op::S_DENORM_MODE => Self::SetMode(4),
             op::S_SET_GPR_IDX_ON | op::S_SET_GPR_IDX_OFF | op::S_SET_GPR_IDX_IDX => Self::SetIndexing,
             op::S_MEMTIME | op::S_MEMREALTIME | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 => Self::Clock,
+            op::S_ALLOC_VGPR => Self::AllocateVgprs,
             op::EXP => Self::Export,
             op::S_SENDMSG | op::S_SENDMSGHALT | op::V_NOP | op::DS_NOP => Self::Nothing,
             other if INERT.iter().any(|start| other.name().starts_with(start)) => Self::Nothing,
@@ -136,6 +139,12 @@ impl Machine<'_> {
             Control::SetMode(offset) => wave.mode.0 = wave.mode.0 & !(15 << offset) | (step.immediate() & 15) << offset,
             Control::SetIndexing => set_indexing(wave, inst),
             Control::Clock => wave.set_scalar(destination(inst), Bits::UNDEFINED),
+            Control::AllocateVgprs => {
+                let count = wave.decide(inst.sources()[0], 0, "the number of VGPRs")? as u32;
+                let granted = self.limits.dynamic_vgprs.ok_or_else(not_modelled)?.grant(count);
+                granted.inspect(|&count| wave.grant_vgprs(count as u16));
+                wave.set_scc(Bits::known(granted.is_some().into()));
+            }
             Control::Export => self.export(wave, inst),
         }
         Ok(())
@@ -152,6 +161,8 @@ impl Machine<'_> {
         };
         let old = match selector & 63 {
             HW_REG_MODE => Bits::known(wave.mode.0.into()),
+            // Only the micro-engine is known: the first that runs compute queues.
+            HW_REG_HW_ID2 if self.limits.trap_save > 0 => Bits::UNDEFINED.with_field(8, 2, Bits::known(1)),
             HW_REG_SH_MEM_BASES => Bits::known(layout::SHARED_APERTURE >> 32 | layout::PRIVATE_APERTURE >> 48),
             _ => flat_scratch.map_or(Bits::UNDEFINED, |register| wave.scalar(register)),
         };
