@@ -1,4 +1,4 @@
-//! The table of intrinsics in `docs/support.md` is what compiling a call of each one shows.
+//! The table in `docs/intrinsics.md` is what compiling a call of each one shows.
 //!
 //! With `GFXC_BLESS` set, the test rewrites the table.
 
@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use gfxc_driver::{Request, internal};
 use gfxc_ir::{Intrinsic, TargetIntrinsic};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/support.md");
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/intrinsics.md");
 const START: &str = "<!-- The tables below are made by crate/driver/tests/intrinsic_table.rs. -->\n";
 
 const PROCESSORS: [&str; 14] = [
@@ -212,7 +212,7 @@ fn table(heading: &str, subjects: &[Subject], crashes: &mut Vec<String>) -> Stri
         rows.entry(std::cmp::Reverse(support)).or_default().push(format!("`{name}`"));
     }
     let rows = rows.iter().map(|(support, names)| format!("| {} | {} |\n", describe(&support.0), names.join(" ")));
-    format!("\n### {heading}\n\n| Processors | Intrinsics |\n|---|---|\n{}", rows.collect::<String>())
+    format!("\n## {heading}\n\n| Processors | Intrinsics |\n|---|---|\n{}", rows.collect::<String>())
 }
 
 /// The generic intrinsics, and those of AMDGPU.
@@ -225,7 +225,8 @@ fn subjects() -> [Vec<Subject>; 2] {
     // One shape of each image operation stands for the others.
     let is_listed = |name: &str| {
         let shape = if name.contains("msaa.load") { ".2dmsaa" } else { ".2d" };
-        !name.starts_with("image.") || name.contains("bvh") || name.ends_with(shape)
+        // The reader makes a call of this one.
+        name != "call.whole.wave" && (!name.starts_with("image.") || name.contains("bvh") || name.ends_with(shape))
     };
     let target = TargetIntrinsic::all().filter(|one| is_listed(one.name())).map(|one| Subject {
         full_name: one.full_name(),
@@ -248,7 +249,7 @@ fn the_page_lists_what_compiles() {
         return std::fs::write(PAGE, [prose, START, &tables].concat()).unwrap();
     }
     let stale: Vec<&str> = tables.lines().filter(|row| !listed.lines().any(|known| known == *row)).collect();
-    assert!(listed == tables, "docs/support.md is stale; run this test with GFXC_BLESS=1. New rows: {stale:#?}");
+    assert!(listed == tables, "docs/intrinsics.md is stale; run this test with GFXC_BLESS=1. New rows: {stale:#?}");
 }
 
 /// For each kind of open type, choices that its signature allows and that hardware seldom does.

@@ -65,7 +65,7 @@ impl<'a> Selector<'a> {
         }
         Err(self
             .refuse(format!("{} is not supported", intrinsic.full_name()))
-            .with_help("check its types, and see docs/support.md"))
+            .with_help("check its types, and see docs/intrinsics.md"))
     }
 
     /// Many signatures allow any type, but the hardware moves only scalars and vectors.
