@@ -166,8 +166,10 @@ fn operand(text: &str, role: &str, usual_accepts: &str) -> String {
         kinds.iter().filter(|(letter, _)| accepts.unwrap_or(usual_accepts).contains(*letter)).map(|kind| kind.1);
     let extras = [text.starts_with('~').then_some("NEG_ABS"), text.ends_with(".h").then_some("HALF")];
     let accepts = flags("Accepts", kinds.chain(extras.into_iter().flatten()).map(String::from));
-    let (role, dwords) =
-        (camel_case(&role.replace("addr", "address")), dwords.unwrap_or(usual_dwords).replace('?', "0"));
+    let (role, dwords) = (
+        camel_case(&role.replace("addr", "address").replace("lds", "lds-address")),
+        dwords.unwrap_or(usual_dwords).replace('?', "0"),
+    );
     format!("OperandInfo {{ role: Role::{role}, ty: Type::{ty}, dwords: {dwords}, accepts: {accepts} }}")
 }
 

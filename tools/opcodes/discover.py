@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 import mc
-from layouts import CPUS, generation, layouts
+from layouts import CPUS, GFX125X, generation, layouts
 
 E32 = ("vop1", "vop2", "vopc", "vintrp")
 
@@ -29,6 +29,20 @@ class Found:
         return f"{self.mnemonic} {self.arguments}"
 
 
+# llvm-mc 22 takes RDNA 4's matrix shapes on gfx1250, which lacks them; later versions refuse them.
+NOT_ON_GFX125X = re.compile(r"v_wmma_\w+x16x16_|v_swmmac_\w+x32_|v_\w+mma\w+_iu4")
+
+
+def scaled_wmmas(plain: Found) -> dict[str, Found]:
+    """Their opcode is that of the prefix, then that of the plain instruction."""
+    matrices = ", ".join(plain.arguments.split(" matrix_")[0].split(", ")[:4])
+    found = {}
+    for kind, prefix, scale in (("scale", 0x35, "v0"), ("scale16", 0x3A, "v[0:1]")):
+        name = plain.mnemonic.replace("wmma", f"wmma_{kind}")
+        found[name] = Found("vop3px", prefix << 8 | plain.opcode, name, False, f"{matrices}, {scale}, {scale}")
+    return found
+
+
 def sweep(cpu: str) -> dict[str, Found]:
     """Disassembles every opcode of every encoding. Where there are two forms, the 32-bit one is kept."""
     probes = [
@@ -40,14 +54,16 @@ def sweep(cpu: str) -> dict[str, Found]:
     texts = mc.disassemble(cpu, [layout.instruction(opcode, filling) for layout, opcode, filling in probes])
     found: dict[str, Found] = {}
     for (layout, opcode, _), text in zip(probes, texts):
-        if text:
+        if text and not (cpu in GFX125X and NOT_ON_GFX125X.match(text)):
             entry = Found.of(layout.encoding, opcode, text)
             known = found.get(entry.mnemonic)
             if known is None or entry.encoding in E32 and known.encoding not in E32:
                 found[entry.mnemonic] = entry
     # A scaled MFMA is an ordinary one behind a prefix, so no sweep of one encoding meets it.
     for name, entry in list(found.items()):
-        if name.endswith("f8f6f4"):
+        if cpu in GFX125X and name.endswith(("f8f6f4", "_f4")):
+            found |= scaled_wmmas(entry)
+        elif name.endswith("f8f6f4"):
             scaled = name.replace("mfma", "mfma_scale")
             found[scaled] = Found("vop3px", entry.opcode, scaled, False, entry.arguments.split(" cbsz")[0] + ", v0, v0")
     return found
@@ -104,7 +120,18 @@ OLDER_SPELLINGS = [
 # llvm-mc takes these as aliases, but their meaning changed.
 FALSE_ALIASES = re.compile(r"v_dot[48]_i32_i[48]|ds_cmpst_.*")
 # Renamings for which llvm-mc has no alias.
-LATER_SPELLINGS = {"export": "exp", "s_wait_alu": "s_waitcnt_depctr", "s_set_inst_prefetch_distance": "s_inst_prefetch"}
+LATER_SPELLINGS = {
+    "export": "exp",
+    "s_wait_alu": "s_waitcnt_depctr",
+    "s_set_inst_prefetch_distance": "s_inst_prefetch",
+    "global_load_tr8_b64": "global_load_tr_b64",
+    "global_load_tr16_b128": "global_load_tr_b128",
+    **{
+        f"{space}_atomic_{kind}_num_f64": f"{space}_atomic_f{kind}_x2"
+        for space in ("flat", "global", "buffer")
+        for kind in ("min", "max")
+    },
+}
 
 
 def discover() -> dict[str, dict[str, Found]]:

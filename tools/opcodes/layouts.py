@@ -9,8 +9,11 @@ from mc import Words
 # The instruction sets of crate/isa, in its order, each under the name of a processor that has it.
 CPUS = (
     "gfx600 gfx700 gfx803 gfx810 gfx9-generic gfx900 gfx904 gfx906 gfx908 gfx90a gfx9-4-generic gfx942 gfx950 "
-    "gfx1010 gfx1013 gfx1011 gfx1030 gfx1100 gfx1150 gfx1200"
+    "gfx1010 gfx1013 gfx1011 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250 gfx1251"
 ).split()
+
+
+GFX125X = ("gfx1250", "gfx1251")
 
 
 def generation(cpu: str) -> int:
@@ -51,6 +54,7 @@ def layouts(cpu: str) -> list[Layout]:
     gen = generation(cpu)
     gcn3 = gen in (8, 9)
     literal = 0x12345678 << 32
+    literal64 = 0x12345678 << 64
     sources = (vgprs(3), vgprs(2), vgprs(1), 0)
     found = [
         Layout("sop2", 0x80000000, 23, 7, 2, (literal,), 0x60),
@@ -58,7 +62,7 @@ def layouts(cpu: str) -> list[Layout]:
         Layout("sop1", 0xBE800000, 8, 8),
         Layout("sopc", 0xBF000000, 16, 7),
         Layout("sopp", 0xBF800000, 16, 7),
-        Layout("vop2", 0, 25, 6, 2, (literal | 256, literal), 0x3E),
+        Layout("vop2", 0, 25, 6, 3, (literal64 | literal | 256, literal), 0x3E),
         Layout("vop1", 0x7E000000, 9, 8, 1, (256, 0)),
         Layout("vopc", 0x7C000000, 17, 8, 1, (256,)),
         Layout("ds", 0xD8000000, 17 if gcn3 else 18, 8, 2, (0, 1 << (16 if gcn3 else 17))),
@@ -83,7 +87,7 @@ def layouts(cpu: str) -> list[Layout]:
     if gen >= 9:
         plain = 1 << 14 | 3 << 59
         fillings = (*sources, *(filling | plain for filling in sources))
-        found += [Layout("vop3p", 0xD3800000 if gcn3 else 0xCC000000, 16, 7, 2, fillings)]
+        found += [Layout("vop3p", 0xD3800000 if gcn3 else 0xCC000000, 16, 8 if cpu in GFX125X else 7, 2, fillings)]
     if gen <= 10:
         found += [Layout("vintrp", 0xD4000000 if gcn3 else 0xC8000000, 16, 2)]
     else:
@@ -123,5 +127,6 @@ def gfx12_memory() -> list[Layout]:
         Layout("mubuf", 0xC4000000, 14, 7, 3, (1 << 55, 1 << 55 | 1 << 52, 0)),
         Layout("mtbuf", 0xC4200000, 14, 4, 3),
         Layout("mimg", 0xD0000000, 14, 8, 3, dmask),
+        Layout("tensor", 0xD0400001, 14, 8, 3, (0x7C << 56,)),
         Layout("vsample", 0xE4000000, 14, 8, 3, dmask),
     ]

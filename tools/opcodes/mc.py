@@ -13,10 +13,15 @@ SEPARATOR = ("s_nop 0x77", 0xBF800077)
 ENCODING = re.compile(r"\s*(.*?)\s*; encoding: \[(.*)\]")
 
 
+def wave_size(cpu: str) -> int:
+    return 32 if cpu.startswith("gfx125") else 64
+
+
 def run(cpu: str, flags: list[str], lines: list[str]) -> list[tuple[str, Words] | None]:
     """The first instruction that llvm-mc prints before each separator."""
     program = shutil.which("llvm-mc-22") or "llvm-mc"
-    command = [program, "-triple=amdgcn", f"-mcpu={cpu}", "-mattr=+wavefrontsize64", "-show-encoding", *flags]
+    wave = f"-mattr=+wavefrontsize{wave_size(cpu)}"
+    command = [program, "-triple=amdgcn", f"-mcpu={cpu}", wave, "-show-encoding", *flags]
     done = subprocess.run(command, input="\n".join(lines), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     answers: list[tuple[str, Words] | None] = []
     answer = None

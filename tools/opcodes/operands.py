@@ -59,9 +59,18 @@ IRREGULAR_TYPES = [
     (r"v_cmps?x?_class_(f\d\d)", r"mask \1 b32"),
     (r"v_ldexp_f16", "f16 f16 i16"),
     (r"v_(?:ldexp|trig_preop)_(f\d\d)", r"\1 \1 b32"),
-    (r"v_mad_([iu]64)_.*", r"\1 b32 b32 \1"),
+    (r"v_mad_(?:nc_)?([iu]64)_.*", r"\1 b32 b32 \1"),
     (r"v_mad_[iu]32_[iu]16", "b32 i16 i16 b32"),
+    (r"v_fma_mix\w+_bf16", "f32 bf16"),
     (r"v_(mad|fma)_mix\w+", "f32 f16"),
+    (r"v_cvt_sr_pk_(b?f16)_f32", r"v2\1 f32 f32 b32"),
+    (r"v_cvt_pk_f16_\w+8", "v2f16 i16"),
+    (r"v_cvt_pk_\w+8_f16", "i16 v2f16"),
+    (r"v_cvt_sr_\w+8_f16", "b32 f16 b32"),
+    (r"v_cvt_scale_pk\w+|v_perm_pk16_\w+|v_wmma_ld_scale\w+", "b32"),
+    (r"v_sat_pk4_\w+", "i16 b32"),
+    (r"v_wmma_bf16f32_.*", "bf16 b32 b32 f32"),
+    (r"v_swmmac_bf16f32_.*", "f32 b32"),
     (r"v_cvt_pk(rtz|_rtz)?_f16_f32|s_cvt_pk_rtz_f16_f32", "v2f16 f32"),
     (r"v_cvt_pk_bf16_f32", "v2bf16 f32"),
     (r"v_cvt_pk(?:norm)?_[iu]16_(\w+)", r"v2i16 \1"),
@@ -82,9 +91,10 @@ IRREGULAR_TYPES = [
     (r"v_dot4_f32_\w+", "f32 b32 b32 f32"),
     (r"v_pk_mov_b32", "v2f32"),
     (r"v_pk_\w+_f(\d\d)", r"v2f\1"),
+    (r"v_pk_\w+_bf16", "v2bf16"),
     (r"v_pk_\w+", "v2i16"),
     (r"v_(?:smfmac|swmmac)_([a-z]+\d+)_.*", r"\1 b32"),
-    (r"v_(?:mfma|mfma_scale|wmma)_([a-z]+\d+)_.*", r"\1 b32 b32 \1 b32"),
+    (r"v_(?:mfma|wmma)(?:_scale|_scale16)?_([a-z]+\d+)_.*", r"\1 b32 b32 \1 b32"),
     (r"v_interp_p10(_rtz)?_f16_f32", "f32 f16 f32 f16"),
     (r"v_interp_p2(_rtz)?_f16_f32", "f16 f16 f32"),
     (r"v_interp_p1l._f16", "f32 f32 f16"),
@@ -175,12 +185,12 @@ def scalar_alu(name: str, entry: Found) -> Signature:
             return [], [register, immediate]
         return [register], [immediate]
     has_result = entry.encoding != "sopc" and (
-        len(dwords) > (1 if entry.encoding == "sop1" else 2) or name == "s_getpc_b64"
+        len(dwords) > (1 if entry.encoding == "sop1" else 2) or name in ("s_getpc_b64", "s_get_shader_cycles_u64")
     )
     results, sources = typed_operands(name, dwords, has_result, ("s", "sil"))
     if re.match("s_sendmsg_rtn|s_set_gpr_idx_on", name):
         sources[-1] = Operand("imm16")
-    if re.match("s_(cbranch_g_fork|barrier|get_barrier)", name):
+    if re.match("s_(cbranch_g_fork|barrier|get_barrier|wakeup_barrier)", name):
         for source in sources:
             source.accepts = "si"
     if re.match("s_(movrels|setpc|rfe_b64|cbranch_join)", name):
@@ -212,7 +222,7 @@ def scalar_memory(name: str, dwords: list[int]) -> Signature:
 
 
 def data_share(name: str, dwords: list[int]) -> Signature:
-    returns = bool(re.search("rtn|read|permute|swizzle|consume|append|ordered_count", name))
+    returns = bool(re.search("rtn|read|load|permute|swizzle|consume|append|ordered_count", name))
     dwords = [width for width in dwords if width]
     roles = ["data"] if re.search("addtid|gs_reg", name) else ["addr", "data", "data1"]
     sources = [field(role, width, "va") for role, width in zip(roles, dwords[returns:])]
@@ -220,20 +230,24 @@ def data_share(name: str, dwords: list[int]) -> Signature:
 
 
 def flat(name: str, dwords: list[int]) -> Signature:
-    if not dwords:
+    if not any(dwords):
         return [], []
     rest = {
         "flat": [field("addr", 2, "v")],
         "global": [field("addr", 0, "v"), field("base", 2, "so")],
         "scratch": [field("addr", 1, "vo"), field("base", 1, "so")],
+        "cluster": [field("addr", 0, "v"), field("base", 2, "so")],
+        "tensor": [field("base", 2, "s")],
     }[name.split("_")[0]]
-    if "_lds_" in name:
+    if "async" in name:
+        rest.insert("store" in name, field("lds", 1, "v"))
+    if re.search("_lds_|prefetch|tensor", name):
         return [], rest
     if "addtid" in name:
         return access(name, 1, "v", rest[1:])
     width = dwords[0] if "load" in name else dwords[-len(rest)]
     results, sources = access(name, width, "va", rest, data_at=1)
-    if "load" in name and width == 1 and not name.startswith("flat"):
+    if "load" in name and width == 1 and not re.search("^flat|^cluster|monitor", name):
         results[0].accepts += "o"
     return results, sources
 
@@ -263,6 +277,7 @@ MEMORY: dict[str, Callable[[str, list[int]], Signature]] = {
     "mtbuf": buffer,
     "mimg": image,
     "vsample": image,
+    "tensor": lambda name, dwords: ([], [field("", 4, "s"), field("", 8, "s"), *[field("", 4, "so")] * 2]),
     "exp": lambda name, dwords: ([], [Operand(accepts="vo") for _ in range(4)]),
     "ldsdir": lambda name, dwords: ([Operand()], []),
 }

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 sys.dont_write_bytecode = True
 import mc  # noqa: E402
 from discover import E32, Found, discover  # noqa: E402
-from layouts import CPUS, generation  # noqa: E402
+from layouts import CPUS, GFX125X, generation  # noqa: E402
 from operands import VALU, Operand, signature  # noqa: E402
 from traits import reversed_twin, traits  # noqa: E402
 
@@ -28,11 +28,11 @@ SET_NAMES = dict(
         CPUS,
         (
             "gfx6 gfx7 gfx8 gfx810 gfx9-generic gfx900 gfx904 gfx906 gfx908 gfx90a gfx94-generic gfx942 gfx950 "
-            "gfx1010 gfx1013 gfx1011 gfx1030 gfx11 gfx1150 gfx12"
+            "gfx1010 gfx1013 gfx1011 gfx1030 gfx11 gfx1150 gfx12 gfx1250 gfx1251"
         ).split(),
     )
 )
-FORMATS = "sop1 sop2 sopk sopc sopp smem vop1 vop2 vopc vop3 vop3p vintrp vinterp ldsdir ds flat global scratch mubuf mtbuf mimg exp".split()
+FORMATS = "sop1 sop2 sopk sopc sopp smem vop1 vop2 vopc vop3 vop3p vintrp vinterp ldsdir ds flat global scratch mubuf mtbuf mimg tensor exp".split()
 WHOLE_REGISTERS = ["-mattr=-real-true16"]
 
 
@@ -57,10 +57,9 @@ class Row:
         return self.results + self.sources
 
     def richest_cpu(self) -> str:
-        """The last processor with the widest form."""
-        return max(
-            reversed(self.found), key=lambda cpu: "e64" in self.forms[cpu] or self.found[cpu].encoding not in E32
-        )
+        """The last processor with the widest form. gfx1250 gives some old modifiers new meanings, so it comes last."""
+        cpus = sorted(reversed(self.found), key=lambda cpu: cpu in GFX125X)
+        return max(cpus, key=lambda cpu: "e64" in self.forms[cpu] or self.found[cpu].encoding not in E32)
 
     def sample(self, cpu: str, suffix: str, tail: str = "", changed: tuple[int, str] = (-1, "")) -> str:
         """The instruction in one of its forms. `changed` is an operand's index, and a pattern or file for it."""
@@ -72,7 +71,8 @@ class Row:
                 file = "a"
             first = 0 if file == "s" else 32 * index
             text = f"{file}[{first}:{first + operand.dwords - 1}]"
-            text = {"mask": "vcc", "imm16": "p10"}.get(operand.type, "0x1234" if file == "l" else text)
+            vcc = "vcc" if mc.wave_size(cpu) == 64 else "vcc_lo"
+            text = {"mask": vcc, "imm16": "p10"}.get(operand.type, "0x1234" if file == "l" else text)
             texts.append(text if change in "vsa" else change.format(text))
         if self.name.startswith("v_cmpx") and generation(cpu) >= 10:
             del texts[0]
@@ -116,7 +116,7 @@ def probe_operands(cpu: str, rows: list[Row]) -> None:
 
 def probe_forms(cpu: str, rows: list[Row]) -> None:
     questions: list[tuple[Row, str, str]] = []
-    permute = "quad_perm:[0,1,2,3]"
+    controls = ("quad_perm:[0,1,2,3]", "row_share:1" if generation(cpu) >= 10 else "row_newbcast:1")
     for row in rows:
         entry = row.found[cpu]
         row.forms[cpu] = {"suffix"} if entry.suffixed else set()
@@ -124,11 +124,11 @@ def probe_forms(cpu: str, rows: list[Row]) -> None:
         if entry.encoding in E32:
             questions.append((row, "e64", row.sample(cpu, "_e64")))
         if entry.encoding in E32 and generation(cpu) >= 8:
-            questions += [(row, "dpp", row.sample(cpu, "_dpp", control)) for control in (permute, "row_newbcast:1")]
+            questions += [(row, "dpp", row.sample(cpu, "_dpp", control)) for control in controls]
         if entry.encoding in E32 and 8 <= generation(cpu) <= 10:
             questions.append((row, "sdwa", row.sample(cpu, "_sdwa")))
         if generation(cpu) >= 11:
-            questions.append((row, "e64dpp", row.sample(cpu, "_e64_dpp", permute)))
+            questions += [(row, "e64dpp", row.sample(cpu, "_e64_dpp", control)) for control in controls]
         if generation(cpu) >= 9:
             questions.append((row, "opsel", row.sample(cpu, wide, "op_sel:[0,0]")))
     for (row, form, _), answer in zip(questions, accepted(cpu, [text for *_, text in questions])):
@@ -138,8 +138,8 @@ def probe_forms(cpu: str, rows: list[Row]) -> None:
 
 def probe_halves(rows: list[Row]) -> None:
     """gfx11 prints `.l` after each operand that is half a VGPR; so does gfx12, when asked to."""
-    for cpu in ("gfx1200", "gfx1100"):
-        present = [row for row in rows if cpu in row.found]
+    for cpu in ("gfx1250", "gfx1200", "gfx1100"):
+        present = [row for row in rows if cpu in row.found and not (cpu in GFX125X and "gfx1200" in row.found)]
         texts = [row.sample(cpu, "_e64" if "e64" in row.forms[cpu] else "") for row in present]
         words = [answer[1] if answer else (0xBF800000,) for answer in mc.assemble(cpu, texts, WHOLE_REGISTERS)]
         for row, text in zip(present, mc.disassemble(cpu, words, ["-mattr=+real-true16"])):
@@ -154,14 +154,15 @@ def probe_halves(rows: list[Row]) -> None:
             wide = "e64" in row.forms[cpu] or row.found[cpu].encoding not in E32
             row.forms[cpu] |= {"opsel"} if wide and any(operand.half for operand in row.operands) else set()
         if row.name in ("v_mov_b16", "v_swap_b16"):  # and on gfx12 it reads halves only when asked to
-            row.found["gfx1200"], row.forms["gfx1200"] = row.found["gfx1150"], row.forms["gfx1150"]
+            for cpu in ("gfx1200", *GFX125X):
+                row.found[cpu], row.forms[cpu] = row.found["gfx1150"], row.forms["gfx1150"]
 
 
 def describe_matrices(row: Row) -> None:
     """The widths of these operands depend on the generation, the wave size or a modifier."""
     if "f8f6f4" in row.name:
         row.sources[0].dwords = row.sources[1].dwords = 0
-    if "wmma" in row.traits:
+    if "wmma" in row.traits and "gfx1250" not in row.found:
         sparse, element = "reads_dst" in row.traits, row.name.split("_")[2].replace("i32", "b32")
         negates = "8_" not in row.name
         row.results = [Operand(element, 0)]
@@ -180,6 +181,18 @@ def correct(row: Row) -> None:
         row.sources[0].accepts = "v"
     if row.name == "v_pk_fmac_f16":  # generations disagree on what a constant's high half is
         row.sources[:] = [Operand("v2f16", accepts="vs"), Operand("v2f16")]
+    if row.name in ("v_fmaak_f64", "v_fmamk_f64"):
+        for source in row.sources:
+            source.type, source.dwords = "f64", 2
+    if row.name in ("v_cvt_pk_fp8_f16", "v_cvt_pk_bf8_f16"):  # every constant is a literal
+        row.sources[0].accepts = "vsl"
+    if row.name.startswith("v_wmma_ld_scale"):
+        for source in row.sources:
+            source.accepts = "vsi"
+    if row.name in ("v_cvt_pk_f32_fp8", "v_cvt_pk_f32_bf8"):  # with DPP it gives them gfx942's opcodes
+        row.forms["gfx1251"].discard("dpp")
+    if row.name.startswith("v_wmma_scale"):  # their `neg_lo` lists only the matrices
+        row.sources[2].negates = True
     if row.name in ("v_alignbit_b32", "v_alignbyte_b32"):
         row.traits.remove("clamp")
 

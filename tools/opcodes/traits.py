@@ -11,10 +11,10 @@ TRAITS = {
         r"|v_(pk_)?(add|add3|mul|mac|mad|madak|fma|fmac|fmaak|min|max|med|minimum|maximum|minmax|maxmin|minimummaximum|maximumminimum)3?_(?!legacy_f32).*|v_(mul|mac|mad|fma|fmac)_legacy_f32"
         r"|v_(and|or|xor|xnor|or3|xor3|and_or|xad|sad|sad_hi)_[bu]\d+"
     ),
-    "trans": r"v_(s_)?(rcp|rsq|sqrt|exp|log|sin|cos)_.*",
+    "trans": r"v_(s_)?(rcp|rsq|sqrt|exp|log|sin|cos|tanh)_.*",
     "reads_dst": (
-        r"[sv]_(pk_)?f?mac_.*|v_dot\dc_.*|v_(smfmac|swmmac|swap|swaprel|writelane|permlanex?(16|32))_.*|v_(mad|fma)_mix(lo|hi)_f16"
-        r"|v_cvt_(pkaccum|pk_[fb][pf]8|sr|scalef32_(f16|pk_[fb][pf][48]|sr_[fb][pf]8|sr_pk_fp4))_.*|v_interp_p2_f32"
+        r"[sv]_(pk_)?f?mac_.*|v_dot\dc_.*|v_(smfmac|swmmac|swap|swaprel|writelane|permlanex?(16|32))_.*|v_(mad|fma)_mix(lo|hi)_b?f16"
+        r"|v_cvt_(pkaccum|pk_[fb][pf]8(?!_f16)|sr(?!_pk)|scalef32_(f16|pk_[fb][pf][48]|sr_[fb][pf]8|sr_pk_fp4))_.*|v_interp_p2_f32"
         r"|s_(addk|mulk|cmov|cmovk|bitset[01]|subvector)_.*|(?!t?buffer_load_format_d16_x).*_(load|read)_.*d16.*"
     ),
     "reads_scc": r"s_(addc|subb|cselect|cmov|cmovk)_.*|s_cbranch_scc[01]",
@@ -25,16 +25,16 @@ TRAITS = {
     "reads_vcc": r"v_div_fmas_.*|s_cbranch_vccn?z",
     "reads_m0": (
         r"[sv]_movrel.*|v_swaprel_b32|s_sendmsg(halt)?|s_ttracedata|s_set_gpr_idx_(on|idx|mode)|v_interp_(mov|p1|p2|p1l.|p2_legacy)_f(16|32)"
-        r"|lds_.*|ds_(gws_.*|append|consume|ordered_count|.*addtid.*)|.*_(load|store)_lds_.*"
+        r"|lds_.*|ds_(gws_.*|append|consume|ordered_count|.*addtid.*)|.*_(load|store)_lds_.*|cluster_.*"
     ),
     "writes_m0": r"s_set_gpr_idx_(on|idx|mode)",
     "reads_exec": r"s_.*(saveexec|wrexec).*|s_cbranch_(execn?z|._fork|join)|s_subvector.*|s_sendmsg(halt)?",
     "writes_exec": r"s_.*(saveexec|wrexec).*|v_cmps?x_.*|s_cbranch_(._fork|join)|s_subvector.*",
-    "atomic": r".*_atomic_.*|ds_(?!read|write|nop|swizzle|b?permute|gws).*",
+    "atomic": r".*_atomic_.*|ds_(?!read|load|write|nop|swizzle|b?permute|gws).*",
     "load": r".*_load(_.*)?|ds_read.*|image_(sample|gather|bvh|get).*",
-    "store": r".*_store(_.*)?|ds_write.*",
+    "store": r".*_store(_.*)?|ds_write.*|tensor_(save|stop)",
     "mfma": r"v_s?mfma(?!_ld)c?_.*|v_smfmac_.*",
-    "wmma": r"v_s?wmmac?_.*",
+    "wmma": r"v_s?wmmac?_(?!ld_).*",
     "dot": r"v_dot.*",
     "branch": r"s_branch|s_cbranch_(?!g_fork|join).*|s_call_b64|s_subvector.*",
     "mix": r"v_(mad|fma)_mix.*",
@@ -43,6 +43,7 @@ TRAITS = {
     "bvh": r"image_bvh.*",
     "two_offsets": r"ds_(read|write|wrxchg)2(st64)?_.*",
     "gds_only": r"ds_(gws_.*|ordered_count|.*gs_reg_rtn)",
+    "async": r".*_async_.*",
     "d16_format": r"t?buffer_(load|store)_format_d16_x.*",
 }
 MIRRORED = {"lt": "gt", "le": "ge", "nlt": "ngt", "nle": "nge"}

@@ -1,10 +1,12 @@
 //! Inline constants and literals.
 
-use crate::{Features, Target, Type};
+use crate::{Features, Form, Inst, Operand, Target, Type, op, operand_type};
 
 /// The source code that stands for a literal dword after the instruction.
 pub(crate) const LITERAL: u32 = 255;
-const ZERO: u32 = 128;
+/// The same for two dwords, on processors that have such literals.
+pub(crate) const LITERAL_64: u32 = 254;
+pub(crate) const ZERO: u32 = 128;
 const FIRST_FLOAT: u32 = 240;
 
 pub(crate) const FLOAT_NAMES: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
@@ -63,6 +65,32 @@ pub fn is_inline(bits: u64, ty: Type, target: &Target) -> bool {
 /// Whether a 32-bit literal can give the operand this value.
 pub fn fits_literal(bits: u64, ty: Type, target: &Target) -> bool {
     from_literal(to_literal(bits, ty, target), ty, target) == truncate(bits, ty, target)
+}
+
+/// Whether the number can be written with 32 bits, signed or not.
+pub(crate) fn fits_32_bits(bits: u64) -> bool {
+    (i32::MIN.into()..=u32::MAX.into()).contains(&(bits as i64))
+}
+
+/// Whether operand `index` is encoded as a 64-bit literal.
+pub(crate) fn is_wide_literal(inst: &Inst, index: usize, target: &Target) -> bool {
+    if !target.has(Features::LITERAL_64) || !(inst.form == Form::E32 || inst.op.format().is_salu()) {
+        return false;
+    }
+    let ty = operand_type(inst, index);
+    let is_wide = match inst.operands[index] {
+        Operand::Off | Operand::Reg(_) => false,
+        Operand::Symbol(_) => true,
+        Operand::Imm(_) if inst.mods.lit64 & crate::form::op_sel_bit(inst, index) != 0 => true,
+        Operand::Imm(bits) if matches!(inst.op, op::V_FMAAK_F64 | op::V_FMAMK_F64) => {
+            inst.op.operands()[index].role == crate::Role::Literal || !is_inline(bits, ty, target)
+        }
+        Operand::Imm(bits) if is_inline(bits, ty, target) => false,
+        Operand::Imm(bits) if ty == Type::F64 => bits as u32 != 0,
+        // As in LLVM, the short literal is kept for values that do not depend on how it is extended.
+        Operand::Imm(bits) => bits > i32::MAX as u64,
+    };
+    is_wide && ty.bits(target) == 64
 }
 
 pub(crate) fn inline_code(bits: u64, ty: Type, target: &Target) -> Option<u32> {

@@ -9,17 +9,21 @@
 //! | `s_waitcnt_vscnt` | | `null`, count |
 //! | VALU | `vdst`, then the carry or flag | as in assembly, vcc too; no accumulator for `v_mac`, `v_fmac` |
 //! | `v_cmp`, `v_cmpx` | the lane mask; for `v_cmpx` from gfx10 on, `Off` | two |
-//! | VOPD | X's, Y's | X's, Y's |
+//! | VOPD | X's, Y's | X's, Y's; `v_dual_bitop2_b32` is `v_bitop3_b32` with a third source of 0 |
 //! | Scalar load | `sdata` | `sbase`, `soffset` or `Off` (the constant is `mods.offset`) |
 //! | DS | `vdst`, if any | `addr`, `data0`, `data1`, as the opcode has them |
-//! | `flat_*` | load: `vdst`; atomic: `vdst` or `Off` | `vaddr`; then for a store or atomic `vdata` |
+//! | `flat_*` | load: `vdst`; atomic: `vdst` or `Off` | `vaddr`; then for a store or atomic `vdata`; on gfx1250 maybe `saddr` |
 //! | `global_*`, `scratch_*` | the same | `vaddr` or `Off`, (`vdata`), `saddr` or `Off` |
+//! | `*_load_async_to_lds_*` | | the LDS address, `vaddr`, `saddr` or `Off` |
+//! | `*_store_async_from_lds_*` | | `vaddr`, the LDS address, `saddr` or `Off` |
+//! | `tensor_load_to_lds` and kin | | four groups of descriptors; the last two may both be `Off` |
+//! | `v_wmma_scale*` | `vdst` | A, B, C, A's scales, B's scales |
 //! | Buffer | the same; an atomic's starts where `vdata` does | (`vdata`), `vaddr` or `Off`, `srsrc`, `soffset` |
 //! | Image | the same | (`vdata`), `srsrc`, (`ssamp`), then one address tuple or several (NSA) |
 //! | `v_interp_p1_f32` and kin | `vdst` | as in assembly, without the attribute (`mods.attr`) |
 //! | `exp` | | four, each a VGPR or `Off` |
 
-use crate::{Modifiers, Op, Operand, Role, Traits};
+use crate::{Format, Modifiers, Op, Operand, Role, Traits};
 use smallvec::SmallVec;
 
 /// Which of an opcode's encodings an instruction uses.
@@ -80,7 +84,15 @@ impl Inst {
 
     /// The operand in this role, if the opcode has one.
     pub fn operand(&self, role: Role) -> Option<Operand> {
-        self.operands.get(self.op.operands().iter().position(|info| info.role == role)?).copied()
+        match self.op.operands().iter().position(|info| info.role == role) {
+            Some(index) => self.operands.get(index).copied(),
+            None => self.flat_base().filter(|_| role == Role::Base),
+        }
+    }
+
+    /// The SGPR base of a `flat_*` instruction, which follows the operands that the table lists.
+    pub(crate) fn flat_base(&self) -> Option<Operand> {
+        self.operands.get(self.op.operands().len()).filter(|_| self.op.format() == Format::Flat).copied()
     }
 
     /// Whether this is an atomic that returns the old value.
@@ -89,13 +101,19 @@ impl Inst {
     }
 
     /// The two instructions of a VOPD pair. Both read their sources before either writes.
+    /// Those of VOPD3 are in [`Form::Plain`], with their modifiers.
     pub fn halves(&self) -> Option<[Inst; 2]> {
         let Form::Dual(y) = self.form else { return None };
         let (x_sources, y_sources) = self.sources().split_at_checked(self.op.sources().len())?;
-        let half = |op: Op, destination: Operand, sources: &[Operand]| {
+        let form = if self.mods.vopd3 { Form::Plain } else { Form::E32 };
+        let half = |op: Op, destination: Operand, sources: &[Operand], neg: u8, bitop3: u8| {
             let operands = std::iter::once(destination).chain(sources.iter().copied()).collect();
-            Inst { op, form: Form::E32, operands, mods: Modifiers::default() }
+            Inst { op, form, operands, mods: Modifiers { neg, bitop3, ..Modifiers::default() } }
         };
-        Some([half(self.op, *self.operands.first()?, x_sources), half(y, *self.operands.get(1)?, y_sources)])
+        let (neg, split) = (self.mods.neg, x_sources.len());
+        Some([
+            half(self.op, *self.operands.first()?, x_sources, neg & ((1 << split) - 1), 0),
+            half(y, *self.operands.get(1)?, y_sources, neg >> split, self.mods.bitop3),
+        ])
     }
 }

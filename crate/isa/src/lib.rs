@@ -17,6 +17,7 @@ mod target;
 mod text;
 mod timing;
 mod validate;
+pub mod vgpr_msb;
 pub mod vopd;
 
 /// A constant for each opcode, usable in patterns.

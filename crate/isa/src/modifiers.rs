@@ -23,12 +23,18 @@ pub struct Modifiers {
     pub op_sel_hi: u8,
     pub clamp: bool,
     pub omod: Omod,
+    /// `lit64(x)`: a mask of sources that take a 64-bit literal, although a shorter encoding would do.
+    pub lit64: u8,
+    /// A pair is in the 96-bit encoding. Its `neg` counts X's sources and then Y's, and its `bitop3` is Y's.
+    pub vopd3: bool,
 
     /// In bytes, on every generation. In `ds_read2` and `ds_write2` it is `offset0`, in elements.
     pub offset: i32,
     pub offset1: u8,
     /// A gfx9 scalar load encodes its constant offset beside its SGPR offset, although the constant is zero.
     pub zero_offset: bool,
+    /// The offset register (a VGPR, or a scalar load's SGPR) counts in units of the access's size.
+    pub scale_offset: bool,
     pub cache: Cache,
     pub offen: bool,
     pub idxen: bool,
@@ -73,6 +79,16 @@ pub struct Modifiers {
     pub byte_sel: u8,
     /// The truth table of `v_bitop3`.
     pub bitop3: u8,
+    /// Which of the scales in its second source `v_cvt_scale_pk*` uses.
+    pub scale_sel: u8,
+    /// The elements of A and of B in an `f8f6f4` WMMA. From 0 on: fp8, bf8, fp6, bf6, fp4.
+    pub matrix_fmt: [u8; 2],
+    /// For A and B: 1 takes the scales from lanes 16 to 31.
+    pub matrix_scale: [u8; 2],
+    /// For A and B, the type of the scales. From 0 on: E8, E5M3, E4M3.
+    pub matrix_scale_fmt: [u8; 2],
+    /// For A and B: a hint that the next WMMA reads the same matrix.
+    pub matrix_reuse: [bool; 2],
 
     /// An export's target (see [`crate::export`]).
     pub export_target: u8,
@@ -197,6 +213,8 @@ impl Cache {
     pub const SCOPE_SE: Cache = Cache(1 << 3);
     pub const SCOPE_DEV: Cache = Cache(2 << 3);
     pub const SCOPE_SYS: Cache = Cache(3 << 3);
+    /// `nv`, on gfx1250: the data is not volatile, so invalidations and write-backs may pass it over.
+    pub const NV: Cache = Cache(1 << 5);
 
     pub fn contains(self, bits: Cache) -> bool {
         self.0 & bits.0 == bits.0

@@ -38,6 +38,8 @@ pub enum Format {
     Mubuf,
     Mtbuf,
     Mimg,
+    /// Copies of whole tiles between memory and LDS, described by SGPRs alone.
+    Tensor,
     Exp,
 }
 
@@ -152,6 +154,8 @@ pub enum Role {
     /// An SGPR offset.
     Offset,
     Sampler,
+    /// A VGPR that holds where in LDS an asynchronous copy writes or reads.
+    LdsAddress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -210,6 +214,8 @@ bitflags::bitflags! {
         const GDS_ONLY = 1 << 24;
         /// A buffer access with 16-bit components, which `Features::UNPACKED_D16` widens.
         const D16_FORMAT = 1 << 25;
+        /// Counts on `asynccnt`.
+        const ASYNC = 1 << 26;
     }
 }
 
@@ -315,13 +321,23 @@ impl Op {
     /// The modifiers of an instruction that is written with none.
     pub fn default_modifiers(self) -> Modifiers {
         let packed = self.format() == Format::Vop3p && !self.is(Traits::MIX | Traits::MFMA | Traits::WMMA);
-        let packed = packed && !self.name().starts_with("v_accvgpr");
+        let packed = packed && !self.name().starts_with("v_accvgpr") && !self.loads_scales();
         Modifiers {
             op_sel_hi: if packed { (1 << self.sources().len()) - 1 } else { 0 },
             gds: self.is(Traits::GDS_ONLY),
             lds: self == crate::op::BUFFER_STORE_LDS_DWORD,
             ..Modifiers::default()
         }
+    }
+
+    /// Whether it only hands scales to the WMMA that follows.
+    pub(crate) fn loads_scales(self) -> bool {
+        matches!(self, crate::op::V_WMMA_LD_SCALE_PAIRED_B32 | crate::op::V_WMMA_LD_SCALE16_PAIRED_B64)
+    }
+
+    /// Whether a 64-bit source can be any constant: in the SALU, or in [`crate::Form::E32`].
+    pub fn takes_64_bit_literal(self, target: &Target) -> bool {
+        target.has(Features::LITERAL_64) && (self.format().is_salu() || self.has_e32(target))
     }
 
     fn has_form(self, form: table::Forms, target: &Target) -> bool {

@@ -34,6 +34,9 @@ impl Reg {
     pub const TBA: Reg = Reg::sgpr(132, 2);
     pub const TMA: Reg = Reg::sgpr(134, 2);
     // The rest are read-only values rather than storage. Like `NULL`, each fits an operand of any width.
+    /// As a 64-bit operand, the whole address.
+    pub const FLAT_SCRATCH_BASE_LO: Reg = Reg::sgpr(230, 1);
+    pub const FLAT_SCRATCH_BASE_HI: Reg = Reg::sgpr(231, 1);
     pub const SHARED_BASE: Reg = Reg::sgpr(235, 1);
     pub const SHARED_LIMIT: Reg = Reg::sgpr(236, 1);
     pub const PRIVATE_BASE: Reg = Reg::sgpr(237, 1);
@@ -91,7 +94,7 @@ impl Reg {
 
     /// Whether this is `null`, an aperture or another value that has no width of its own.
     pub fn fits_any_width(self) -> bool {
-        self.file == File::Sgpr && (self.index == Reg::NULL.index || self.index >= Reg::SHARED_BASE.index)
+        self.file == File::Sgpr && (self.index == Reg::NULL.index || self.index >= Reg::FLAT_SCRATCH_BASE_LO.index)
     }
 }
 

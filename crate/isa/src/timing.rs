@@ -111,6 +111,7 @@ fn class_of(op: Op) -> Class {
         Format::Smem => Class::ScalarMemory,
         Format::Ds | Format::Ldsdir => Class::Lds,
         Format::Exp => Class::Export,
+        Format::Tensor => Class::VectorMemory,
         format if format.is_vmem() => Class::VectorMemory,
         _ if op.is(Traits::BRANCH) => Class::Branch,
         format if format.is_salu() && has_type(Type::is_float) => Class::ScalarFloat,

@@ -1,31 +1,78 @@
 //! Dual issue: two VALU instructions in one, on gfx11 and gfx12 in wave32.
+//!
+//! The halves of VOPD are in [`Form::E32`]. Those of gfx1250's VOPD3 are in [`Form::Plain`]: they may have three
+//! sources, `neg`, any lane mask and any two destinations, but no literal.
 
 use crate::validate::scalar_reads;
-use crate::{Error, Features, Form, Generation, Inst, Modifiers, Op, Role, Target, Traits, op};
+use crate::{Accepts, Error, Features, File, Form, Generation, Inst, Modifiers, Op, Operand, Reg, Role, Target};
+use crate::{Operands, Traits, Type, op, vgpr_msb};
 
-/// By VOPD opcode. Those from 16 on can only be Y.
-pub(crate) const COMPONENTS: [(u32, Op); 17] = [
-    (0, op::V_FMAC_F32),
-    (1, op::V_FMAAK_F32),
-    (2, op::V_FMAMK_F32),
-    (3, op::V_MUL_F32),
-    (4, op::V_ADD_F32),
-    (5, op::V_SUB_F32),
-    (6, op::V_SUBREV_F32),
-    (7, op::V_MUL_LEGACY_F32),
-    (8, op::V_MOV_B32),
-    (9, op::V_CNDMASK_B32),
-    (10, op::V_MAX_F32),
-    (11, op::V_MIN_F32),
-    (12, op::V_DOT2C_F32_F16),
-    (13, op::V_DOT2C_F32_BF16),
-    (16, op::V_ADD_NC_U32),
-    (17, op::V_LSHLREV_B32),
-    (18, op::V_AND_B32),
+// Slots, as masks.
+pub(crate) const X: u8 = 1;
+pub(crate) const Y: u8 = 2;
+const BOTH: u8 = X | Y;
+
+/// The opcode, the operation, and the slots that it fits: in VOPD on RDNA, in VOPD on gfx1250, and in VOPD3.
+#[rustfmt::skip]
+const COMPONENTS: [(u8, Op, [u8; 3]); 29] = [
+    (0,  op::V_FMAC_F32,       [BOTH, BOTH, BOTH]),
+    (1,  op::V_FMAAK_F32,      [BOTH, BOTH, 0]),
+    (2,  op::V_FMAMK_F32,      [BOTH, BOTH, 0]),
+    (3,  op::V_MUL_F32,        [BOTH, BOTH, BOTH]),
+    (4,  op::V_ADD_F32,        [BOTH, BOTH, BOTH]),
+    (5,  op::V_SUB_F32,        [BOTH, BOTH, BOTH]),
+    (6,  op::V_SUBREV_F32,     [BOTH, BOTH, BOTH]),
+    (7,  op::V_MUL_LEGACY_F32, [BOTH, BOTH, BOTH]),
+    (8,  op::V_MOV_B32,        [BOTH, BOTH, BOTH]),
+    (9,  op::V_CNDMASK_B32,    [BOTH, BOTH, BOTH]),
+    (10, op::V_MAX_F32,        [BOTH, BOTH, BOTH]),
+    (11, op::V_MIN_F32,        [BOTH, BOTH, BOTH]),
+    (12, op::V_DOT2C_F32_F16,  [BOTH, 0,    0]),
+    (13, op::V_DOT2C_F32_BF16, [BOTH, 0,    0]),
+    (16, op::V_ADD_NC_U32,     [Y,    Y,    BOTH]),
+    (17, op::V_LSHLREV_B32,    [Y,    Y,    BOTH]),
+    (18, op::V_AND_B32,        [Y,    0,    0]),
+    (18, op::V_BITOP3_B32,     [0,    0,    Y]),
+    (19, op::V_FMA_F32,        [0,    0,    BOTH]),
+    (20, op::V_SUB_NC_U32,     [0,    Y,    BOTH]),
+    (21, op::V_LSHRREV_B32,    [0,    Y,    BOTH]),
+    (22, op::V_ASHRREV_I32,    [0,    Y,    BOTH]),
+    (23, op::V_MAX_I32,        [0,    Y,    Y]),
+    (24, op::V_MIN_I32,        [0,    Y,    Y]),
+    (32, op::V_FMA_F64,        [0,    0,    X]),
+    (33, op::V_ADD_F64,        [0,    0,    X]),
+    (34, op::V_MUL_F64,        [0,    0,    X]),
+    (35, op::V_MAX_F64,        [0,    0,    X]),
+    (36, op::V_MIN_F64,        [0,    0,    X]),
 ];
 
+/// What VOPD3 does as `v_dual_bitop2_b32`, with its truth table.
+const LOGIC: [(Op, u8); 4] =
+    [(op::V_AND_B32, 0x40), (op::V_OR_B32, 0x54), (op::V_XOR_B32, 0x14), (op::V_XNOR_B32, 0x41)];
+
+const SOURCE_PORTS: [Role; 3] = [Role::Src0, Role::Src1, Role::Src2];
+
 pub(crate) fn opcode(op: Op) -> Option<u32> {
-    COMPONENTS.iter().find(|component| component.1 == op).map(|component| component.0)
+    COMPONENTS.iter().find(|row| row.1 == op).map(|row| row.0.into())
+}
+
+/// The slots that a half in this form fits.
+fn slots(op: Op, form: Form, target: &Target) -> u8 {
+    let column = match (form, target.has(Features::VOPD3)) {
+        (Form::E32, is_gfx1250) => usize::from(is_gfx1250),
+        (Form::Plain, true) => 2,
+        _ => return 0,
+    };
+    COMPONENTS.iter().find(|row| row.1 == op).map_or(0, |row| row.2[column])
+}
+
+pub(crate) fn by_opcode(opcode: u32, slot: u8, form: Form, target: &Target) -> Option<Op> {
+    let numbered = COMPONENTS.iter().filter(|row| u32::from(row.0) == opcode);
+    numbered.map(|row| row.1).find(|&op| slots(op, form, target) & slot != 0)
+}
+
+pub(crate) fn by_name(wanted: &str, target: &Target) -> Option<Op> {
+    COMPONENTS.iter().map(|row| row.1).find(|&op| name(op, target) == wanted || op.name()[2..] == *wanted)
 }
 
 /// What follows `v_dual_`.
@@ -33,49 +80,78 @@ pub(crate) fn name(op: Op, target: &Target) -> &'static str {
     match op {
         op::V_DOT2C_F32_F16 => "dot2acc_f32_f16",
         op::V_DOT2C_F32_BF16 => "dot2acc_f32_bf16",
+        op::V_BITOP3_B32 => "bitop2_b32",
         _ => &op.mnemonic(target)[2..],
     }
 }
 
-fn can_be_x(op: Op) -> bool {
-    opcode(op).is_some_and(|opcode| opcode < 16)
+/// How many of a half's operands its text shows.
+pub(crate) fn spelt_operands(half: &Inst) -> usize {
+    let hides_last = half.op == op::V_BITOP3_B32 || half.op == op::V_CNDMASK_B32 && half.form == Form::E32;
+    half.operands.len() - usize::from(hides_last)
 }
 
-pub fn can_be_y(op: Op) -> bool {
-    opcode(op).is_some()
+/// Whether [`pair`] takes this opcode beside some other.
+pub fn can_pair(op: Op, target: &Target) -> bool {
+    let is_logic = target.has(Features::VOPD3) && LOGIC.iter().any(|row| row.0 == op);
+    is_logic || slots(op, Form::E32, target) | slots(op, Form::Plain, target) != 0
 }
 
-/// Fuses `first` and the `second` that follows it, in whichever slots they fit. `None` if they cannot issue together,
-/// or `second` needs the result of `first`. Both must already be in [`Form::E32`].
+/// Fuses `first` and the `second` that follows it, in whichever slots they fit, as VOPD or else as VOPD3. `None` if
+/// they cannot issue together, or `second` needs the result of `first`. Both must be in their narrowest form.
 pub fn pair(first: &Inst, second: &Inst, target: &Target) -> Option<Inst> {
-    let plain = |inst: &Inst| inst.form == Form::E32 && can_be_y(inst.op) && inst.mods == Modifiers::default();
-    if !plain(first) || !plain(second) {
+    if reads_result(second, first) {
         return None;
     }
-    let result = first.operands.first()?.reg()?;
-    if second.sources().iter().any(|source| source.reg().is_some_and(|reg| reg.overlaps(result))) {
-        return None;
+    let is_narrow = |inst: &Inst| inst.form == Form::E32 && inst.mods == Modifiers::default();
+    let narrow = if is_narrow(first) && is_narrow(second) { in_either_order(first, second, target) } else { None };
+    if narrow.is_some() || !target.has(Features::VOPD3) {
+        return narrow;
     }
-    let (x, y) = if can_be_x(first.op) { (first, second) } else { (second, first) };
-    (check(x, y, target).is_ok() && !loses_interlock(x, y, target) && !shares_source(x, y)).then(|| join(x, y))
+    in_either_order(&widened(first)?, &widened(second)?, target)
 }
 
-/// gfx12 lets both halves read one VGPR through one port, but LLVM 22's assembler takes that only of two moves.
-fn shares_source(x: &Inst, y: &Inst) -> bool {
-    let is_shared = |role| vgpr_at(x, role).is_some_and(|vgpr| vgpr_at(y, role) == Some(vgpr));
-    [x.op, y.op] != [op::V_MOV_B32; 2] && [Role::Src0, Role::Src1, Role::Src2].into_iter().any(is_shared)
+fn in_either_order(first: &Inst, second: &Inst, target: &Target) -> Option<Inst> {
+    let fits = |&(x, y): &(&Inst, &Inst)| check(x, y, target).is_ok() && is_safe(x, y, target);
+    let pair = [(first, second), (second, first)].into_iter().find(fits).map(|(x, y)| join(x, y))?;
+    (!target.has(Features::VGPR_MSB) || vgpr_msb::needs(&pair).is_ok()).then_some(pair)
 }
 
-/// Such a pair can be encoded, but may read a fresh result too early.
-fn loses_interlock(x: &Inst, y: &Inst, target: &Target) -> bool {
-    let share_parity =
-        |role| matches!((vgpr_at(x, role), vgpr_at(y, role)), (Some(a), Some(b)) if a != b && a % 2 == b % 2);
-    target.has(Features::VOPD_INTERLOCK_HAZARD) && (share_parity(Role::Src0) || share_parity(Role::Src1))
+/// The instruction as a half of VOPD3.
+fn widened(inst: &Inst) -> Option<Inst> {
+    let mut half = matches!(inst.form, Form::E32 | Form::Plain).then(|| Inst { form: Form::Plain, ..inst.clone() })?;
+    if let Some(&(_, table)) = LOGIC.iter().find(|row| row.0 == inst.op) {
+        (half.op, half.mods.bitop3) = (op::V_BITOP3_B32, table);
+        half.operands.push(Operand::Imm(0));
+    }
+    Some(half)
 }
 
-pub(crate) fn join(x: &Inst, y: &Inst) -> Inst {
+fn reads_result(reader: &Inst, writer: &Inst) -> bool {
+    let result = writer.operands.first().and_then(|result| result.reg());
+    reader.sources().iter().any(|source| source.reg().zip(result).is_some_and(|(reg, result)| reg.overlaps(result)))
+}
+
+/// Whether a pair that can be encoded also does what its halves would, and LLVM 22's assembler takes it.
+fn is_safe(x: &Inst, y: &Inst, target: &Target) -> bool {
+    let ports = || SOURCE_PORTS.into_iter().filter_map(|port| Some((port, vgpr_at(x, port)?, vgpr_at(y, port)?)));
+    let shares_source = [x.op, y.op] != [op::V_MOV_B32; 2] && ports().any(|(_, a, b)| a == b);
+    if target.has(Features::VOPD3) {
+        // These take two cycles, in the second of which Y would see X's result.
+        let is_split = shares_source || x.op.operands()[0].ty == Type::F64;
+        return !(is_split && reads_result(y, x)) && ports().all(|(_, a, b)| a.index / 256 == b.index / 256);
+    }
+    // Such a pair may read a fresh result too early.
+    let loses_interlock = |(port, a, b): (Role, Reg, Reg)| port != Role::Src2 && a != b && a.index % 2 == b.index % 2;
+    !shares_source && !(target.has(Features::VOPD_INTERLOCK_HAZARD) && ports().any(loses_interlock))
+}
+
+/// The pair of two halves, which are both in [`Form::E32`] or both in [`Form::Plain`]. It checks nothing.
+pub fn join(x: &Inst, y: &Inst) -> Inst {
     let operands = [x.destinations(), y.destinations(), x.sources(), y.sources()].concat();
-    Inst { form: Form::Dual(y.op), ..Inst::new(x.op, &operands) }
+    let neg = x.mods.neg | y.mods.neg << x.sources().len();
+    let mods = Modifiers { vopd3: x.form == Form::Plain, neg, bitop3: y.mods.bitop3, ..Modifiers::default() };
+    Inst { op: x.op, form: Form::Dual(y.op), operands: Operands::from_slice(&operands), mods }
 }
 
 /// The rules that tie the two halves together.
@@ -83,35 +159,70 @@ pub(crate) fn check(x: &Inst, y: &Inst, target: &Target) -> Result<(), Error> {
     if !target.has(Features::VOPD) || !target.is_wave32() {
         return Err("dual issue needs gfx11 or later, in wave32".into());
     }
-    if !can_be_x(x.op) || !can_be_y(y.op) {
+    if slots(x.op, x.form, target) & X == 0 || slots(y.op, y.form, target) & Y == 0 {
         return Err("these opcodes cannot issue together".into());
     }
-    let both_moves = x.op == op::V_MOV_B32 && y.op == x.op && target.generation() == Generation::Gfx12;
-    let ports = [(Role::Dst, 2), (Role::Src0, 4), (Role::Src1, 4), (Role::Src2, 2)];
-    for (role, banks) in ports.into_iter().filter(|port| port.0 == Role::Dst || !both_moves) {
-        let may_share = role != Role::Dst && target.generation() == Generation::Gfx12;
-        let conflict = |(a, b): (u16, u16)| a % banks == b % banks && !(may_share && a == b);
-        if vgpr_at(x, role).zip(vgpr_at(y, role)).is_some_and(conflict) {
-            return Err("the two halves use the same VGPR bank for one operand".into());
-        }
+    let is_wide = x.form == Form::Plain;
+    if is_wide {
+        [x, y].into_iter().try_for_each(check_wide_half)?;
     }
+    check_banks(x, y, target)?;
     let mut reads = scalar_reads(x, target);
     reads.extend(scalar_reads(y, target));
     reads.sort_unstable();
     reads.dedup();
-    if reads.len() > 2 || reads.iter().filter(|read| read.is_literal()).count() > 1 {
+    let literals = reads.iter().filter(|read| read.is_literal()).count();
+    if is_wide && literals > 0 {
+        return Err("a pair with a literal must fit the 64-bit encoding".into());
+    }
+    if reads.len() > 2 || literals > 1 {
         return Err("the two halves may read two scalar values in all, at most one of them a literal".into());
     }
     Ok(())
 }
 
+fn check_wide_half(half: &Inst) -> Result<(), &'static str> {
+    let is_logic = half.op == op::V_BITOP3_B32;
+    let mut allowed = Modifiers { bitop3: half.mods.bitop3 * u8::from(is_logic), ..Modifiers::default() };
+    for (index, (source, info)) in half.sources().iter().zip(half.op.sources()).enumerate() {
+        let fits = match index {
+            2 if is_logic => *source == Operand::Imm(0),
+            _ if info.ty == Type::LaneMask => source.is_in(File::Sgpr),
+            _ => index == 0 || source.is_in(File::Vgpr),
+        };
+        if !fits {
+            return Err("only the first source of each half may be a scalar");
+        }
+        allowed.neg |= half.mods.neg & u8::from(info.accepts.contains(Accepts::NEG_ABS)) << index;
+    }
+    if half.mods == allowed { Ok(()) } else { Err("a pair does not take this modifier") }
+}
+
+fn check_banks(x: &Inst, y: &Inst, target: &Target) -> Result<(), &'static str> {
+    let (is_wide, is_gfx12) = (x.form == Form::Plain, target.generation() == Generation::Gfx12);
+    let both_moves = x.op == op::V_MOV_B32 && y.op == x.op && is_gfx12;
+    for (port, banks) in [(Role::Dst, 2), (Role::Src0, 4), (Role::Src1, 4), (Role::Src2, if is_wide { 4 } else { 2 })] {
+        let Some((a, b)) = vgpr_at(x, port).zip(vgpr_at(y, port)) else { continue };
+        let share_bank = (a.index..a.end()).any(|index| index % banks == b.index % banks);
+        let is_conflict = match port {
+            Role::Dst if is_wide => a.overlaps(b),
+            Role::Dst => share_bank,
+            _ => share_bank && !both_moves && !(is_gfx12 && a == b),
+        };
+        if is_conflict {
+            return Err("the two halves use the same VGPR bank for one operand");
+        }
+    }
+    Ok(())
+}
+
 /// The VGPR that goes through one port. Accumulators and the addend of `v_fmamk` use the third.
-fn vgpr_at(inst: &Inst, port: Role) -> Option<u16> {
+fn vgpr_at(inst: &Inst, port: Role) -> Option<Reg> {
     let role = match port {
         Role::Src2 if inst.op.is(Traits::READS_DST) => Role::Dst,
         Role::Src2 if inst.op == op::V_FMAMK_F32 => Role::Src1,
         Role::Src1 if inst.op == op::V_FMAMK_F32 => return None,
         role => role,
     };
-    inst.operand(role)?.reg().filter(|reg| reg.is_vector()).map(|reg| reg.index)
+    inst.operand(role)?.reg().filter(|reg| reg.is_vector())
 }

@@ -64,7 +64,7 @@ fn each_fault_has_a_row() {
     let features = llvm_feature_names()
         .filter(is_ours)
         .filter(|name| is_fault(&flag_name(name)) || Treatment::of(name) == Treatment::Erratum);
-    let flags = Features::all().iter_names().map(|(name, _)| name.to_string()).filter(|name| is_fault(name));
+    let flags = Features::NAMED.iter().map(|(name, _)| name.to_string()).filter(|name| is_fault(name));
     let missing: Vec<String> = features.map(flag_name).chain(flags).filter(|name| !listed.contains(name)).collect();
     assert!(missing.is_empty(), "docs/hardware.md has no row for {missing:?}");
 }

@@ -3,7 +3,7 @@
 
 mod samples;
 
-use gfxc_isa::{Cursor, Expression, Features, Inst, Op, PROCESSORS, Symbols, Target};
+use gfxc_isa::{Cursor, Expression, Features, Inst, Op, PROCESSORS, Processor, Symbols, Target};
 use gfxc_isa::{Treatment, decode, encode, llvm_feature_names, op, parse, print, size, validate};
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -67,8 +67,10 @@ fn compare(inst: &Inst, text: &str, theirs: Option<(String, Vec<u8>)>, target: &
     if bytes != their_bytes {
         return Err(format!("we encode {bytes:02x?}, llvm-mc {their_bytes:02x?}"));
     }
-    // llvm-mc leaves the suffix off `v_nop_e64`, and its own text would then be the 32-bit form.
-    if text != their_text && text != format!("{their_text}_e64") {
+    // llvm-mc leaves the suffix off `v_nop_e64` and a few more, and its own text would then be the 32-bit form.
+    let their_text = their_text.replace("  ", " ");
+    let is_unsuffixed = matches!(inst.op, op::V_CVT_PK_F16_FP8 | op::V_CVT_PK_F16_BF8) || inst.operands.is_empty();
+    if text != their_text && !(is_unsuffixed && text.replacen("_e64", "", 1) == their_text) {
         return Err(format!("llvm-mc prints {their_text}"));
     }
     if size(inst, target) as usize != bytes.len() {
@@ -114,7 +116,7 @@ fn agrees_with_llvm_mc() {
     targets.dedup_by_key(|target| target.processor.instruction_set);
     let wave64 =
         ["gfx1030", "gfx1100", "gfx1200"].map(|name| Target { wave_size: 64, ..Target::from_id(name).unwrap() });
-    targets.push(Target::from_id("gfx1200").unwrap().naming_halves());
+    targets.extend(["gfx1200", "gfx1250"].map(|name| Target::from_id(name).unwrap().naming_halves()));
     let faults: Vec<String> = targets.iter().chain(&wave64).flat_map(faults_on).collect();
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
 }
@@ -130,7 +132,10 @@ fn an_instruction_set_that_is_turned_off_is_withheld() {
         let sets = llvm_feature_names().filter(|name| Treatment::of(name) == Treatment::InstructionSet);
         // llvm-mc forgets its generation along with any feature of it, so those cannot be asked about.
         let is_optional = |name: &&str| {
-            let mut generation = PROCESSORS.iter().filter(|other| other.generation == target.generation());
+            let is_kin = |other: &&Processor| {
+                other.generation == target.generation() && !other.features.contains(Features::GFX1250_INSTS)
+            };
+            let mut generation = PROCESSORS.iter().filter(is_kin);
             target.processor.implies(name) == Some(true) && generation.any(|other| other.implies(name) == Some(false))
         };
         let refused_without = |name: &str| -> Vec<Op> {

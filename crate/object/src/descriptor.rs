@@ -16,7 +16,6 @@ const PROPERTIES: u16 = 56;
 const VGPR_BLOCKS: BitField = field(RSRC1, 0, 6);
 const SGPR_BLOCKS: BitField = field(RSRC1, 6, 4);
 const ACCUM_OFFSET: BitField = field(RSRC3, 0, 6);
-const USER_SGPR_COUNT: BitField = field(RSRC2, 1, 5);
 const PRELOAD_LENGTH: BitField = field(58, 0, 7);
 const WAVE32: BitField = field(PROPERTIES, 10, 1);
 /// How many SGPRs each of the first bits of the properties asks for.
@@ -26,6 +25,7 @@ pub(crate) const USER_SGPR_SIZES: [u32; 7] = [4, 2, 2, 2, 2, 2, 1];
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Bits(BitField),
+    UserSgprCount,
     NextFreeVgpr,
     NextFreeSgpr,
     AccumOffset,
@@ -43,6 +43,7 @@ const ALWAYS: Applies = |_| true;
 const OWN_SCRATCH: Applies = |target| !target.has(Features::ARCHITECTED_FLAT_SCRATCH);
 const CDNA2: Applies = |target| target.has(Features::GFX90A_INSTS);
 const RDNA: Applies = |target| target.generation() >= Generation::Gfx10;
+const PRELOADS: Applies = |target| target.processor.features.contains(Features::KERNARG_PRELOAD);
 const BEFORE_GFX12: Applies = |target| target.generation() < Generation::Gfx12;
 
 /// What follows `.amdhsa_`, in llc's order.
@@ -50,15 +51,15 @@ const DIRECTIVES: &[(&str, Place, Applies)] = &[
     ("group_segment_fixed_size", bits(0, 0, 32), ALWAYS),
     ("private_segment_fixed_size", bits(4, 0, 32), ALWAYS),
     ("kernarg_size", bits(8, 0, 32), ALWAYS),
-    ("user_sgpr_count", Place::Bits(USER_SGPR_COUNT), ALWAYS),
+    ("user_sgpr_count", Place::UserSgprCount, ALWAYS),
     ("user_sgpr_private_segment_buffer", bits(PROPERTIES, 0, 1), OWN_SCRATCH),
     ("user_sgpr_dispatch_ptr", bits(PROPERTIES, 1, 1), ALWAYS),
     ("user_sgpr_queue_ptr", bits(PROPERTIES, 2, 1), ALWAYS),
     ("user_sgpr_kernarg_segment_ptr", bits(PROPERTIES, 3, 1), ALWAYS),
     ("user_sgpr_dispatch_id", bits(PROPERTIES, 4, 1), ALWAYS),
     ("user_sgpr_flat_scratch_init", bits(PROPERTIES, 5, 1), OWN_SCRATCH),
-    ("user_sgpr_kernarg_preload_length", Place::Bits(PRELOAD_LENGTH), CDNA2),
-    ("user_sgpr_kernarg_preload_offset", bits(58, 7, 9), CDNA2),
+    ("user_sgpr_kernarg_preload_length", Place::Bits(PRELOAD_LENGTH), PRELOADS),
+    ("user_sgpr_kernarg_preload_offset", bits(58, 7, 9), PRELOADS),
     ("user_sgpr_private_segment_size", bits(PROPERTIES, 6, 1), ALWAYS),
     ("wavefront_size32", Place::Bits(WAVE32), RDNA),
     ("uses_dynamic_stack", bits(PROPERTIES, 11, 1), ALWAYS),
@@ -72,6 +73,7 @@ const DIRECTIVES: &[(&str, Place, Applies)] = &[
     ("next_free_vgpr", Place::NextFreeVgpr, ALWAYS),
     ("next_free_sgpr", Place::NextFreeSgpr, ALWAYS),
     ("accum_offset", Place::AccumOffset, CDNA2),
+    ("named_barrier_count", bits(RSRC3, 14, 3), |target| target.has(Features::NAMED_BARRIERS)),
     ("reserve_vcc", Place::ReserveVcc, ALWAYS),
     ("reserve_flat_scratch", Place::ReserveFlatScratch, |target| OWN_SCRATCH(target) && target.has(Features::FLAT)),
     ("float_round_mode_32", bits(RSRC1, 12, 2), ALWAYS),
@@ -82,7 +84,7 @@ const DIRECTIVES: &[(&str, Place, Applies)] = &[
     ("ieee_mode", bits(RSRC1, 23, 1), BEFORE_GFX12),
     ("fp16_overflow", bits(RSRC1, 26, 1), |target| target.generation() >= Generation::Gfx9),
     ("tg_split", bits(RSRC3, 16, 1), CDNA2),
-    ("workgroup_processor_mode", bits(RSRC1, 29, 1), RDNA),
+    ("workgroup_processor_mode", bits(RSRC1, 29, 1), |target| target.has(Features::WGP_MODE)),
     ("memory_ordered", bits(RSRC1, 30, 1), RDNA),
     ("forward_progress", bits(RSRC1, 31, 1), RDNA),
     ("shared_vgpr_count", bits(RSRC3, 0, 4), |target| RDNA(target) && BEFORE_GFX12(target)),
@@ -110,6 +112,16 @@ pub(crate) struct Descriptor {
 /// Reads a descriptor or an `amd_kernel_code_t`, which keep this bit in the same place.
 pub(crate) fn wave_size(record: &[u8]) -> u8 {
     if WAVE32.get(record) == 1 { 32 } else { 64 }
+}
+
+/// The field of a descriptor that counts user SGPRs.
+fn user_sgpr_count(target: &Target) -> BitField {
+    field(RSRC2, 1, user_sgpr_bits(target) as u8)
+}
+
+/// The width of that field, which starts at bit 1 of `PGM_RSRC2`.
+pub(crate) fn user_sgpr_bits(target: &Target) -> u32 {
+    target.max_user_sgprs().ilog2() + 1
 }
 
 /// The VGPR field of `PGM_RSRC1`.
@@ -190,6 +202,10 @@ impl Descriptor {
             |most: u64| u32::try_from(value).ok().filter(|&value| u64::from(value) <= most).ok_or("is out of range");
         match place {
             Place::Bits(field) => field.set(&mut self.bytes, within(field.max())?.into()),
+            Place::UserSgprCount => {
+                let field = user_sgpr_count(target);
+                field.set(&mut self.bytes, within(field.max())?.into())
+            }
             Place::NextFreeVgpr => self.next_free_vgpr = within(target.addressable_vgprs().into())?,
             Place::NextFreeSgpr => self.next_free_sgpr = within(target.max_sgprs(1).into())?,
             Place::ReserveVcc => self.reserve_vcc = within(1)? == 1,
@@ -210,9 +226,9 @@ impl Descriptor {
             (0..).zip(USER_SGPR_SIZES).map(|(bit, size)| field(PROPERTIES, bit, 1).get(&self.bytes) * u64::from(size));
         let implied = enabled.sum::<u64>() + PRELOAD_LENGTH.get(&self.bytes);
         if !has_user_count {
-            USER_SGPR_COUNT.set(&mut self.bytes, implied);
+            user_sgpr_count(&target).set(&mut self.bytes, implied);
         }
-        if USER_SGPR_COUNT.get(&self.bytes) < implied {
+        if user_sgpr_count(&target).get(&self.bytes) < implied {
             Err("the user SGPR count is less than the kernel enables")
         } else {
             Ok(())
@@ -227,6 +243,7 @@ impl Descriptor {
             }
             let value = match place {
                 Place::Bits(field) => field.get(&self.bytes),
+                Place::UserSgprCount => user_sgpr_count(target).get(&self.bytes),
                 Place::NextFreeVgpr => self.next_free_vgpr.into(),
                 Place::NextFreeSgpr => self.next_free_sgpr.into(),
                 Place::AccumOffset => 4 * (ACCUM_OFFSET.get(&self.bytes) + 1),

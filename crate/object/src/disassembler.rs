@@ -29,8 +29,9 @@ pub(crate) fn disassemble_with(object: &Object, wave_size: Option<u8>, lines: &L
         .iter()
         .filter_map(|symbol| Some((descriptor_kernel(object, symbol)?, object.bytes_at(symbol, descriptor::SIZE)?)));
     let kernels: Vec<(&str, u8)> = descriptors.map(|(name, bytes)| (name, descriptor::wave_size(bytes))).collect();
-    let wave_size =
-        wave_size.or(kernels.first().map(|kernel| kernel.1)).filter(|_| object.target.has(Features::WAVE32));
+    let wave_size = wave_size
+        .or(kernels.first().map(|kernel| kernel.1))
+        .filter(|_| object.target.has(Features::WAVE32 | Features::WAVE64));
     let target = Target { wave_size: wave_size.unwrap_or(object.target.wave_size), ..object.target };
     let target = if uses_halves(object, &target) { target.naming_halves() } else { target };
     let unprotected = object.symbols.iter().filter(|symbol| symbol.visibility == Visibility::Default);

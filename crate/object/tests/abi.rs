@@ -7,8 +7,8 @@ use gfxc_object::Object;
 use gfxc_object::abi::{self, Argument, Function, Kernel, Kind, Module, Os, PalMetadata, Stage, UserSgprs};
 use gfxc_object::metadata::{Style, Value, registers};
 
-const CPUS: [&str; 10] =
-    ["gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1201"];
+const CPUS: [&str; 11] =
+    ["gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1201", "gfx1250"];
 
 fn llc(ir: &str, triple: &str, cpu: &str) -> String {
     String::from_utf8(llvm::run("llc", &["-mtriple", triple, "-mcpu", cpu], ir.as_bytes())).unwrap()

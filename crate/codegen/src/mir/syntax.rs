@@ -132,10 +132,10 @@ listed_fields! {
 }
 
 macro_rules! modifier_fields {
-    ($($name:ident)*) => {
+    ($($name:ident)*; $($pair:ident: $a:ident $b:ident),*) => {
         fn fields(mods: &mut Modifiers) -> Vec<(&'static str, &mut dyn Field)> {
-            let Modifiers { $($name,)* cache: Cache(cache), src_sel: [src0_sel, src1_sel] } = mods;
-            vec![$((stringify!($name), $name),)* ("cache", cache), ("src0_sel", src0_sel), ("src1_sel", src1_sel)]
+            let Modifiers { $($name,)* cache: Cache(cache), $($pair: [$a, $b],)* } = mods;
+            vec![$((stringify!($name), $name),)* ("cache", cache), $((stringify!($a), $a), (stringify!($b), $b),)*]
         }
     };
 }
@@ -143,6 +143,12 @@ modifier_fields! {
     neg abs neg_hi sext op_sel op_sel_hi clamp omod offset offset1 zero_offset offen idxen addr64 lds gds tfe format dmask
     dim a16 d16 unorm da r128 lwe dpp_ctrl row_mask bank_mask bound_ctrl fi dst_sel dst_unused cbsz abid blgp index_key
     byte_sel bitop3 export_target done compr vm row_en attr attr_chan high wait_exp wait_va_vdst wait_vm_vsrc
+    lit64 vopd3 scale_offset scale_sel;
+    src_sel: src0_sel src1_sel,
+    matrix_fmt: matrix_a_fmt matrix_b_fmt,
+    matrix_scale: matrix_a_scale matrix_b_scale,
+    matrix_scale_fmt: matrix_a_scale_fmt matrix_b_scale_fmt,
+    matrix_reuse: matrix_a_reuse matrix_b_reuse
 }
 
 /// The modifiers that are not at their defaults.

@@ -21,7 +21,7 @@ pub fn pair(code: &mut Code, target: &Target) {
                 continue;
             }
             clock.await_sources(&lines[index]);
-            if is_candidate(&lines[index])
+            if is_candidate(&lines[index], target)
                 && let Some((partner, both)) = find_partner(&lines[index..], &is_taken[index..], &clock, target)
             {
                 lines[index].inst = both;
@@ -72,8 +72,8 @@ impl Clock {
     }
 }
 
-fn is_candidate(line: &Line) -> bool {
-    line.inst.form == Form::E32 && vopd::can_be_y(line.inst.op)
+fn is_candidate(line: &Line, target: &Target) -> bool {
+    line.inst.form == Form::E32 && vopd::can_pair(line.inst.op, target)
 }
 
 /// A later instruction that can move up beside the first, and the two together.
@@ -87,7 +87,7 @@ fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Targe
             !reads.iter().any(|&source| touches(&written, source))
                 && !line.writes().any(|result| touches(&written, result) || touches(&read, result))
         };
-        if is_candidate(line)
+        if is_candidate(line, target)
             && is_independent()
             && clock.ready_at(&reads) <= clock.now + TOLERATED_STALL
             && let Some(both) = vopd::pair(&lines[0].inst, &line.inst, target)

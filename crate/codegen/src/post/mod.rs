@@ -125,7 +125,7 @@ pub struct Line {
 }
 
 // Every last pass walks the lines, and in a large function that costs what it takes to fetch them.
-const _: () = assert!(size_of::<Line>() <= 208);
+const _: () = assert!(size_of::<Line>() <= 224);
 
 impl Line {
     pub fn new(op: Op, operands: &[Operand], reason: Reason, origin: Option<Value>) -> Line {

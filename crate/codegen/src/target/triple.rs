@@ -8,7 +8,7 @@ use gfxc_isa::{PROCESSORS, Processor, Target};
 
 use crate::target::Os;
 
-const SUPPORTED: &str = "gfxc compiles for gfx600 to gfx1201";
+const SUPPORTED: &str = "gfxc compiles for gfx600 to gfx1251";
 
 /// Versions in a triple that name a family: the processor that stands for it, and its members.
 const FAMILIES: [(&str, &str, RangeInclusive<InstructionSet>); 10] = [

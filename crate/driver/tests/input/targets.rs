@@ -53,12 +53,12 @@ fn flags_outrank_the_input_and_a_family_yields_to_its_member() {
 fn a_processor_that_we_lack_is_the_only_complaint() {
     let body = "define void @g() {\n  call void @llvm.amdgcn.s.wait.tensorcnt(i16 0)\n  %x = call i64 @llvm.amdgcn.workitem.id.x()\n  ret void\n}";
     for (version, name) in
-        [("12.50", "gfx1250"), ("12.5", "gfx12-5-generic"), ("13", "gfx13-generic"), ("11.70", "gfx1170")]
+        [("13.10", "gfx1310"), ("12.5", "gfx12-5-generic"), ("13", "gfx13-generic"), ("11.70", "gfx1170")]
     {
         let said = messages(&format!("target triple = \"amdgpu{version}-amd-amdhsa\"\n{body}"));
         assert_eq!(
             said,
-            [format!("1: `{name}` is not a processor that gfxc knows; gfxc compiles for gfx600 to gfx1201")]
+            [format!("1: `{name}` is not a processor that gfxc knows; gfxc compiles for gfx600 to gfx1251")]
         );
     }
 }

@@ -22,7 +22,13 @@ pub fn decode(bytes: &[u8], target: &Target) -> Result<(Inst, usize), Error> {
     let mut decoder = Decoder { bytes, target, length: 0, fields: Fields::EMPTY, literal: None };
     let first = decoder.dword(0)?;
     let mut layout = Layout::matching(first, set).ok_or(UNKNOWN)?;
-    if first >> 16 == 0xd3ac && decoder.dword(2).is_ok_and(|third| matches!(third >> 16, 0xd3ad | 0xd3ae)) {
+    let third = || decoder.dword(2).unwrap_or(0) >> 16;
+    let is_scaled = match first >> 16 {
+        0xd3ac => matches!(third(), 0xd3ad | 0xd3ae),
+        0xcc35 | 0xcc3a => matches!(third(), 0xcc33 | 0xcc88),
+        _ => false,
+    };
+    if is_scaled {
         layout = Layout::of(Encoding::Vop3px, set).unwrap_or(layout);
     }
     let mut bits = 0;
@@ -30,8 +36,9 @@ pub fn decode(bytes: &[u8], target: &Target) -> Result<(Inst, usize), Error> {
         bits |= u128::from(decoder.next_dword()?) << (32 * index);
     }
     layout::unpack(layout.slots, set, bits, &mut decoder.fields);
-    if layout.encoding == Encoding::Vopd {
-        return Ok((decoder.pair()?, 4 * decoder.length));
+    if matches!(layout.encoding, Encoding::Vopd | Encoding::Vopd3) {
+        let form = if layout.encoding == Encoding::Vopd { Form::E32 } else { Form::Plain };
+        return Ok((decoder.pair(form)?, 4 * decoder.length));
     }
 
     let op = *opcodes(target).get(&(layout.encoding, decoder.fields[Opcode])).ok_or(UNKNOWN)?;
@@ -67,7 +74,8 @@ struct Decoder<'a> {
     /// Dwords read so far.
     length: usize,
     fields: Fields,
-    literal: Option<u32>,
+    /// Its value, and whether it has 64 bits.
+    literal: Option<(u64, bool)>,
 }
 
 impl Decoder<'_> {
@@ -81,29 +89,42 @@ impl Decoder<'_> {
         self.dword(self.length - 1)
     }
 
-    fn literal(&mut self) -> Result<u32, &'static str> {
-        let literal = match self.literal {
-            Some(known) => known,
-            None => self.next_dword()?,
-        };
-        Ok(*self.literal.insert(literal))
+    fn literal(&mut self, is_wide: bool) -> Result<u64, &'static str> {
+        if self.literal.is_none() {
+            let (low, high) = (self.next_dword()?, if is_wide { self.next_dword()? } else { 0 });
+            self.literal = Some((u64::from(high) << 32 | u64::from(low), is_wide));
+        }
+        self.literal.filter(|known| known.1 == is_wide).map(|known| known.0).ok_or(UNKNOWN)
     }
 
     fn take(&mut self, field: Field) -> u32 {
         std::mem::take(&mut self.fields[field])
     }
 
-    fn pair(&mut self) -> Result<Inst, &'static str> {
-        let component = |opcode| vopd::COMPONENTS.iter().find(|row| row.0 == opcode).map(|row| row.1).ok_or(UNKNOWN);
-        let (x, y) = (component(self.fields[Opcode])?, component(self.fields[OpcodeY])?);
-        self.fields[DstY] |= !self.fields[Dst] & 1;
-        self.fields[Src1] |= VGPR_SOURCE;
-        let x = self.instruction(x, Form::E32)?;
-        for (from, to) in [(DstY, Dst), (Src0Y, Src0), (Src1Y, Src1)] {
-            self.fields[to] = self.fields[from];
+    /// `form` is that of the halves.
+    fn pair(&mut self, form: Form) -> Result<Inst, &'static str> {
+        if form == Form::E32 {
+            self.fields[DstY] |= !self.fields[Dst] & 1;
         }
+        let x = self.half(vopd::X, form)?;
+        for (x_field, y_field) in super::PAIRED_FIELDS {
+            self.fields[x_field] = self.fields[y_field];
+        }
+        Ok(vopd::join(&x, &self.half(vopd::Y, form)?))
+    }
+
+    fn half(&mut self, slot: u8, form: Form) -> Result<Inst, &'static str> {
+        let op = vopd::by_opcode(self.fields[Opcode], slot, form, self.target).ok_or(UNKNOWN)?;
         self.fields[Src1] |= VGPR_SOURCE;
-        Ok(vopd::join(&x, &self.instruction(y, Form::E32)?))
+        match op {
+            crate::op::V_BITOP3_B32 => {
+                self.fields[Bitop3] = std::mem::replace(&mut self.fields[Src2], constant::ZERO);
+            }
+            crate::op::V_CNDMASK_B32 => {}
+            _ => self.fields[Src2] |= VGPR_SOURCE,
+        }
+        self.fields[Neg] &= (1 << op.sources().len()) - 1;
+        self.instruction(op, form)
     }
 
     fn single(&mut self, op: Op, encoding: Encoding) -> Result<Inst, &'static str> {
@@ -116,6 +137,7 @@ impl Decoder<'_> {
                 self.fields[Offset] &= 0xff;
             }
             Format::Mubuf => self.fields[BufferFormat] = 0,
+            Format::Global => self.fields[LdsAddress] = self.fields[if op.is(Traits::STORE) { Data } else { Dst }],
             Format::Mimg if op.is(Traits::BVH) => {
                 [Dmask, Unorm, R128].into_iter().for_each(|field| self.fields[field] = 0)
             }
@@ -173,6 +195,9 @@ impl Decoder<'_> {
                 self.fields[select] = if applies { self.fields[select] ^ WHOLE } else { 0 };
             }
         }
+        if encoding == Encoding::Vop3px {
+            self.fields[FormatB] &= !super::unused_format(op);
+        }
         if encoding == Encoding::Vop3p && !op.is(Traits::MFMA) {
             let unused = super::unused_op_sel_hi(op, target);
             self.fields[OpSelHi] =
@@ -190,7 +215,7 @@ impl Decoder<'_> {
             self.fields[ZeroOffset] = u32::from(self.fields[Offset] == 0) & self.fields[HasScalarOffset];
             self.fields[Offset] = self.fields[Offset].wrapping_mul(if generation < Generation::Gfx8 { 4 } else { 1 });
         } else if generation == Generation::Gfx7 && self.fields[Offset] == constant::LITERAL {
-            self.fields[Offset] = self.literal()?.wrapping_mul(4);
+            self.fields[Offset] = (self.literal(false)? as u32).wrapping_mul(4);
         } else if self.fields[HasScalarOffset] == 0 {
             self.fields[ScalarOffset] = self.take(Offset) & 0x7f;
             self.fields[HasScalarOffset] = 1;
@@ -201,6 +226,10 @@ impl Decoder<'_> {
     fn instruction(&mut self, op: Op, form: Form) -> Result<Inst, &'static str> {
         let mods = self.fields.to_modifiers().ok_or(UNKNOWN)?;
         let mut inst = Inst { op, form, operands: op.operands().iter().map(|_| Operand::Off).collect(), mods };
+        if op.format() == Format::Flat && self.target.has(Features::FLAT_SGPR_BASE) {
+            let base = scalar_register(self.fields[Base], 2, self.target).ok_or(UNKNOWN)?;
+            inst.operands.extend((base != Reg::NULL).then_some(base.into()));
+        }
         // Backwards, since the width of a global address depends on the operand after it.
         for (index, info) in op.operands().iter().enumerate().rev() {
             if !self.is_off(&inst, info) {
@@ -219,6 +248,7 @@ impl Decoder<'_> {
         info.accepts.contains(Accepts::OFF)
             && match (inst.op.format(), info.role) {
                 (Format::Exp, role) => fields[ExportMask] >> (role as u8 - Role::Src0 as u8) & 1 == 0,
+                (Format::Tensor, _) => [fields[Src2], fields[Src3]].map(Some) == [null_code(target); 2],
                 (Format::Vopc, _) => target.has(Features::CMPX_WRITES_ONLY_EXEC),
                 (_, Role::Dst) if inst.op.is(Traits::ATOMIC) => fields[CacheBits] & 1 == 0,
                 (_, Role::Dst) => inst.mods.lds,
@@ -253,10 +283,18 @@ impl Decoder<'_> {
                 inst.mods.op_sel |= op_sel_bit(inst, index);
             }
             let reg = Reg { file: self.vector_file(op, info), index: number as u16, count };
-            return if reg.end() <= 256 { Ok(reg.into()) } else { Err(UNKNOWN) };
+            return if reg.end() <= target.nameable_vgprs() { Ok(reg.into()) } else { Err(UNKNOWN) };
+        }
+        let takes_64_bits = ty.bits(target) == 64 && target.has(Features::LITERAL_64);
+        if takes_64_bits && (code == constant::LITERAL_64 || info.role == Role::Literal) {
+            inst.operands[index] = Operand::Imm(self.literal(true)?);
+            if !constant::is_wide_literal(inst, index, target) {
+                inst.mods.lit64 |= op_sel_bit(inst, index);
+            }
+            return Ok(inst.operands[index]);
         }
         if code == constant::LITERAL {
-            return Ok(Operand::Imm(constant::from_literal(self.literal()?, ty, target)));
+            return Ok(Operand::Imm(constant::from_literal(self.literal(false)? as u32, ty, target)));
         }
         let register = || scalar_register(code, count, target).map(Operand::Reg);
         constant::from_inline_code(code, ty, target).map(Operand::Imm).or_else(register).ok_or(UNKNOWN)

@@ -24,6 +24,8 @@ pub enum Fixup {
     Branch(Symbol),
     /// The last dword.
     Literal(Symbol),
+    /// The last two dwords.
+    Literal64(Symbol),
 }
 
 const LACKING: &str = "the processor lacks this instruction";
@@ -35,7 +37,7 @@ pub fn size(inst: &Inst, target: &Target) -> u32 {
             Operand::Reg(_) | Operand::Off => false,
             _ if matches!(info.ty, Type::Imm16 | Type::Label) => false,
             Operand::Imm(bits) => {
-                info.role == Role::Literal || !crate::is_inline(bits, operand_type(inst, index), target)
+                !info.accepts.contains(Accepts::INLINE) || !crate::is_inline(bits, operand_type(inst, index), target)
             }
             Operand::Symbol(_) => true,
         })
@@ -43,7 +45,7 @@ pub fn size(inst: &Inst, target: &Target) -> u32 {
     if let Form::Dual(_) = inst.form
         && let Some(halves) = inst.halves()
     {
-        return if halves.iter().any(has_literal) { 12 } else { 8 };
+        return if inst.mods.vopd3 || halves.iter().any(has_literal) { 12 } else { 8 };
     }
     let encoding = inst.op.variant(target).map(|variant| super::locate(variant, inst.form, target).0);
     let fixed = encoding.and_then(|encoding| Layout::of(encoding, target.processor.instruction_set));
@@ -51,6 +53,11 @@ pub fn size(inst: &Inst, target: &Target) -> u32 {
         (Format::Mimg, Generation::Gfx12) => 0,
         (Format::Mimg, _) => inst.operands.len().saturating_sub(inst.op.operands().len()).div_ceil(4) as u32,
         (Format::Smem, Generation::Gfx7) => u32::from(inst.mods.offset > 1020),
+        (_, Generation::Gfx12)
+            if (0..inst.operands.len()).any(|index| constant::is_wide_literal(inst, index, target)) =>
+        {
+            2
+        }
         _ => u32::from(inst.form == Form::Sdwa || inst.form.is_dpp() || has_literal(inst)),
     };
     4 * (fixed.map_or(0, |layout| u32::from(layout.dwords)) + further)
@@ -70,14 +77,14 @@ pub fn encode(inst: &Inst, target: &Target) -> Result<Encoded, Error> {
     encoder.offset(inst, slots)?;
 
     let Encoder { mut fields, tail, fixup, .. } = encoder;
-    let mut bits = u128::from(layout.prefix) | layout::pack(slots, set, &mut fields);
+    let mut bits = u128::from(layout.prefix) | layout.ones | layout::pack(slots, set, &mut fields);
     let mut count = u32::from(layout.dwords);
     if let Some(slots) = extension(inst.form, encoding) {
         bits |= layout::pack(slots, set, &mut fields) << (32 * count);
         count += 1;
     }
-    if encoding == Encoding::Vop3px {
-        bits |= layout::SCALED_MFMA_BITS;
+    if inst.op.loads_scales() {
+        bits |= layout::NO_THIRD_SCALE;
     }
     if fields != Fields::EMPTY {
         return Err("a modifier or operand is out of range, or does not apply to this instruction here".into());
@@ -88,12 +95,12 @@ pub fn encode(inst: &Inst, target: &Target) -> Result<Encoded, Error> {
 /// Makes the source fields that a 64-bit VALU instruction does not use name the constant 0, as LLVM does after
 /// version 22. [`encode`] leaves them naming `s0`, as LLVM 22 does. The instruction means the same either way.
 pub fn fill_unused_sources(inst: &Inst, target: &Target, encoded: &mut Encoded) {
-    const INLINE_ZERO: u32 = 0x80;
-    let encoding = inst.op.variant(target).map(|variant| super::locate(variant, inst.form, target).0);
+    let single = inst.op.variant(target).filter(|_| !matches!(inst.form, Form::Dual(_)));
+    let encoding = single.map(|variant| super::locate(variant, inst.form, target).0);
     if target.generation() >= Generation::Gfx10 && matches!(encoding, Some(Encoding::Vop3 | Encoding::Vop3p)) {
         for (role, shift) in [(Role::Src0, 0), (Role::Src1, 9), (Role::Src2, 18)] {
-            if inst.operand(role).is_none() && !super::reads_attribute(inst.op) {
-                encoded.dwords[1] |= INLINE_ZERO << shift;
+            if inst.operand(role).is_none() && !super::reads_attribute(inst.op) && !inst.op.loads_scales() {
+                encoded.dwords[1] |= constant::ZERO << shift;
             }
         }
     }
@@ -135,18 +142,32 @@ impl Encoder<'_> {
     }
 
     fn pair(&mut self, [x, y]: &[Inst; 2]) -> Result<Encoding, Error> {
-        self.operands(y)?;
-        self.narrow_alu(y, Encoding::Vop2);
-        // The low bit of Y's destination is the opposite of X's.
-        self.fields[Dst] &= !1;
-        for (from, to) in [(Dst, DstY), (Src0, Src0Y), (Src1, Src1Y)] {
-            self.fields[to] = self.take(from);
+        let is_wide = x.form == Form::Plain;
+        self.half(y)?;
+        if !is_wide {
+            // The low bit of Y's destination is the opposite of X's.
+            self.fields[Dst] &= !1;
         }
-        self.operands(x)?;
-        self.narrow_alu(x, Encoding::Vop2);
-        self.fields[Opcode] = vopd::opcode(x.op).ok_or(LACKING)?;
-        self.fields[OpcodeY] = vopd::opcode(y.op).ok_or(LACKING)?;
-        Ok(Encoding::Vopd)
+        if y.op == op::V_BITOP3_B32 {
+            self.fields[Src2] = self.take(Bitop3);
+        }
+        for (x_field, y_field) in super::PAIRED_FIELDS {
+            self.fields[y_field] = self.take(x_field);
+        }
+        self.half(x)?;
+        Ok(if is_wide { Encoding::Vopd3 } else { Encoding::Vopd })
+    }
+
+    fn half(&mut self, half: &Inst) -> Result<(), Error> {
+        self.operands(half)?;
+        if half.form == Form::E32 {
+            self.narrow_alu(half, Encoding::Vop2);
+        }
+        self.fields[Src1] &= !VGPR_SOURCE;
+        self.fields[Src2] &= !VGPR_SOURCE;
+        self.fields[Neg] = half.mods.neg.into();
+        self.fields[Opcode] = vopd::opcode(half.op).ok_or(LACKING)?;
+        Ok(())
     }
 
     fn take(&mut self, field: Field) -> u32 {
@@ -161,18 +182,23 @@ impl Encoder<'_> {
         for (index, (&operand, info)) in inst.operands.iter().zip(inst.op.operands()).enumerate() {
             let ty = operand_type(inst, index);
             let code = match operand {
+                Operand::Off if inst.op.format() == Format::Tensor => Ok(null_code(self.target).unwrap_or(0)),
                 Operand::Off => Ok(0),
                 Operand::Reg(reg) => {
                     self.register(reg, inst.op.format().is_valu() && index >= inst.op.destination_count())
                 }
                 Operand::Imm(bits) if matches!(ty, Type::Imm16 | Type::Label) => Ok(bits as u32 & 0xffff),
+                Operand::Imm(bits) if constant::is_wide_literal(inst, index, self.target) => self.literal64(bits, None),
                 Operand::Imm(bits) => match constant::inline_code(bits, ty, self.target) {
-                    Some(code) if info.role != Role::Literal => Ok(code),
+                    Some(code) if info.accepts.contains(Accepts::INLINE) => Ok(code),
                     _ => self.literal(constant::to_literal(bits, ty, self.target), None),
                 },
                 Operand::Symbol(symbol) if ty == Type::Label => {
                     self.fixup = Some(Fixup::Branch(symbol));
                     Ok(0)
+                }
+                Operand::Symbol(symbol) if constant::is_wide_literal(inst, index, self.target) => {
+                    self.literal64(0, Some(Fixup::Literal64(symbol)))
                 }
                 Operand::Symbol(symbol) => self.literal(0, Some(Fixup::Literal(symbol))),
             };
@@ -187,20 +213,29 @@ impl Encoder<'_> {
     fn register(&self, reg: Reg, is_vector_source: bool) -> Result<u32, &'static str> {
         let code = match reg.file {
             File::Sgpr => scalar_code(reg, self.target),
-            _ if reg.end() > 256 => None,
-            _ => Some(u32::from(reg.index) + if is_vector_source { VGPR_SOURCE } else { 0 }),
+            _ if reg.end() > self.target.nameable_vgprs() => None,
+            _ => Some(u32::from(reg.index as u8) + if is_vector_source { VGPR_SOURCE } else { 0 }),
         };
         code.ok_or("the processor lacks this register")
     }
 
     fn literal(&mut self, value: u32, fixup: Option<Fixup>) -> Result<u32, &'static str> {
-        match self.tail.first() {
-            None => self.tail.push(value),
-            Some(&known) if known == value && self.fixup == fixup => {}
-            Some(_) => return Err("an instruction can have only one literal"),
+        self.append(&[value], fixup).map(|()| constant::LITERAL)
+    }
+
+    fn literal64(&mut self, value: u64, fixup: Option<Fixup>) -> Result<u32, &'static str> {
+        self.append(&[value as u32, (value >> 32) as u32], fixup).map(|()| constant::LITERAL_64)
+    }
+
+    fn append(&mut self, literal: &[u32], fixup: Option<Fixup>) -> Result<(), &'static str> {
+        if self.tail.is_empty() {
+            (self.tail, self.fixup) = (literal.into(), fixup);
         }
-        self.fixup = fixup;
-        Ok(constant::LITERAL)
+        if self.tail[..] == *literal && self.fixup == fixup {
+            Ok(())
+        } else {
+            Err("an instruction can have only one literal")
+        }
     }
 
     fn narrow_alu(&mut self, inst: &Inst, encoding: Encoding) {
@@ -262,6 +297,8 @@ impl Encoder<'_> {
             self.fields[AccSources] = is_agpr(1) | is_agpr(2) << 1;
         } else if encoding == Encoding::Vop3p {
             self.fields[OpSelHi] |= super::unused_op_sel_hi(op, self.target);
+        } else if encoding == Encoding::Vop3px {
+            self.fields[FormatB] |= super::unused_format(op);
         }
         self.move_first_source(inst);
     }
@@ -292,8 +329,14 @@ impl Encoder<'_> {
         match op.format() {
             Format::Smem => self.scalar_offset(inst, given(Role::Offset).is_some())?,
             Format::Ds => self.fields[Offset] |= self.take(Offset1) << 8,
-            Format::Flat => self.fields[Base] = null_code(target).unwrap_or(0),
+            Format::Flat => {
+                self.fields[Base] = match given(Role::Base) {
+                    Some(base) => self.register(base, false)?,
+                    None => null_code(target).unwrap_or(0),
+                }
+            }
             Format::Global | Format::Scratch => {
+                self.fields[if op.is(Traits::STORE) { Data } else { Dst }] |= self.take(LdsAddress);
                 let (has_address, is_scratch) = (given(Role::Address).is_some(), op.format() == Format::Scratch);
                 if given(Role::Base).is_none() {
                     // gfx10.3 tells an address in a VGPR from none at all by the code for the missing SGPR.

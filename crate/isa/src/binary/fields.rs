@@ -22,6 +22,7 @@ pub(crate) enum Field {
     Base,
     ScalarOffset,
     Sampler,
+    LdsAddress,
     /// Further image addresses, a byte each.
     MoreAddresses,
     /// The opcode and operands of a pair's second half.
@@ -29,6 +30,8 @@ pub(crate) enum Field {
     DstY,
     Src0Y,
     Src1Y,
+    Src2Y,
+    NegY,
     /// The VGPR that SDWA or DPP reads in place of the first source.
     MovedSrc0,
 
@@ -60,6 +63,7 @@ pub(crate) enum Field {
     Offset,
     Offset1,
     ZeroOffset,
+    ScaleOffset,
     CacheBits,
     Offen,
     Idxen,
@@ -91,6 +95,15 @@ pub(crate) enum Field {
     IndexKey,
     ByteSel,
     Bitop3,
+    ScaleSel,
+    FormatA,
+    FormatB,
+    ScaleRowA,
+    ScaleRowB,
+    ScaleFormatA,
+    ScaleFormatB,
+    ReuseA,
+    ReuseB,
     ExportTarget,
     Done,
     Compr,
@@ -122,6 +135,7 @@ impl Field {
             Role::Base => Field::Base,
             Role::Offset => Field::ScalarOffset,
             Role::Sampler => Field::Sampler,
+            Role::LdsAddress => Field::LdsAddress,
             Role::Literal => return None,
         })
     }
@@ -146,15 +160,18 @@ impl IndexMut<Field> for Fields {
 
 /// Ties each plain number and flag of [`Modifiers`] to its field, for both directions.
 macro_rules! plain_modifiers {
-    (numbers: $($number:ident = $number_field:ident),*; flags: $($flag:ident = $flag_field:ident),*;) => {
+    (
+        numbers: $($number:ident $([$number_at:literal])? = $number_field:ident),*;
+        flags: $($flag:ident $([$flag_at:literal])? = $flag_field:ident),*;
+    ) => {
         fn copy_from(fields: &mut Fields, mods: &Modifiers) {
-            $(fields[Field::$number_field] = mods.$number as _;)*
-            $(fields[Field::$flag_field] = mods.$flag.into();)*
+            $(fields[Field::$number_field] = mods.$number$([$number_at])? as _;)*
+            $(fields[Field::$flag_field] = mods.$flag$([$flag_at])?.into();)*
         }
 
         fn copy_to(fields: &Fields, mods: &mut Modifiers) {
-            $(mods.$number = fields[Field::$number_field] as _;)*
-            $(mods.$flag = fields[Field::$flag_field] != 0;)*
+            $(mods.$number$([$number_at])? = fields[Field::$number_field] as _;)*
+            $(mods.$flag$([$flag_at])? = fields[Field::$flag_field] != 0;)*
         }
     };
 }
@@ -165,12 +182,16 @@ plain_modifiers! {
         offset = Offset, offset1 = Offset1, format = BufferFormat, dmask = Dmask,
         dpp_ctrl = DppCtrl, row_mask = RowMask, bank_mask = BankMask,
         cbsz = Cbsz, abid = Abid, blgp = Blgp, index_key = IndexKey, byte_sel = ByteSel, bitop3 = Bitop3,
+        scale_sel = ScaleSel, matrix_fmt[0] = FormatA, matrix_fmt[1] = FormatB,
+        matrix_scale[0] = ScaleRowA, matrix_scale[1] = ScaleRowB,
+        matrix_scale_fmt[0] = ScaleFormatA, matrix_scale_fmt[1] = ScaleFormatB,
         export_target = ExportTarget, attr = Attr, attr_chan = AttrChan,
         wait_exp = WaitExp, wait_va_vdst = WaitVaVdst, wait_vm_vsrc = WaitVmVsrc;
     flags:
         zero_offset = ZeroOffset, clamp = Clamp, offen = Offen, idxen = Idxen, addr64 = Addr64, lds = Lds, gds = Gds, tfe = Tfe,
         a16 = A16, d16 = D16, unorm = Unorm, da = Da, r128 = R128, lwe = Lwe, bound_ctrl = BoundCtrl, fi = Fi,
-        done = Done, compr = Compr, vm = Vm, row_en = RowEn, high = High;
+        done = Done, compr = Compr, vm = Vm, row_en = RowEn, high = High,
+        scale_offset = ScaleOffset, matrix_reuse[0] = ReuseA, matrix_reuse[1] = ReuseB;
 }
 
 /// Selects are held XORed with this, so that zero means the default, as in every other field.

@@ -4,6 +4,7 @@ use super::Encoding;
 use super::fields::Field::{self, *};
 use super::fields::Fields;
 use crate::InstructionSet::{self, *};
+use crate::target::LATEST;
 
 /// `width` bits of a field, from its bit `from` on, at bit `at` of the instruction.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub(super) struct Slot {
 }
 
 const fn bits(field: Field, at: u8, width: u8) -> Slot {
-    Slot { field, at, width, from: 0, first: Gfx6, last: Gfx12 }
+    Slot { field, at, width, from: 0, first: Gfx6, last: LATEST }
 }
 
 const fn bit(field: Field, at: u8) -> Slot {
@@ -38,6 +39,10 @@ const fn dlc(at: u8) -> Slot {
 
 const fn scc(at: u8) -> Slot {
     bit(CacheBits, at).from(4).on(Gfx90a, Gfx950)
+}
+
+const fn nv(at: u8) -> Slot {
+    bit(CacheBits, at).from(5).since(Gfx1250)
 }
 
 const fn acc(at: u8) -> Slot {
@@ -72,6 +77,8 @@ pub(super) struct Layout {
     /// The bits of the first dword that tell the encoding, and their value.
     mask: u32,
     pub prefix: u32,
+    /// Other bits that are always set.
+    pub ones: u128,
     pub dwords: u8,
     pub slots: Slots,
 }
@@ -83,7 +90,7 @@ const fn layout(
     dwords: u8,
     slots: Slots,
 ) -> Layout {
-    Layout { encoding, first: sets.0, last: sets.1, prefix: prefix.0, mask: prefix.1, dwords, slots }
+    Layout { encoding, first: sets.0, last: sets.1, prefix: prefix.0, mask: prefix.1, ones: 0, dwords, slots }
 }
 
 /// A prefix in the `count` highest bits.
@@ -96,14 +103,16 @@ const fn segment(number: u32, at: u32) -> (u32, u32) {
     (0xdc00_0000 | number << at, 0xfc00_0000 | 3 << at)
 }
 
-const ALL: (InstructionSet, InstructionSet) = (Gfx6, Gfx12);
+const ALL: (InstructionSet, InstructionSet) = (Gfx6, LATEST);
 const GCN1: (InstructionSet, InstructionSet) = (Gfx6, Gfx7);
 const GCN3: (InstructionSet, InstructionSet) = (Gfx8, Gfx950);
 const GCN: (InstructionSet, InstructionSet) = (Gfx6, Gfx950);
-const RDNA: (InstructionSet, InstructionSet) = (Gfx1010, Gfx12);
+const RDNA: (InstructionSet, InstructionSet) = (Gfx1010, LATEST);
 const TO_GFX10: (InstructionSet, InstructionSet) = (Gfx6, Gfx1030);
 const GFX11: (InstructionSet, InstructionSet) = (Gfx11, Gfx1150);
-const GFX12: (InstructionSet, InstructionSet) = (Gfx12, Gfx12);
+const GFX12: (InstructionSet, InstructionSet) = (Gfx12, LATEST);
+const RDNA4: (InstructionSet, InstructionSet) = (Gfx12, Gfx12);
+const GFX1250: (InstructionSet, InstructionSet) = (Gfx1250, LATEST);
 
 /// Longer prefixes come before the shorter ones that they start with.
 static LAYOUTS: &[Layout] = &[
@@ -119,7 +128,8 @@ static LAYOUTS: &[Layout] = &[
     layout(Encoding::Vop3p, RDNA, top(8, 0xcc00_0000), 2, &[E64_OPERANDS, VOP3P, PACKED]),
     layout(Encoding::Vop3, GCN, top(6, 0xd000_0000), 2, &[VOP3, E64_OPERANDS, NEG_OMOD, ABS_OP_SEL]),
     layout(Encoding::Vop3, RDNA, top(6, 0xd400_0000), 2, &[VOP3, E64_OPERANDS, NEG_OMOD, ABS_OP_SEL]),
-    layout(Encoding::Vopd, (Gfx11, Gfx12), top(6, 0xc800_0000), 2, &[E32_SOURCES, VOPD]),
+    layout(Encoding::Vopd, (Gfx11, LATEST), top(6, 0xc800_0000), 2, &[E32_SOURCES, VOPD]),
+    layout(Encoding::Vopd3, GFX1250, top(8, 0xcf00_0000), 3, &[VOPD3]),
     layout(Encoding::Vintrp, GCN3, top(6, 0xd400_0000), 1, &[VINTRP]),
     layout(Encoding::Vintrp, TO_GFX10, top(6, 0xc800_0000), 1, &[VINTRP]),
     layout(Encoding::Vinterp, (Gfx11, Gfx12), top(8, 0xcd00_0000), 2, &[E64_OPERANDS, VINTERP]),
@@ -135,21 +145,24 @@ static LAYOUTS: &[Layout] = &[
     layout(Encoding::Flat, GFX11, segment(0, 16), 2, &[FLAT, FLAT_GFX11]),
     layout(Encoding::Scratch, GFX11, segment(1, 16), 2, &[FLAT, FLAT_GFX11]),
     layout(Encoding::Global, GFX11, segment(2, 16), 2, &[FLAT, FLAT_GFX11]),
-    layout(Encoding::Flat, GFX12, top(8, 0xec00_0000), 3, &[MEMORY_GFX12, FLAT_GFX12]),
-    layout(Encoding::Scratch, GFX12, top(8, 0xed00_0000), 3, &[MEMORY_GFX12, FLAT_GFX12]),
-    layout(Encoding::Global, GFX12, top(8, 0xee00_0000), 3, &[MEMORY_GFX12, FLAT_GFX12]),
-    layout(Encoding::Mtbuf, GFX12, (0xc420_0000, 0xfc20_0000), 3, &[MEMORY_GFX12, BUFFER_GFX12]),
-    layout(Encoding::Mubuf, GFX12, top(6, 0xc400_0000), 3, &[MEMORY_GFX12, BUFFER_GFX12]),
+    layout(Encoding::Flat, GFX12, top(8, 0xec00_0000), 3, &[CACHE_GFX12, FLAT_GFX12]),
+    layout(Encoding::Scratch, GFX12, top(8, 0xed00_0000), 3, &[CACHE_GFX12, FLAT_GFX12]),
+    layout(Encoding::Global, GFX12, top(8, 0xee00_0000), 3, &[CACHE_GFX12, FLAT_GFX12]),
+    layout(Encoding::Mtbuf, RDNA4, (0xc420_0000, 0xfc20_0000), 3, &[CACHE_GFX12, BUFFER_GFX12]),
+    layout(Encoding::Mubuf, GFX12, top(6, 0xc400_0000), 3, &[CACHE_GFX12, BUFFER_GFX12]),
     layout(Encoding::Mubuf, (Gfx6, Gfx1150), top(6, 0xe000_0000), 2, &[RESOURCE, BUFFER, MUBUF]),
     layout(Encoding::Mtbuf, (Gfx6, Gfx1150), top(6, 0xe800_0000), 2, &[RESOURCE, BUFFER, MTBUF]),
     layout(Encoding::Mimg, TO_GFX10, top(6, 0xf000_0000), 2, &[RESOURCE, IMAGE_TO_GFX10]),
     layout(Encoding::Mimg, GFX11, top(6, 0xf000_0000), 2, &[RESOURCE, IMAGE_GFX11]),
-    layout(Encoding::Mimg, GFX12, top(6, 0xd000_0000), 3, &[MEMORY_GFX12, IMAGE_GFX12, VIMAGE]),
-    layout(Encoding::Vsample, GFX12, top(6, 0xe400_0000), 3, &[MEMORY_GFX12, IMAGE_GFX12, VSAMPLE]),
+    layout(Encoding::Mimg, RDNA4, top(6, 0xd000_0000), 3, &[CACHE_GFX12, IMAGE_GFX12, VIMAGE]),
+    layout(Encoding::Vsample, RDNA4, top(6, 0xe400_0000), 3, &[CACHE_GFX12, IMAGE_GFX12, VSAMPLE]),
+    layout(Encoding::Tensor, GFX1250, top(6, 0xd000_0000), 3, &[CACHE_GFX12, TENSOR]).with(0x7c << 56 | 0x40_0001),
     layout(Encoding::Exp, GCN3, top(6, 0xc400_0000), 2, &[EXP]),
     layout(Encoding::Exp, ALL, top(6, 0xf800_0000), 2, &[EXP]),
-    // Its opcode is in the third dword, so the decoder asks for it by name.
-    layout(Encoding::Vop3px, (Gfx950, Gfx950), top(16, 0xd3ac_0000), 4, &[SCALED_MFMA]),
+    // Their opcodes are in the third dword, so the decoder asks for them by name.
+    layout(Encoding::Vop3px, (Gfx950, Gfx950), top(16, 0xd3ac_0000), 4, &[SCALED_MFMA]).with(SCALED_MFMA_BITS),
+    layout(Encoding::Vop3px, GFX1250, top(8, 0xcc00_0000), 4, &[WMMA_SCALES, SCALED_WMMA])
+        .with(0xcc << 88 | NO_THIRD_SCALE),
 ];
 
 const SCALAR_SOURCES: &[Slot] = &[bits(Src0, 0, 8), bits(Src1, 8, 8)];
@@ -174,8 +187,14 @@ const VOP3_INTERP: &[Slot] = &[
 const VOP3_BITOP: &[Slot] =
     &[bits(Bitop3, 61, 3), bits(Bitop3, 8, 3).from(3), bits(Bitop3, 59, 2).from(6), bits(OpSel, 11, 4)];
 
-const VOP3P: &[Slot] =
-    &[bit(OpSelHi, 14).from(2), bit(Clamp, 15), bits(Opcode, 16, 7), bits(OpSelHi, 59, 2), bits(Neg, 61, 3)];
+const VOP3P: &[Slot] = &[
+    bit(OpSelHi, 14).from(2),
+    bit(Clamp, 15),
+    bits(Opcode, 16, 7),
+    bit(Opcode, 23).from(7).since(Gfx1250),
+    bits(OpSelHi, 59, 2),
+    bits(Neg, 61, 3),
+];
 const PACKED: &[Slot] = &[bits(NegHi, 8, 3), bits(OpSel, 11, 3)];
 const MFMA: &[Slot] =
     &[bits(Cbsz, 8, 3), bits(Abid, 11, 4), acc(15), bits(Opcode, 16, 7), bits(AccSources, 59, 2), bits(Blgp, 61, 3)];
@@ -195,8 +214,52 @@ const SCALED_MFMA: &[Slot] = &[
     bits(Blgp, 125, 3),
 ];
 /// The third dword of a scaled MFMA: the VOP3P prefix, and the `abid` bit that turns scaling on.
-pub(super) const SCALED_MFMA_BITS: u128 = 0xd380_0800 << 64;
+const SCALED_MFMA_BITS: u128 = 0xd380_0800 << 64;
 
+const WMMA: &[Slot] = &[bits(NegHi, 8, 3), bits(Opcode, 16, 8), bits(Neg, 61, 3)];
+const WMMA_REUSE: &[Slot] =
+    &[bits(IndexKey, 11, 1), bit(ReuseA, 13), bit(ReuseB, 14), bit(Clamp, 15), bits(OpSelHi, 59, 2)];
+const WMMA_FORMATS: &[Slot] = &[bits(FormatA, 11, 3), bit(FormatB, 14).from(2), bits(FormatB, 59, 2)];
+const WMMA_SCALES: &[Slot] = &[
+    bits(ScaleFormatB, 8, 2),
+    bit(ScaleRowA, 11),
+    bit(ReuseA, 13),
+    bit(ReuseB, 14),
+    bit(ScaleRowB, 59),
+    bits(ScaleFormatA, 61, 2),
+];
+/// The prefix that loads scales names v0 as its third source.
+pub(super) const NO_THIRD_SCALE: u128 = 1 << 58;
+const SCALED_WMMA: &[Slot] = &[
+    bits(Opcode, 16, 8).from(8),
+    bits(Src3, 32, 9),
+    bits(Src4, 41, 9),
+    bits(Dst, 64, 8),
+    bits(NegHi, 72, 3),
+    bits(FormatA, 75, 3),
+    bit(FormatB, 78).from(2),
+    bits(Opcode, 80, 8),
+    bits(Src0, 96, 9),
+    bits(Src1, 105, 9),
+    bits(Src2, 114, 9),
+    bits(FormatB, 123, 2),
+    bits(Neg, 125, 3),
+];
+
+const VOPD3: &[Slot] = &[
+    bits(Src0, 0, 9),
+    bits(OpcodeY, 12, 6),
+    bits(Opcode, 18, 6),
+    bits(Src0Y, 32, 9),
+    bits(Neg, 41, 3),
+    bits(NegY, 44, 3),
+    bits(Src1, 48, 8),
+    bits(Src2, 56, 8),
+    bits(Dst, 64, 8),
+    bits(Src1Y, 72, 8),
+    bits(Src2Y, 80, 8),
+    bits(DstY, 88, 8),
+];
 const VOPD: &[Slot] = &[
     bits(OpcodeY, 17, 5),
     bits(Opcode, 22, 4),
@@ -267,6 +330,8 @@ const SMEM: &[Slot] = &[
     bits(Opcode, 13, 6).since(Gfx12),
     bits(CacheBits, 21, 2).from(3).since(Gfx12),
     bits(CacheBits, 23, 2).since(Gfx12),
+    nv(20),
+    bit(ScaleOffset, 56).since(Gfx1250),
     bits(Offset, 32, 21).until(Gfx1150),
     bits(Offset, 32, 24).since(Gfx12),
     bits(ScalarOffset, 57, 7).since(Gfx9Generic),
@@ -295,13 +360,17 @@ const FLAT_TO_GFX10: &[Slot] = &[
 ];
 const FLAT_GFX11: &[Slot] = &[bits(Offset, 0, 13), dlc(13), glc(14), slc(15), bit(HasAddress, 55)];
 
-const MEMORY_GFX12: &[Slot] = &[bits(CacheBits, 50, 2).from(3), bits(CacheBits, 52, 3), bits(Address, 64, 8)];
+const CACHE_GFX12: &[Slot] = &[nv(7), bits(CacheBits, 50, 2).from(3), bits(CacheBits, 52, 3)];
+const TENSOR: &[Slot] =
+    &[bits(Opcode, 14, 8), bits(Src0, 64, 8), bits(Src1, 72, 8), bits(Src2, 80, 8), bits(Src3, 88, 8)];
 const FLAT_GFX12: &[Slot] = &[
     bits(Base, 0, 7),
     bits(Opcode, 14, 8),
     bits(Dst, 32, 8),
+    bit(ScaleOffset, 48).since(Gfx1250),
     bit(HasAddress, 49),
     bits(Data, 55, 8),
+    bits(Address, 64, 8),
     bits(Offset, 72, 24),
 ];
 const BUFFER_GFX12: &[Slot] = &[
@@ -313,6 +382,7 @@ const BUFFER_GFX12: &[Slot] = &[
     bits(BufferFormat, 55, 7),
     bit(Offen, 62),
     bit(Idxen, 63),
+    bits(Address, 64, 8),
     bits(Offset, 72, 24),
 ];
 
@@ -401,6 +471,7 @@ const IMAGE_GFX12: &[Slot] = &[
     bits(Dmask, 22, 4),
     bits(Data, 32, 8),
     bits(Base, 41, 7),
+    bits(Address, 64, 8),
     bits(MoreAddresses, 72, 24),
 ];
 const VIMAGE: &[Slot] = &[bit(Tfe, 55), bits(MoreAddresses, 56, 8).from(24)];
@@ -435,6 +506,10 @@ static LAYOUT_INDICES: [[u8; 64]; 32] = {
 };
 
 impl Layout {
+    const fn with(self, ones: u128) -> Layout {
+        Layout { ones, ..self }
+    }
+
     fn on(set: InstructionSet) -> impl Iterator<Item = &'static Layout> {
         LAYOUTS.iter().filter(move |layout| layout.first <= set && set <= layout.last)
     }
@@ -453,12 +528,31 @@ impl Layout {
             Encoding::Vop3Carry => const { &[VOP3, E64_OPERANDS, NEG_OMOD, &[bits(CarryOut, 8, 7)]] },
             Encoding::Vop3Interp => &[VOP3, VOP3_INTERP],
             Encoding::Vop3Bitop => &[VOP3, E64_OPERANDS, VOP3_BITOP],
-            Encoding::Vop3ByteSource => const { &[VOP3, E64_OPERANDS, &[bit(ByteSel, 12), bit(ByteSel, 11).from(1)]] },
+            Encoding::Vop3ByteSource => {
+                const {
+                    &[
+                        VOP3,
+                        E64_OPERANDS,
+                        &[bit(ByteSel, 12), bit(ByteSel, 11).from(1), bit(OpSel, 14).from(3).since(Gfx1250)],
+                    ]
+                }
+            }
             Encoding::Vop3ByteResult => {
-                const { &[VOP3, E64_OPERANDS, NEG_OMOD, &[bits(Abs, 8, 3), bits(ByteSel, 13, 2)]] }
+                const {
+                    &[
+                        VOP3,
+                        E64_OPERANDS,
+                        NEG_OMOD,
+                        &[bits(Abs, 8, 3), bit(OpSel, 11).since(Gfx1250), bits(ByteSel, 13, 2)],
+                    ]
+                }
             }
             Encoding::Mix => const { &[E64_OPERANDS, VOP3P, &[bits(Abs, 8, 3), bits(OpSel, 11, 3)]] },
             Encoding::Swmmac => const { &[E64_OPERANDS, VOP3P, &[bits(NegHi, 8, 3), bits(IndexKey, 11, 2)]] },
+            Encoding::Vop3ScaleSel => const { &[VOP3, E64_OPERANDS, &[bits(ScaleSel, 11, 4)]] },
+            Encoding::WmmaReuse => &[E64_OPERANDS, WMMA, WMMA_REUSE],
+            Encoding::WmmaFormats => &[E64_OPERANDS, WMMA, WMMA_FORMATS],
+            Encoding::WmmaScales => const { &[E64_OPERANDS, WMMA_SCALES, &[bits(Opcode, 16, 8)]] },
             Encoding::Mfma => &[E64_OPERANDS, MFMA],
             _ => self.slots,
         }

@@ -30,7 +30,9 @@ fn runs(target: &Target) -> impl Iterator<Item = (Reg, u16)> {
     let numbered = if target.has(Features::SGPR_INIT_BUG) { 102 } else { target.addressable_sgprs() as u8 };
     let generation = target.generation();
     let named = NAMED.iter().filter(move |row| (row.2..=row.3).contains(&generation)).map(|row| (row.0, row.1));
-    std::iter::once((Reg::sgpr(0, numbered), 0)).chain(named)
+    let scratch_base = (Reg { count: 2, ..Reg::FLAT_SCRATCH_BASE_LO }, Reg::FLAT_SCRATCH_BASE_LO.index);
+    let scratch_base = target.has(Features::GLOBAL_SCRATCH_ADDRESSES).then_some(scratch_base);
+    std::iter::once((Reg::sgpr(0, numbered), 0)).chain(named).chain(scratch_base)
 }
 
 pub(super) fn scalar_code(reg: Reg, target: &Target) -> Option<u32> {

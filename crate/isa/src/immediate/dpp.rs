@@ -4,6 +4,7 @@
 
 use crate::InstructionSet::{self, *};
 use crate::Target;
+use crate::target::LATEST;
 use std::ops::RangeInclusive;
 
 pub const ROW_SHL: u32 = 0x100;
@@ -39,20 +40,20 @@ const fn control(
 }
 
 static CONTROLS: [Control; 14] = [
-    control("row_shl", ROW_SHL + 1, Some(1..=15), Gfx8..=Gfx12),
-    control("row_shr", ROW_SHR + 1, Some(1..=15), Gfx8..=Gfx12),
-    control("row_ror", ROW_ROR + 1, Some(1..=15), Gfx8..=Gfx12),
+    control("row_shl", ROW_SHL + 1, Some(1..=15), Gfx8..=LATEST),
+    control("row_shr", ROW_SHR + 1, Some(1..=15), Gfx8..=LATEST),
+    control("row_ror", ROW_ROR + 1, Some(1..=15), Gfx8..=LATEST),
     control("wave_shl", WAVE_SHL_1, Some(1..=1), Gfx8..=Gfx950),
     control("wave_rol", WAVE_ROL_1, Some(1..=1), Gfx8..=Gfx950),
     control("wave_shr", WAVE_SHR_1, Some(1..=1), Gfx8..=Gfx950),
     control("wave_ror", WAVE_ROR_1, Some(1..=1), Gfx8..=Gfx950),
-    control("row_mirror", ROW_MIRROR, None, Gfx8..=Gfx12),
-    control("row_half_mirror", ROW_HALF_MIRROR, None, Gfx8..=Gfx12),
+    control("row_mirror", ROW_MIRROR, None, Gfx8..=LATEST),
+    control("row_half_mirror", ROW_HALF_MIRROR, None, Gfx8..=LATEST),
     control("row_bcast", ROW_BCAST_15, Some(15..=15), Gfx8..=Gfx950),
     control("row_bcast", ROW_BCAST_31, Some(31..=31), Gfx8..=Gfx950),
     control("row_newbcast", ROW_SHARE, Some(0..=15), Gfx90a..=Gfx950),
-    control("row_share", ROW_SHARE, Some(0..=15), Gfx1010..=Gfx12),
-    control("row_xmask", ROW_XMASK, Some(0..=15), Gfx1010..=Gfx12),
+    control("row_share", ROW_SHARE, Some(0..=15), Gfx1010..=LATEST),
+    control("row_xmask", ROW_XMASK, Some(0..=15), Gfx1010..=LATEST),
 ];
 
 pub(crate) fn controls(target: &Target) -> impl Iterator<Item = &'static Control> {

@@ -1,6 +1,7 @@
 //! The immediate of `s_sendmsg` and `s_sendmsg_rtn`.
 
 use crate::InstructionSet::{self, *};
+use crate::target::LATEST;
 use crate::{Generation, Target};
 
 /// Before gfx11.
@@ -23,28 +24,30 @@ pub fn unpack(bits: u16, target: &Target) -> (u16, u16, u16) {
 }
 
 const MESSAGES: &[(u16, &str, InstructionSet, InstructionSet)] = &[
-    (1, "MSG_INTERRUPT", Gfx6, Gfx12),
+    (1, "MSG_INTERRUPT", Gfx6, LATEST),
     (2, "MSG_GS", Gfx6, Gfx1030),
-    (2, "MSG_HS_TESSFACTOR", Gfx11, Gfx12),
+    (2, "MSG_HS_TESSFACTOR", Gfx11, LATEST),
     (3, "MSG_GS_DONE", Gfx6, Gfx1030),
-    (3, "MSG_DEALLOC_VGPRS", Gfx11, Gfx12),
+    (3, "MSG_DEALLOC_VGPRS", Gfx11, LATEST),
     (4, "MSG_SAVEWAVE", Gfx8, Gfx1030),
     (5, "MSG_STALL_WAVE_GEN", Gfx9Generic, Gfx1150),
     (6, "MSG_HALT_WAVES", Gfx9Generic, Gfx1150),
     (7, "MSG_ORDERED_PS_DONE", Gfx9Generic, Gfx1030),
     (8, "MSG_EARLY_PRIM_DEALLOC", Gfx9Generic, Gfx1030),
-    (9, "MSG_GS_ALLOC_REQ", Gfx9Generic, Gfx12),
+    (9, "MSG_GS_ALLOC_REQ", Gfx9Generic, LATEST),
     (10, "MSG_GET_DOORBELL", Gfx9Generic, Gfx1030),
+    (10, "MSG_SAVEWAVE_HAS_TDM", Gfx1250, LATEST),
     (11, "MSG_GET_DDID", Gfx1010, Gfx1030),
     (15, "MSG_SYSMSG", Gfx6, Gfx1030),
-    (128, "MSG_RTN_GET_DOORBELL", Gfx11, Gfx12),
-    (129, "MSG_RTN_GET_DDID", Gfx11, Gfx12),
-    (130, "MSG_RTN_GET_TMA", Gfx11, Gfx12),
-    (131, "MSG_RTN_GET_REALTIME", Gfx11, Gfx12),
-    (132, "MSG_RTN_SAVE_WAVE", Gfx11, Gfx12),
-    (133, "MSG_RTN_GET_TBA", Gfx11, Gfx12),
-    (134, "MSG_RTN_GET_TBA_TO_PC", Gfx11, Gfx12),
-    (135, "MSG_RTN_GET_SE_AID_ID", Gfx12, Gfx12),
+    (128, "MSG_RTN_GET_DOORBELL", Gfx11, LATEST),
+    (129, "MSG_RTN_GET_DDID", Gfx11, LATEST),
+    (130, "MSG_RTN_GET_TMA", Gfx11, LATEST),
+    (131, "MSG_RTN_GET_REALTIME", Gfx11, LATEST),
+    (132, "MSG_RTN_SAVE_WAVE", Gfx11, LATEST),
+    (133, "MSG_RTN_GET_TBA", Gfx11, LATEST),
+    (134, "MSG_RTN_GET_TBA_TO_PC", Gfx11, LATEST),
+    (135, "MSG_RTN_GET_SE_AID_ID", Gfx12, LATEST),
+    (136, "MSG_RTN_GET_CLUSTER_BARRIER_STATE", Gfx1250, LATEST),
 ];
 
 pub(crate) fn messages(target: &Target) -> impl Iterator<Item = (u16, &'static str)> {

@@ -8,7 +8,7 @@ pub struct Matrix {
     pub m: u32,
     pub n: u32,
     pub k: u32,
-    /// The result's element type as the mnemonic spells it, such as `f32`.
+    /// The result's element type as the mnemonic spells it, such as `f32`; `bf16f32` sums in `f32`.
     pub result: &'static str,
     /// The inputs' element type, such as `bf16`, `iu8` or `fp8_bf8`.
     pub input: &'static str,
@@ -34,6 +34,9 @@ impl Matrix {
 
     /// How many independent products an MFMA does at once.
     pub fn blocks(&self) -> u32 {
+        if self.op.is(Traits::WMMA) {
+            return 1;
+        }
         let elements = u32::from(self.op.operands()[0].dwords) * if self.result == "f64" { 32 } else { 64 };
         (elements / (self.m * self.n)).max(1)
     }
@@ -59,8 +62,10 @@ impl Matrix {
 pub(super) fn matrix_dwords(inst: &Inst, role: Role, target: &Target) -> u8 {
     let Some(matrix) = Matrix::of(inst.op) else { return 0 };
     if matrix.input == "f8f6f4" {
-        let format = if role == Role::Src0 { inst.mods.cbsz } else { inst.mods.blgp };
-        return [8, 6, 4][usize::from(format / 2).min(2)];
+        let is_wmma = inst.op.is(Traits::WMMA);
+        let formats = if is_wmma { inst.mods.matrix_fmt } else { [inst.mods.cbsz, inst.mods.blgp] };
+        let format = formats[usize::from(role != Role::Src0)];
+        return [8, 6, 4][usize::from(format / 2).min(2)] << u8::from(is_wmma);
     }
     let input_bits = match matrix.input {
         "f16" | "bf16" => 16,

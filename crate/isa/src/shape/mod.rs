@@ -6,15 +6,21 @@ mod matrix;
 pub use image::ImageAddress;
 pub use matrix::Matrix;
 
-use crate::{Features, Format, Generation, Inst, Op, OperandInfo, Role, Target, Traits, Type, op};
+use crate::{Accepts, Features, Format, Generation, Inst, Op, OperandInfo, Role, Target, Traits, Type, op};
 use image::image_data_dwords;
 use matrix::matrix_dwords;
 use std::ops::RangeInclusive;
 
+const FLAT_BASE: OperandInfo = OperandInfo { role: Role::Base, ty: Type::B32, dwords: 2, accepts: Accepts::SGPR };
+
 /// The table's description of an operand. The addresses of an image instruction share one.
 pub(crate) fn operand_info(op: Op, index: usize) -> Option<&'static OperandInfo> {
     let operands = op.operands();
-    operands.get(index).or(operands.last().filter(|_| op.format() == Format::Mimg))
+    operands.get(index).or_else(|| match op.format() {
+        Format::Mimg => operands.last(),
+        Format::Flat if index == operands.len() => Some(&FLAT_BASE),
+        _ => None,
+    })
 }
 
 /// How operand `index` reads a constant. A source of `v_fma_mix` is `f32` unless `op_sel_hi` says otherwise.
@@ -32,6 +38,7 @@ pub fn operand_dwords(inst: &Inst, index: usize, target: &Target) -> u8 {
     match (op.format(), info.role) {
         _ if info.ty == Type::LaneMask => target.mask_dwords(),
         (Format::Vop3p, role) if info.dwords == 0 => matrix_dwords(inst, role, target),
+        (Format::Flat, Role::Address) => 2 - u8::from(inst.flat_base().is_some()),
         (Format::Global, Role::Address) => 2 - u8::from(inst.operands.last().is_some_and(|base| base.reg().is_some())),
         (Format::Global, Role::Dst) if matches!(op, op::GLOBAL_LOAD_TR_B64 | op::GLOBAL_LOAD_TR_B128) => {
             info.dwords * 64 / target.wave_size

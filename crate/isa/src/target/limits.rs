@@ -32,7 +32,16 @@ impl Target {
         if self.dynamic_vgprs {
             return MOST_DYNAMIC_BLOCKS * self.vgpr_granule();
         }
-        if self.has(Features::UNIFIED_VGPRS) { 512 } else { 256 }
+        match () {
+            _ if self.has(Features::VGPR_MSB) => 1024,
+            _ if self.has(Features::UNIFIED_VGPRS) => 512,
+            _ => 256,
+        }
+    }
+
+    /// One past the highest VGPR or AGPR that an operand can be.
+    pub fn nameable_vgprs(&self) -> u16 {
+        if self.has(Features::VGPR_MSB) { 1024 } else { 256 }
     }
 
     /// The hardware hands out VGPRs in blocks of this many.
@@ -50,7 +59,11 @@ impl Target {
 
     /// `PGM_RSRC1` counts VGPRs in blocks of this many.
     pub fn vgpr_encoding_granule(&self) -> u32 {
-        if self.has(Features::UNIFIED_VGPRS) || self.is_wave32() { 8 } else { 4 }
+        match () {
+            _ if self.has(Features::VGPR_MSB) => 16,
+            _ if self.has(Features::UNIFIED_VGPRS) || self.is_wave32() => 8,
+            _ => 4,
+        }
     }
 
     /// What a wave with this many VGPRs and AGPRs takes from the file.
@@ -117,7 +130,7 @@ impl Target {
 
     /// The most user SGPRs that a kernel can have.
     pub fn max_user_sgprs(&self) -> u32 {
-        16
+        if self.has(Features::GFX1250_INSTS) { 32 } else { 16 }
     }
 
     /// The most LDS, in bytes, that one work-group can have.
@@ -125,6 +138,7 @@ impl Target {
         match self.generation() {
             Generation::Gfx6 => 32 << 10,
             _ if self.has(Features::GFX950_INSTS) => 160 << 10,
+            _ if self.has(Features::GFX1250_INSTS) => 320 << 10,
             _ => 64 << 10,
         }
     }
@@ -134,6 +148,7 @@ impl Target {
         match self.generation() {
             Generation::Gfx6 => 256,
             _ if self.has(Features::GFX950_INSTS) => 1280,
+            _ if self.has(Features::GFX1250_INSTS) => 2048,
             _ => 512,
         }
     }
@@ -155,12 +170,12 @@ impl Target {
 
     /// Whether a work-group may spread over the two compute units of a work-group processor.
     pub fn is_wgp_mode(&self) -> bool {
-        self.generation() >= Generation::Gfx10 && !self.cumode
+        self.has(Features::WGP_MODE) && !self.cumode
     }
 
     /// How many SIMDs a work-group spreads over.
     fn simds_per_group(&self) -> u32 {
-        if self.generation() >= Generation::Gfx10 && self.cumode { 2 } else { 4 }
+        if self.has(Features::WGP_MODE) && self.cumode { 2 } else { 4 }
     }
 
     /// The fewest waves that each SIMD must hold for one work-group of this size to fit.

@@ -1,11 +1,13 @@
 //! Processors, and the modes that code is compiled for.
 
 mod features;
+mod flags;
 mod limits;
 mod processor;
 mod switches;
 
-pub use features::Features;
+pub use flags::Features;
+pub(crate) use processor::LATEST;
 pub use processor::{Generation, InstructionSet, PROCESSORS, Processor, llvm_feature_names};
 pub use switches::{FeatureError, Treatment};
 
@@ -62,9 +64,9 @@ impl Target {
             wave_size: if has(Features::WAVE32) { 32 } else { 64 },
             xnack: setting(Features::XNACK),
             sramecc: setting(Features::SRAMECC),
-            cumode: false,
             dynamic_vgprs: false,
             dynamic_vgpr_block: 16,
+            cumode: has(Features::WAVE32) && !has(Features::WGP_MODE),
             features: processor.features,
             withheld_sets: 0,
         }

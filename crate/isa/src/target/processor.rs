@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Features;
 use InstructionSet::*;
 
-/// A major version of the architecture. CDNA belongs to gfx9.
+/// A major version of the architecture. CDNA belongs to gfx9, and from gfx1250 on to gfx12.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Generation {
     Gfx6 = 6,
@@ -40,10 +40,15 @@ pub enum InstructionSet {
     Gfx11,
     Gfx1150,
     Gfx12,
+    Gfx1250,
+    Gfx1251,
 }
 
+/// Where a span of instruction sets ends if no processor has dropped what it describes.
+pub(crate) const LATEST: InstructionSet = Gfx1251;
+
 impl InstructionSet {
-    pub const COUNT: usize = Gfx12 as usize + 1;
+    pub const COUNT: usize = LATEST as usize + 1;
 
     const fn generation(self) -> Generation {
         match self {
@@ -54,7 +59,7 @@ impl InstructionSet {
             Gfx90a | Gfx94Generic | Gfx942 | Gfx950 => Generation::Gfx9,
             Gfx1010 | Gfx1013 | Gfx1011 | Gfx1030 => Generation::Gfx10,
             Gfx11 | Gfx1150 => Generation::Gfx11,
-            Gfx12 => Generation::Gfx12,
+            Gfx12 | Gfx1250 | Gfx1251 => Generation::Gfx12,
         }
     }
 }
@@ -159,6 +164,8 @@ pub static PROCESSORS: &[Processor] = &[
     row("gfx12-generic", 0x59, Gfx12, &[], &[]),
     row("gfx1200", 0x48, Gfx12, &[], &["RX 9060 XT"]),
     row("gfx1201", 0x4e, Gfx12, &[], &["RX 9070 XT", "RX 9070", "AI Pro R9700"]),
+    row("gfx1250", 0x49, Gfx1250, &[], &["MI450", "MI455X"]),
+    row("gfx1251", 0x5a, Gfx1251, &[], &[]),
 ];
 
 const LLVM_FEATURES: &str = include_str!("../../tables/llvm_features.txt");

@@ -254,7 +254,7 @@ impl Target {
         };
         if let Some(index) = INSTRUCTION_SETS.iter().position(|row| row.0 == feature) {
             if is_default {
-                self.features.set(INSTRUCTION_SETS[index].1 & self.processor.features, is_on);
+                self.features.set(INSTRUCTION_SETS[index].1.intersection(self.processor.features), is_on);
                 self.withheld_sets = self.withheld_sets & !(1 << index) | u128::from(!is_on) << index;
             }
             return if is_on && !is_default { Err(FeatureError::Lacking) } else { Ok(()) };
@@ -283,7 +283,7 @@ impl Target {
             "sramecc" => self.sramecc.set(is_on),
             "dynamic-vgpr" => self.dynamic_vgprs = is_on && crate::op::S_ALLOC_VGPR.exists(self),
             "dynamic-vgpr-block-size-32" => self.dynamic_vgpr_block = if is_on { 32 } else { 16 },
-            "cumode" => self.cumode = is_on && self.has(Features::WAVE32),
+            "cumode" if self.has(Features::WGP_MODE) => self.cumode = is_on,
             // Where the hardware sets up flat scratch, there is no other way to the stack.
             "enable-flat-scratch" if self.has(Features::ARCHITECTED_FLAT_SCRATCH) => {}
             // gfx12 supplies the work-group ids in no other place.

@@ -2,7 +2,7 @@
 
 use super::{Cursor, Expression, Symbols, parse, print};
 use crate::binary::fill_unused_sources;
-use crate::{Features, Inst, Target, encode};
+use crate::{Features, Fixup, Inst, Target, encode};
 
 /// Stands for the literal, whatever it is.
 struct Literal;
@@ -21,7 +21,7 @@ impl Symbols for Literal {
     }
 }
 
-/// Whether `inst`, once printed, assembles to `bytes`. A symbol in it stands for their last dword.
+/// Whether `inst`, once printed, assembles to `bytes`. A symbol in it stands for their literal.
 pub fn reassembles(inst: &Inst, bytes: &[u8], target: &Target) -> bool {
     let mut text = String::new();
     print(inst, target, &|_, out| out.push_str("literal"), &mut text);
@@ -29,8 +29,9 @@ pub fn reassembles(inst: &Inst, bytes: &[u8], target: &Target) -> bool {
     let gives_bytes = |target: &Target| {
         let Ok(inst) = parse(&mut Cursor::new(&text, 0), target, &mut Literal) else { return false };
         let Ok(mut encoded) = encode(&inst, target) else { return false };
-        if let (Some(_), Some(literal), Some(&last)) = (encoded.fixup, encoded.dwords.last_mut(), given.last()) {
-            *literal = last;
+        let unknown = encoded.fixup.map_or(0, |fixup| 1 + usize::from(matches!(fixup, Fixup::Literal64(_))));
+        for (literal, &dword) in encoded.dwords.iter_mut().rev().zip(given.iter().rev()).take(unknown) {
+            *literal = dword;
         }
         let is_same = encoded.dwords[..] == given;
         fill_unused_sources(&inst, target, &mut encoded);
@@ -38,5 +39,5 @@ pub fn reassembles(inst: &Inst, bytes: &[u8], target: &Target) -> bool {
     };
     // An object does not record its wave size, and the assembler takes lane masks of either width.
     let other = Target { wave_size: if target.is_wave32() { 64 } else { 32 }, ..*target };
-    gives_bytes(target) || target.has(Features::WAVE32) && gives_bytes(&other)
+    gives_bytes(target) || target.has(Features::WAVE32 | Features::WAVE64) && gives_bytes(&other)
 }

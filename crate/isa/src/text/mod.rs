@@ -33,6 +33,7 @@ fn text_order(inst: &Inst) -> smallvec::SmallVec<[usize; 8]> {
             false
         }
         Role::Dst => inst.operands.get(index) != Some(&crate::Operand::Off),
+        _ if op.format() == Format::Tensor => inst.operands.get(index) != Some(&crate::Operand::Off),
         _ => true,
     };
     let mut order = smallvec::SmallVec::new();

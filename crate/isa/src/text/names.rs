@@ -24,6 +24,8 @@ pub(super) const REGISTERS: &[(&str, Reg)] = &[
     ("tma", Reg::TMA),
     ("tma_lo", Reg::TMA.part(0, 1)),
     ("tma_hi", Reg::TMA.part(1, 1)),
+    ("src_flat_scratch_base_lo", Reg::FLAT_SCRATCH_BASE_LO),
+    ("src_flat_scratch_base_hi", Reg::FLAT_SCRATCH_BASE_HI),
     ("src_shared_base", Reg::SHARED_BASE),
     ("src_shared_limit", Reg::SHARED_LIMIT),
     ("src_private_base", Reg::PRIVATE_BASE),
@@ -43,6 +45,12 @@ pub(super) const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOP
 pub(super) const INTERP_SLOTS: [&str; 3] = ["p10", "p20", "p0"];
 pub(super) const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 pub(super) const INDEXED_OPERANDS: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];
+/// Each follows `MATRIX_FMT_`.
+pub(super) const MATRIX_FORMATS: [&str; 5] = ["FP8", "BF8", "FP6", "BF6", "FP4"];
+/// Each follows `MATRIX_SCALE_`.
+pub(super) const SCALE_ROWS: [&str; 2] = ["ROW0", "ROW1"];
+/// Each follows `MATRIX_SCALE_FMT_`.
+pub(super) const SCALE_FORMATS: [&str; 3] = ["E8", "E5M3", "E4M3"];
 
 /// The cache bits before gfx12.
 pub(super) fn cache_bits(op: Op, target: &Target) -> &'static [(&'static str, Cache)] {

@@ -44,6 +44,10 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
                 "soffset must be a register, such as null",
             )
         }
+        Format::Tensor => require(
+            register(Role::Src2).is_some() == register(Role::Src3).is_some(),
+            "give two groups of descriptors, or four",
+        ),
         Format::Mimg => check_image_modifiers(inst, target),
         Format::Exp => {
             require(
@@ -80,6 +84,13 @@ fn check_modifiers(inst: &Inst, target: &Target) -> Check {
     let has_offset = format == Format::Ds && op != op::DS_NOP || !op.sources().is_empty();
     require(mods.offset == 0 || has_offset, "the instruction takes no offset")?;
     require(mods.offset1 == 0 || op.is(Traits::TWO_OFFSETS), "the instruction has only one offset")?;
+    let is_given = |role| inst.operand(role).is_some_and(|operand| operand != Operand::Off);
+    let has_offset_register = match format {
+        Format::Smem => is_load && op.sources()[0].dwords == 2,
+        Format::Scratch => is_given(Role::Address),
+        _ => is_given(Role::Address) && is_given(Role::Base),
+    };
+    require(!mods.scale_offset || has_offset_register, "scale_offset needs a 32-bit offset in a register")?;
     require(mods.format == 0 || format == Format::Mtbuf, "only tbuffer instructions take a format")?;
     let is_wide = matches!(op, op::BUFFER_LOAD_DWORDX3 | op::BUFFER_LOAD_DWORDX4) && target.has(Features::GFX950_INSTS);
     let can_use_lds = is_wide || is_load && op.operands()[0].dwords == 1;
@@ -103,12 +114,13 @@ fn check_modifiers(inst: &Inst, target: &Target) -> Check {
     let allowed = match op {
         op::BUFFER_INV | op::BUFFER_WBL2 if target.has(Features::GFX942_INSTS) => Cache::SC0 | Cache::SC1,
         op::GLOBAL_INV | op::GLOBAL_WB | op::GLOBAL_WBINV => Cache::SCOPE_SYS,
+        op::FLAT_PREFETCH_B8 | op::GLOBAL_PREFETCH_B8 => Cache(u8::MAX),
         _ if !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => Cache::NONE,
         _ if op.is(Traits::ATOMIC) && format == Format::Mubuf && target.generation() == Generation::Gfx10 => {
             Cache(!Cache::DLC.0)
         }
         _ if inst.is_returning_atomic() && target.generation() == Generation::Gfx12 => {
-            Cache::TH_ATOMIC_NT | Cache::SCOPE_SYS
+            Cache::TH_ATOMIC_NT | Cache::SCOPE_SYS | Cache::NV
         }
         _ if op.is(Traits::ATOMIC) && target.has(Features::GFX90A_INSTS) && !target.has(Features::GFX942_INSTS) => {
             Cache(!Cache::SCC.0)

@@ -7,10 +7,10 @@ pub use vector_alu::constant_bus_limit;
 pub(crate) use vector_alu::scalar_reads;
 
 use crate::constant::{self, Inline};
-use crate::form::fits_e32;
+use crate::form::{fits_e32, op_sel_bit};
 use crate::shape::operand_info;
 use crate::{Accepts, Error, Features, File, Form, Format, Generation, Inst, Operand};
-use crate::{OperandInfo, Reg, Role, Target, Traits, Type, op, vopd};
+use crate::{Modifiers, OperandInfo, Reg, Role, Target, Traits, Type, op, vgpr_msb, vopd};
 use crate::{encode, fits_literal, is_inline, operand_dwords, operand_type};
 
 type Check = Result<(), &'static str>;
@@ -26,7 +26,10 @@ pub fn validate(inst: &Inst, target: &Target) -> Result<(), Error> {
         let [x, y] = inst.halves().ok_or("wrong number of operands")?;
         for half in [&x, &y] {
             check_operands(half, target)?;
-            fits_e32(half, Form::E32, target)?;
+            if half.form == Form::E32 {
+                require(half.mods == Modifiers::default(), "this pair takes no modifiers")?;
+                fits_e32(half, Form::E32, target)?;
+            }
         }
         vopd::check(&x, &y, target)?;
     } else {
@@ -37,6 +40,9 @@ pub fn validate(inst: &Inst, target: &Target) -> Result<(), Error> {
             format if format.is_salu() => check_scalar_alu(inst, target)?,
             _ => memory::check(inst, target)?,
         }
+    }
+    if target.has(Features::VGPR_MSB) {
+        vgpr_msb::needs(inst)?;
     }
     // What the encoding has no bits for, it refuses.
     encode(inst, target).map(|_| ())
@@ -60,7 +66,9 @@ fn check_form(inst: &Inst, target: &Target) -> Check {
 
 fn check_operands(inst: &Inst, target: &Target) -> Result<(), Error> {
     let (given, wanted) = (inst.operands.len(), inst.op.operands().len());
-    require(given == wanted || given > wanted && inst.op.format() == Format::Mimg, "wrong number of operands")?;
+    let takes_more =
+        inst.op.format() == Format::Mimg || inst.flat_base().is_some() && target.has(Features::FLAT_SGPR_BASE);
+    require(given == wanted || given > wanted && takes_more, "wrong number of operands")?;
     for (index, operand) in inst.operands.iter().enumerate() {
         let info = operand_info(inst.op, index).ok_or("wrong number of operands")?;
         let checked = match *operand {
@@ -103,8 +111,8 @@ fn check_register(inst: &Inst, index: usize, info: &OperandInfo, reg: Reg, targe
     let alignment = match reg.file {
         File::Sgpr if reg.count > 2 => 4,
         File::Sgpr => reg.count,
-        // The one instruction that is exempt.
-        _ if op == op::DS_READ_B96_TR_B6 => 1,
+        // Only these results are exempt.
+        _ if index == 0 && matches!(op, op::DS_READ_B96_TR_B6 | op::DS_LOAD_TR6_B96 | op::GLOBAL_LOAD_TR6_B96) => 1,
         _ => 1 + u8::from(target.has(Features::ALIGNED_VGPR_TUPLES) && (reg.count > 1 || op.is(Traits::GDS_ONLY))),
     };
     require(reg.index.is_multiple_of(alignment.into()), "the register tuple is not aligned")
@@ -126,6 +134,13 @@ fn check_constant(inst: &Inst, index: usize, info: &OperandInfo, bits: Option<u6
             "the constant must fit in 16 bits",
         )?;
     }
+    if constant::is_wide_literal(inst, index, target) {
+        return require(
+            info.accepts.contains(Accepts::LITERAL) && (info.role != Role::Src1 || inst.form != Form::E32),
+            "this operand cannot be a literal",
+        );
+    }
+    require(inst.mods.lit64 & op_sel_bit(inst, index) == 0, "this encoding has no room for a 64-bit literal")?;
     if info.accepts.contains(Accepts::INLINE) && bits.is_some_and(|bits| is_inline(bits, ty, target)) {
         return require(
             !(inst.op.is(Traits::MFMA) && target.has(Features::MFMA_INLINE_LITERAL_BUG)),
@@ -154,6 +169,7 @@ fn check_scalar_alu(inst: &Inst, target: &Target) -> Check {
         | op::S_BARRIER_SIGNAL_ISFIRST
         | op::S_BARRIER_INIT
         | op::S_BARRIER_JOIN
+        | op::S_WAKEUP_BARRIER
         | op::S_GET_BARRIER_STATE => {
             require(source.reg().is_none_or(|reg| reg == Reg::M0), "a barrier is named by m0 or a constant")
         }

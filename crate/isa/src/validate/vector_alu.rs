@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum ScalarRead {
     Register(Reg),
-    Literal(u32),
+    Literal(u64),
     Symbol(u32),
 }
 
@@ -36,8 +36,10 @@ pub(crate) fn scalar_reads(inst: &Inst, target: &Target) -> SmallVec<[ScalarRead
             Operand::Reg(Reg::NULL | Reg::LDS_DIRECT) => continue,
             Operand::Reg(Reg::M0) if inst.op == op::V_WRITELANE_B32 => continue,
             Operand::Reg(reg) if !reg.is_vector() => ScalarRead::Register(reg),
-            Operand::Imm(bits) if info.role == Role::Literal || !is_inline(bits, ty, target) => {
-                ScalarRead::Literal(constant::to_literal(bits, ty, target))
+            Operand::Imm(_) if ty == Type::Imm16 => continue,
+            Operand::Imm(bits) if constant::is_wide_literal(inst, index, target) => ScalarRead::Literal(bits),
+            Operand::Imm(bits) if !info.accepts.contains(Accepts::INLINE) || !is_inline(bits, ty, target) => {
+                ScalarRead::Literal(constant::to_literal(bits, ty, target).into())
             }
             Operand::Symbol(symbol) => ScalarRead::Symbol(symbol.id),
             _ => continue,
@@ -82,19 +84,38 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
     require((mods.neg | mods.abs | mods.neg_hi) & !negatable == 0, "that source takes no neg or abs")?;
     let is_float = op.operands().first().is_some_and(|result| result.ty.is_float());
     let clamps = inst.form == Form::Sdwa || op.is(Traits::CLAMP) && (is_float || target.has(Features::INT_CLAMP));
-    require(!mods.clamp || clamps, "the instruction takes no clamp")?;
+    let picks_e5m3 =
+        target.has(Features::FP8_E5M3) && matches!(op, op::V_CVT_F32_FP8 | op::V_CVT_PK_FP8_F32 | op::V_CVT_SR_FP8_F32);
+    require(!mods.clamp || clamps || picks_e5m3, "the instruction takes no clamp")?;
     require(mods.omod == Omod::None || op.is(Traits::OMOD), "the instruction takes no output multiplier")?;
+
+    let is_bare = op == op::V_CVT_F32_BF16 && target.has(Features::GFX1250_INSTS);
+    require(!is_bare || !mods.clamp && mods.omod == Omod::None, "the instruction takes no output modifier here")?;
+    if target.has(Features::GFX1250_INSTS) && op.format() == Format::Vop3p && op.operands()[0].ty == Type::PackedF32 {
+        let takes_high = |(index, source): (usize, &Operand)| {
+            source.is_in(File::Sgpr) && (mods.op_sel | mods.op_sel_hi) >> index & 1 != 0
+        };
+        require(
+            !inst.sources().iter().enumerate().any(takes_high),
+            "an SGPR gives only its low dword here, so its op_sel and op_sel_hi must be 0",
+        )?;
+    }
 
     require(!mods.high || op.format() == Format::Vop3, "only 16-bit interpolation takes `high`")?;
     require(mods.blgp == 0 || !op.is(Traits::READS_DST), "a sparse MFMA takes no blgp")?;
     require(op != op::V_INTERP_MOV_F32 || inst.operands[1].imm() < Some(3), "the parameter must be p10, p20 or p0")?;
     if let Some(matrix) = Matrix::of(op) {
         require(mods.neg_hi == 0 || matrix.result != "i32", "an integer matrix product takes no neg_hi")?;
+        require(mods.neg_hi & 3 == 0 || matrix.input != "f32", "A and B have no high halves")?;
         require(mods.abid == 0 || matrix.input != "f8f6f4", "the instruction takes no abid")?;
         // The index register holds 4 bits for every 4 columns of the 16 rows that the lanes share.
-        let keys = 32 * u32::from(target.wave_size) / (16 * matrix.k);
+        let index_bits = 32 * u32::from(op.sources()[2].dwords) * u32::from(matrix.sparse);
+        let keys = index_bits * u32::from(target.wave_size) / (16 * matrix.k);
+        require(mods.matrix_fmt == [0; 2] || matrix.input == "f8f6f4", "the instruction has no choice of formats")?;
         require(mods.index_key == 0 || u32::from(mods.index_key) < keys, "the index register has no such part")?;
     }
+    let is_known = mods.matrix_fmt.iter().all(|&format| format < 5) && !mods.matrix_scale_fmt.contains(&3);
+    require(is_known, "there is no such format")?;
     let copies_sgpr = op == op::V_ACCVGPR_WRITE_B32 && inst.operands[1].is_in(File::Sgpr);
     require(!copies_sgpr || target.has(Features::UNIFIED_VGPRS), "this processor cannot copy an SGPR to an AGPR")?;
 
@@ -117,7 +138,16 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
     if matches!(inst.form, Form::Dpp | Form::E64Dpp) {
         require(dpp::is_valid(mods.dpp_ctrl, target), "the processor lacks this DPP control")?;
     }
+    if inst.form.is_dpp() && target.has(Features::GFX1250_INSTS) && is_on_64_bit_alu(op) {
+        let shares = matches!(inst.form, Form::Dpp | Form::E64Dpp) && mods.dpp_ctrl & !15 == dpp::ROW_SHARE;
+        require(shares, "this instruction's DPP takes only row_share")?;
+    }
     Ok(())
+}
+
+fn is_on_64_bit_alu(op: Op) -> bool {
+    matches!(op, op::V_MUL_LO_U32 | op::V_MUL_HI_U32 | op::V_MUL_HI_I32 | op::V_MAD_U32)
+        || op.operands().iter().any(|info| info.dwords == 2)
 }
 
 fn check_op_sel(inst: &Inst, target: &Target) -> Check {

@@ -38,6 +38,16 @@ const ALU_CHANGES: &[Change] = &[
     |mods| (mods.attr, mods.attr_chan) = (5, 2),
     |mods| mods.high = true,
     |mods| mods.wait_exp = 3,
+    |mods| mods.neg_hi = 4,
+    |mods| mods.scale_sel = 5,
+    |mods| mods.matrix_fmt = [1, 4],
+    |mods| mods.matrix_fmt = [4, 3],
+    |mods| mods.matrix_scale = [1, 0],
+    |mods| mods.matrix_scale = [0, 1],
+    |mods| (mods.matrix_scale_fmt, mods.matrix_fmt) = ([1, 1], [4, 4]),
+    |mods| (mods.matrix_scale_fmt, mods.matrix_fmt) = ([0, 2], [0, 4]),
+    |mods| mods.matrix_reuse = [true, false],
+    |mods| mods.matrix_reuse = [false, true],
 ];
 
 const MEMORY_CHANGES: &[Change] = &[
@@ -51,6 +61,8 @@ const MEMORY_CHANGES: &[Change] = &[
     |mods| mods.cache = Cache::SLC,
     |mods| mods.cache = Cache::DLC,
     |mods| mods.cache = Cache::SCC,
+    |mods| mods.cache = Cache::NV | Cache::SCOPE_DEV,
+    |mods| mods.scale_offset = true,
     |mods| mods.offen = true,
     |mods| (mods.offen, mods.idxen) = (true, true),
     |mods| mods.addr64 = true,
@@ -145,11 +157,21 @@ pub fn of(op: Op, target: &Target) -> Vec<Inst> {
             change(&mut changed.mods);
             samples.push(fill(changed, target, &|_, _| None));
         }
+        if op.format() == Format::Flat {
+            let mut based = plain.clone();
+            based.operands.push(Reg::sgpr(6, 2).into());
+            based.mods.scale_offset = op.index() % 2 == 0;
+            samples.push(fill(based, target, &|_, _| None));
+        }
+        if op.format() == Format::Tensor {
+            samples.push(fill(plain.clone(), target, &|index, _| (index >= 2).then_some(Operand::Off)));
+        }
         for changed in 0..op.operands().len() {
             let [a, b, c] = constants(operand_type(&plain, changed), target).map(Operand::Imm);
             // llvm-mc prints this one as `1.0`, which it then reads as zero.
             let b = if op == op::S_SETREG_IMM32_B32 { c } else { b };
-            for choice in 0..7 {
+            let is_64_bit = operand_type(&plain, changed).bits(target) == 64 && target.has(Features::LITERAL_64);
+            for choice in 0..if is_64_bit { 10 } else { 7 } {
                 let operand = |count| {
                     [
                         Reg::sgpr(8, count).into(),
@@ -159,6 +181,9 @@ pub fn of(op: Op, target: &Target) -> Vec<Inst> {
                         a,
                         b,
                         c,
+                        Operand::Imm(0x1234_5678_9abc_def0),
+                        Operand::Imm(0x8765_4321),
+                        Operand::Imm(0xffff_ffff_8765_4321),
                     ][choice]
                 };
                 samples.push(fill(plain.clone(), target, &|index, count| {
@@ -170,13 +195,33 @@ pub fn of(op: Op, target: &Target) -> Vec<Inst> {
     samples
 }
 
-/// Every two opcodes that can issue together.
+/// Every two opcodes that can issue together: plain, with destinations that only VOPD3 takes, and with `neg`.
 pub fn pairs(target: &Target) -> Vec<Inst> {
-    let half = |op: Op, first: u16| {
-        let blank = Inst { form: Form::E32, ..Inst::new(op, &vec![Operand::Off; op.operands().len()]) };
-        let is_vector = |index: usize| op.operands()[index].accepts.contains(Accepts::VGPR);
-        fill(blank, target, &|index, _| is_vector(index).then(|| Reg::vgpr(first + 4 * index as u16, 1).into()))
+    let half = |op: Op, destination: u16, first: u16, neg: u8| {
+        let blank = Inst::new(op, &vec![Operand::Off; op.operands().len()]);
+        let mut half = fill(blank, target, &|index, count| match index {
+            0 => Some(Reg::vgpr(destination, count).into()),
+            3 if op == op::V_BITOP3_B32 => Some(Operand::Imm(0)),
+            _ if op.operands()[index].accepts.contains(Accepts::VGPR) => {
+                Some(Reg::vgpr(first + 4 * index as u16, count).into())
+            }
+            _ => None,
+        });
+        half.mods.neg = neg;
+        narrowest(&mut half, target);
+        if !op.exists(target) {
+            half.form = Form::E32;
+        }
+        half
     };
-    let ops = || Op::all().filter(|&op| vopd::can_be_y(op));
-    ops().flat_map(|x| ops().filter_map(move |y| vopd::pair(&half(x, 0), &half(y, 33), target))).collect()
+    let ops = || Op::all().filter(|&op| vopd::can_pair(op, target));
+    let mut pairs = Vec::new();
+    for (x, y) in ops().flat_map(|x| ops().map(move |y| (x, y))) {
+        for (destination, first, negs) in [(33, 33, [0, 0]), (32, 35, [0, 0]), (33, 35, [1, 2]), (33, 35, [6, 5])] {
+            let pair = vopd::pair(&half(x, 0, 0, negs[0]), &half(y, destination, first, negs[1]), target);
+            // A 64-bit half that is second has tuples that are not aligned.
+            pairs.extend(pair.filter(|_| y.operands()[0].dwords == 1));
+        }
+    }
+    pairs
 }

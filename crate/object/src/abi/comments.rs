@@ -36,6 +36,7 @@ pub(super) fn write(function: &Function, out: &mut String) {
         ("NumVGPRsForWavesPerEU", function.allocated_vgprs()),
     ];
     lines(&blocks, true, out);
+    lines(&[("NamedBarCnt", function.named_barrier_blocks())], target.has(Features::NAMED_BARRIERS), out);
     lines(&[("AccumOffset", function.accum_offset())], unified, out);
     let rsrc2 = [
         ("Occupancy", function.occupancy()),

@@ -3,7 +3,7 @@
 use super::{Argument, Function, Hidden, Kernel, Kind, Module, Os};
 use crate::descriptor::{self, Descriptor};
 use crate::metadata::Value;
-use gfxc_isa::{Features, Generation};
+use gfxc_isa::Features;
 
 pub(super) fn descriptor(module: &Module, function: &Function, kernel: &Kernel) -> Descriptor {
     let inputs = &function.inputs;
@@ -89,7 +89,7 @@ fn kernel_metadata(module: &Module, function: &Function, kernel: &Kernel) -> Val
         (".wavefront_size", number(target.wave_size.into())),
         (
             ".workgroup_processor_mode",
-            number(target.is_wgp_mode().into()).filter(|_| is_v5 && target.generation() >= Generation::Gfx10),
+            number(target.is_wgp_mode().into()).filter(|_| is_v5 && target.has(Features::WGP_MODE)),
         ),
         (".workgroup_size_hint", sizes(kernel.group_size_hint)),
     ])

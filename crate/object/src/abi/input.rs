@@ -126,6 +126,8 @@ pub struct Function {
     /// Bytes per lane that lie below the stack on a compute queue, where the trap handler saves dynamic VGPRs.
     pub trap_save_bytes: u32,
     pub lds_bytes: u32,
+    /// How many named barriers a work-group needs, on gfx1250.
+    pub named_barriers: u32,
     /// The least and the most work-items in a group.
     pub group_size: [u32; 2],
 
@@ -157,6 +159,7 @@ impl Function {
             stack_is_dynamic: false,
             trap_save_bytes: 0,
             lds_bytes: 0,
+            named_barriers: 0,
             group_size: [1, if is_graphics { target.wave_size.into() } else { 1024 }],
             modes: Modes { denorm_32: 3, denorm_16_64: 3, ieee: !is_shader, dx10_clamp: true, tg_split: false },
             inputs: Inputs::default(),

@@ -1,7 +1,7 @@
 //! From a function's counts to the blocks and register words that the hardware takes.
 
 use super::{Function, Kind, Os, Stage};
-use crate::descriptor::{sgpr_blocks, vgpr_blocks};
+use crate::descriptor::{sgpr_blocks, user_sgpr_bits, vgpr_blocks};
 use crate::metadata::registers::{self, COMPUTE_PGM_RSRC1, SPI_SHADER_PGM_RSRC1_PS, STAGE_STRIDE};
 use gfxc_isa::{Features, Generation};
 
@@ -89,6 +89,10 @@ impl Function {
         self.scratch_bytes.saturating_mul(self.target.wave_size.into()).div_ceil(self.target.scratch_granule())
     }
 
+    pub(super) fn named_barrier_blocks(&self) -> u32 {
+        self.named_barriers.div_ceil(4)
+    }
+
     pub(super) fn enables_scratch(&self) -> bool {
         self.scratch_bytes > 0 || self.stack_is_dynamic || self.inputs.scratch_wave_offset
     }
@@ -127,8 +131,9 @@ impl Function {
                     x | y << 1 | z << 2 | u32::from(inputs.workgroup_info) << 3 | inputs.last_work_item_id << 4;
                 // On HSA the command processor fills in the LDS size and the trap handler.
                 let lds = if os == Os::Hsa { 0 } else { self.lds_blocks() };
-                let trap = u32::from(os != Os::Hsa && self.target.has(Features::TRAP_HANDLER));
-                scratch | (inputs.user_sgpr_count & 31) << 1 | trap << 6 | system << 7 | lds << 15
+                let count_bits = user_sgpr_bits(&self.target);
+                let trap = u32::from(os != Os::Hsa && self.target.has(Features::TRAP_HANDLER) && count_bits < 6);
+                scratch | (inputs.user_sgpr_count % (1 << count_bits)) << 1 | trap << 6 | system << 7 | lds << 15
             }
             Stage::Ps => scratch | self.extra_lds_blocks() << 8,
             _ => scratch,
@@ -142,7 +147,7 @@ impl Function {
                 (self.accum_offset() / 4 - 1) | u32::from(self.modes.tg_split) << 16
             }
             Generation::Gfx11 => prefetched_lines.min(63) << 4,
-            Generation::Gfx12 => prefetched_lines.min(255) << 4,
+            Generation::Gfx12 => prefetched_lines.min(255) << 4 | self.named_barrier_blocks() << 14,
             _ => 0,
         }
     }

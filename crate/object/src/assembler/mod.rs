@@ -133,7 +133,7 @@ impl<'a> Assembler<'a> {
                 sections,
                 symbols,
             },
-            any_wave_size: any_wave_size && target.has(Features::WAVE32),
+            any_wave_size: any_wave_size && target.has(Features::WAVE32 | Features::WAVE64),
             instruction_target: target,
             symbols: SymbolTable::new(&target),
             section: 0,
@@ -226,9 +226,11 @@ impl<'a> Assembler<'a> {
             return fail(span, format!("`{}` cannot hold instructions", section.name));
         }
         let (number, offset) = (self.lines.number(), self.here());
+        let end = offset + 4 * encoded.dwords.len() as u64;
         let used = encoded.fixup.map(|fixup| match fixup {
             Fixup::Branch(symbol) => (symbol, Use::Branch { index: self.listing.len() }, offset),
-            Fixup::Literal(symbol) => (symbol, Use::Literal, offset + 4 * (encoded.dwords.len() as u64 - 1)),
+            Fixup::Literal(symbol) => (symbol, Use::Literal { width: 4 }, end - 4),
+            Fixup::Literal64(symbol) => (symbol, Use::Literal { width: 8 }, end - 8),
         });
         if let Some((symbol, usage, offset)) = used {
             let terms = [

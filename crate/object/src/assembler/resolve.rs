@@ -19,7 +19,7 @@ pub(super) struct Pending {
 
 pub(super) enum Use {
     Data { width: usize },
-    Literal,
+    Literal { width: usize },
     Branch { index: usize },
     Descriptor(Vec<Setting>),
     KernelCode(Vec<Setting>),
@@ -38,7 +38,7 @@ impl Assembler<'_> {
         let mut section_symbols = vec![None; self.object.sections.len()];
         for pending in std::mem::take(&mut self.pending) {
             let value = self.evaluate(&pending.value, &pending.span)?;
-            let width = if let Use::Data { width } = pending.usage { width } else { 4 };
+            let width = if let Use::Data { width } | Use::Literal { width } = pending.usage { width } else { 4 };
             let bytes = match (&pending.usage, value.number(), self.branch_distance(&pending, value)) {
                 (Use::Descriptor(settings), ..) => self.descriptor_bytes(settings, &pending.span)?,
                 (Use::KernelCode(settings), ..) => self.kernel_code_bytes(settings)?,
@@ -126,9 +126,11 @@ impl Assembler<'_> {
         let kind = match (relocation::NAMED.iter().find(|row| row.0 == reloc), &pending.usage, width, value.minus) {
             (_, Use::Branch { .. }, _, None) => relocation::REL16,
             (Some(&(_, kind)), ..) if relocation::width(kind) == width => kind,
+            // The high dword of such a literal stays zero.
+            (Some(&(_, kind)), Use::Literal { .. }, 8, _) => kind,
             (None, _, 4, None) if entry.symbol.name.starts_with("SCRATCH_RSRC_DWORD") => relocation::ABS32_LO,
-            (None, Use::Literal, ..) | (None, _, 4, Some(_)) => relocation::REL32,
-            (None, _, 8, Some(_)) => relocation::REL64,
+            (None, Use::Literal { .. }, 4, _) | (None, _, 4, Some(_)) => relocation::REL32,
+            (None, Use::Literal { .. }, 8, _) | (None, _, 8, Some(_)) => relocation::REL64,
             (None, _, 4, None) => relocation::ABS32,
             (None, _, 8, None) => relocation::ABS64,
             _ => return Err(INEXPRESSIBLE.into()),

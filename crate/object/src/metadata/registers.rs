@@ -1,5 +1,6 @@
 //! Names and fields of the hardware registers that metadata sets. Registers are numbered in dwords, as in PAL.
 
+use crate::descriptor::user_sgpr_bits;
 use gfxc_isa::{Features, Generation, Target};
 
 pub const SPI_SHADER_PGM_RSRC1_PS: u32 = 0x2c0a;
@@ -115,7 +116,8 @@ fn layout(number: u32, target: &Target) -> Vec<(&'static str, u32, u32)> {
     let only = |applies: bool, fields: &[(&'static str, u32, u32)]| if applies { fields.to_vec() } else { Vec::new() };
     match (number, in_stage(number)) {
         (COMPUTE_PGM_RSRC1, _) | (_, Some((_, 0))) => {
-            let modes = ["MEM_ORDERED", "WGP_MODE"].into_iter().zip(mode_bits(number)).filter(|_| rdna);
+            let modes = ["MEM_ORDERED", "WGP_MODE"].into_iter().zip(mode_bits(number));
+            let modes = modes.take(usize::from(rdna) + usize::from(target.has(Features::WGP_MODE)));
             [
                 vec![
                     ("VGPRS", 0, 6),
@@ -133,7 +135,8 @@ fn layout(number: u32, target: &Target) -> Vec<(&'static str, u32, u32)> {
             .concat()
         }
         (COMPUTE_PGM_RSRC2, _) | (_, Some((_, 1))) => [
-            vec![("SCRATCH_EN", 0, 1), ("USER_SGPR", 1, 5), ("TRAP_PRESENT", 6, 1)],
+            vec![("SCRATCH_EN", 0, 1), ("USER_SGPR", 1, user_sgpr_bits(target))],
+            only(user_sgpr_bits(target) < 6, &[("TRAP_PRESENT", 6, 1)]),
             only(number == SPI_SHADER_PGM_RSRC1_PS + 1, &[("EXTRA_LDS_SIZE", 8, 8)]),
             only(number == COMPUTE_PGM_RSRC2, &[("TGID_X_EN", 7, 1), ("TGID_Y_EN", 8, 1), ("TGID_Z_EN", 9, 1)]),
             only(number == COMPUTE_PGM_RSRC2, &[("TG_SIZE_EN", 10, 1), ("TIDIG_COMP_CNT", 11, 2), ("LDS_SIZE", 15, 9)]),
@@ -144,6 +147,7 @@ fn layout(number: u32, target: &Target) -> Vec<(&'static str, u32, u32)> {
             only(rdna && generation < Generation::Gfx12, &[("SHARED_VGPR_CNT", 0, 4)]),
             only(generation == Generation::Gfx11, &[("INST_PREF_SIZE", 4, 6)]),
             only(generation == Generation::Gfx12, &[("INST_PREF_SIZE", 4, 8)]),
+            only(target.has(Features::NAMED_BARRIERS), &[("NAMED_BAR_CNT", 14, 3)]),
         ]
         .concat(),
         (COMPUTE_TMPRING_SIZE | SPI_TMPRING_SIZE, _) => vec![("WAVES", 0, 12), ("WAVESIZE", 12, 18)],
@@ -167,6 +171,7 @@ pub fn fields(number: u32, bits: u32, target: &Target) -> Vec<Field> {
             "VGPRS" => Some(format!("{} VGPRs", (value + 1) * target.vgpr_encoding_granule())),
             "SGPRS" => Some(format!("{} SGPRs", (value + 1) * 8)),
             "ACCUM_OFFSET" => Some(format!("AGPRs start at register {}", (value + 1) * 4)),
+            "NAMED_BAR_CNT" => Some(format!("{} named barriers", 4 * value)),
             "LDS_SIZE" => Some(format!("{} bytes", value * target.lds_granule())),
             "WAVESIZE" => Some(format!("{} bytes per wave", value * target.scratch_granule())),
             _ => None,

@@ -11,6 +11,7 @@ use crate::binary::fields::{Field, Fields};
 use crate::binary::reads_attribute;
 use crate::form::op_sel_bit;
 use crate::{Accepts, Features, Form, Format, Generation, Inst, Op, Operand, Reg, Role, Target, Traits, Type, Unused};
+use crate::{Modifiers, constant};
 use crate::{buffer_format, narrowest, op, operand_dwords, operand_type, table, validate, vopd};
 use operand::{Given, Half, Value};
 use smallvec::SmallVec;
@@ -67,25 +68,45 @@ impl Parser<'_, '_> {
         fail(self.cursor.since(start), format!("expected a number from {} to {}", range.start(), range.end()))
     }
 
+    /// The text does not name the encoding: it is VOPD3 where VOPD will not do, or where a lane mask is spelt.
     fn pair(&mut self) -> Parsed<Inst> {
-        let x = self.half()?;
+        let start = self.cursor.position();
+        let (x, x_mask) = self.half()?;
         self.cursor.expect("::")?;
-        Ok(vopd::join(&x, &self.half()?))
+        let (y, y_mask) = self.half()?;
+        let masks = [x_mask, y_mask];
+        let in_form = |form| vopd::join(&Inst { form, ..x.clone() }, &Inst { form, ..y.clone() });
+        let narrow = in_form(Form::E32);
+        if !self.target.has(Features::VOPD3) || !masks.contains(&Some(true)) && validate(&narrow, self.target).is_ok() {
+            return Ok(narrow);
+        }
+        match (masks.contains(&Some(true)), masks.contains(&Some(false))) {
+            (true, true) => fail(self.cursor.since(start), "both halves must name their lane mask, or neither"),
+            (false, true) => Ok(narrow),
+            _ => Ok(in_form(Form::Plain)),
+        }
     }
 
-    fn half(&mut self) -> Parsed<Inst> {
+    /// One half of a pair, and if it reads a lane mask, whether that is spelt.
+    fn half(&mut self) -> Parsed<(Inst, Option<bool>)> {
         let start = self.cursor.position();
         let name = self.cursor.word().strip_prefix("v_dual_").unwrap_or("");
-        let is_named = |op: &Op| vopd::name(*op, self.target) == name || op.name()[2..] == *name;
-        let Some(op) = vopd::COMPONENTS.iter().map(|component| component.1).find(is_named) else {
+        let Some(op) = vopd::by_name(name, self.target) else {
             return fail(self.cursor.since(start), "expected an instruction that can be issued in a pair");
         };
-        let given = self.operands(op)?;
+        let mut given = self.operands(op)?;
+        let names_mask = (op == op::V_CNDMASK_B32).then_some(given.len() == op.operands().len());
+        if op == op::V_BITOP3_B32 {
+            given.push(Given::plain(Value::Integer(0), self.cursor.since(start)));
+            if self.cursor.eat_word("bitop3") {
+                self.cursor.expect(":")?;
+                self.fields[Field::Bitop3] = self.number(0..=255)? as u32;
+            }
+        }
         let inst = self.assemble(op, given, self.cursor.since(start))?;
-        if inst.mods == op.default_modifiers() {
-            Ok(inst)
-        } else {
-            fail(self.cursor.since(start), "a pair takes no modifiers")
+        match Modifiers::default() == (Modifiers { neg: 0, bitop3: 0, ..inst.mods }) {
+            true if inst.mods.neg == 0 || self.target.has(Features::VOPD3) => Ok((inst, names_mask)),
+            _ => fail(self.cursor.since(start), "a pair does not take this modifier"),
         }
     }
 
@@ -128,7 +149,26 @@ impl Parser<'_, '_> {
         if matches!(suffix_form, None | Some(Form::Dpp)) {
             narrowest(&mut inst, self.target);
         }
+        if self.target.has(Features::LITERAL_64) {
+            self.fit_literals(&mut inst);
+        }
         Ok(inst)
+    }
+
+    /// Where only a 32-bit literal fits, a number is that literal, however the hardware extends it.
+    fn fit_literals(&self, inst: &mut Inst) {
+        let forced = std::mem::take(&mut inst.mods.lit64);
+        for index in 0..inst.operands.len() {
+            let (Operand::Imm(bits), ty) = (inst.operands[index], operand_type(inst, index)) else { continue };
+            if constant::is_wide_literal(inst, index, self.target) {
+                continue;
+            }
+            inst.mods.lit64 |= forced & op_sel_bit(inst, index);
+            let is_literal = matches!(ty, Type::B64 | Type::I64) && !constant::is_inline(bits, ty, self.target);
+            if is_literal && constant::fits_32_bits(bits) {
+                inst.operands[index] = Operand::Imm(constant::from_literal(bits as u32, ty, self.target));
+            }
+        }
     }
 
     fn operands(&mut self, op: Op) -> Parsed<Operands> {
@@ -161,6 +201,9 @@ impl Parser<'_, '_> {
             let is_optional = op.format() != Format::Smem;
             places.retain(|index| *index > 0 || !is_optional);
         }
+        if op.format() == Format::Tensor && count == 2 {
+            places.truncate(count);
+        }
         if places.len() > count {
             places.retain(|index| infos[*index].ty != Type::LaneMask);
         }
@@ -172,6 +215,9 @@ impl Parser<'_, '_> {
         if op.format() == Format::Smem {
             self.scalar_offset(op, &mut given)?;
         }
+        let is_scalar = |last: &Given| matches!(last.value, Value::Register(reg) if !reg.is_vector());
+        let has_base = op.format() == Format::Flat && given.len() > 1 && given.last().is_some_and(is_scalar);
+        let flat_base = if has_base { given.pop() } else { None };
         let places = self.places(op, given.len());
         if places.len() != given.len() {
             return fail(whole, format!("`{}` does not take {} operands", op.mnemonic(self.target), given.len()));
@@ -201,6 +247,7 @@ impl Parser<'_, '_> {
                 (&mut mods.neg, given.neg),
                 (&mut mods.abs, given.abs),
                 (&mut mods.sext, given.sext),
+                (&mut mods.lit64, matches!(given.value, Value::Literal64(_))),
                 (&mut mods.op_sel, given.half == Some(Half::High)),
             ] {
                 *mask |= bit * u8::from(is_set);
@@ -210,6 +257,10 @@ impl Parser<'_, '_> {
                 inst.operands.extend(registers[1..].iter().map(|&reg| Operand::Reg(reg)));
             }
             self.spans[index] = given.span;
+        }
+        if let Some(Given { value: Value::Register(base), span, .. }) = flat_base {
+            inst.operands.push(base.into());
+            self.spans.push(span);
         }
         if op == op::EXP && inst.mods.compr {
             // As in LLVM's assembler, the first of each pair speaks for both.

@@ -6,7 +6,7 @@ use crate::binary::fields::WHOLE;
 use crate::form::op_sel_bits;
 use crate::text::cursor::{Parsed, fail};
 use crate::text::names;
-use crate::{Form, Format, Generation, Op, buffer_format, dpp};
+use crate::{Cache, Features, Form, Format, Generation, Op, buffer_format, dpp};
 
 const FLAGS: &[(&str, Field)] = &[
     ("clamp", Clamp),
@@ -27,6 +27,9 @@ const FLAGS: &[(&str, Field)] = &[
     ("vm", Vm),
     ("row_en", RowEn),
     ("high", High),
+    ("scale_offset", ScaleOffset),
+    ("matrix_a_reuse", ReuseA),
+    ("matrix_b_reuse", ReuseB),
 ];
 
 /// Numbers of at most eight bits; the encoder knows each field's real width.
@@ -43,6 +46,7 @@ const NUMBERS: &[(&str, Field)] = &[
     ("index_key", IndexKey),
     ("byte_sel", ByteSel),
     ("bitop3", Bitop3),
+    ("scale_sel", ScaleSel),
     ("wait_exp", WaitExp),
     ("wait_vdst", WaitVaVdst),
     ("wait_va_vdst", WaitVaVdst),
@@ -53,6 +57,16 @@ const NUMBERS: &[(&str, Field)] = &[
 const MASKS: &[(&str, Field)] =
     &[("op_sel", OpSel), ("op_sel_hi", OpSelHi), ("neg_lo", Neg), ("neg_hi", NegHi), ("neg", Blgp)];
 const SELECTS: &[(&str, Field)] = &[("dst_sel", DstSel), ("src0_sel", Src0Sel), ("src1_sel", Src1Sel)];
+
+/// Values that have names, after a prefix.
+const CHOICES: &[(&str, Field, &str, &[&str])] = &[
+    ("matrix_a_fmt", FormatA, "MATRIX_FMT_", &names::MATRIX_FORMATS),
+    ("matrix_b_fmt", FormatB, "MATRIX_FMT_", &names::MATRIX_FORMATS),
+    ("matrix_a_scale", ScaleRowA, "MATRIX_SCALE_", &names::SCALE_ROWS),
+    ("matrix_b_scale", ScaleRowB, "MATRIX_SCALE_", &names::SCALE_ROWS),
+    ("matrix_a_scale_fmt", ScaleFormatA, "MATRIX_SCALE_FMT_", &names::SCALE_FORMATS),
+    ("matrix_b_scale_fmt", ScaleFormatB, "MATRIX_SCALE_FMT_", &names::SCALE_FORMATS),
+];
 
 /// What the modifiers say about the form.
 #[derive(Default)]
@@ -93,6 +107,8 @@ impl Parser<'_, '_> {
         let cache_bit = names::cache_bits(op, self.target).iter().find(|row| row.0 == name);
         if let Some(field) = find(FLAGS, name) {
             self.fields[field] = 1;
+        } else if name == "nv" && self.target.has(Features::GFX1250_INSTS) {
+            self.fields[CacheBits] |= u32::from(Cache::NV.0);
         } else if let Some((_, bit)) = cache_bit.filter(|_| self.target.generation() < Generation::Gfx12) {
             self.fields[CacheBits] |= u32::from(bit.0);
         } else if let Some(control) =
@@ -137,7 +153,10 @@ impl Parser<'_, '_> {
                 _ if dpp::controls(self.target).any(|control| control.name == name) => {
                     (DppCtrl, self.dpp_control(name)?)
                 }
-                _ => return Ok(false),
+                _ => match CHOICES.iter().find(|row| row.0 == name) {
+                    Some(&(_, field, prefix, values)) => (field, self.choice(prefix, values)?),
+                    None => return Ok(false),
+                },
             },
         };
         self.fields[field] = value;
@@ -155,6 +174,14 @@ impl Parser<'_, '_> {
             _ => {}
         }
         Ok(true)
+    }
+
+    fn choice(&mut self, prefix: &str, values: &[&str]) -> Parsed<u32> {
+        if !self.cursor.rest().starts_with(char::is_alphabetic) {
+            return Ok(self.number(0..=values.len() as i64 - 1)? as u32);
+        }
+        self.cursor.expect(prefix)?;
+        Ok(self.cursor.one_of(values, &format!("a value such as `{}`", values[1]))? as u32)
     }
 
     /// `[a,b,c]`: each number times its weight, ORed together. Numbers left out at the end are zero.

@@ -5,7 +5,7 @@ use crate::binary::fields::Field;
 use crate::text::cursor::{Parsed, fail};
 use crate::text::expression::{Expression, Operator, Term};
 use crate::text::names;
-use crate::{File, Op, Operand, Reg, Reloc, Role, Symbol, Target, Type, constant, export};
+use crate::{Features, File, Op, Operand, Reg, Reloc, Role, Symbol, Target, Type, constant, export};
 use std::ops::Range;
 
 /// An operand as the text gives it, before its type is known.
@@ -17,6 +17,8 @@ pub(super) enum Value {
     Integer(i64),
     /// `lit(...)`.
     Literal(i64),
+    /// The bits in `lit64(...)`.
+    Literal64(u64),
     Float(f64),
     Symbol(Symbol),
 }
@@ -63,13 +65,18 @@ impl Given {
     }
 
     fn to_operand(&self, ty: Type, target: &Target) -> Parsed<Operand> {
+        let is_64_bit = ty.bits(target) == 64 && target.has(Features::LITERAL_64);
         let bits = match self.value {
             Value::Off => return Ok(Operand::Off),
             Value::Register(reg) => return Ok(reg.into()),
             Value::List(ref registers) => return Ok(registers[0].into()),
             Value::Symbol(symbol) => return Ok(Operand::Symbol(symbol)),
             Value::Float(value) => constant::from_float(value, ty, target),
+            Value::Literal64(bits) => Some(bits).filter(|_| is_64_bit),
             Value::Integer(value) if ty.bits(target) == 64 && constant::is_inline(value as u64, ty, target) => {
+                Some(value as u64)
+            }
+            Value::Integer(value) if is_64_bit && (ty != Type::F64 || !constant::fits_32_bits(value as u64)) => {
                 Some(value as u64)
             }
             Value::Integer(value) | Value::Literal(value) => {
@@ -115,6 +122,11 @@ impl Parser<'_, '_> {
             Value::Off
         } else if let Some(value) = self.cursor.float() {
             Value::Float(value)
+        } else if self.cursor.eat_call("lit64") {
+            let float = self.cursor.float().map(f64::to_bits);
+            let bits = float.map_or_else(|| self.number(i64::MIN..=i64::MAX).map(|value| value as u64), Ok)?;
+            self.cursor.expect(")")?;
+            Value::Literal64(bits)
         } else if self.cursor.eat_call("lit") {
             let value = self.number(i32::MIN.into()..=u32::MAX.into())?;
             self.cursor.expect(")")?;
@@ -192,14 +204,19 @@ impl Parser<'_, '_> {
             }
             Some((bank, None)) if ahead.eat("[") => {
                 *self.cursor = ahead;
-                let first = self.number(0..=255)?;
+                let first = self.number(0..=i64::from(self.target.nameable_vgprs()) - 1)?;
                 let last = if self.cursor.eat(":") { self.number(first..=first + 31)? } else { first };
                 self.cursor.expect("]")?;
                 (bank, first, last)
             }
             _ => return Ok(None),
         };
-        if last >= bank.size {
+        let has_high_vgprs = bank.file == File::Vgpr && self.target.has(Features::VGPR_MSB);
+        if has_high_vgprs && first >= bank.size {
+            let reason = "name a VGPR by the low 8 bits of its number, and give the others with `s_set_vgpr_msb`";
+            return fail(self.cursor.since(start), reason);
+        }
+        if last >= bank.size && !has_high_vgprs {
             return fail(self.cursor.since(start), "there is no such register");
         }
         Ok(Some(Reg { file: bank.file, index: bank.first + first as u16, count: (last - first + 1) as u8 }))

@@ -25,12 +25,12 @@ pub fn print(inst: &Inst, target: &Target, names: Names, out: &mut String) {
         for (half, start) in halves.iter().zip(["v_dual_", " :: v_dual_"]) {
             out.push_str(start);
             out.push_str(vopd::name(half.op, target));
-            let shown = (0..half.operands.len()).filter(|&index| operand_type(half, index) != Type::LaneMask);
-            for (place, index) in shown.enumerate() {
-                out.push_str(if place == 0 { " " } else { ", " });
+            for index in 0..vopd::spelt_operands(half) {
+                out.push_str(if index == 0 { " " } else { ", " });
                 operand(half, index, target, names, out);
             }
         }
+        modifiers::truth_table(inst.mods.bitop3, out);
         return;
     }
     out.push_str(inst.op.mnemonic(target));
@@ -98,6 +98,10 @@ fn operands(inst: &Inst, target: &Target, names: Names, out: &mut String) {
             out.push_str(names::CHANNELS[usize::from(inst.mods.attr_chan & 3)]);
         }
     }
+    if let Some(Operand::Reg(base)) = inst.flat_base() {
+        out.push_str(", ");
+        print_register(base, out);
+    }
 }
 
 fn scalar_offset(inst: &Inst, register: Operand, target: &Target, out: &mut String) {
@@ -122,7 +126,7 @@ fn scalar_offset(inst: &Inst, register: Operand, target: &Target, out: &mut Stri
 fn operand(inst: &Inst, index: usize, target: &Target, names: Names, out: &mut String) {
     let (Some(info), mods) = (inst.op.operands().get(index), &inst.mods) else { return };
     match (inst.operands[index], mods.neg | mods.abs | mods.sext) {
-        (Operand::Reg(reg), 0) if !info.accepts.contains(Accepts::HALF) => print_register(reg, out),
+        (Operand::Reg(reg), 0) if !info.accepts.contains(Accepts::HALF) && reg.index < 256 => print_register(reg, out),
         _ => any_operand(inst, index, info, target, names, out),
     }
 }
@@ -143,24 +147,34 @@ fn any_operand(inst: &Inst, index: usize, info: &OperandInfo, target: &Target, n
         _ if has(mods.sext) => ("sext(", ")"),
         _ => ("", ""),
     };
+    let is_float = |bits| matches!(constant::inline(bits, info.ty, target), Some(Inline::Float(_)));
     out.push_str(before);
     match inst.operands[index] {
         Operand::Off => out.push_str("off"),
         Operand::Reg(reg) => {
-            print_register(reg, out);
-            if reg.file == File::Vgpr
+            let is_half = reg.file == File::Vgpr
                 && info.accepts.contains(Accepts::HALF)
-                && target.has(Features::HALF_REGISTER_SYNTAX)
-            {
-                out.push_str(if mods.op_sel & bit != 0 { ".h" } else { ".l" });
+                && target.has(Features::HALF_REGISTER_SYNTAX);
+            let half = if is_half { [".l", ".h"][usize::from(mods.op_sel & bit != 0)] } else { "" };
+            let is_high = reg.index >= 256 && target.has(Features::VGPR_MSB);
+            if is_high {
+                print_register(Reg { index: reg.index % 256, ..reg }, out);
+                out.extend([half, " /*"]);
             }
+            print_register(reg, out);
+            out.extend([half, if is_high { "*/" } else { "" }]);
         }
         Operand::Imm(bits) if info.ty == Type::Label => decimal((bits as u16).into(), out),
         Operand::Imm(bits) if info.ty == Type::Imm16 => immediate::print(op, bits as u16, target, out),
         Operand::Imm(bits) if op == op::S_SETREG_IMM32_B32 && (-16..=64).contains(&(bits as i32)) => {
             decimal((bits as i32).into(), out)
         }
-        Operand::Imm(bits) if info.role == Role::Literal => {
+        Operand::Imm(bits) if constant::is_wide_literal(inst, index, target) => {
+            wide_literal(bits, info.ty, has(mods.lit64), out)
+        }
+        Operand::Imm(bits)
+            if info.role == Role::Literal || !info.accepts.contains(Accepts::INLINE) && is_float(bits) =>
+        {
             hex(constant::truncate(bits, info.ty, target), out);
         }
         Operand::Imm(bits) => constant(bits, operand_type(inst, index), target, out),
@@ -180,7 +194,23 @@ fn constant(bits: u64, ty: Type, target: &Target, out: &mut String) {
             hex(bits >> 32, out);
             out.push(')');
         }
+        None if ty == Type::I64 && target.has(Features::LITERAL_64) => hex(bits, out),
         None => hex(constant::to_literal(bits, ty, target).into(), out),
+    }
+}
+
+/// A number of at most 32 bits stands for the high dword of a double.
+fn wide_literal(bits: u64, ty: Type, is_forced: bool, out: &mut String) {
+    let is_double = ty == Type::F64;
+    let is_high_dword = is_double && bits as u32 == 0 && (bits >> 32 > 64 || bits == 0);
+    if is_high_dword && !is_forced {
+        hex(bits >> 32, out);
+    } else if is_forced || is_double && constant::fits_32_bits(bits) {
+        out.push_str("lit64(");
+        hex(bits, out);
+        out.push(')');
+    } else {
+        hex(bits, out);
     }
 }
 

@@ -12,7 +12,7 @@ pub(super) fn print(inst: &Inst, target: &Target, out: &mut String) {
     match op.format() {
         format if format.is_salu() => {}
         _ if inst.form == Form::E32 => {}
-        Format::Smem => printer.cache(),
+        Format::Smem | Format::Tensor => printer.cache(),
         Format::Ds => printer.data_share(),
         Format::Flat | Format::Global | Format::Scratch => {
             printer.nonzero(" offset:", mods.offset);
@@ -51,6 +51,13 @@ pub(super) fn print(inst: &Inst, target: &Target, out: &mut String) {
             printer.number(" wait_exp:", mods.wait_exp.into());
         }
         _ => printer.vector_alu(),
+    }
+}
+
+pub(super) fn truth_table(table: u8, out: &mut String) {
+    if table != 0 {
+        out.push_str(" bitop3:");
+        if table <= 10 { decimal(table.into(), out) } else { hex(table.into(), out) }
     }
 }
 
@@ -103,11 +110,12 @@ impl Printer<'_> {
         if op.is(Traits::MFMA) {
             return self.mfma();
         }
-        match mods.bitop3 {
-            0..=10 => self.nonzero(" bitop3:", mods.bitop3.into()),
-            table => self.hex(" bitop3:", table),
-        }
+        truth_table(mods.bitop3, self.out);
+        self.nonzero(" scale_sel:", mods.scale_sel.into());
         self.nonzero(" index_key:", mods.index_key.into());
+        if op.is(Traits::WMMA) || op.loads_scales() {
+            self.wmma();
+        }
         self.flags(&[(mods.high, " high")]);
         if !matches!(form, Form::Dpp | Form::Dpp8) && op != op::V_CNDMASK_B16 {
             self.mask(" op_sel:", mods.op_sel, 0);
@@ -129,6 +137,21 @@ impl Printer<'_> {
             _ => {}
         }
         self.flags(&[(mods.bound_ctrl, " bound_ctrl:1"), (mods.fi, " fi:1")]);
+    }
+
+    fn wmma(&mut self) {
+        let mods = &self.inst.mods;
+        let choices: [(_, _, &[&str]); 3] = [
+            ("_fmt:MATRIX_FMT_", mods.matrix_fmt, &names::MATRIX_FORMATS),
+            ("_scale:MATRIX_SCALE_", mods.matrix_scale, &names::SCALE_ROWS),
+            ("_scale_fmt:MATRIX_SCALE_FMT_", mods.matrix_scale_fmt, &names::SCALE_FORMATS),
+        ];
+        for (name, values, spellings) in choices {
+            for (matrix, value) in [" matrix_a", " matrix_b"].into_iter().zip(values).filter(|row| row.1 != 0) {
+                self.out.extend([matrix, name, spellings.get(usize::from(value)).unwrap_or(&"INVALID")]);
+            }
+        }
+        self.flags(&[(mods.matrix_reuse[0], " matrix_a_reuse"), (mods.matrix_reuse[1], " matrix_b_reuse")]);
     }
 
     fn mfma(&mut self) {
@@ -187,6 +210,7 @@ impl Printer<'_> {
 
     fn cache(&mut self) {
         let op = self.inst.op;
+        self.flags(&[(self.inst.mods.scale_offset, " scale_offset")]);
         let cache = self.inst.mods.cache | Cache(self.inst.is_returning_atomic().into());
         if cache == Cache::NONE {
             return;
@@ -207,6 +231,7 @@ impl Printer<'_> {
         if cache.scope() != 0 {
             self.out.extend([" scope:", names::SCOPES[usize::from(cache.scope())]]);
         }
+        self.flags(&[(cache.contains(Cache::NV), " nv")]);
     }
 
     fn buffer_format(&mut self) {
