@@ -123,6 +123,7 @@ fn simplify(cx: &Context, body: &mut Body, observer: &mut Observer) -> Result<Ve
         array_registers: settings.array_registers(cx.function.conv),
         is_native_atomic: &|op, ty, space, access| isel::is_native_atomic(settings, op, ty, space, access),
         widest_access: &widest_access,
+        shares_private_memory: settings.target.has(gfxc_isa::Features::GLOBAL_SCRATCH_ADDRESSES),
         native_float8: settings.native_float8(),
     };
     gfxc_opt::transform(cx.module, cx.function, body, &options, &mut |name, body| observer.ir(name, body))

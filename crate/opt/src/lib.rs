@@ -30,6 +30,8 @@ pub struct Options<'a> {
     pub is_native_atomic: &'a dyn Fn(RmwOp, Type, u32, Access) -> bool,
     /// The most bytes, up to 16, that it pays to access at once in an address space, given the alignment.
     pub widest_access: &'a dyn Fn(u32, Align) -> u32,
+    /// Whether a lane can reach another's private memory through a flat pointer.
+    pub shares_private_memory: bool,
     /// The formats that `cvt.f32.fp8` and `cvt.f32.bf8` read, if the processor has them.
     pub native_float8: &'a [&'a str],
 }

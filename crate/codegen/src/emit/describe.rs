@@ -78,6 +78,7 @@ pub fn function(cx: &Context, interface: &Interface) -> abi::Function {
     abi::Function {
         max_waves: settings.waves.1,
         lds_bytes: cx.plan.lds.static_size(cx.id),
+        named_barriers: cx.plan.lds.named_barriers(cx.id),
         group_size: settings.group_size.into(),
         modes: abi::Modes {
             denorm_32: mode.single_denormals,

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use cranelift_entity::SecondaryMap;
 use gfxc_analysis::graph::loop_nest;
 use gfxc_ir::{Body, Diagnostic, FuncId, MdId, Op};
-use gfxc_isa::{Format, Inst, Operand, Reg, Reloc, op, operand_dwords, print, size, validate};
+use gfxc_isa::{Features, Format, Inst, Operand, Reg, Reloc, op, operand_dwords, print, size, validate};
 use gfxc_opt::KeptAlloca;
 
 use super::{describe, slots};
@@ -86,7 +86,10 @@ pub fn write_function(
         attachment: None,
     };
     writer.locate(cx.function.global.metadata.get("dbg"));
-    writer.preload_header(&interface);
+    // The firmware of gfx12.5 has always preloaded.
+    if !cx.settings.target.has(Features::GFX1250_INSTS) {
+        writer.preload_header(&interface);
+    }
     writer.blocks()?;
 
     let (entry, allocation, is_entry) = (&interface.entry, frame.allocation, cx.function.conv.is_entry());
@@ -294,7 +297,7 @@ impl Writer<'_> {
     /// A relative relocation counts from its own literal, but is added to the program counter read earlier.
     fn with_addend(&self, inst: &Inst) -> Option<Inst> {
         let Some(&Operand::Symbol(symbol)) = inst.operands.last() else { return None };
-        matches!(symbol.reloc, Reloc::Rel32Lo | Reloc::Rel32Hi | Reloc::GotPcRel32Lo | Reloc::GotPcRel32Hi).then(|| {
+        (!matches!(symbol.reloc, Reloc::Plain | Reloc::Abs32Lo | Reloc::Abs32Hi | Reloc::Abs64)).then(|| {
             let mut inst = inst.clone();
             inst.operands[2] =
                 Operand::Symbol(gfxc_isa::Symbol { addend: (self.bytes + 4 - self.pc) as i32, ..symbol });

@@ -144,7 +144,7 @@ impl Registers<'_> {
     }
 
     fn levels(&self, bank: Bank) -> Levels {
-        const FILE_SIZE: usize = 256;
+        const FILE_SIZE: usize = 1024;
         let live = self.count_distinct(&|var| self.register(var, bank));
         // A value counts once, although it may be in its home and in a register at the same time.
         let wanted = self.count_distinct(&|var| match self.register(var, bank) {

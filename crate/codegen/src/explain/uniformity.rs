@@ -28,7 +28,7 @@ const LOOP_EXIT: &str = "It uses a value from a loop that lanes leave at differe
 
 pub fn explain(cx: &Context, body: &Body) -> Vec<Uniformity> {
     let scalar_params = crate::isel::scalar_params(cx);
-    let rules = Rules { function: cx.function, scalar_params: &scalar_params };
+    let rules = Rules { function: cx.function, scalar_params: &scalar_params, target: &cx.settings.target };
     let flow = Flow::new(body, &rules);
     let insts = flow.nodes.iter().flat_map(|node| &body[node.block].insts);
     let is_listed = |value: &Value| body.ty(*value) != Type::Void || body[*value].op == Op::CondBr;

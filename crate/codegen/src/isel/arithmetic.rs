@@ -156,11 +156,11 @@ impl Selector<'_> {
             sources[1] = self.negated(ty, &sources[1]);
         }
         Ok(match op {
-            BinaryOp::FMul => {
-                self.zip_packed(&sources, packed(ty, [op::V_PK_MUL_F16, op::V_PK_MUL_F32]), &mut |b, x| {
-                    b.fmul(ty, x[0], x[1])
-                })
-            }
+            BinaryOp::FMul => self.zip_packed(
+                &sources,
+                packed(ty, [op::V_PK_MUL_F16, op::V_PK_MUL_F32, op::V_PK_MUL_BF16]),
+                &mut |b, x| b.fmul(ty, x[0], x[1]),
+            ),
             BinaryOp::FDiv => self.zip(&sources, &mut |b, x| b.fdiv(ty, x[0], x[1], accuracy)),
             BinaryOp::FRem if accuracy == Accuracy::Approximate => self.zip(&sources, &mut |b, x| {
                 let quotient = b.fdiv(ty, x[0], x[1], accuracy);
@@ -177,9 +177,11 @@ impl Selector<'_> {
                     terms.push(sources[1 - side].clone());
                     self.multiply_add(ty, &terms, may_fuse)
                 }
-                None => self.zip_packed(&sources, packed(ty, [op::V_PK_ADD_F16, op::V_PK_ADD_F32]), &mut |b, x| {
-                    b.fadd(ty, x[0], x[1])
-                }),
+                None => self.zip_packed(
+                    &sources,
+                    packed(ty, [op::V_PK_ADD_F16, op::V_PK_ADD_F32, op::V_PK_ADD_BF16]),
+                    &mut |b, x| b.fadd(ty, x[0], x[1]),
+                ),
             },
         })
     }
@@ -203,7 +205,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn multiply_add(&mut self, ty: Float, terms: &[Elements], may_fuse: bool) -> Vec<Element> {
-        let packed = packed(ty, [op::V_PK_FMA_F16, op::V_PK_FMA_F32]).filter(|_| may_fuse);
+        let packed = packed(ty, [op::V_PK_FMA_F16, op::V_PK_FMA_F32, op::V_PK_FMA_BF16]).filter(|_| may_fuse);
         self.zip_packed(terms, packed, &mut |b, x| b.multiply_add(ty, x[0], x[1], x[2], may_fuse))
     }
 
@@ -229,9 +231,9 @@ pub fn lies_packed(elements: &[Element], bits: u32) -> bool {
     elements.iter().enumerate().all(in_place)
 }
 
-/// The packed form of an operation, given its opcodes for `half` and `float`.
-pub fn packed(ty: Float, ops: [gfxc_isa::Op; 2]) -> Option<(gfxc_isa::Op, u32, bool)> {
-    matches!(ty, Float::Half | Float::Single).then(|| (ops[ty as usize], ty.bits(), false))
+/// The packed form of an operation, given its opcodes for `half`, `float` and `bfloat`.
+pub fn packed(ty: Float, [half, single, brain]: [gfxc_isa::Op; 3]) -> Option<(gfxc_isa::Op, u32, bool)> {
+    [Some(half), Some(single), None, Some(brain)][ty as usize].map(|op| (op, ty.bits(), false))
 }
 
 pub fn integer(b: &mut Builder, op: BinaryOp, bits: u32, x: &Element, y: &Element) -> Words {

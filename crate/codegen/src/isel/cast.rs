@@ -106,16 +106,14 @@ impl Selector<'_> {
         let (from, to) = (from.address_space().unwrap_or_default(), to.address_space().unwrap_or_default());
         let cast: Words = match (from, to) {
             (space::LOCAL | space::PRIVATE, space::FLAT) => {
-                let (aperture, is_real) = (self.aperture(from)?, self.b.compare(IntPred::Ne, words[0], SEGMENT_NULL));
-                self.b.select_words(
-                    if never_null { Word::ONES } else { is_real },
-                    &[words[0], aperture],
-                    &[Word::ZERO; 2],
-                )
+                let (flat, is_real) =
+                    (self.flat_address(from, words[0])?, self.b.compare(IntPred::Ne, words[0], SEGMENT_NULL));
+                self.b.select_words(if never_null { Word::ONES } else { is_real }, &flat, &[Word::ZERO; 2])
             }
             (space::FLAT, space::LOCAL | space::PRIVATE) => {
                 let is_real = self.b.compare_wide(IntPred::Ne, &words, &[Word::ZERO; 2]);
-                smallvec![self.b.select(if never_null { Word::ONES } else { is_real }, words[0], SEGMENT_NULL)]
+                let offset = self.segment_address(to, words[0]);
+                smallvec![self.b.select(if never_null { Word::ONES } else { is_real }, offset, SEGMENT_NULL)]
             }
             _ if space::is_segment(from) || space::is_segment(to) => smallvec![Word::Undef; to_words],
             (space::CONSTANT_32BIT, _) if to_words == 2 => self.widen_constant_pointer(words[0]),

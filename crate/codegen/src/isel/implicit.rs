@@ -1,12 +1,12 @@
-//! The ids, pointers and apertures that a function has without naming them as parameters.
+//! The ids and pointers that a function has without naming them as parameters.
 
+use super::Selector;
 use super::memory::Pointer;
-use super::{Result, Selector};
 use crate::isel::build::{Element, Shift};
 use crate::mir::{PhysReg, Word, Words};
 use crate::target::abi::Needs;
 use crate::target::lds_kernel_id;
-use gfxc_ir::{Access, Align, space};
+use gfxc_ir::space;
 use gfxc_isa::Features;
 use smallvec::smallvec;
 
@@ -36,7 +36,8 @@ impl Selector<'_> {
         Some(Pointer::new(space::CONSTANT, base, offset.into(), true))
     }
 
-    pub(super) fn group_id(&mut self, axis: usize) -> Option<Word> {
+    /// Where work-groups come in clusters, this counts the clusters.
+    pub(super) fn dispatched_id(&mut self, axis: usize) -> Option<Word> {
         match axis {
             _ if !self.b.has(Features::ARCHITECTED_SGPRS) => Some(self.scalar_input(Needs::GROUPS[axis])?[0]),
             0 => Some(Word::Fixed(GROUP_X)),
@@ -66,31 +67,6 @@ impl Selector<'_> {
             let moved = self.b.shift(Shift::Left, id, 10 * axis as u32);
             self.b.or(packed, moved)
         })
-    }
-
-    /// The high word of the flat addresses of LDS or private memory.
-    pub(super) fn aperture(&mut self, address_space: u32) -> Result<Word> {
-        let is_shared = address_space == space::LOCAL;
-        if self.b.has(Features::APERTURE_REGISTERS) {
-            let base = Word::Fixed(if is_shared { PhysReg::SHARED_BASE } else { PhysReg::PRIVATE_BASE });
-            return Ok(self.b.pure(
-                gfxc_isa::op::S_MOV_B64,
-                crate::mir::Bank::Scalar,
-                2,
-                &[base.into()],
-                Default::default(),
-            )[1]);
-        }
-        let pointer = match self.cx.code_object_version {
-            5.. => self.implicit_argument_pointer().map(|pointer| pointer.plus(if is_shared { 196 } else { 192 })),
-            _ => self
-                .scalar_input(Needs::QUEUE_PTR)
-                .map(|queue| Pointer::new(space::CONSTANT, queue, if is_shared { 0x40 } else { 0x44 }, true)),
-        };
-        let pointer = pointer.ok_or_else(|| {
-            self.refuse("before gfx9, only kernels and the functions they call can make flat pointers")
-        })?;
-        Ok(self.scalar_load(&pointer, 1, 1, Access::plain(Align::DWORD))[0])
     }
 
     pub(super) fn null_pointer() -> Vec<Element> {

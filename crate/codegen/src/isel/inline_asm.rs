@@ -94,7 +94,7 @@ fn room_from(first: PhysReg) -> usize {
 }
 
 fn numbered_end(bank: Bank) -> u16 {
-    if bank == Bank::Scalar { PhysReg::VCC.index } else { 256 }
+    [PhysReg::VCC.index, 1024, 256][bank as usize]
 }
 
 impl Selector<'_> {
@@ -172,7 +172,7 @@ impl Selector<'_> {
         }
         // Even a processor that allocates only 96 SGPRs has names for this many.
         let numbered_sgprs = self.b.func.target.addressable_sgprs().max(102) as u16;
-        place.index < 256
+        usize::from(place.index) < crate::target::register::file_size(&self.b.target, place.bank)
             && (place.bank != Bank::Scalar || !(numbered_sgprs..PhysReg::VCC.index).contains(&place.index))
     }
 

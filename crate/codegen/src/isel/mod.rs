@@ -8,6 +8,7 @@
 //! Leaves: explicit exec masks, and a variable for each phi and each mask that gathers lanes. Operands may still be
 //! ones that their encoding cannot take.
 
+mod aperture;
 mod arithmetic;
 mod build;
 mod call;
@@ -91,7 +92,8 @@ struct Selector<'a> {
 
 pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     let scalar_params = inputs::scalar_params(cx);
-    let flow = Flow::new(body, &Rules { function: cx.function, scalar_params: &scalar_params });
+    let flow =
+        Flow::new(body, &Rules { function: cx.function, scalar_params: &scalar_params, target: &cx.settings.target });
     let (lanes, uses) = (Lanes::of(cx.module, cx.function, body, &flow), Uses::of(body, &flow));
     let mut func = Function::new(cx.settings.target, Frame::new(cx.function, &cx.settings.target));
     // Instructions are large, so growing their table by steps would cost more than the pages that stay untouched.

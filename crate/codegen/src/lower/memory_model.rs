@@ -120,6 +120,7 @@ impl Model<'_> {
         let beyond_unit = scope > Scope::Workgroup || (scope == Scope::Workgroup && self.group_spans_caches());
         match (self.target.generation(), scope, direction) {
             (Generation::Gfx12, Scope::System, _) => Cache::SCOPE_SYS,
+            (_, Scope::Cluster, _) if self.target.has(Features::CLUSTERS) => Cache::SCOPE_SE,
             (Generation::Gfx12, Scope::Agent | Scope::Cluster, _) => Cache::SCOPE_DEV,
             (Generation::Gfx12, ..) if beyond_unit => Cache::SCOPE_SE,
             _ if self.target.has(Features::GFX942_INSTS) => match (scope, direction) {
@@ -223,7 +224,11 @@ impl Model<'_> {
         let cache = self.coherent_at(ordered.scope, Direction::Store);
         match ordered.scope {
             _ if !ordered.global => {}
-            Scope::System if self.since(Generation::Gfx12) => {
+            // An agent of gfx12.5 may have several second-level caches.
+            Scope::Agent | Scope::System
+                if self.since(Generation::Gfx12)
+                    && (ordered.scope == Scope::System || self.target.has(Features::GFX1250_INSTS)) =>
+            {
                 self.wait(Pending::LOADS | Pending::STORES);
                 self.cache_control(op::GLOBAL_WB, cache);
             }
@@ -264,6 +269,10 @@ impl Model<'_> {
             self.wait(if self.since(Generation::Gfx10) { Pending::LOADS } else { Pending::LOADS | Pending::STORES });
         }
         ops.iter().for_each(|&op| self.cache_control(op, cache));
+        // There a later load may overtake the invalidation of another cache.
+        if self.target.has(Features::GFX1250_INSTS) && ordered.scope > Scope::Cluster {
+            self.wait(Pending::LOADS);
+        }
     }
 
     fn cache_control(&mut self, op: Op, cache: Cache) {

@@ -64,6 +64,8 @@ enum Source {
     /// Off, a label, an immediate field, or an inline constant that is accepted.
     Free,
     Literal,
+    /// One of 64 bits, which only the short encodings have room for.
+    WideLiteral,
     Registers(Bank),
     /// Needs moves whatever its instruction: mixed banks, or a constant that nothing encodes.
     Scattered,
@@ -192,6 +194,10 @@ impl Legalizer<'_> {
         match constant_bits(words).filter(|_| is_one_value) {
             // A vector instruction reads a lane mask only from registers.
             Some(_) if ty == Type::LaneMask => Source::Scattered,
+            // On gfx12.5 an inline `bfloat` is the upper half of a `float`, which only `op_sel` would find.
+            Some(1..) if matches!(ty, Type::Bf16 | Type::PackedBf16) && target.has(Features::GFX1250_INSTS) => {
+                Source::Scattered
+            }
             Some(bits) if info.accepts.contains(Accepts::INLINE) && is_inline(bits, ty, target) => Source::Free,
             Some(bits)
                 if takes_literal
@@ -199,6 +205,14 @@ impl Legalizer<'_> {
                     && (words.len() == 1 || ty == Type::F64 || bits < 1 << 31) =>
             {
                 Source::Literal
+            }
+            Some(_)
+                if takes_literal
+                    && ty.bits(target) == 64
+                    && *mods == Modifiers::default()
+                    && op.takes_64_bit_literal(target) =>
+            {
+                Source::WideLiteral
             }
             None if takes_literal && matches!(words, [Word::Symbol(_)]) && ty.bits(target) == 32 => Source::Literal,
             _ => self.bank_of(words).map_or(Source::Scattered, Source::Registers),
@@ -229,7 +243,9 @@ impl Legalizer<'_> {
                     true
                 }
                 Source::Free => !needs_register || words.is_empty(),
-                Source::Literal => op.format().is_salu() && *literal.get_or_insert(words[0]) == words[0],
+                Source::Literal | Source::WideLiteral => {
+                    op.format().is_salu() && literal.get_or_insert_with(|| words.clone()) == words
+                }
                 Source::Registers(Bank::Scalar) => info.accepts.contains(Accepts::SGPR),
                 Source::Registers(bank) => bank == Bank::Vector && info.accepts.contains(Accepts::VGPR),
                 Source::Scattered => false,
@@ -251,7 +267,10 @@ impl Legalizer<'_> {
         let mut sources = self.sources(inst, op);
         let mut bus: SmallVec<[Word; 3]> = SmallVec::new();
         let room = constant_bus_limit(op, &target) - usize::from(op.is(Traits::READS_VCC | Traits::READS_M0));
-        let takes_scalars = inst.form == Form::Plain || (inst.form == Form::Sdwa && target.has(Features::SDWA_SCALAR));
+        // The two halves of a lookup table must be in one kind of register.
+        let has_split_table = matches!(op, op::V_PERM_PK16_B4_U4 | op::V_PERM_PK16_B6_U4 | op::V_PERM_PK16_B8_U4);
+        let takes_scalars = (inst.form == Form::Plain && !has_split_table)
+            || (inst.form == Form::Sdwa && target.has(Features::SDWA_SCALAR));
         let is_short = op.has_e32(&target)
             && inst.mods == Modifiers::default()
             && op.operands().iter().all(|info| info.ty != Type::LaneMask)
@@ -269,6 +288,7 @@ impl Legalizer<'_> {
         sources.retain(|&mut (_, info, source)| {
             source != Source::Registers(Bank::Vector) || !info.accepts.contains(Accepts::VGPR)
         });
+        let others_are_vgprs = sources.len() == 1;
         sources.sort_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
         for (index, info, source) in sources {
             let words = &inst.operands[index].words;
@@ -284,8 +304,15 @@ impl Legalizer<'_> {
             let on_bus = bus.contains(&key)
                 || is_writelane_m0
                 || (repeats && source == Source::Registers(Bank::Scalar) && words.len() > 1 && !bus.is_empty());
-            let may_be_scalar =
-                !takes_vgpr || (takes_scalars && info.accepts.contains(Accepts::SGPR) && (on_bus || bus.len() < room));
+            // On gfx12.5 a packed `float` instruction takes an SGPR's low dword for both halves.
+            let needs_high_dword = info.ty == Type::PackedF32
+                && target.has(Features::GFX1250_INSTS)
+                && (inst.mods.op_sel | inst.mods.op_sel_hi) >> (index - usize::from(inst.def_count)) & 1 != 0;
+            let may_be_scalar = !takes_vgpr
+                || (takes_scalars
+                    && !needs_high_dword
+                    && info.accepts.contains(Accepts::SGPR)
+                    && (on_bus || bus.len() < room));
             let may_be_literal = inst.form == Form::Plain
                 && (target.has(Features::VOP3_LITERAL)
                     || info.role == Role::Literal
@@ -297,6 +324,7 @@ impl Legalizer<'_> {
                 Source::Registers(Bank::Accum) if info.accepts.contains(Accepts::AGPR) => continue,
                 Source::Registers(Bank::Scalar) if may_be_scalar => {}
                 Source::Literal if may_be_scalar && may_be_literal => literal = Some(key),
+                Source::WideLiteral if may_be_scalar && is_short && info.role == Role::Src0 && others_are_vgprs => {}
                 _ if !takes_vgpr || (may_be_scalar && is_uniform && !on_bus && self.prefers_sgpr(words)) => {
                     self.move_to(inst, index, Bank::Scalar);
                     bus.push(inst.operands[index].words[0]);

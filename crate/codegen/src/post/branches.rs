@@ -10,6 +10,8 @@ const SHORT_SKIP: usize = 8;
 /// A branch reaches 128 KiB. Hazards' cures and hints, which come later, can make the shortest instructions three
 /// times as long.
 const SAFE_DISTANCE: u32 = 42 << 10;
+/// With a `v_nop` and an `s_set_vgpr_msb` too, it is five times.
+const SAFE_DISTANCE_WITH_MSB: u32 = 25 << 10;
 
 const OPPOSITES: [[Op; 2]; 3] = [
     [op::S_CBRANCH_SCC0, op::S_CBRANCH_SCC1],
@@ -120,8 +122,9 @@ fn remove_short_skips(code: &mut Code) {
         let is_alu = op.format().is_valu() || matches!(op.format(), Format::Sop1 | Format::Sop2 | Format::Sopc);
         let writes_state =
             line.writes().any(|reg| !reg.is_vector() && reg.index > Reg::VCC_HI.index) || line.reason == Reason::Frame;
-        let has_effect =
-            op.destination_count() == 0 && op.format() != Format::Sopc || op.is(Traits::MFMA | Traits::WMMA);
+        let has_effect = op.destination_count() == 0 && op.format() != Format::Sopc
+            || op.is(Traits::MFMA | Traits::WMMA)
+            || op.name().starts_with("v_perm_pk16");
         line.role == Role::Plain && is_alu && !reads_lanes && !writes_state && !has_effect
     };
     for index in (0..code.blocks.len()).rev() {
@@ -152,9 +155,9 @@ pub fn extend_far_ones(code: &mut Code, options: &Options) {
             branches.extend(line.branch_target().map(|target| (index, target)));
         }
     }
-    let is_far = |from: usize, target: usize| {
-        starts[target].abs_diff(*starts.get(from + 1).unwrap_or(&starts[from])) > SAFE_DISTANCE
-    };
+    let safe = if options.target.has(Features::VGPR_MSB) { SAFE_DISTANCE_WITH_MSB } else { SAFE_DISTANCE };
+    let is_far =
+        |from: usize, target: usize| starts[target].abs_diff(*starts.get(from + 1).unwrap_or(&starts[from])) > safe;
     branches.retain(|&(from, target)| is_far(from, target));
     if branches.is_empty() {
         return;

@@ -4,6 +4,7 @@ use gfxc_isa::{Features, Form, Reg, Target, Timing, Traits, vopd};
 use smallvec::SmallVec;
 
 use super::{Code, Line, Role};
+use crate::target::register::{Bank, file_size};
 
 /// How far ahead a partner is looked for.
 const WINDOW: usize = 12;
@@ -15,7 +16,7 @@ pub fn pair(code: &mut Code, target: &Target) {
         return;
     }
     for lines in &mut code.blocks {
-        let (mut is_taken, mut clock) = (vec![false; lines.len()], Clock::default());
+        let (mut is_taken, mut clock) = (vec![false; lines.len()], Clock::new(target));
         for index in 0..lines.len() {
             if is_taken[index] {
                 continue;
@@ -39,16 +40,14 @@ pub fn pair(code: &mut Code, target: &Target) {
 struct Clock {
     now: u32,
     /// By file and register.
-    ready: [[u32; 256]; 2],
-}
-
-impl Default for Clock {
-    fn default() -> Clock {
-        Clock { now: 0, ready: [[0; 256]; 2] }
-    }
+    ready: [Vec<u32>; 2],
 }
 
 impl Clock {
+    fn new(target: &Target) -> Clock {
+        Clock { now: 0, ready: [Bank::Scalar, Bank::Vector].map(|bank| vec![0; file_size(target, bank)]) }
+    }
+
     fn ready_at(&self, registers: &[Reg]) -> u32 {
         let times =
             |reg: &Reg| self.ready[usize::from(reg.is_vector())].iter().skip(reg.index.into()).take(reg.count.into());
@@ -73,7 +72,15 @@ impl Clock {
 }
 
 fn is_candidate(line: &Line, target: &Target) -> bool {
-    line.inst.form == Form::E32 && vopd::can_pair(line.inst.op, target)
+    let has_form = line.inst.form == Form::E32 || (line.inst.form == Form::Plain && target.has(Features::VOPD3));
+    has_form && line.role == Role::Plain && vopd::can_pair(line.inst.op, target)
+}
+
+/// Beside a 64-bit half, the other misreads a source in the wave's last VGPR, which ends a block of the file.
+fn may_read_last_vgpr(pair: &gfxc_isa::Inst, target: &Target) -> bool {
+    let ends_block = |reg: Reg| reg.is_vector() && u32::from(reg.end()).is_multiple_of(target.vgpr_granule());
+    let is_wide = pair.operands[0].reg().is_some_and(|result| result.count == 2);
+    is_wide && pair.halves().is_some_and(|[_, y]| y.operands.iter().filter_map(|operand| operand.reg()).any(ends_block))
 }
 
 /// A later instruction that can move up beside the first, and the two together.
@@ -91,6 +98,7 @@ fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Targe
             && is_independent()
             && clock.ready_at(&reads) <= clock.now + TOLERATED_STALL
             && let Some(both) = vopd::pair(&lines[0].inst, &line.inst, target)
+            && !may_read_last_vgpr(&both, target)
         {
             return Some((distance, both));
         }

@@ -1,6 +1,6 @@
 //! `s_clause` and `s_delay_alu`. The code is right without them, but runs slower.
 
-use gfxc_isa::{File, Format, Generation, Operand, Reg, Target, Traits, delay_alu, op};
+use gfxc_isa::{Features, File, Format, Generation, Operand, Reg, Target, Traits, delay_alu, op};
 
 use super::filler::{self, Filler};
 use super::{Code, Line, Role, imm};
@@ -17,12 +17,12 @@ pub fn insert(code: &mut Code, target: &Target) {
     let mut hints = Vec::new();
     for lines in &mut code.blocks {
         hints.clear();
-        // With XNACK a clause may be replayed, which its registers have not been chosen for.
-        if !target.xnack.may_be_on() {
+        // With XNACK a clause may be replayed, which its registers have not been chosen for. `xcnt` sees to that.
+        if !target.xnack.may_be_on() || target.has(Features::XCNT) {
             clauses(lines, target, &mut hints);
         }
         if target.generation() >= Generation::Gfx11 {
-            delays(lines, &mut hints);
+            delays(lines, target, &mut hints);
         }
         hints.sort_by_key(|hint| hint.0);
         filler::insert(lines, &hints);
@@ -107,7 +107,7 @@ impl Pipeline {
 }
 
 /// Without a delay, an instruction whose source is not ready stalls the vector ALU for every wave.
-fn delays(lines: &[Line], hints: &mut Vec<(usize, Filler)>) {
+fn delays(lines: &[Line], target: &Target, hints: &mut Vec<(usize, Filler)>) {
     let (mut plain, mut transcendental) = (Pipeline::new(5, 4), Pipeline::new(10, 3));
     // The last delay, while its second half is free: its index among the hints, its line and its first half.
     let mut open: Option<(usize, usize, u16)> = None;
@@ -118,8 +118,8 @@ fn delays(lines: &[Line], hints: &mut Vec<(usize, Filler)>) {
             plain.finish_from(0);
             transcendental.finish_from(0);
         }
-        if line.role != Role::Plain || !(format.is_valu() || format.is_salu()) {
-            // A clause's marker may come between, and would throw the count off.
+        if line.role != Role::Plain || !(format.is_valu() || format.is_salu()) || op == op::S_SET_VGPR_MSB {
+            // A clause's marker may come between, and would throw the count off. So would what is not counted.
             open = None;
         }
         if !format.is_valu() {
@@ -146,6 +146,7 @@ fn delays(lines: &[Line], hints: &mut Vec<(usize, Filler)>) {
                 }
             }
         }
-        if op.is(Traits::TRANS) { &mut transcendental } else { &mut plain }.issue(line, at);
+        let runs_beside = op.is(Traits::TRANS) || (op.is(Traits::WMMA) && target.has(Features::GFX1250_INSTS));
+        if runs_beside { &mut transcendental } else { &mut plain }.issue(line, at);
     }
 }

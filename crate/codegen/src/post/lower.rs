@@ -98,6 +98,7 @@ impl Lowerer<'_> {
                     frame_object: inst.access.as_ref().and_then(|access| access.frame_object).into(),
                     reach: inst.access.as_deref().map_or(Reach::Nothing, Reach::in_global_memory),
                     lds_reach: inst.access.as_deref().map_or(Reach::Anything, Reach::in_lds),
+                    is_ordered: inst.access.as_ref().is_some_and(|access| access.ordered && access.fill.is_none()),
                     number: 0,
                     cover: None,
                 });
@@ -215,6 +216,12 @@ impl Lowerer<'_> {
             return;
         };
         let (symbol, low, high) = (&self.func.symbols[index as usize], pair.part(0, 1).into(), pair.part(1, 1).into());
+        if self.func.target.has(Features::LITERAL_64) {
+            let reloc = if symbol.relocation == Relocation::OffsetTable { Reloc::GotPcRel } else { Reloc::Rel64 };
+            let distance = self.out.symbol(symbol.name.clone(), reloc);
+            self.out.emit(op::S_GETPC_B64, &[pair.into()]);
+            return self.out.emit(op::S_ADD_NC_U64, &[pair.into(), pair.into(), distance]);
+        }
         let halves = match symbol.relocation {
             Relocation::OffsetTable => [Reloc::GotPcRel32Lo, Reloc::GotPcRel32Hi],
             _ => [Reloc::Rel32Lo, Reloc::Rel32Hi],

@@ -10,6 +10,7 @@ mod loops;
 mod lower;
 mod peephole;
 mod scan;
+mod vgpr_msb;
 mod waits;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -119,6 +120,8 @@ pub struct Line {
     pub frame_object: PackedOption<Object>,
     pub reach: Reach,
     pub lds_reach: Reach,
+    /// It is a volatile or atomic access.
+    pub is_ordered: bool,
     /// What a [`Cover`] calls it. Lines that are added once hazards are being covered have 0.
     pub number: u32,
     pub cover: Option<Box<Cover>>,
@@ -139,6 +142,7 @@ impl Line {
             frame_object: None.into(),
             reach: Reach::Nothing,
             lds_reach: Reach::Anything,
+            is_ordered: false,
             number: 0,
             cover: None,
         }
@@ -295,6 +299,10 @@ pub fn finish(code: &mut Code, options: &Options, dump: &mut dyn FnMut(&str, &Co
     dump("extend-branches", code);
     hazards::cover(code, options);
     dump("cover-hazards", code);
+    if options.target.has(Features::VGPR_MSB) {
+        vgpr_msb::insert(code, options.target);
+        dump("set-vgpr-msb", code);
+    }
     if options.optimize {
         hints::insert(code, options.target);
         loops::align(code, options.target);

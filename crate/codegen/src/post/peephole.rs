@@ -100,8 +100,11 @@ fn merge_pair(first: &mut Line, second: &Line, target: &Target) -> bool {
         (Operand::Imm(x), Operand::Imm(y)) => {
             let (x, y) = (x & 0xffff_ffff, y & 0xffff_ffff);
             let bits = if low_first { x | y << 32 } else { y | x << 32 };
-            let fits =
-                if wide == op::V_PK_MOV_B32 { bits == 0 } else { is_inline(bits, Type::B64, target) || bits < 1 << 31 };
+            let fits = if wide == op::V_PK_MOV_B32 {
+                bits == 0
+            } else {
+                is_inline(bits, Type::B64, target) || bits < 1 << 31 || target.has(Features::LITERAL_64)
+            };
             fits.then_some(Operand::Imm(bits))
         }
         (x, y) => pair_of(x, y).filter(|&(_, order)| order == low_first).map(|(pair, _)| pair.into()),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
-use gfxc_isa::op;
+use gfxc_isa::{Features, Traits, op};
 use smallvec::SmallVec;
 
 use super::coalesce::{Group, Groups};
@@ -12,8 +12,9 @@ use super::matrix::RegisterMatrix;
 use super::slots::Slots;
 use super::split::{Boundaries, Cut, take_in_pieces};
 use crate::analysis::liveness::{Liveness, MIDDLE, POINTS};
-use crate::mir::{Bank, Function, Inst, PhysReg, RegisterSet, Var, Word};
+use crate::mir::{Bank, Function, Inst, Opcode, Operand, PhysReg, RegisterSet, Var, Word};
 use crate::target::Budget;
+use crate::target::register::{NAMEABLE, file_size};
 
 /// A lane mask that lives no longer than this takes vcc, which allows the short encodings.
 const SHORT_LIFE: u32 = 24 * POINTS;
@@ -26,6 +27,8 @@ const INSTRUCTIONS_PER_COPY: usize = 12;
 enum Constraint {
     Pinned,
     WholeWave,
+    /// Some instruction names it without `s_set_vgpr_msb`.
+    Low,
     CopiedToOrFromPinned,
     None,
 }
@@ -48,6 +51,7 @@ pub struct Assigner<'a> {
     /// For each group, its variables that would like another's register, each with that other.
     hints: Vec<SmallVec<[(Var, Var); 2]>>,
     is_mask: Vec<bool>,
+    is_low: Vec<bool>,
     queues: [Vec<Turn>; Bank::COUNT],
     boundaries: OnceCell<Boundaries>,
     pub cuts: Vec<Cut>,
@@ -60,7 +64,11 @@ impl<'a> Assigner<'a> {
     pub fn new(func: &'a Function, live: &'a Liveness, groups: &'a Groups) -> Self {
         let (count, group_of) = (groups.groups.len(), |var: Var| groups.membership[var.index()].group as usize);
         let (mut hints, mut is_mask) = (vec![SmallVec::new(); count], vec![false; count]);
+        let (mut is_low, has_high_vgprs) = (vec![false; count], func.target.has(Features::VGPR_MSB));
         for inst in func.all_insts() {
+            if has_high_vgprs {
+                low_operands(inst).iter().flat_map(Operand::vars).for_each(|var| is_low[group_of(var)] = true);
+            }
             if let Some((a, b)) = preferred_pair(inst) {
                 hints[group_of(a)].push((a, b));
                 hints[group_of(b)].push((b, a));
@@ -77,6 +85,7 @@ impl<'a> Assigner<'a> {
             bases: vec![None; count],
             hints,
             is_mask,
+            is_low,
             queues,
             boundaries,
             cuts,
@@ -141,6 +150,7 @@ impl<'a> Assigner<'a> {
         for turn in queue {
             let group = &self.groups.groups[turn.group as usize];
             let (width, registers) = (group.slots.len(), |base| PhysReg { bank, index: base }.run(group.slots.len()));
+            let limit = if self.is_low[turn.group as usize] { limit.min(NAMEABLE) } else { limit };
             if !group.whole_wave {
                 // Inactive lanes keep ordinary values that the lanes' graph does not show as live.
                 whole_wave.drain(..).for_each(|register| matrix.take(register.into(), 0, self.live.points()));
@@ -190,6 +200,7 @@ impl<'a> Assigner<'a> {
         let constraint = match self.pinned(group) {
             Some(_) => Constraint::Pinned,
             None if group.whole_wave => Constraint::WholeWave,
+            None if self.is_low[index] => Constraint::Low,
             None if self.hints[index].iter().any(|&(_, other)| self.func.vars[other].pinned.is_some()) => {
                 Constraint::CopiedToOrFromPinned
             }
@@ -203,7 +214,7 @@ impl<'a> Assigner<'a> {
     }
 
     fn clobbered(&self, bank: Bank) -> RegisterMatrix {
-        let mut matrix = RegisterMatrix::new(self.live.points());
+        let mut matrix = RegisterMatrix::new(file_size(&self.func.target, bank), self.live.points());
         if !self.func.may_clobber() {
             return matrix;
         }
@@ -212,7 +223,7 @@ impl<'a> Assigner<'a> {
             let Some(clobbers) = self.func.clobbers(inst) else { continue };
             // A call has read its arguments by the time it destroys them; inline assembly may not have.
             let middle = number as u32 * POINTS + MIDDLE;
-            let start = if matches!(inst.opcode, crate::mir::Opcode::Call(_)) { middle } else { middle - 1 };
+            let start = if matches!(inst.opcode, Opcode::Call(_)) { middle } else { middle - 1 };
             clobbers.of_bank(bank).for_each(|place| matrix.take(place.index.into(), start, middle + 1));
         }
         matrix
@@ -285,6 +296,15 @@ fn preferred_pair(inst: &Inst) -> Option<(Var, Var)> {
         _ => inst.as_copy()?,
     };
     Some((a.var()?, b.var()?))
+}
+
+/// The operands that only the first 256 VGPRs can be: those of inline assembly, and a matrix instruction's scales.
+fn low_operands(inst: &Inst) -> &[Operand] {
+    match inst.opcode {
+        Opcode::InlineAsm(_) => &inst.operands,
+        Opcode::Real(op) if op.is(Traits::WMMA) && op.sources().len() == 5 => &inst.uses()[3..5],
+        _ => &[],
+    }
 }
 
 /// The lane mask that a vector instruction yields.

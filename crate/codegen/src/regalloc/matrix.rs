@@ -2,8 +2,6 @@
 
 use crate::analysis::liveness::Segment;
 
-const REGISTERS: usize = 256;
-
 pub struct RegisterMatrix {
     /// A row is empty until its register is first taken.
     rows: Vec<Vec<u64>>,
@@ -11,13 +9,13 @@ pub struct RegisterMatrix {
     /// The point last asked about, and for each register a later one before which it is known to stay taken. Most
     /// questions come in program order, and these answer them without a look at the rows.
     now: u32,
-    busy_until: [u32; REGISTERS],
+    busy_until: Vec<u32>,
 }
 
 impl RegisterMatrix {
-    pub fn new(points: u32) -> RegisterMatrix {
-        let rows = vec![Vec::new(); REGISTERS];
-        RegisterMatrix { rows, row_length: points as usize / 64 + 1, now: 0, busy_until: [0; REGISTERS] }
+    pub fn new(registers: usize, points: u32) -> RegisterMatrix {
+        let rows = vec![Vec::new(); registers];
+        RegisterMatrix { rows, row_length: points as usize / 64 + 1, now: 0, busy_until: vec![0; registers] }
     }
 
     pub fn is_free(&self, register: usize, range: &[Segment]) -> bool {

@@ -18,6 +18,7 @@ use gfxc_isa::Features;
 
 use crate::analysis::liveness::Liveness;
 use crate::target::Budget;
+use crate::target::register::file_size;
 pub use check::check;
 pub use leave_ssa::leave_ssa;
 pub use spill::{Request, spill};
@@ -182,8 +183,11 @@ fn try_to_assign(
     for bank in [Bank::Vector, Bank::Accum, Bank::Stack] {
         assign(&mut assigner, bank, budget)?;
     }
-    allocation.lane_registers =
-        (0..256).filter_map(suitable).filter(|&place| !assigner.used.contains(place)).take(count).collect();
+    allocation.lane_registers = (0..file_size(&func.target, Bank::Vector) as u16)
+        .filter_map(suitable)
+        .filter(|&place| !assigner.used.contains(place))
+        .take(count)
+        .collect();
     if allocation.lane_registers.len() < count {
         return Err((Bank::Vector, 1));
     }

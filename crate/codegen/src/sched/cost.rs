@@ -60,8 +60,8 @@ impl Cost {
             Unit::ScalarMemory | Unit::Export => Kinds::empty(),
         };
         let (latency, passes) = match unit {
-            // WMMA runs on the vector unit, so nothing hides behind its passes.
-            Unit::Matrix if op.is(Traits::WMMA) => (latency - busy + 1, 0),
+            // Before gfx12.5, WMMA runs on the vector unit, so nothing hides behind its passes.
+            Unit::Matrix if op.is(Traits::WMMA) && !func.target.has(Features::GFX1250_INSTS) => (latency - busy + 1, 0),
             Unit::Matrix => (latency, busy),
             Unit::Lds | Unit::ScalarMemory => (latency * QUEUEING, 0),
             _ => (latency, 0),

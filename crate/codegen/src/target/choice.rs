@@ -167,12 +167,21 @@ impl TargetChoice {
                 );
                 Err(Diagnostic::error(span, message).with_help("drop the feature, or choose gfx1010 or later"))
             }
+            [_, Some(source)] if !self.target.has(Features::WAVE64) => {
+                let message = format!(
+                    "{who} gets +wavefrontsize64 from {source}, but {} has only wave32",
+                    self.target.processor.name
+                );
+                Err(Diagnostic::error(span, message).with_help("drop the feature, or choose a processor up to gfx1201"))
+            }
             [Some(first), Some(second)] => {
                 let message = format!("{who} gets +wavefrontsize32 from {first} and +wavefrontsize64 from {second}");
                 Err(Diagnostic::error(span, message).with_help("a function has one wave size: drop one of the two"))
             }
             // To turn both sizes off is to leave the choice open.
-            [None, None] if refused != [true, false] => Ok(Target::new(self.target.processor).wave_size),
+            [None, None] if refused != [true, false] || !self.target.has(Features::WAVE64) => {
+                Ok(Target::new(self.target.processor).wave_size)
+            }
             [asks_32, _] => Ok(if asks_32.is_some() { 32 } else { 64 }),
         }
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, CallConv, FuncId, Function, Module, Span, Value};
 
-use super::register::{Bank, PhysReg, RegisterSet};
+use super::register::RegisterSet;
 use super::{Os, Plan, Settings, abi};
 
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +43,7 @@ impl Context<'_> {
         if let Some(known) = callee.filter(is_final).and_then(|callee| self.clobbers[callee]) {
             return known;
         }
-        let scalars = PhysReg::scalar(0).run(usize::from(PhysReg::VCC.index) + 2);
-        let all: RegisterSet = scalars
-            .chain([Bank::Vector, Bank::Accum].into_iter().flat_map(|bank| PhysReg { bank, index: 0 }.run(256)))
-            .collect();
-        all.without(abi::preserved(conv, &self.settings.target))
+        RegisterSet::all(&self.settings.target).without(abi::preserved(conv, &self.settings.target))
     }
 
     /// Where to report a fault of what was made for `origin`.

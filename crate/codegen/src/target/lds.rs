@@ -13,14 +13,24 @@ use super::attributes::parse_bounds;
 use super::plan::References;
 use crate::target::Os;
 
+/// LDS, GDS, and the named barriers, which take no bytes of either but are placed in the same way.
+const MEMORIES: usize = 3;
+const BARRIERS: usize = 2;
+type Sizes = [u32; MEMORIES];
+
+/// The address of named barrier 1, and the distance to the next. Instructions take the number from bits 4 to 9.
+const FIRST_BARRIER: u64 = 0x80_2010;
+const BARRIER_BYTES: u32 = 16;
+const MOST_BARRIERS: u32 = 16;
+
 #[derive(Default)]
 pub struct Lds {
     /// Addresses that hold in every function, and those that hold in one entry point.
     addresses: FxHashMap<(Option<FuncId>, VarId), u32>,
     /// The static bytes of LDS and of GDS that each root needs.
-    sizes: SecondaryMap<FuncId, [u32; 2]>,
+    sizes: SecondaryMap<FuncId, Sizes>,
     /// The most that any entry point which reaches a function needs.
-    sizes_seen: SecondaryMap<FuncId, [u32; 2]>,
+    sizes_seen: SecondaryMap<FuncId, Sizes>,
     uses_dynamic: SecondaryMap<FuncId, bool>,
 }
 
@@ -30,7 +40,7 @@ struct Root {
     functions: Vec<FuncId>,
     variables: Vec<VarId>,
     /// The byte ranges taken so far in LDS and in GDS, in order.
-    taken: [Vec<(u64, u64)>; 2],
+    taken: [Vec<(u64, u64)>; MEMORIES],
 }
 
 /// The function or variable behind a symbol, and the distance from it.
@@ -44,7 +54,10 @@ pub fn resolve(module: &Module, symbol: Symbol) -> (Symbol, i64) {
 /// Outside HSA and PAL the loader places variables that other modules define.
 pub fn is_placed_by_loader(module: &Module, id: VarId, os: Os) -> bool {
     let variable = &module.variables[id];
-    !matches!(os, Os::Hsa | Os::Pal) && variable.global.address_space == space::LOCAL && variable.init.is_none()
+    !matches!(os, Os::Hsa | Os::Pal)
+        && variable.global.address_space == space::LOCAL
+        && variable.init.is_none()
+        && variable.named_barriers(&module.types) == 0
 }
 
 /// The row that llc's lowering of LDS has given a kernel in its tables.
@@ -77,7 +90,10 @@ fn shape(module: &Module, id: VarId) -> (usize, u64, u64) {
     let variable = &module.variables[id];
     let size = module.types.alloc_size(variable.ty).min(1 << 32);
     let align = variable.align(&module.types).bytes().max(size.next_power_of_two().min(16));
-    (usize::from(variable.global.address_space == space::REGION), size, align)
+    match variable.named_barriers(&module.types) {
+        0 => (usize::from(variable.global.address_space == space::REGION), size, align),
+        _ => (BARRIERS, size, BARRIER_BYTES.into()),
+    }
 }
 
 fn absolute_address(module: &Module, id: VarId) -> Option<u64> {
@@ -88,9 +104,9 @@ fn absolute_address(module: &Module, id: VarId) -> Option<u64> {
 }
 
 /// The bytes of LDS and of GDS, from address 0, that a function's attributes set aside.
-fn reserved_bytes(function: &Function) -> [u64; 2] {
+fn reserved_bytes(function: &Function) -> [u64; MEMORIES] {
     let reserved = |key| function.attrs.string(key).and_then(parse_bounds).map_or(0, |bounds| bounds.0.into());
-    ["amdgpu-lds-size", "amdgpu-gds-size"].map(reserved)
+    [reserved("amdgpu-lds-size"), reserved("amdgpu-gds-size"), 0]
 }
 
 /// Puts a variable at the lowest address that is free in all these roots.
@@ -101,9 +117,10 @@ fn place(module: &Module, id: VarId, roots: &mut [&mut Root]) -> u32 {
     let free = taken
         .into_iter()
         .fold(0, |at, (start, end)| if at + size <= start { at } else { at.max(end.next_multiple_of(align)) });
-    let address = absolute_address(module, id).unwrap_or(free).min(u32::MAX.into());
-    roots.iter_mut().for_each(|root| root.taken[memory].push((address, address + size)));
-    address as u32
+    let first = if memory == BARRIERS { FIRST_BARRIER } else { 0 };
+    let start = absolute_address(module, id).map_or(free, |address| address.saturating_sub(first)).min(u32::MAX.into());
+    roots.iter_mut().for_each(|root| root.taken[memory].push((start, start + size)));
+    (first + start) as u32
 }
 
 impl Lds {
@@ -112,7 +129,7 @@ impl Lds {
     }
 
     /// All that is known of a function besides addresses.
-    pub fn sizes_of(&self, id: FuncId) -> ([u32; 2], [u32; 2], bool) {
+    pub fn sizes_of(&self, id: FuncId) -> (Sizes, Sizes, bool) {
         let Lds { addresses: _, sizes, sizes_seen, uses_dynamic } = self;
         (sizes[id], sizes_seen[id], uses_dynamic[id])
     }
@@ -141,15 +158,16 @@ impl Lds {
             }
             let dynamic = root.variables.iter().filter(|&&id| is_dynamic(module, id));
             let align = dynamic.map(|&id| shape(module, id).2).max();
-            let [end, gds] = [0, 1].map(|memory| root.taken[memory].iter().map(|range| range.1).max().unwrap_or(0));
-            lds.sizes[root.id] =
-                [end.next_multiple_of(align.unwrap_or(1)), gds].map(|size| size.min(u32::MAX.into()) as u32);
+            let mut ends = root.taken.each_ref().map(|taken| taken.iter().map(|range| range.1).max().unwrap_or(0));
+            ends[0] = ends[0].next_multiple_of(align.unwrap_or(1));
+            lds.sizes[root.id] = ends.map(|size| size.min(u32::MAX.into()) as u32);
             lds.uses_dynamic[root.id] = align.is_some();
         }
         lds.place_dynamic(module, &roots, &common);
         for root in &roots {
             for &id in &root.functions {
-                lds.sizes_seen[id] = [0, 1].map(|memory| lds.sizes_seen[id][memory].max(lds.sizes[root.id][memory]));
+                lds.sizes_seen[id] =
+                    std::array::from_fn(|memory| lds.sizes_seen[id][memory].max(lds.sizes[root.id][memory]));
             }
             diagnostics.extend(lds.check(module, root, choice));
         }
@@ -186,6 +204,14 @@ impl Lds {
         }
         let (global, size, limit) =
             (&module.functions[root.id].global, self.sizes[root.id][0], choice.target.max_lds_bytes());
+        let barriers = self.named_barriers(root.id);
+        if barriers > MOST_BARRIERS {
+            let message = format!(
+                "@{} needs {barriers} named barriers, but a work-group has at most {MOST_BARRIERS}",
+                global.name
+            );
+            return Some(Diagnostic::error(global.span, message).with_help("use one barrier for several purposes"));
+        }
         (size > limit).then(|| {
             let message = format!(
                 "@{} needs {size} bytes of LDS, but a work-group on {} has at most {limit}",
@@ -214,6 +240,10 @@ impl Lds {
         self.sizes_seen[id][1]
     }
 
+    pub fn named_barriers(&self, id: FuncId) -> u32 {
+        self.sizes[id][BARRIERS] / BARRIER_BYTES
+    }
+
     pub fn uses_dynamic(&self, id: FuncId) -> bool {
         self.uses_dynamic[id]
     }
@@ -237,7 +267,7 @@ fn find_roots(
 ) -> Vec<Root> {
     let lowered = lowered_variables(module);
     let has_lds = |(id, function): (FuncId, &Function)| {
-        !references[id].shared_variables.is_empty() || reserved_bytes(function) != [0; 2]
+        !references[id].shared_variables.is_empty() || reserved_bytes(function) != [0; MEMORIES]
     };
     if lowered.is_empty() && !module.functions.iter().any(has_lds) {
         return Vec::new();

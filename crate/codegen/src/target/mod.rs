@@ -22,7 +22,7 @@ pub use gfxc_object::abi::Os;
 pub use lds::{is_placed_by_loader, lds_kernel_id};
 pub use plan::Plan;
 pub use register::tuple_alignment;
-pub use settings::{Budget, FloatMode, Settings, sizes_in};
+pub use settings::{Budget, ClusterSize, FloatMode, Settings, sizes_in};
 pub use source_files::{SourceFiles, SourcePlace};
 pub use symbols::{quoted, settle_symbols, symbol_name};
 pub use triple::{Triple, find_processor};

@@ -150,7 +150,10 @@ impl Plan {
                         Callee::Indirect => references.calls_indirectly = true,
                         Callee::Asm(_) => {}
                     }
+                    // A callee that does without a work-group's id may still read its cluster's.
+                    let has_clusters = choice.target.has(Features::CLUSTERS);
                     self.needs_of_call(module, site)
+                        | if has_clusters { Needs::GROUP_Y | Needs::GROUP_Z } else { Needs::empty() }
                 }
                 _ => Needs::empty(),
             };
@@ -241,9 +244,9 @@ fn needs_of_intrinsic(name: &str, queue: Needs) -> Needs {
         "implicitarg.ptr" => Needs::IMPLICIT_ARGS,
         "dispatch.id" => Needs::DISPATCH_ID,
         "lds.kernel.id" => Needs::LDS_KERNEL_ID,
-        "workgroup.id.x" | "r600.read.tgid.x" => Needs::GROUP_X,
-        "workgroup.id.y" | "r600.read.tgid.y" => Needs::GROUP_Y,
-        "workgroup.id.z" | "r600.read.tgid.z" => Needs::GROUP_Z,
+        "workgroup.id.x" | "cluster.id.x" | "r600.read.tgid.x" => Needs::GROUP_X,
+        "workgroup.id.y" | "cluster.id.y" | "r600.read.tgid.y" => Needs::GROUP_Y,
+        "workgroup.id.z" | "cluster.id.z" | "r600.read.tgid.z" => Needs::GROUP_Z,
         "workitem.id.x" | "r600.read.tidig.x" => Needs::ITEM_X,
         "workitem.id.y" | "r600.read.tidig.y" => Needs::ITEM_Y,
         "workitem.id.z" | "r600.read.tidig.z" => Needs::ITEM_Z,

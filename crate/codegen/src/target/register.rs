@@ -46,6 +46,7 @@ impl PhysReg {
     pub const NULL: PhysReg = PhysReg::scalar(125);
     pub const EXEC: PhysReg = PhysReg::scalar(126);
     pub const FLAT_SCRATCH: PhysReg = PhysReg::scalar(128);
+    pub const FLAT_SCRATCH_BASE: PhysReg = PhysReg::scalar(Reg::FLAT_SCRATCH_BASE_LO.index);
     pub const SHARED_BASE: PhysReg = PhysReg::scalar(235);
     pub const PRIVATE_BASE: PhysReg = PhysReg::scalar(237);
     pub const TRAP_TEMPORARY: PhysReg = PhysReg::scalar(108);
@@ -80,17 +81,38 @@ impl PhysReg {
 
 /// A set of scalar, vector and accumulation registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegisterSet([[u64; 4]; 3]);
+pub struct RegisterSet([u64; BANK_STARTS[3]]);
+
+/// Where each bank's words start in a set: there can be 1,024 VGPRs, and 256 of each other kind.
+const BANK_STARTS: [usize; 4] = [0, 4, 20, 24];
+
+/// The registers of a bank that an operand's eight bits can name.
+pub const NAMEABLE: u16 = 256;
 
 impl RegisterSet {
+    /// Every register that the target has, with vcc.
+    pub fn all(target: &Target) -> RegisterSet {
+        let vectors = [Bank::Vector, Bank::Accum].map(|bank| PhysReg { bank, index: 0 }.run(file_size(target, bank)));
+        PhysReg::scalar(0).run(usize::from(PhysReg::VCC.index) + 2).chain(vectors.into_iter().flatten()).collect()
+    }
+
+    /// Empty for a bank that is no register file.
+    fn span(bank: usize) -> std::ops::Range<usize> {
+        BANK_STARTS[bank.min(3)]..BANK_STARTS[(bank + 1).min(3)]
+    }
+
+    fn words(&self, bank: Bank) -> &[u64] {
+        &self.0[Self::span(bank as usize)]
+    }
+
     pub fn insert(&mut self, place: PhysReg) {
-        if let Some(words) = self.0.get_mut(place.bank as usize) {
-            words[usize::from(place.index) / 64] |= 1 << (place.index % 64);
+        if let Some(word) = self.0[Self::span(place.bank as usize)].get_mut(usize::from(place.index) / 64) {
+            *word |= 1 << (place.index % 64);
         }
     }
 
     pub fn insert_tuple(&mut self, tuple: Reg) {
-        let (words, at) = (&mut self.0[tuple.file as usize], usize::from(tuple.index) / 64);
+        let (words, at) = (&mut self.0[Self::span(tuple.file as usize)], usize::from(tuple.index) / 64);
         if tuple.count == 1 {
             return words[at] |= 1 << (tuple.index % 64);
         }
@@ -102,15 +124,15 @@ impl RegisterSet {
     }
 
     pub fn contains(&self, place: PhysReg) -> bool {
-        let word = self.0.get(place.bank as usize).and_then(|words| words.get(usize::from(place.index) / 64));
+        let word = self.words(place.bank).get(usize::from(place.index) / 64);
         word.is_some_and(|word| word >> (place.index % 64) & 1 != 0)
     }
 
     /// The index of the first register from `from` on that is no member.
     pub fn first_absent(&self, from: PhysReg) -> Option<u16> {
-        let mut index = from.index;
+        let (words, mut index) = (self.words(from.bank), from.index);
         loop {
-            let absent = !self.0[from.bank as usize].get(usize::from(index) / 64)? >> (index % 64);
+            let absent = !words.get(usize::from(index) / 64)? >> (index % 64);
             if absent != 0 {
                 return Some(index + absent.trailing_zeros() as u16);
             }
@@ -131,7 +153,7 @@ impl RegisterSet {
     }
 
     fn combine(mut self, other: RegisterSet, merge: fn(u64, u64) -> u64) -> RegisterSet {
-        for (mine, theirs) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+        for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
             *mine = merge(*mine, *theirs);
         }
         self
@@ -139,10 +161,11 @@ impl RegisterSet {
 
     /// The members of one bank, lowest first.
     pub fn of_bank(&self, bank: Bank) -> impl Iterator<Item = PhysReg> + use<> {
-        let mut words = self.0[bank as usize];
+        let (mut words, mut span) = (self.0, Self::span(bank as usize));
         std::iter::from_fn(move || {
-            let at = words.iter().position(|&word| word != 0)?;
-            let index = at as u16 * 64 + words[at].trailing_zeros() as u16;
+            span.start += words[span.clone()].iter().position(|&word| word != 0)?;
+            let at = span.start;
+            let index = (at - BANK_STARTS[bank as usize]) as u16 * 64 + words[at].trailing_zeros() as u16;
             words[at] &= words[at] - 1;
             Some(PhysReg { bank, index })
         })
@@ -167,6 +190,11 @@ impl FromIterator<PhysReg> for RegisterSet {
         set.extend(places);
         set
     }
+}
+
+/// How many registers a bank has, whatever a function may use of them.
+pub fn file_size(target: &Target, bank: Bank) -> usize {
+    if bank == Bank::Vector { target.nameable_vgprs() as usize } else { NAMEABLE.into() }
 }
 
 /// What a tuple's first register must be a multiple of.

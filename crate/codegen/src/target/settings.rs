@@ -4,8 +4,8 @@ use gfxc_ir::{CallConv, Diagnostic, Function, Module, space};
 use gfxc_isa::{Features, Generation, InstructionSet, Target, op};
 
 use super::TargetChoice;
-use super::attributes::{AttributeReader, Bounds};
-use super::register::{Bank, RegisterSet};
+use super::attributes::{AttributeReader, Bounds, parse_number};
+use super::register::{Bank, RegisterSet, file_size};
 
 #[derive(Clone, Debug)]
 pub struct Budget {
@@ -51,6 +51,44 @@ impl FloatMode {
     }
 }
 
+/// How many work-groups make a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClusterSize {
+    /// The dispatch decides whether there are clusters at all.
+    Unknown,
+    None,
+    /// There are clusters, and the dispatch decides their size.
+    Variable,
+    Fixed([u32; 3]),
+}
+
+fn cluster_size(reader: &mut AttributeReader, target: &Target) -> ClusterSize {
+    const MOST_GROUPS: u32 = 16;
+    let Some(text) = reader.function.attrs.string("amdgpu-cluster-dims") else {
+        return if target.has(Features::CLUSTERS) { ClusterSize::Unknown } else { ClusterSize::None };
+    };
+    let sizes: Option<Vec<u32>> = text.split(',').map(parse_number).collect();
+    match sizes.as_deref() {
+        _ if !target.has(Features::CLUSTERS) => ClusterSize::None,
+        Some([0, 0, 0]) => ClusterSize::None,
+        Some([1024, 1024, 1024]) => ClusterSize::Variable,
+        Some(&[x, y, z]) if (1..=MOST_GROUPS).contains(&x.saturating_mul(y).saturating_mul(z)) => {
+            ClusterSize::Fixed([x, y, z])
+        }
+        _ => {
+            let global = &reader.function.global;
+            let error = Diagnostic::error(
+                global.span,
+                format!("\"amdgpu-cluster-dims\"=\"{text}\" on @{} is no size of a cluster", global.name),
+            );
+            reader
+                .diagnostics
+                .push(error.with_help(format!("give three sizes, of at most {MOST_GROUPS} work-groups in all")));
+            ClusterSize::Unknown
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub target: Target,
@@ -58,6 +96,7 @@ pub struct Settings {
     /// The fewest and the most work-items in a group.
     pub group_size: (u32, u32),
     pub required_group_size: Option<[u32; 3]>,
+    pub cluster_size: ClusterSize,
     /// The occupancy that its registers must allow, and the most that it wants.
     pub waves: Bounds,
     /// Float atomics may flush denormals, and never meet fine-grained memory.
@@ -149,6 +188,7 @@ impl Settings {
             float_mode: float_mode(&reader, &target),
             group_size,
             required_group_size: sizes_in(module, function, "reqd_work_group_size"),
+            cluster_size: cluster_size(&mut reader, &target),
             waves: waves.unwrap_or((forced_waves, None)),
             unsafe_float_atomics: reader.flag("amdgpu-unsafe-fp-atomics", false),
             stack_warning: reader.number("warn-stack-size"),
@@ -229,7 +269,7 @@ impl Settings {
             None if uses_agprs => (total / 8 * 4, total - total / 8 * 4),
             None => (total.min(256), total.saturating_sub(256)),
         };
-        [sgprs, vgprs, agprs].map(|limit| limit.min(256) as u16)
+        Bank::REGISTERS.map(|bank| [sgprs, vgprs, agprs][bank as usize].min(file_size(target, bank) as u32) as u16)
     }
 
     pub fn budget(&self, conv: CallConv, uses_agprs: bool, obeys_requests: bool) -> Budget {

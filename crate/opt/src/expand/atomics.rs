@@ -81,6 +81,21 @@ pub(super) fn private_atomic(_: Context, b: &mut Builder, value: Value) -> Actio
     Action::Replace(result)
 }
 
+pub(super) fn fits_dword(body: &Body, access: Value) -> bool {
+    body.ty(body[access].args.get(1).copied().unwrap_or(access)).bits() <= 32
+}
+
+/// Where other lanes can see private memory, only a flat instruction makes an access to it atomic.
+pub(super) fn through_flat_pointer(cx: Context, b: &mut Builder, value: Value) -> Action {
+    let mut copy = b.body[value].clone();
+    copy.args[0] = b.cast(CastOp::AddrSpaceCast, copy.args[0], Type::Ptr(space::FLAT));
+    let copy = b.body.values.push(copy);
+    super::expansion(cx, b.body, copy).map(|expand| expand(cx, b, copy)).unwrap_or_else(|| {
+        b.keep(copy);
+        Action::Replace(copy)
+    })
+}
+
 /// A flat atomic of 64 bits does not work on private memory, so that case gets a path of its own.
 pub(super) fn maybe_private_atomic(cx: Context, b: &mut Builder, value: Value) -> Action {
     let inst = b.body[value].clone();

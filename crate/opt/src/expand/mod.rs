@@ -73,6 +73,14 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
             arithmetic::float_to_wide
         }
         Op::PtrAdd | Op::Cast(CastOp::AddrSpaceCast) if is_fat_vector(inst.ty) => vectors::lane_by_lane,
+        Op::Load(access) | Op::Store(access) | Op::AtomicRmw(_, access) | Op::CmpXchg(access, _)
+            if cx.options.shares_private_memory
+                && access.is_atomic()
+                && is_private()
+                && atomics::fits_dword(body, value) =>
+        {
+            atomics::through_flat_pointer
+        }
         Op::AtomicRmw(..) | Op::CmpXchg(..) if is_private() => atomics::private_atomic,
         Op::AtomicRmw(..) | Op::CmpXchg(..) if body.ty(inst.args[1]).bits() < 32 => atomics::narrow_atomic,
         Op::AtomicRmw(_, access) | Op::CmpXchg(access, _)

@@ -162,6 +162,7 @@ fn with_any_processor(
         array_registers: 0,
         is_native_atomic: &|_, _, _, _| true,
         widest_access: &|_, _| 0,
+        shares_private_memory: false,
         native_float8: &[],
     };
     run(Context { module, function, options: &options });

@@ -24,6 +24,7 @@ pub fn optimized(text: &str, optimize: bool) -> (Module, Vec<KeptAlloca>) {
         wave_size: 64,
         array_registers: 32,
         is_native_atomic: &|op, _, _, _| matches!(op, RmwOp::Add | RmwOp::And | RmwOp::Or),
+        shares_private_memory: false,
         native_float8: &[],
         widest_access: &|_, align| if align.bytes() >= 4 { 16 } else { align.bytes() as u32 },
     };

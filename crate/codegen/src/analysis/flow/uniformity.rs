@@ -3,6 +3,7 @@
 use gfxc_ir::{
     Access, AccessFlags, AttrFlags, Body, CallConv, Callee, CastOp, Effects, Function, Intrinsic, Op, Value, space,
 };
+use gfxc_isa::{Features, Target};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
@@ -31,13 +32,24 @@ const PER_LANE: &[&str] = &[
 ];
 
 /// Families that the scalar unit handles.
-const SCALAR: &[&str] =
-    &["s.", "workgroup.id", "r600.read", "make.buffer.rsrc", "groupstaticsize", "wave.id", "ubfe", "sbfe"];
+const SCALAR: &[&str] = &[
+    "s.",
+    "workgroup.id",
+    "cluster.id",
+    "cluster.workgroup",
+    "r600.read",
+    "make.buffer.rsrc",
+    "groupstaticsize",
+    "wave.id",
+    "ubfe",
+    "sbfe",
+];
 
 pub struct Rules<'a> {
     pub function: &'a Function,
     /// The parameters that arrive in SGPRs or in the kernel's argument block.
     pub scalar_params: &'a [bool],
+    pub target: &'a Target,
 }
 
 impl Rules<'_> {
@@ -55,6 +67,17 @@ impl Rules<'_> {
         }
     }
 
+    /// On gfx12.5, each lane has its own flat address for one private pointer.
+    fn holds_lane_number(&self, body: &Body, inst: &gfxc_ir::Inst) -> bool {
+        let is_cast = match inst.op {
+            Op::Target(intrinsic) => intrinsic.name() == "addrspacecast.nonnull",
+            op => op == Op::Cast(CastOp::AddrSpaceCast),
+        };
+        is_cast
+            && self.target.has(Features::GLOBAL_SCRATCH_ADDRESSES)
+            && body.ty(inst.args[0]).address_space() == Some(space::PRIVATE)
+    }
+
     /// The class of an instruction, given the highest among its arguments.
     pub fn class(&self, body: &Body, value: Value, inputs: Class) -> Class {
         let inst = &body[value];
@@ -62,6 +85,7 @@ impl Rules<'_> {
         match inst.op {
             Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::VaArg => Class::Divergent,
             Op::Alloca { .. } => Class::Scalar,
+            _ if self.holds_lane_number(body, inst) => Class::Divergent,
             Op::Call(call) => match &body.calls[call].callee {
                 Callee::Asm(asm) if has_only_scalar_outputs(&asm.constraints) => Class::Scalar,
                 _ => Class::Divergent,

@@ -335,7 +335,7 @@ impl Builder {
             uses.push(words.into());
         }
         let result = self.pure(op, Bank::Vector, bits as usize / 16, &uses, mods);
-        if is_float && !matches!(op, op::V_PK_MIN_F16 | op::V_PK_MAX_F16) {
+        if is_float && !matches!(op, op::V_PK_MIN_F16 | op::V_PK_MAX_F16) && !op.name().ends_with("bf16") {
             self.mark_canonical(result[0]);
         }
         [Element::at(result[0], 0), Element::at(result[result.len() - 1], bits % 32)]

@@ -1,7 +1,7 @@
 //! Integers of several dwords, lowest first. The operands of one operation have the same length.
 
 use gfxc_ir::IntPred;
-use gfxc_isa::{Generation, Modifiers, Op, op};
+use gfxc_isa::{Features, Generation, Modifiers, Op, op};
 use smallvec::smallvec;
 
 use super::int::defined;
@@ -34,6 +34,9 @@ impl Builder {
     pub fn sub_words(&mut self, a: &[Word], b: &[Word]) -> Words {
         match constant_of(b) {
             Some(value) if a.len() == 2 => self.add_words(a, &constant_words(value.wrapping_neg())),
+            _ if self.has_op(op::V_SUB_NC_U64) && self.are_vector_pairs(a, b) => {
+                self.pure(op::V_SUB_NC_U64, Bank::Vector, 2, &operands![a, b], Modifiers::default())
+            }
             _ => self.carry_chain(a, b, true, false).0,
         }
     }
@@ -76,14 +79,25 @@ impl Builder {
                 return None;
             }
             _ if self.all_scalar(a) && self.all_scalar(b) => {
-                let is_cheap =
-                    |words: &[Word]| self.is_pair(words) || constant_of(words).is_some_and(|value| value < 1 << 31);
+                let is_cheap = |words: &[Word]| {
+                    self.is_pair(words)
+                        || constant_of(words).is_some_and(|value| value < 1 << 31 || self.has(Features::LITERAL_64))
+                };
                 let worthwhile = is_cheap(a) && is_cheap(b) && constant_of(a).is_none();
                 (worthwhile.then_some(op::S_ADD_NC_U64)?, Bank::Scalar, operands![a, b].into())
+            }
+            _ if self.has_op(op::V_ADD_NC_U64) => {
+                (self.are_vector_pairs(a, b).then_some(op::V_ADD_NC_U64)?, Bank::Vector, operands![a, b].into())
             }
             _ => (self.is_pair(a).then_some(op::V_LSHL_ADD_U64)?, Bank::Vector, operands![a, 0, b].into()),
         };
         self.has_op(op).then(|| self.pure(op, bank, 2, &uses, Modifiers::default()))
+    }
+
+    /// Whether a vector instruction can take two 64-bit numbers with no more than one move to line their words up.
+    fn are_vector_pairs(&self, a: &[Word], b: &[Word]) -> bool {
+        let is_whole = |words: &[Word]| self.is_pair(words) || constant_of(words).is_some();
+        a.len() == 2 && !(self.all_scalar(a) && self.all_scalar(b)) && (is_whole(a) || is_whole(b))
     }
 
     /// A vector word, extended and shifted left, as a multiply-add: one instruction for two shifts and two additions.

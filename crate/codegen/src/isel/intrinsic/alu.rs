@@ -11,6 +11,10 @@ use crate::mir::{Bank, Flags, Inst, Operand, Word};
 
 /// Intrinsics whose arguments are the instruction's sources. A last `i1` is `clamp`.
 const PLAIN: &[(&str, Op)] = &[
+    ("add.max.i32", op::V_ADD_MAX_I32),
+    ("add.max.u32", op::V_ADD_MAX_U32),
+    ("add.min.i32", op::V_ADD_MIN_I32),
+    ("add.min.u32", op::V_ADD_MIN_U32),
     ("alignbyte", op::V_ALIGNBYTE_B32),
     ("ashr.pk.i8.i32", op::V_ASHR_PK_I8_I32),
     ("ashr.pk.u8.i32", op::V_ASHR_PK_U8_I32),
@@ -44,6 +48,13 @@ const PLAIN: &[(&str, Op)] = &[
     ("mulhi.i24", op::V_MUL_HI_I32_I24),
     ("mulhi.u24", op::V_MUL_HI_U32_U24),
     ("perm", op::V_PERM_B32),
+    ("perm.pk16.b4.u4", op::V_PERM_PK16_B4_U4),
+    ("perm.pk16.b6.u4", op::V_PERM_PK16_B6_U4),
+    ("perm.pk16.b8.u4", op::V_PERM_PK16_B8_U4),
+    ("pk.add.max.i16", op::V_PK_ADD_MAX_I16),
+    ("pk.add.max.u16", op::V_PK_ADD_MAX_U16),
+    ("pk.add.min.i16", op::V_PK_ADD_MIN_I16),
+    ("pk.add.min.u16", op::V_PK_ADD_MIN_U16),
     ("prng.b32", op::V_PRNG_B32),
     ("qsad.pk.u16.u8", op::V_QSAD_PK_U16_U8),
     ("rcp.legacy", op::V_RCP_LEGACY_F32),
@@ -51,6 +62,8 @@ const PLAIN: &[(&str, Op)] = &[
     ("sad.hi.u8", op::V_SAD_HI_U8),
     ("sad.u16", op::V_SAD_U16),
     ("sad.u8", op::V_SAD_U8),
+    ("sat.pk4.i4.i8", op::V_SAT_PK4_I4_I8),
+    ("sat.pk4.u4.u8", op::V_SAT_PK4_U4_U8),
     ("sdot2", op::V_DOT2_I32_I16),
     ("sdot4", op::V_DOT4_I32_I8),
     ("sdot8", op::V_DOT8_I32_I4),
@@ -75,6 +88,7 @@ const BY_FORMAT: &[(&str, &str)] = &[
     ("rsq.clamp", "v_rsq_clamp"),
     ("sin", "v_sin"),
     ("sqrt", "v_sqrt"),
+    ("tanh", "v_tanh"),
 ];
 
 impl Selector<'_> {
@@ -136,6 +150,12 @@ impl Selector<'_> {
                 let (uses, clamp) = ([1, 3, 4].map(|index| self.arg_word(call, index).into()), self.flag(call, 5));
                 vec![self.b.pure(op, Bank::Vector, 1, &uses, Modifiers { neg, clamp, ..op.default_modifiers() }).into()]
             }
+            _ if name.starts_with("permlane.") => {
+                let Some(op) = Op::by_name(&format!("v_{}_b32", name.replace('.', "_"))) else { return Ok(None) };
+                let mut uses: Vec<Operand> = vec![self.arg_word(call, 0).into()];
+                uses.extend((1..inst.args.len()).map(|at| self.arg_scalar(call, at).into()));
+                vec![self.emit(op, Bank::Vector, 1, &uses, Modifiers::default(), Flags::CONVERGENT).into()]
+            }
             _ if name.starts_with("cvt.") => return self.small_float_conversion(call, name),
             _ => return Ok(None),
         }))
@@ -160,7 +180,7 @@ impl Selector<'_> {
     }
 
     fn by_format(&mut self, call: Value, stem: &str, ty: Float) -> Selected {
-        let named = |ty: Float| Op::by_name(&format!("{stem}_f{}", ty.bits())).filter(|_| ty != Float::Bf16);
+        let named = |ty: Float| Op::by_name(&format!("{stem}_{}", ["f16", "f32", "f64", "bf16"][ty as usize]));
         let native = named(ty).filter(|&op| self.b.has_op(op));
         self.map_float(call, &mut |b, ty, x| match (stem, native) {
             ("v_fract", _) if ty == Float::Double && b.has(Features::FRACT_F64_BUG) => fraction_of_double(b, x[0]),
@@ -199,7 +219,10 @@ impl Selector<'_> {
     /// Conversions to and from 8-, 6- and 4-bit floats. Their last argument, if constant, picks a part of a register.
     fn small_float_conversion(&mut self, call: Value, name: &str) -> Selected {
         let inst = &self.body[call];
-        let Some(op) = Op::by_name(&format!("v_{}", name.replace('.', "_"))) else { return Ok(None) };
+        // `clamp` makes the 8-bit format the unsigned one with five bits of exponent.
+        let (name, clamp) = name.strip_suffix(".e5m3").map_or((name, false), |name| (name, true));
+        let op = Op::by_name(&format!("v_{}", name.replace('.', "_")));
+        let Some(op) = op.filter(|_| !clamp || self.b.has(Features::FP8_E5M3)) else { return Ok(None) };
         let (count, scales) = (op.sources().len(), name.starts_with("cvt.scalef32."));
         let mut args: Vec<_> = inst.args.iter().map(|&arg| self.words(arg)).collect();
         // The register that is partly overwritten comes first in the newer intrinsics and last in the older.
@@ -210,7 +233,7 @@ impl Selector<'_> {
         let uses: Vec<Operand> = args.into_iter().map(Operand::from).collect();
         let (width, pick) = (inst.ty.bits().div_ceil(32) as usize, picks.first().copied().unwrap_or(0));
         let picks_byte = self.body.ty(inst.args[inst.args.len() - 1]) == Type::I32 || picks.len() == 2;
-        let mut mods = Modifiers::default();
+        let mut mods = Modifiers { clamp, ..Modifiers::default() };
         let words = match old {
             Some(old) => {
                 match picks[..] {
@@ -228,13 +251,15 @@ impl Selector<'_> {
                 result
             }
             None => {
-                if picks_byte && !scales {
+                if name.starts_with("cvt.scale.") {
+                    mods.scale_sel = pick & 15
+                } else if picks_byte && !scales {
                     mods.byte_sel = pick & 3
                 } else {
                     mods.op_sel = pick & if picks_byte { 3 } else { 1 }
                 }
                 let result = self.b.new_words(Bank::Vector, width);
-                let def = Operand { early: width > 2, ..(&result).into() };
+                let def = Operand { early: width > 2 || name.contains("pk8"), ..(&result).into() };
                 self.b.push(Inst::real(op, &[def], &uses).with(mods));
                 result
             }

@@ -91,6 +91,16 @@ impl Selector<'_> {
 
     fn make_descriptor(&mut self, call: Value) -> Words {
         let [base, stride, records, flags] = [0, 1, 2, 3].map(|at| self.words(self.arg(call, at)));
+        if self.b.has(Features::BUFFER_RECORDS_45_BIT) {
+            // From the lowest bit: 57 of the base, 45 of the count, 6 spare, 16 of the stride and 4 of the flags.
+            let (base_high, records_high) =
+                (self.b.and(base.get(1).copied().unwrap_or(Word::ZERO), 0x1ff_ffff), self.b.and(records[1], 0x1fff));
+            let (stride, records_low) = (self.b.and(stride[0], 0xffff), self.b.shift(Shift::Left, records[0], 25));
+            let records = self.b.shift_words(Shift::Right, &[records[0], records_high], 7.into());
+            let (stride, flags) = (self.b.shift(Shift::Left, stride, 12), self.b.shift(Shift::Left, flags[0], 28));
+            let control = self.b.or(stride, flags);
+            return smallvec![base[0], self.b.or(base_high, records_low), records[0], self.b.or(records[1], control)];
+        }
         let (high, stride) =
             (self.b.and(base.get(1).copied().unwrap_or(Word::ZERO), 0xffff), self.b.shift(Shift::Left, stride[0], 16));
         smallvec![base[0], self.b.or(high, stride), records[0], flags[0]]

@@ -33,7 +33,7 @@ impl Selector<'_> {
             Intrinsic::Trap | Intrinsic::DebugTrap => {
                 self.trap(intrinsic == Intrinsic::DebugTrap).map(|()| Vec::new())?
             }
-            Intrinsic::Prefetch => Vec::new(),
+            Intrinsic::Prefetch => self.generic_prefetch(call)?,
             Intrinsic::ReturnAddress if self.immediate(call, 0) == 0 && !self.cx.function.conv.is_entry() => {
                 vec![self.inputs.return_address.clone().into()]
             }
@@ -81,7 +81,9 @@ impl Selector<'_> {
 
     fn cycle_counter(&mut self) -> Words {
         let whole = |id| Hwreg { id, offset: 0, width: 32 };
-        if self.b.since(Generation::Gfx12) {
+        if self.b.has_op(op::S_GET_SHADER_CYCLES_U64) {
+            self.read_state(op::S_GET_SHADER_CYCLES_U64, 2, &[])
+        } else if self.b.since(Generation::Gfx12) {
             // If the high word changed meanwhile, the time was when the low word wrapped.
             let [before, low, high] = [hwreg::SHADER_CYCLES_HI, hwreg::SHADER_CYCLES, hwreg::SHADER_CYCLES_HI]
                 .map(|id| self.hardware_register(whole(id)));

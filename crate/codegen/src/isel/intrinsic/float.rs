@@ -45,9 +45,11 @@ impl Selector<'_> {
             }
             CopySign => self.zip(&sources, &mut |b, x| b.copy_sign(ty, x[0], x[1])),
             Canonicalize => self.canonical(ty, &sources[0]).to_vec(),
-            Fma => self.zip_packed(&sources, packed(ty, [op::V_PK_FMA_F16, op::V_PK_FMA_F32]), &mut |b, x| {
-                b.fma(ty, x[0], x[1], x[2])
-            }),
+            Fma => self.zip_packed(
+                &sources,
+                packed(ty, [op::V_PK_FMA_F16, op::V_PK_FMA_F32, op::V_PK_FMA_BF16]),
+                &mut |b, x| b.fma(ty, x[0], x[1], x[2]),
+            ),
             FMulAdd => self.multiply_add(ty, &sources, true),
             MinNum | MaxNum | MinimumNum | MaximumNum => {
                 self.min_max_number(ty, &sources, matches!(intrinsic, MaxNum | MaximumNum), may_be_nan)

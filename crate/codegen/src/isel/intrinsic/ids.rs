@@ -7,7 +7,7 @@ use crate::isel::memory::Pointer;
 use crate::mir::{PhysReg, Relocation, Word, Words};
 use crate::target::Os;
 use crate::target::abi::Needs;
-use gfxc_ir::{Access, Align, CallConv, IntPred, Value, space};
+use gfxc_ir::{Access, Align, CallConv, Value, space};
 use gfxc_isa::Features;
 
 fn axis_of(name: &str) -> usize {
@@ -93,11 +93,9 @@ impl Selector<'_> {
                 self.unpack_registers(self.body.ty(call), &vec![Word::Undef; count])
             }
             "is.shared" | "is.private" => {
-                let (pointer, aperture) = (
-                    self.words(self.arg(call, 0)),
-                    self.aperture(if name == "is.shared" { space::LOCAL } else { space::PRIVATE })?,
-                );
-                one(self.b.compare(IntPred::Eq, pointer[1], aperture))
+                let (high, segment) =
+                    (self.words(self.arg(call, 0))[1], if name == "is.shared" { space::LOCAL } else { space::PRIVATE });
+                one(self.is_in_segment(segment, high)?)
             }
             "addrspacecast.nonnull" => {
                 let (from, pointer) = (self.body.ty(self.arg(call, 0)), self.element(self.arg(call, 0)));

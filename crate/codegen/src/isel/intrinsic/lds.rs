@@ -10,13 +10,19 @@ use crate::isel::memory::{Family, load_op};
 use crate::isel::{Result, Selector};
 use crate::mir::{Access, Bank, Direction, Inst, Memories, Opcode, Operand, Pending, PhysReg, Word};
 
-const TRANSPOSING_LOADS: [(&str, Op); 6] = [
+const TRANSPOSING_LOADS: [(&str, Op); 12] = [
+    ("ds.load.tr16.b128", op::DS_LOAD_TR16_B128),
+    ("ds.load.tr4.b64", op::DS_LOAD_TR4_B64),
+    ("ds.load.tr6.b96", op::DS_LOAD_TR6_B96),
+    ("ds.load.tr8.b64", op::DS_LOAD_TR8_B64),
     ("ds.read.tr16.b64", op::DS_READ_B64_TR_B16),
     ("ds.read.tr4.b64", op::DS_READ_B64_TR_B4),
     ("ds.read.tr6.b96", op::DS_READ_B96_TR_B6),
     ("ds.read.tr8.b64", op::DS_READ_B64_TR_B8),
     ("global.load.tr.b128", op::GLOBAL_LOAD_TR_B128),
     ("global.load.tr.b64", op::GLOBAL_LOAD_TR_B64),
+    ("global.load.tr4.b64", op::GLOBAL_LOAD_TR4_B64),
+    ("global.load.tr6.b96", op::GLOBAL_LOAD_TR6_B96),
 ];
 
 fn ordered(memories: Memories) -> Access {
@@ -27,9 +33,8 @@ impl Selector<'_> {
     pub(super) fn lds_intrinsic(&mut self, call: Value, name: &str) -> Selected {
         let ty = self.body.ty(call);
         if let Some(&(_, op)) = TRANSPOSING_LOADS.iter().find(|row| row.0 == name) {
-            self.require(op, name)?;
-            let (pointer, result) =
-                (self.pointer(self.arg(call, 0))?, self.b.new_words(Bank::Vector, ty.bits() as usize / 32));
+            let dwords = self.loaded_dwords(call, self.require(op, name)?)?;
+            let (pointer, result) = (self.pointer(self.arg(call, 0))?, self.b.new_words(Bank::Vector, dwords));
             let access = pointer.touching(ty.bits() / 8, IrAccess::plain(Align::DWORD), Direction::Load);
             let inst = self.address(&pointer, op).inst(op, &[(&result).into()], &[]);
             self.b.push(inst.accessing(Access { extent: None, ..access }));
@@ -165,7 +170,7 @@ impl Selector<'_> {
         if !is_possible || !self.b.has(Features::LOAD_TO_LDS) {
             let error = self
                 .refuse(format!("{} cannot load {bytes} bytes a lane straight into LDS", self.b.target.processor.name));
-            return Err(error.with_help("gfx9 and gfx10 move 1, 2 or 4 bytes, and gfx950 also 12 or 16"));
+            return Err(error.with_help("gfx9 and gfx10 move 1, 2 or 4 bytes, and gfx950 also 12 or 16; gfx1250 has llvm.amdgcn.global.load.async.to.lds"));
         }
         Ok(bytes)
     }

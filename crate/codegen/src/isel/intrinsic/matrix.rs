@@ -83,17 +83,18 @@ impl Selector<'_> {
             let (given, dwords) =
                 (self.body.ty(self.arg(call, position)), u32::from(operand_dwords(&blank, operand, target)));
             if given.bits() != 32 * dwords {
-                let lanes = (32 * dwords / given.element_bits().max(1)).max(1);
-                let wanted = if lanes == 1 { given.element() } else { given.element().vector_of(lanes) };
-                let (place, [wanted, given]) = (position + 1, [wanted, given].map(|ty| self.type_name(ty)));
-                let (processor, wave_size) = (target.processor.name, target.wave_size);
-                let message =
-                    format!("on {processor} in wave{wave_size}, argument {place} must be `{wanted}`, not `{given}`");
-                return Err(self
-                    .refuse(message)
-                    .with_help("matrices are laid out differently on gfx11 and gfx12, and in each wave size"));
+                return Err(self.wrong_matrix_type(position, given, dwords));
             }
         }
         Ok(())
+    }
+
+    pub(super) fn wrong_matrix_type(&self, position: usize, given: gfxc_ir::Type, dwords: u32) -> gfxc_ir::Diagnostic {
+        let lanes = (32 * dwords / given.element_bits().max(1)).max(1);
+        let wanted = if lanes == 1 { given.element() } else { given.element().vector_of(lanes) };
+        let (place, [wanted, given]) = (position + 1, [wanted, given].map(|ty| self.type_name(ty)));
+        let (processor, wave_size) = (self.b.target.processor.name, self.b.target.wave_size);
+        self.refuse(format!("on {processor} in wave{wave_size}, argument {place} must be `{wanted}`, not `{given}`"))
+            .with_help("matrices are laid out differently on each generation, and in each wave size")
     }
 }

@@ -4,7 +4,9 @@
 //! in one place and one wording.
 
 mod alu;
+mod barrier;
 mod buffer;
+mod cluster;
 mod environment;
 mod float;
 mod graphics;
@@ -15,6 +17,8 @@ mod lanes;
 mod lds;
 mod matrix;
 mod system;
+mod transfer;
+mod wmma;
 
 use gfxc_ir::{Callee, Const, Intrinsic, Symbol, TargetIntrinsic, Type, Value};
 use gfxc_isa::Op;
@@ -47,15 +51,19 @@ impl<'a> Selector<'a> {
 
     pub(super) fn target_intrinsic(&mut self, call: Value, intrinsic: TargetIntrinsic) -> Result<Vec<Element>> {
         self.check_moved_types(call, intrinsic)?;
-        let families: [fn(&mut Self, Value, &str) -> Selected; 9] = [
+        let families: [fn(&mut Self, Value, &str) -> Selected; 13] = [
             Self::input_intrinsic,
+            Self::wmma_intrinsic,
             Self::matrix_intrinsic,
             Self::buffer_intrinsic,
             Self::image_intrinsic,
             Self::lane_intrinsic,
+            Self::barrier_intrinsic,
+            Self::cluster_intrinsic,
             Self::control_intrinsic,
             Self::graphics_intrinsic,
             Self::lds_intrinsic,
+            Self::transfer_intrinsic,
             Self::alu_intrinsic,
         ];
         for family in families {

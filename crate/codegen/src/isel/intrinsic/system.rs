@@ -1,4 +1,4 @@
-//! Intrinsics that steer the wave or read its hardware registers: barriers, messages, waits and clocks.
+//! Intrinsics that steer the wave or read its hardware registers: messages, waits and clocks.
 
 use gfxc_ir::{Type, Value};
 use gfxc_isa::hwreg::Hwreg;
@@ -15,6 +15,7 @@ const COMMANDS: &[(&str, Op)] = &[
     ("buffer.wbinvl1.sc", op::BUFFER_WBINVL1_SC),
     ("buffer.wbinvl1.vol", op::BUFFER_WBINVL1_VOL),
     ("endpgm", op::S_ENDPGM),
+    ("s.barrier.leave", op::S_BARRIER_LEAVE),
     ("s.barrier.signal", op::S_BARRIER_SIGNAL),
     ("s.barrier.wait", op::S_BARRIER_WAIT),
     ("s.dcache.inv", op::S_DCACHE_INV),
@@ -23,12 +24,15 @@ const COMMANDS: &[(&str, Op)] = &[
     ("s.dcache.wb.vol", op::S_DCACHE_WB_VOL),
     ("s.decperflevel", op::S_DECPERFLEVEL),
     ("s.incperflevel", op::S_INCPERFLEVEL),
+    ("s.monitor.sleep", op::S_MONITOR_SLEEP),
     ("s.nop", op::S_NOP),
     ("s.sethalt", op::S_SETHALT),
     ("s.setprio", op::S_SETPRIO),
+    ("s.setprio.inc.wg", op::S_SETPRIO_INC_WG),
     ("s.sleep", op::S_SLEEP),
     ("s.sleep.var", op::S_SLEEP_VAR),
     ("s.ttracedata.imm", op::S_TTRACEDATA_IMM),
+    ("s.wait.asynccnt", op::S_WAIT_ASYNCCNT),
     ("s.wait.bvhcnt", op::S_WAIT_BVHCNT),
     ("s.wait.dscnt", op::S_WAIT_DSCNT),
     ("s.wait.expcnt", op::S_WAIT_EXPCNT),
@@ -36,6 +40,7 @@ const COMMANDS: &[(&str, Op)] = &[
     ("s.wait.loadcnt", op::S_WAIT_LOADCNT),
     ("s.wait.samplecnt", op::S_WAIT_SAMPLECNT),
     ("s.wait.storecnt", op::S_WAIT_STORECNT),
+    ("s.wait.tensorcnt", op::S_WAIT_TENSORCNT),
     ("s.waitcnt", op::S_WAITCNT),
 ];
 
@@ -51,7 +56,6 @@ impl Selector<'_> {
             return Ok(Some(Vec::new()));
         }
         match name {
-            "s.barrier" => self.barrier(),
             "wave.barrier" => self.pseudo(Opcode::MemoryFence),
             "sched.barrier" => self.directive(call, Opcode::ScheduleBarrier),
             "sched.group.barrier" => self.directive(call, Opcode::ScheduleGroup),
@@ -68,7 +72,7 @@ impl Selector<'_> {
                 return Ok(self.exec.entry_lanes.map(one));
             }
             // Further arguments pick kinds of operation, which we do not tell apart.
-            "wait.asyncmark" if inst.args.len() > 1 => self.pseudo(Opcode::Wait(Pending::LOADS)),
+            "wait.asyncmark" if inst.args.len() > 1 => self.pseudo(Opcode::Wait(Pending::TRANSFERS)),
             "wait.asyncmark" => self.directive(call, Opcode::WaitForMark),
             "s.wait.event.export.ready" => {
                 self.b.effect(op::S_WAIT_EVENT, &[if self.b.since(Generation::Gfx12) { 2 } else { 0 }.into()])
@@ -123,7 +127,7 @@ impl Selector<'_> {
             "s.get.barrier.state" if self.body.is_const(self.arg(call, 0)) => op::S_GET_BARRIER_STATE,
             "s.sendmsg.rtn" if self.body.ty(call) == Type::I32 => op::S_SENDMSG_RTN_B32,
             "s.sendmsg.rtn" if self.body.ty(call) == Type::I64 => op::S_SENDMSG_RTN_B64,
-            "s.barrier.signal.isfirst" => return Some(one(self.signal_barrier_and_ask_if_first(call))),
+
             "s.getpc" => {
                 let mut pc = self.read_state(op::S_GETPC_B64, 2, &[]);
                 if self.b.has(Features::GETPC_ZERO_EXTENDS) {
@@ -153,26 +157,5 @@ impl Selector<'_> {
         let arguments: Vec<Operand> =
             (0..self.body[call].args.len()).map(|at| self.immediate(call, at).into()).collect();
         self.b.push(Inst::new(opcode, &[], &arguments).flagged(Flags::EFFECT));
-    }
-
-    /// In a group of one wave the instruction does nothing, so SCC is set beforehand.
-    fn signal_barrier_and_ask_if_first(&mut self, call: Value) -> Word {
-        let (preset, is_first) = (self.b.new_condition(), self.b.new_condition());
-        self.b.push(Inst::real(op::S_CMP_EQ_U32, std::slice::from_ref(&preset), &[0.into(), 0.into()]));
-        let uses = [self.immediate(call, 0).into(), preset];
-        let inst = Inst::real(op::S_BARRIER_SIGNAL_ISFIRST, std::slice::from_ref(&is_first), &uses);
-        self.b.push(inst.flagged(Flags::EFFECT));
-        self.b.mask_from_condition(is_first)
-    }
-
-    fn barrier(&mut self) {
-        if self.cx.settings.group_size.1 <= self.b.target.wave_size.into() {
-            self.pseudo(Opcode::MemoryFence);
-        } else if self.b.since(Generation::Gfx12) {
-            self.b.effect(op::S_BARRIER_SIGNAL, &[Word::ONES.into()]);
-            self.b.effect(op::S_BARRIER_WAIT, &[0xffff.into()]);
-        } else {
-            self.b.effect(op::S_BARRIER, &[]);
-        }
     }
 }

@@ -5,6 +5,7 @@ use gfxc_ir::{AccessFlags, AttrFlags, BinaryOp, CallConv, CastOp, Const, Flags, 
 use gfxc_isa::{Features, Generation, Modifiers, Target, offset_range};
 use smallvec::{SmallVec, smallvec};
 
+use super::indexed::{Index, Indexed};
 use crate::isel::{Result, Selector};
 use crate::mir::frame::Object;
 use crate::mir::{Access, Direction, Inst, Memories, Operand, PhysReg, Semantics, Word, Words};
@@ -12,7 +13,7 @@ use crate::mir::{Access, Direction, Inst, Memories, Operand, PhysReg, Semantics,
 /// The last word of a descriptor that reaches global memory on gfx6 and gfx7.
 const GLOBAL_DESCRIPTOR: Word = Word::Const(0xf000);
 /// How many additions and shifts are searched for constants and uniform terms.
-const SEARCH_DEPTH: u32 = 4;
+pub(super) const SEARCH_DEPTH: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -44,8 +45,8 @@ pub struct Pointer {
     pub words: Words,
     pub offset: i64,
     pub is_uniform: bool,
-    /// The same as `words`, as a scalar base plus an unsigned dword.
-    indexed: Option<(Words, Word)>,
+    /// The same as `words`, as a scalar base plus an index.
+    indexed: Option<Indexed>,
     /// For a fixed place on the stack, the register that `offset` counts from.
     stack_base: Option<Word>,
     /// `words` is itself a valid address in the object.
@@ -206,7 +207,8 @@ impl Selector<'_> {
 
     /// The same address with its constant added in.
     pub(in crate::isel) fn without_offset(&mut self, pointer: &Pointer) -> Pointer {
-        let indexed = pointer.indexed.as_ref().map(|(base, index)| (self.b.add_offset(base, pointer.offset), *index));
+        let moved = |indexed: Indexed| Indexed { base: self.b.add_offset(&indexed.base, pointer.offset), ..indexed };
+        let indexed = pointer.indexed.clone().map(moved);
         Pointer {
             words: self.b.add_offset(&pointer.words, pointer.offset),
             offset: 0,
@@ -259,28 +261,6 @@ impl Selector<'_> {
         }
     }
 
-    /// Gathers the scalar terms of a sum that has just one other, of 32 bits.
-    fn base_and_index(&mut self, mut pointer: Value) -> Option<(Words, Word)> {
-        let (mut scalar_terms, mut index): (SmallVec<[Words; 2]>, _) = (SmallVec::new(), None);
-        for _ in 0..SEARCH_DEPTH {
-            let args = &self.look_through(pointer).filter(|inst| inst.op.is_ptr_add())?.args;
-            let (inner, term) = (args[0], args[1]);
-            let (base, term) = (self.words(inner), self.words(term));
-            match term[..] {
-                [_, _] if self.b.all_scalar(&term) && (index.is_some() || !self.b.all_scalar(&base)) => {
-                    scalar_terms.push(term)
-                }
-                [low, Word::ZERO] if index.is_none() => index = Some(low),
-                _ => return None,
-            }
-            if self.b.all_scalar(&base) {
-                return Some((scalar_terms.iter().rev().fold(base, |sum, term| self.b.add_words(&sum, term)), index?));
-            }
-            pointer = inner;
-        }
-        None
-    }
-
     pub(in crate::isel) fn address(&mut self, pointer: &Pointer, op: gfxc_isa::Op) -> Address {
         let (family, range) = (self.family(pointer.space), offset_range(op, &self.b.target));
         let (least, most) = (*range.start(), *range.end());
@@ -290,7 +270,7 @@ impl Selector<'_> {
             Family::Scratch => self.scratch_address(pointer, most, &mut address),
             Family::Buffer if pointer.space == space::PRIVATE => self.stack_buffer_address(pointer, most, &mut address),
             Family::Buffer => self.global_buffer_address(pointer, most, &mut address),
-            Family::Global => self.global_address(pointer, fitting(pointer.offset, least, most), &mut address),
+            Family::Global => self.global_address(pointer, op, fitting(pointer.offset, least, most), &mut address),
             Family::Flat => {
                 // The base alone decides which memory a flat address is in.
                 let may_fold =
@@ -304,14 +284,19 @@ impl Selector<'_> {
         address
     }
 
-    fn global_address(&mut self, pointer: &Pointer, offset: i64, address: &mut Address) -> i64 {
-        let rest = pointer.offset.wrapping_sub(offset);
-        let (vector, base): (Operand, Operand) = match &pointer.indexed {
+    fn global_address(&mut self, pointer: &Pointer, op: gfxc_isa::Op, offset: i64, address: &mut Address) -> i64 {
+        let (rest, is_signed) = (pointer.offset.wrapping_sub(offset), self.b.has(Features::SCALE_OFFSET));
+        let indexed =
+            pointer.indexed.as_ref().and_then(|indexed| Some((&indexed.base, indexed.index_for(op, is_signed)?)));
+        let (vector, base): (Operand, Operand) = match indexed {
             _ if self.b.all_scalar(&pointer.words) && pointer.words[0].var().is_some() => match u32::try_from(rest) {
-                Ok(rest) => (rest.into(), (&pointer.words).into()),
-                Err(_) => (0.into(), self.b.add_offset(&pointer.words, rest).into()),
+                Ok(rest) if !is_signed || rest < 1 << 31 => (rest.into(), (&pointer.words).into()),
+                _ => (0.into(), self.b.add_offset(&pointer.words, rest).into()),
             },
-            Some((base, index)) => ((*index).into(), self.b.add_offset(base, rest).into()),
+            Some((base, index)) => {
+                address.mods.scale_offset = index.scale > 1;
+                (index.word.into(), self.b.add_offset(base, rest).into())
+            }
             None => (self.b.add_offset(&pointer.words, rest).into(), Operand::off()),
         };
         (address.vector, address.rest) = (vector, smallvec![base]);
@@ -405,23 +390,26 @@ impl Selector<'_> {
         offset
     }
 
-    /// The base, the offset register and the constant of a scalar load.
-    pub(super) fn scalar_address(&mut self, pointer: &Pointer, op: gfxc_isa::Op) -> (Words, Operand, i32) {
+    /// The base, the offset register and the modifiers of a scalar load.
+    pub(super) fn scalar_address(&mut self, pointer: &Pointer, op: gfxc_isa::Op) -> (Words, Operand, Modifiers) {
         let is_encodable = (0..=i64::from(*offset_range(op, &self.b.target).end())).contains(&pointer.offset);
         let is_encodable = is_encodable && (pointer.offset % 4 == 0 || self.b.since(Generation::Gfx12));
         let takes_both = self.b.since(Generation::Gfx9) && is_encodable;
+        let with_offset = Modifiers { offset: pointer.offset as i32, ..Modifiers::default() };
         // The hardware drops the low two bits of each part, not of their sum.
-        let is_aligned = |(_, index): &&(Words, Word)| self.b.known_zeros(*index) & 3 == 3 && pointer.offset % 4 == 0;
-        if let Some((base, index)) =
-            pointer.indexed.as_ref().filter(is_aligned).filter(|_| takes_both || pointer.offset == 0)
+        let is_aligned =
+            |index: &Index| (index.scale >= 4 || self.b.known_zeros(index.word) & 3 == 3) && pointer.offset % 4 == 0;
+        if let Some(indexed) = pointer.indexed.as_ref().filter(|_| takes_both || pointer.offset == 0)
+            && let Some(index) = indexed.index_for(op, false).filter(is_aligned)
         {
-            return (base.clone(), self.b.as_scalar(*index).into(), pointer.offset as i32);
+            let mods = Modifiers { scale_offset: index.scale > 1, ..with_offset };
+            return (indexed.base.clone(), self.b.as_scalar(index.word).into(), mods);
         }
         let base = self.b.as_scalars(&pointer.words);
         match u32::try_from(pointer.offset) {
-            _ if is_encodable => (base, Operand::off(), pointer.offset as i32),
-            Ok(offset) if offset % 4 == 0 => (base, offset.into(), 0),
-            _ => (self.b.add_offset(&base, pointer.offset), Operand::off(), 0),
+            _ if is_encodable => (base, Operand::off(), with_offset),
+            Ok(offset) if offset % 4 == 0 => (base, offset.into(), Modifiers::default()),
+            _ => (self.b.add_offset(&base, pointer.offset), Operand::off(), Modifiers::default()),
         }
     }
 }

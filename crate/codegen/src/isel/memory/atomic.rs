@@ -63,7 +63,12 @@ pub fn is_native_atomic(settings: &Settings, operation: RmwOp, ty: Type, address
     }
     let family = Family::of(address_space, target);
     let exists = atomic_op(family, Some(operation), ty, true, false).is_some_and(|op| op.exists(target));
-    if !exists || family == Family::Ds || matches!(operation, RmwOp::Add | RmwOp::Xchg) {
+    // gfx12.5 does in hardware what the bus cannot.
+    if !exists
+        || family == Family::Ds
+        || target.has(Features::GFX1250_INSTS)
+        || matches!(operation, RmwOp::Add | RmwOp::Xchg)
+    {
         return exists;
     }
     // PCIe carries only additions, exchanges and compare-and-swap, and fine-grained memory may lack float atomics.

@@ -3,6 +3,7 @@
 mod address;
 mod atomic;
 mod fills;
+mod indexed;
 mod policy;
 mod sharing;
 mod stack;
@@ -10,7 +11,7 @@ mod stack;
 pub use sharing::Sharing;
 
 use gfxc_ir::{Access, Align, CastOp, Op, Type, Value};
-use gfxc_isa::{Modifiers, op};
+use gfxc_isa::{Traits, op};
 
 pub use address::{Family, Pointer};
 pub use atomic::{atomic_op, is_native_atomic};
@@ -69,6 +70,22 @@ pub fn load_op(family: Family, bytes: u32, signed: bool) -> gfxc_isa::Op {
         _ => [LOAD_32, LOAD_64, LOAD_96, LOAD_128][bytes as usize / 4 - 1],
     };
     ops[family as usize]
+}
+
+/// The bytes that a plain global or scalar access moves, or a global atomic.
+fn bytes_of(op: gfxc_isa::Op) -> Option<u32> {
+    const BY_WIDTH: [&[Ops]; 6] = [
+        &[LOAD_128, STORE_128],
+        &[LOAD_96, STORE_96],
+        &[LOAD_64, STORE_64],
+        &[LOAD_32, STORE_32],
+        &[LOAD_U16, LOAD_I16, STORE_16, STORE_16_HIGH],
+        &[LOAD_U8, LOAD_I8, STORE_8, STORE_8_HIGH],
+    ];
+    let is_among = |rows: &&[Ops]| rows.iter().any(|ops| ops[Family::Global as usize] == op);
+    let of_scalar = || SCALAR_LOADS.iter().find(|row| row.1[0] == op).map(|row| 4 * row.0);
+    let of_atomic = || op.is(Traits::ATOMIC).then(|| 4 * u32::from(op.operands()[0].dwords));
+    BY_WIDTH.iter().position(is_among).map(|at| WIDTHS[at]).or_else(of_scalar).or_else(of_atomic)
 }
 
 impl Selector<'_> {
@@ -266,11 +283,10 @@ impl Selector<'_> {
     }
 
     fn emit_scalar_load(&mut self, op: gfxc_isa::Op, pointer: &Pointer, dwords: u32, access: Access) -> Words {
-        let (base, offset_register, offset) = self.scalar_address(pointer, op);
+        let (base, offset_register, mods) = self.scalar_address(pointer, op);
         let result = self.b.new_words(Bank::Scalar, dwords as usize);
         let def = self.scalar_load_result(&result);
-        let inst =
-            Inst::real(op, &[def], &[base.into(), offset_register]).with(Modifiers { offset, ..Modifiers::default() });
+        let inst = Inst::real(op, &[def], &[base.into(), offset_register]).with(mods);
         // The scalar cache has no policy to choose.
         self.b.push(inst.accessing(crate::mir::Access {
             semantics: None,

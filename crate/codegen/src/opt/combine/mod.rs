@@ -95,6 +95,7 @@ impl<'a> Combiner<'a> {
                     Self::high_half,
                     Self::bit_select,
                     Self::fused,
+                    Self::truth_table,
                     Self::with_carry,
                     Self::inverted_result,
                     Self::convert_byte,

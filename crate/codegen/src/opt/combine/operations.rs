@@ -14,6 +14,7 @@ const SHIFTED: Order = [1, 0, 2];
 const FUSIONS: &[(Op, Op, Op, Order)] = &[
     (op::V_ADD_NC_U32, op::V_MUL_U32_U24, op::V_MAD_U32_U24, IN_ORDER),
     (op::V_ADD_NC_U32, op::V_MUL_I32_I24, op::V_MAD_I32_I24, IN_ORDER),
+    (op::V_ADD_NC_U32, op::V_MUL_LO_U32, op::V_MAD_U32, IN_ORDER),
     (op::V_ADD_NC_U32, op::V_LSHLREV_B32, op::V_LSHL_ADD_U32, SHIFTED),
     (op::V_ADD_NC_U32, op::V_ADD_NC_U32, op::V_ADD3_U32, IN_ORDER),
     (op::V_ADD_NC_U32, op::V_XOR_B32, op::V_XAD_U32, IN_ORDER),
@@ -211,6 +212,26 @@ impl Combiner<'_> {
                 .find_map(|(side, not)| select(not.source(0), Word::ZERO, self.outer.source(1 - side))),
             _ => None,
         }
+    }
+
+    /// Any two bitwise operations in a row, by their truth table.
+    pub(super) fn truth_table(&self, op: Op) -> Option<Inst> {
+        const OPERATIONS: [(Op, fn(u8, u8) -> u8); 3] =
+            [(op::V_AND_B32, |a, b| a & b), (op::V_OR_B32, |a, b| a | b), (op::V_XOR_B32, |a, b| a ^ b)];
+        const SOURCES: [u8; 3] = [0xf0, 0xcc, 0xaa];
+        let &(_, apply_outer) =
+            OPERATIONS.iter().find(|row| row.0 == op && op::V_BITOP3_B32.exists(&self.func.target))?;
+        OPERATIONS.iter().find_map(|&(inner_op, apply_inner)| {
+            let (side, inner) = self.sides(inner_op).next()?;
+            let bitop3 = apply_outer(apply_inner(SOURCES[0], SOURCES[1]), SOURCES[2]);
+            let uses = [&inner.uses()[0], &inner.uses()[1], &self.outer.uses()[1 - side]].map(Clone::clone);
+            // Where the long encoding takes no literal, moving one would cost what is gained.
+            let has_literal = uses
+                .iter()
+                .any(|source| source.words[0].constant().is_some_and(|bits| !(-16..=64).contains(&(bits as i32))));
+            let pays = !has_literal || self.func.target.has(Features::VOP3_LITERAL);
+            self.replaced(op::V_BITOP3_B32, &uses, Modifiers { bitop3, ..Modifiers::default() }).filter(|_| pays)
+        })
     }
 
     pub(super) fn inverted_result(&self, op: Op) -> Option<Inst> {

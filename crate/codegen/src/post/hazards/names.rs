@@ -64,6 +64,17 @@ hazards! {
     ExportPriority "RequiredExportPriority":
         "exports need a raised priority, and the wave must step aside after each run of them";
     DeallocateVgprs "DeallocVGPRs": "the message that frees the VGPRs needs a wait state before it";
+    WmmaCoexecution "WMMACoexecution": "a WMMA runs beside later vector instructions, which must leave its registers alone";
+    TransCoexecution "TransCoexecution": "a transcendental runs beside the next vector instruction, which must leave its registers alone";
+    PermPk16 "PermPk16": "v_perm_pk16 must be followed by a plain vector instruction";
+    ScratchBase "ScratchBaseForwarding": "the base of flat scratch may be read as the value just written to s102 or s103";
+    GetregWaitIdle "GetRegWaitIdle": "the wave's status is right only once the ALUs are idle";
+    SetregMode "SetRegMode": "the mode must not change under the last two vector instructions";
+    SetregThenMsb "SetregThenVGPRMSB": "s_set_vgpr_msb is lost if it directly follows a write of the mode register";
+    AsyncBarrierArrive "AsyncBarrierArrive": "an asynchronous arrival at an LDS barrier must not overlap other accesses";
+    TensorDrain "TensorDrain": "no more than eleven tensor transfers may be in flight";
+    ReplayMode "ReplayMode": "an entry point must choose the replay mode in which a load may overwrite its own address";
+    InitialVmem "InitialVMEM": "a wave's first vector memory access must stand alone";
 }
 
 /// What an instruction is there to cover.

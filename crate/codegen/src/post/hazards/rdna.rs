@@ -379,7 +379,10 @@ impl Scan for State<'_> {
         }
         if target.generation() >= Generation::Gfx11 {
             self.matrix_and_parameters(&facts, &mut covers);
-            if line.inst.op == op::S_SENDMSG && line.inst.operands[0] == imm(DEALLOCATE_VGPRS) {
+            if line.inst.op == op::S_SENDMSG
+                && line.inst.operands[0] == imm(DEALLOCATE_VGPRS)
+                && !target.has(Features::GFX1250_INSTS)
+            {
                 covers.emit(Hazard::DeallocateVgprs, op::S_NOP, &[imm(0)]);
             }
         }

@@ -6,6 +6,7 @@
 
 mod loops;
 mod merge;
+mod translations;
 
 use gfxc_isa::waitcnt::{Waitcnt, pack_with_ds, unpack_with_ds};
 use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Field, Target, Traits, op, sendmsg};
@@ -24,9 +25,11 @@ enum Counter {
     Ds,
     Scalar,
     Export,
+    Async,
+    Tensor,
 }
 
-const COUNTERS: usize = 7;
+const COUNTERS: usize = 9;
 /// Marks are counted up to here. To wait for older ones is to wait for these too.
 const MOST_MARKS: u8 = 16;
 /// For each counter, how many operations may stay in flight.
@@ -41,6 +44,8 @@ const SPLIT_WAITS: [(Op, u8); COUNTERS] = [
     (op::S_WAIT_DSCNT, 62),
     (op::S_WAIT_KMCNT, 30),
     (op::S_WAIT_EXPCNT, 6),
+    (op::S_WAIT_ASYNCCNT, 62),
+    (op::S_WAIT_TENSORCNT, 62),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +53,8 @@ enum Event {
     Load,
     FlatLoad,
     LoadToLds,
-    /// One that is asynchronous, with how many marks have been set since.
-    AsyncLoad(u8),
+    /// A transfer that only the author waits for, with how many marks have been set since.
+    Async(Transfer, u8),
     /// gfx12's `global_inv`.
     Invalidate,
     Sample,
@@ -68,10 +73,21 @@ enum Event {
     DataRead,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Transfer {
+    /// Up to gfx10, it counts as any other load.
+    CountedLoad,
+    Load,
+    Store,
+    Tensor,
+}
+
 impl Event {
     fn counter(self, target: &Target) -> Counter {
         let is_split = target.generation() >= Generation::Gfx12;
         match self {
+            Event::Async(Transfer::Load | Transfer::Store, _) => Counter::Async,
+            Event::Async(Transfer::Tensor, _) => Counter::Tensor,
             Event::Sample if is_split => Counter::Sample,
             Event::Bvh if is_split => Counter::Bvh,
             Event::Store | Event::FlatStore if target.has(Features::STORE_COUNTER) => Counter::Store,
@@ -85,9 +101,9 @@ impl Event {
     fn class(self) -> Pending {
         match self {
             Event::LoadToLds => Pending::LOADS | Pending::LDS,
-            Event::Load | Event::FlatLoad | Event::AsyncLoad(_) | Event::Invalidate | Event::Sample | Event::Bvh => {
-                Pending::LOADS
-            }
+            Event::Async(Transfer::CountedLoad, _) => Pending::LOADS | Pending::TRANSFERS,
+            Event::Async(..) => Pending::TRANSFERS,
+            Event::Load | Event::FlatLoad | Event::Invalidate | Event::Sample | Event::Bvh => Pending::LOADS,
             Event::Store | Event::FlatStore => Pending::STORES,
             Event::Lds | Event::FlatLds | Event::Gds => Pending::LDS,
             Event::ScalarLoad | Event::Message => Pending::SCALAR_LOADS,
@@ -142,10 +158,17 @@ pub fn insert(code: &mut Code, options: &Options) {
     }
     if !options.is_entry {
         // A caller leaves its loads in flight.
-        let (mut wait, mut fillers) = ([Some(0); COUNTERS], Vec::new());
-        wait[Counter::Store as usize] = None;
+        let is_split = options.target.generation() >= Generation::Gfx12;
+        let mut wait = SPLIT_WAITS.map(|(op, _)| (!is_split || op.exists(options.target)).then_some(0));
+        for counter in [Counter::Store, Counter::Async, Counter::Tensor] {
+            wait[counter as usize] = None;
+        }
+        let mut fillers = Vec::new();
         write(wait, None, options.target, &mut fillers);
         code.blocks[0].splice(..0, fillers.iter().map(Filler::line));
+    }
+    if options.target.has(Features::XCNT) && options.target.xnack.may_be_on() {
+        translations::await_translations(code, options.target);
     }
 }
 
@@ -232,13 +255,30 @@ fn is_write_back(op: Op) -> bool {
     matches!(op, op::BUFFER_WBL2 | op::GLOBAL_WB)
 }
 
+fn sets_scc_late(op: Op) -> bool {
+    matches!(op, op::S_BARRIER_SIGNAL_ISFIRST | op::S_BARRIER_LEAVE)
+}
+
+/// What gfx12.5 counts apart from its other accesses.
+fn transfer_of(op: Op) -> Option<Transfer> {
+    match () {
+        _ if op.format() == Format::Tensor => Some(Transfer::Tensor),
+        _ if op.is(Traits::ASYNC) && !op.is(Traits::STORE) => Some(Transfer::Load),
+        _ => op.is(Traits::ASYNC).then_some(Transfer::Store),
+    }
+}
+
 fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
     let inst = &line.inst;
     let (op, format) = (inst.op, inst.op.format());
     let returns = op.is(Traits::LOAD) || inst.is_returning_atomic();
     let reads_late =
         (target.generation() == Generation::Gfx6 && op.is(Traits::STORE | Traits::ATOMIC)).then_some(Event::DataRead);
+    if let Some(transfer) = transfer_of(op) {
+        return [Some(Event::Async(transfer, 0)), None];
+    }
     match format {
+        _ if matches!(op, op::FLAT_PREFETCH_B8 | op::GLOBAL_PREFETCH_B8) => [None; 2],
         Format::Smem => [Some(Event::ScalarLoad), None],
         Format::Exp => [Some(Event::Export), None],
         Format::Ldsdir => [Some(Event::ParameterLoad), None],
@@ -252,12 +292,13 @@ fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
         {
             [Some(Event::Message), None]
         }
-        _ if op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Event::Message), None],
+        _ if sets_scc_late(op) => [Some(Event::Message), None],
         _ if is_write_back(op) => [Some(Event::Store), None],
         _ if op == op::GLOBAL_INV => [Some(Event::Invalidate), None],
         _ if !format.is_vmem() || !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => [None; 2],
         _ if op.is(Traits::LOAD) && line.writes().next().is_none() => {
-            [Some(if line.lds_reach == Reach::Nothing { Event::AsyncLoad(0) } else { Event::LoadToLds }), None]
+            let is_async = line.lds_reach == Reach::Nothing;
+            [Some(if is_async { Event::Async(Transfer::CountedLoad, 0) } else { Event::LoadToLds }), None]
         }
         _ if op.is(Traits::BVH) => [Some(Event::Bvh), None],
         _ if op.is(Traits::SAMPLER) || op == op::IMAGE_MSAA_LOAD => [Some(Event::Sample), None],
@@ -276,7 +317,7 @@ impl State<'_> {
 
     fn set_mark(&mut self) {
         for pending in &mut self.in_flight {
-            if let Event::AsyncLoad(marks) = &mut pending.event {
+            if let Event::Async(_, marks) = &mut pending.event {
                 *marks = (*marks + 1).min(MOST_MARKS);
             }
         }
@@ -291,7 +332,7 @@ impl State<'_> {
             inst.op.format().is_vmem() && inst.op.is(Traits::STORE) && inst.mods.cache.contains(Cache::SCOPE_SYS);
         let needed = match line.role {
             Role::Wait(Demand::Drain(pending)) => pending,
-            Role::Return if target.has(Features::STORE_COUNTER) => !Pending::STORES,
+            Role::Return if target.has(Features::STORE_COUNTER) => !(Pending::STORES | Pending::TRANSFERS),
             Role::Return | Role::ReturnToEpilog => Pending::all(),
             _ if inst.op == op::S_BARRIER && !target.has(Features::BACK_OFF_BARRIER) => Pending::all(),
             _ if is_system_store && target.has(Features::WAITS_BEFORE_SYSTEM_SCOPE_STORES) => {
@@ -338,7 +379,7 @@ impl State<'_> {
             let conflicts = match pending.event {
                 Event::Export | Event::DataRead => is_among(&writes),
                 Event::LoadToLds => touches_lds && pending.reach.meets(line.lds_reach),
-                Event::AsyncLoad(marks) => {
+                Event::Async(_, marks) => {
                     matches!(line.role, Role::Wait(Demand::AllButMarks(open)) if marks > open.min(MOST_MARKS - 1))
                 }
                 _ if pending.register == Some(Reg::SCC) => line.inst.op.is(Traits::READS_SCC | Traits::WRITES_SCC),
@@ -378,6 +419,10 @@ impl State<'_> {
         events.all(|event| match event {
             _ if is_flat(event) => self.target.generation() >= Generation::Gfx10,
             Event::Gds | Event::ScalarLoad | Event::Message | Event::Export | Event::DataRead => false,
+            // Asynchronous loads and stores are each in order, but not with one another.
+            Event::Async(Transfer::Store, _) => {
+                !self.in_flight.iter().any(|other| matches!(other.event, Event::Async(Transfer::Load, _)))
+            }
             _ => true,
         })
     }
@@ -422,7 +467,7 @@ impl State<'_> {
                     .chain([(!inst.op.format().is_vmem()).then_some(Reg::EXEC)])
                     .collect()
             }
-            _ if inst.op == op::S_BARRIER_SIGNAL_ISFIRST => [Some(Reg::SCC)].into_iter().collect(),
+            _ if sets_scc_late(inst.op) => [Some(Reg::SCC)].into_iter().collect(),
             _ => line.writes().map(Some).collect(),
         };
         if registers.is_empty() {
@@ -438,7 +483,7 @@ impl State<'_> {
 
 fn write(mut wait: Wait, origin: Option<gfxc_ir::Value>, target: &Target, out: &mut Vec<Filler>) {
     let mut emit = |op: Op, operands: &[Operand]| out.push(Filler::new(op, operands, Reason::Wait, origin));
-    let [load, store, _, _, ds, _, export] = wait;
+    let [load, store, _, _, ds, _, export, ..] = wait;
     if target.generation() < Generation::Gfx12 {
         if load.or(ds).or(export).is_some() {
             let [vm, lgkm, exp] = [load, ds, export].map(|count| count.unwrap_or(u8::MAX));
