@@ -6,7 +6,8 @@ use gfxc_sim::{Abilities, EntryKind, RandomProgram};
 
 fn program(seed: u64) -> RandomProgram {
     let entry = if seed.is_multiple_of(4) { EntryKind::Shader } else { EntryKind::Kernel };
-    RandomProgram::new(seed, Abilities { entry, wave_size: 64, flat_pointers: entry == EntryKind::Kernel, dpp: true })
+    let (flat_pointers, many_vgprs) = (entry == EntryKind::Kernel, seed % 4 == 1);
+    RandomProgram::new(seed, Abilities { entry, wave_size: 64, flat_pointers, dpp: true, many_vgprs })
 }
 
 fn assert_valid(text: &str) {

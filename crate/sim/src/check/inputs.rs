@@ -1,10 +1,11 @@
 //! Invents the shape of a launch and its arguments, and records the memory that the interpreter invented.
 
 use gfxc_ir::{AttrFlags, Body, CallConv, Callee, FuncId, Function, Module, Op, Param, Type, Value};
-use gfxc_isa::Dim;
+use gfxc_isa::{Dim, Features};
 use rustc_hash::FxHashSet;
 
 use crate::hardware::bits::ones;
+use crate::hardware::cluster::Promise;
 use crate::hardware::lanes::whole_quads;
 use crate::hardware::texture::dim_of_intrinsic;
 use crate::interpreter::invent::{Inventor, Style};
@@ -24,6 +25,8 @@ pub(super) struct Shapes {
     is_kernel: bool,
     item_axes: [bool; 3],
     group_axes: [bool; 3],
+    /// The launch chooses their shape.
+    may_form_clusters: bool,
     /// It sets exec itself, or multiplies matrices.
     pub needs_full_waves: bool,
     required: Option<[u32; 3]>,
@@ -123,8 +126,14 @@ impl Shapes {
         Self {
             is_kernel: function.conv == CallConv::Kernel,
             item_axes: ["x", "y", "z"].map(|axis| uses(&format!("workitem.id.{axis}"))),
-            group_axes: ["x", "y", "z"].map(|axis| uses(&format!("workgroup.id.{axis}"))),
-            needs_full_waves: uses("init.exec") || uses("ds.read.tr") || multiplies,
+            group_axes: ["x", "y", "z"].map(|axis| {
+                ["workgroup", "cluster", "cluster.workgroup"].iter().any(|what| uses(&format!("{what}.id.{axis}")))
+            }),
+            may_form_clusters: subject.target.has(Features::CLUSTERS)
+                && matches!(Promise::of(function), Promise::Nothing | Promise::AnyShape)
+                && !uses("s.cluster.barrier"),
+            needs_full_waves: ["init.exec", "ds.read.tr", "ds.load.tr", "global.load.tr"].into_iter().any(uses)
+                || multiplies,
             is_tiled: multiplies || uses("s.barrier"),
             has_sizes: function.params.iter().any(|param| param.ty.is_int()),
             loop_bounds: function.body.as_ref().map_or(Vec::new(), loop_bounds),
@@ -151,6 +160,9 @@ impl Shapes {
             launch.groups = self.group_axes.map(|is_used| 1 + u32::from(is_used && run % 4 == 2));
             if let (Style::Square { first_group, .. }, true) = (inventor.style, self.group_axes[0]) {
                 launch.first_group = first_group;
+            }
+            if self.may_form_clusters && run % 8 == 2 {
+                launch.cluster = Some(launch.groups);
             }
         } else if !self.needs_full_waves
             && run > 0

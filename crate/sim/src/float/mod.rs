@@ -57,6 +57,8 @@ pub(crate) const BF8: Format = Format::new(5, 2, Specials::Ieee);
 pub(crate) const FP6: Format = Format::new(2, 3, Specials::None);
 pub(crate) const BF6: Format = Format::new(3, 2, Specials::None);
 pub(crate) const FP4: Format = Format::new(2, 1, Specials::None);
+/// A format of scales. Its sign is not stored.
+pub(crate) const E5M3: Format = Format::new(5, 3, Specials::AllOnesIsNan);
 /// gfx942's eight-bit formats.
 pub(crate) const FP8_FNUZ: Format = Format::new(4, 3, Specials::NegativeZeroIsNan);
 pub(crate) const BF8_FNUZ: Format = Format::new(5, 2, Specials::NegativeZeroIsNan);

@@ -15,6 +15,17 @@ impl Mode {
     pub const DX10_CLAMP: u32 = 1 << 8;
     pub const IEEE: u32 = 1 << 9;
     pub const F16_SATURATES: u32 = 1 << 23;
+    /// Where gfx12.5 keeps the high bits of VGPR numbers.
+    pub const VGPR_MSBS: u32 = 12;
+
+    /// As `s_set_vgpr_msb` gives them. MODE has the destination's first rather than last.
+    pub fn vgpr_msbs(self) -> u8 {
+        ((self.0 >> Self::VGPR_MSBS) as u8).rotate_right(2)
+    }
+
+    pub fn with_vgpr_msbs(self, msbs: u8) -> Self {
+        Self(self.0 & !(0xff << Self::VGPR_MSBS) | u32::from(msbs.rotate_left(2)) << Self::VGPR_MSBS)
+    }
 
     /// Round to nearest, with the given two-bit denormal fields.
     pub fn new(denormals_f32: u32, denormals_other: u32, ieee: bool, dx10_clamp: bool) -> Self {

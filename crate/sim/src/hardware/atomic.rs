@@ -15,6 +15,8 @@ pub(crate) enum Atomic {
     SubtractOrZero,
     SubtractIfEnough,
     MaskedOr,
+    /// An LDS barrier: 29 bits of arrivals yet to come and 3 of phase, then the count that each phase starts with.
+    Arrive,
 }
 
 impl Atomic {
@@ -35,6 +37,7 @@ impl Atomic {
             ("csub" | "sub_clamp", _) => return Some(Self::SubtractOrZero),
             ("cond_sub", _) => return Some(Self::SubtractIfEnough),
             ("mskor", _) => return Some(Self::MaskedOr),
+            ("barrier_arrive" | "async_barrier_arrive", _) => return Some(Self::Arrive),
             ("fadd" | "fmin" | "fmax", _) => format!("{}_{float}", &stem[1..]),
             ("add" | "pk_add" | "min" | "max", Kind::Float(_)) => format!("{}_{float}", stem.trim_start_matches("pk_")),
             ("smin" | "smax", _) => format!("{}_i{width}", &stem[1..]),
@@ -69,6 +72,10 @@ impl Atomic {
             Self::SubtractOrZero => old.is_below(data).select(Bits::ZERO, old - data),
             Self::SubtractIfEnough => old.is_below(data).select(old, old - data),
             Self::MaskedOr => old & !data | second,
+            Self::Arrive => {
+                let counted = old.with_field(0, 32, old - data);
+                counted.bit(28).select(counted.with_field(0, 29, old.field(32, 16)), counted)
+            }
         }
     }
 }

@@ -12,10 +12,17 @@ pub(super) fn operation(stem: &str, result: Kind, source: Kind, scalar: bool) ->
         return Some(Operation::new(Unsigned(1), source, function));
     }
     if let Some(function) = on_packed_elements(stem) {
-        let result = if stem == "sat_pk" { Unsigned(16) } else { U32 };
+        let result = if stem.starts_with("sat_pk") { Unsigned(16) } else { U32 };
         let accumulator = if source.is_signed() { Signed(32) } else { U32 };
         let result = if stem.starts_with("dot") { accumulator } else { result };
         return Some(Operation::new(result, source, function).with_sources([U32, U32, accumulator]));
+    }
+    if stem == "ashr_pk" {
+        let function = match result.is_signed() {
+            true => Whole(|_, a, b, c| shifted_bytes([a, b], c, (-128, 127))),
+            false => Whole(|_, a, b, c| shifted_bytes([a, b], c, (0, 255))),
+        };
+        return Some(Operation::new(Unsigned(16), source, function).with_sources([source, source, Unsigned(5)]));
     }
     if stem == "cvt_pk" {
         let function = match result.is_signed() {
@@ -68,6 +75,7 @@ fn bitwise(stem: &str) -> Option<Function> {
         "cselect" => |_, a, b, c| c.select(a, b),
         "brev" | "bfrev" => |context, a, _, _| a.rearrange(u64::reverse_bits) >> (64 - context.width),
         "perm" => permute_bytes,
+        "prng" => |_, a, _, _| a << 1 ^ a.bit(31).select(Bits::known(197), Bits::ZERO),
         "wqm" => |_, a, _, _| by_groups(16, 4, |quad| a.field(4 * quad, 4).is_nonzero().sign_extend(1)),
         "quadmask" => |_, a, _, _| by_groups(16, 1, |quad| a.field(4 * quad, 4).is_nonzero()),
         "bitreplicate" => |_, a, _, _| by_groups(32, 2, |index| a.bit(index).sign_extend(1)),
@@ -109,10 +117,12 @@ fn arithmetic(stem: &str) -> Option<Function> {
         "sub" | "sub_nc" | "sub_co" | "sub_co_ci" | "subb" => |_, a, b, c| a - b - c,
         "subrev" | "subrev_nc" | "subrev_co" | "subrev_co_ci" => |_, a, b, c| b - a - c,
         "xad" => |_, a, b, c| (a ^ b) + c,
-        "mul" | "mulk" | "mul_lo" | "mad" | "mad_co" | "mad_legacy" => |_, a, b, c| a * b + c,
+        "mul" | "mulk" | "mul_lo" | "mad" | "mad_co" | "mad_nc" | "mad_legacy" => |_, a, b, c| a * b + c,
         "mul_hi" => |_, a, b, _| (a * b) >> 32,
         "min" => |context, a, b, _| least(context, a, b),
         "max" => |context, a, b, _| greatest(context, a, b),
+        "add_min" => |context, a, b, c| least(context, saturated(context, a + b), c),
+        "add_max" => |context, a, b, c| greatest(context, saturated(context, a + b), c),
         "min3" => |context, a, b, c| least(context, least(context, a, b), c),
         "max3" => |context, a, b, c| greatest(context, greatest(context, a, b), c),
         "minmax" => |context, a, b, c| greatest(context, least(context, a, b), c),
@@ -160,6 +170,10 @@ fn on_packed_elements(stem: &str) -> Option<Function> {
         "sat_pk" => {
             Whole(|_, a, _, _| (a as i16).clamp(0, 255) as u64 | (((a >> 16) as i16).clamp(0, 255) as u64) << 8)
         }
+        "sat_pk4" => Tracked(|context, a, _, _| {
+            let nibble = Context { width: 4, ..*context };
+            by_groups(4, 4, |byte| saturated(&nibble, (a >> (8 * byte)).extend(8, context.signed)))
+        }),
         _ => return None,
     })
 }
@@ -184,6 +198,17 @@ fn sum_over(context: &Context, a: u64, b: u64, term: fn(i64, i64) -> i64) -> u64
 
 fn by_groups(count: u32, width: u32, group: impl Fn(u32) -> Bits) -> Bits {
     (0..count).fold(Bits::ZERO, |all, index| all | group(index).low(width) << (index * width))
+}
+
+/// The nearest value that the context's type holds.
+fn saturated(context: &Context, value: Bits) -> Bits {
+    let (least, greatest) = if context.signed { Signed(context.width) } else { Unsigned(context.width) }.range();
+    Bits::wholly((value.value as i64).clamp(least, greatest) as u64, value.undefined)
+}
+
+fn shifted_bytes(sources: [u64; 2], amount: u64, (least, greatest): (i64, i64)) -> u64 {
+    let [low, high] = sources.map(|source| (source as i64 >> amount).clamp(least, greatest) as u64 & 0xff);
+    low | high << 8
 }
 
 fn less(context: &Context, a: Bits, b: Bits) -> Bits {

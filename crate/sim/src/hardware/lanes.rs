@@ -1,6 +1,6 @@
 //! Which lane each lane reads in a cross-lane operation.
 
-use gfxc_isa::{Generation, Target};
+use gfxc_isa::{Features, Generation, Target};
 
 /// The indices of the set bits of a mask, lowest first.
 #[derive(Clone, Copy)]
@@ -58,6 +58,36 @@ pub(crate) fn permlane_source(selectors: u64, cross: bool, lane: usize) -> usize
     (lane & !15 ^ if cross { 16 } else { 0 }) | (selectors >> (4 * (lane & 15)) & 15) as usize
 }
 
+/// gfx12.5's moves within groups of lanes.
+#[derive(Clone, Copy)]
+pub(crate) enum Shuffle {
+    Broadcast,
+    Up,
+    Down,
+    Xor,
+}
+
+impl Shuffle {
+    /// Reads an instruction's or intrinsic's name.
+    pub fn named(name: &str) -> Option<Self> {
+        let kinds = [("bcast", Self::Broadcast), ("up", Self::Up), ("down", Self::Down), ("xor", Self::Xor)];
+        let word = name.split(['_', '.']).skip_while(|&word| word != "permlane").nth(1)?;
+        kinds.into_iter().find(|kind| kind.0 == word).map(|kind| kind.1)
+    }
+
+    /// `None` if the source would lie outside the lane's group of `size`, or if groups cannot have that size.
+    pub fn source(self, selector: u64, size: u64, lane: usize) -> Option<usize> {
+        let place = lane as u64 % Some(size).filter(|size| size.is_power_of_two() && *size <= 32)?;
+        let from = match self {
+            Self::Broadcast => selector % size,
+            Self::Up => place.checked_sub(selector)?,
+            Self::Down => place + selector,
+            Self::Xor => place ^ selector,
+        };
+        (from < size).then(|| lane - place as usize + from as usize)
+    }
+}
+
 /// The source of `ds_swizzle_b32`, or none for the rotate and FFT patterns, which are not modelled.
 pub(crate) fn swizzle_source(pattern: u32, lane: usize) -> Option<usize> {
     let field = |offset: u32| pattern as usize >> offset & 31;
@@ -73,9 +103,35 @@ pub(crate) fn permute_bits(target: &Target) -> u32 {
     if target.is_wave32() || matches!(target.generation(), Generation::Gfx10 | Generation::Gfx11) { 5 } else { 6 }
 }
 
-/// Where element `item` of a transposing LDS read comes from: the lane whose address holds it, and its index there.
-/// Each 16 lanes read a matrix of `count` rows and 16 columns, row by row, and each gets one column.
-pub(crate) fn transposed_source(count: usize, lane: usize, item: usize) -> (usize, usize) {
-    let index = 16 * item + lane % 16;
-    (lane & !15 | (index / count), index % count)
+/// A load after which the lanes exchange the elements that they have read.
+#[derive(Clone, Copy)]
+pub(crate) struct Transposition {
+    /// Of an element, in bits.
+    pub width: u32,
+    is_wave32: bool,
+}
+
+impl Transposition {
+    /// `None` if the processor's pattern is not modelled.
+    pub fn new(width: u32, target: &Target) -> Option<Self> {
+        let is_wave32 = target.has(Features::GFX1250_INSTS);
+        (is_wave32 || target.has(Features::GFX950_INSTS)).then_some(Self { width, is_wave32 })
+    }
+
+    /// Where element `item` of a lane's `count` comes from: the lane whose address holds it, and its index there.
+    pub fn source(self, count: usize, lane: usize, item: usize) -> (usize, usize) {
+        if !self.is_wave32 {
+            // Each 16 lanes read a matrix of `count` rows and 16 columns, row by row, and each gets one column.
+            let index = 16 * item + lane % 16;
+            return (lane & !15 | (index / count), index % count);
+        }
+        // Each `count` lanes get the columns of a square. These say which lanes read its rows.
+        let from = match self.width {
+            16 => lane & 24 | item,
+            8 => lane & 16 | (item & 4) << 1 | (lane & 8) >> 1 | item & 3,
+            6 => (item & 12) << 1 | (lane & 16) >> 2 | item & 3,
+            _ => (item & 8) << 1 | (lane & 16) >> 1 | item & 7,
+        };
+        (from, lane % count)
+    }
 }

@@ -2,15 +2,15 @@
 //!
 //! Each element of D is summed in `f64` and rounded once; the hardware's order of summation is not documented.
 
-use gfxc_isa::{Generation, Target};
+use gfxc_isa::{Features, Generation, Target};
 
 use super::alu::Kind;
 use super::bits::Bits;
 use super::number::Number;
 use super::real::{eight_bit_format, float8_generation};
-use crate::float::{BF6, BF8, F32, F64, FP4, FP6, FP8};
+use crate::float::{BF6, BF8, BF16, E5M3, F32, F64, FP4, FP6, FP8};
 
-/// One scale serves this many elements of a row or column.
+/// One scale usually serves this many elements of a row or column.
 const SCALE_BLOCK: usize = 32;
 
 /// An operand: the elements of each lane in turn.
@@ -21,15 +21,17 @@ enum Layout {
     Mfma,
     Wmma11,
     Wmma12,
+    Wmma12_5,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix {
     layout: Layout,
-    /// D has this many rows, and as many columns.
+    /// D has this many rows, and as many columns. A taller one is two such blocks, which share B.
     size: usize,
     depth: usize,
     pub inputs: [Kind; 2],
+    pub addend: Kind,
     pub result: Kind,
     /// A holds two of every four elements, and a third operand says which.
     pub is_sparse: bool,
@@ -42,6 +44,19 @@ pub(crate) struct Matrix {
     /// gfx11: 16-bit results are in the high halves.
     pub high_half: bool,
     pub clamp: bool,
+    /// On gfx12.5: bit 0 negates C, and bit 1 first takes its magnitude.
+    pub addend_signs: u8,
+    /// How many elements of a row or column one scale serves, if there are scales.
+    scale_block: usize,
+}
+
+/// The scales of A or B on gfx12.5.
+#[derive(Clone, Copy)]
+pub(crate) struct Scales {
+    /// Which half of the wave holds them.
+    pub half: usize,
+    /// 0 for powers of two, 1 for E5M3, 2 for E4M3.
+    pub format: usize,
 }
 
 /// Rows of A or columns of B, one after another.
@@ -55,21 +70,26 @@ struct Lines {
 impl Matrix {
     /// Reads an instruction's or intrinsic's name from `mfma` or `wmma` on, with `_` between its words.
     pub fn named(name: &str, target: &Target) -> Option<Self> {
-        let mut words = name.split('_').filter(|&word| word != "scale");
+        let mut words = name.split('_').filter(|word| !word.starts_with("scale"));
         let family = words.next()?;
         let layout = match family {
             "mfma" | "smfmac" => Layout::Mfma,
             "wmma" if target.generation() == Generation::Gfx11 => Layout::Wmma11,
+            "wmma" | "swmmac" if target.has(Features::GFX1250_INSTS) => Layout::Wmma12_5,
             "wmma" | "swmmac" => Layout::Wmma12,
             _ => return None,
         };
-        let result = Kind::parse(words.next()?)?;
-        let (size, rest) = words.next()?.split_once('x')?;
-        let rest = rest.split_once('x')?.1;
+        let (result, addend) = match words.next()? {
+            // Nothing tells how the sparse one lays out its result, in registers that also hold C.
+            "bf16f32" if family == "wmma" => (Kind::Float(BF16), Kind::Float(F32)),
+            word => (Kind::parse(word)?, Kind::parse(word)?),
+        };
+        let (size, rest) = words.next()?.split_once('x')?.1.split_once('x')?;
         let (depth, joined_type) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
         let mut types = std::iter::once(joined_type).chain(words).filter_map(|word| match word {
             "fp8" | "bf8" => Some(Kind::Float(eight_bit_format(word, float8_generation(target)))),
             "f8f6f4" => Some(Kind::Float(FP8)),
+            "f4" => Some(Kind::Float(FP4)),
             "xf32" => Some(Kind::Float(F32)),
             "iu8" => Some(Kind::Unsigned(8)),
             "iu4" => Some(Kind::Unsigned(4)),
@@ -81,6 +101,7 @@ impl Matrix {
             size: size.parse().ok()?,
             depth: depth.parse().ok()?,
             inputs: [a, types.next().filter(|_| a.width() == 8 && a.format().is_some()).unwrap_or(a)],
+            addend,
             result,
             is_sparse: family.starts_with('s'),
             is_mixed: name.ends_with("f8f6f4"),
@@ -88,6 +109,8 @@ impl Matrix {
             index_set: 0,
             high_half: false,
             clamp: false,
+            addend_signs: 0,
+            scale_block: if name.contains("scale16") { 16 } else { SCALE_BLOCK },
         })
     }
 
@@ -95,7 +118,11 @@ impl Matrix {
         self.layout == Layout::Mfma
     }
 
-    /// Takes an MFMA's three fields, whose meaning depends on its kind.
+    pub fn is_gfx12_5(&self) -> bool {
+        self.layout == Layout::Wmma12_5
+    }
+
+    /// Takes an MFMA's three fields, whose meaning depends on its kind. A mixed WMMA's formats stand for the outer two.
     pub fn with_controls(mut self, [cbsz, abid, blgp]: [usize; 3]) -> Option<Self> {
         let format = |code: usize| [FP8, BF8, FP6, BF6, FP4].get(code).copied().map(Kind::Float);
         if self.is_mixed {
@@ -117,9 +144,9 @@ impl Matrix {
         }
     }
 
-    /// Where the elements of C and D lie in a lane's registers, in bits: the first, and the distance to the next.
-    pub fn result_spacing(&self) -> (usize, usize) {
-        match (self.layout, self.result.width()) {
+    /// Where the elements of C or D lie in a lane's registers, in bits: the first, and the distance to the next.
+    pub fn spacing(&self, kind: Kind) -> (usize, usize) {
+        match (self.layout, kind.width()) {
             (Layout::Wmma11, 16) => (16 * usize::from(self.high_half), 32),
             (_, width) => (0, width as usize),
         }
@@ -149,21 +176,41 @@ impl Matrix {
         let count = operand.len() / lanes;
         for (line, k) in (0..self.size).flat_map(|line| (0..self.depth).map(move |k| (line, k))) {
             let (lane, item) = self.input_place(side, count, 1, 0, line, k);
-            let factor = match exponents(line + self.size * (k / SCALE_BLOCK)).low(8).defined() {
-                Some(0xff) => Number::exact(f64::NAN),
-                Some(exponent) => Number::exact(libm::scalbn(1.0, exponent as i32 - 127)),
-                None => Number::UNDEFINED,
-            };
-            let element = &mut operand[lane * count + item];
-            let spread = if element.radius == 0.0 { 0.0 } else { element.radius * factor.value };
-            *element = Number { value: element.value * factor.value, radius: spread + factor.radius };
+            apply_scale(&mut operand[lane * count + item], exponents(line + self.size * (k / SCALE_BLOCK)), 0);
         }
+    }
+
+    /// The same on gfx12.5, where a lane's `bytes` are all the scales of one row or column. `None` if the operand is too
+    /// small for the shape.
+    pub fn scale_lines(
+        &self,
+        side: usize,
+        operand: &mut Fragments,
+        Scales { half, format }: Scales,
+        bytes: impl Fn(usize) -> Bits,
+    ) -> Option<()> {
+        let count = operand.len() / 32;
+        let blocks = if side == 0 && !self.is_mixed { 2 } else { 1 };
+        (2 * count >= self.depth * blocks && format <= 2).then_some(())?;
+        for (block, line) in (0..blocks).flat_map(|block| (0..self.size).map(move |line| (block, line))) {
+            let scales = bytes(line + self.size * if blocks == 2 { block } else { half & 1 });
+            for k in 0..self.depth {
+                let (lane, item) = self.input_place(side, count, blocks, block, line, k);
+                apply_scale(&mut operand[lane * count + item], scales >> (8 * (k / self.scale_block) as u32), format);
+            }
+        }
+        Some(())
     }
 
     /// Turns `sums` from C into D, not yet rounded. `None` if the operands are too small for the shape.
     pub fn multiply_add(&self, lanes: usize, a: &Fragments, b: &Fragments, sums: &mut Fragments) -> Option<()> {
         let (count, blocks) = (sums.len() / lanes, sums.len() / self.size.pow(2));
-        (blocks > 0 && a.len().min(b.len()) >= self.size * self.depth * blocks).then_some(())?;
+        let (each, blocks_of_b) = (self.size * self.depth, if self.is_gfx12_5() { 1 } else { blocks });
+        (blocks > 0 && a.len() >= each * blocks && b.len() >= each * blocks_of_b).then_some(())?;
+        for addend in sums.iter_mut().filter(|_| self.addend_signs != 0) {
+            let magnitude = if self.addend_signs & 2 != 0 { addend.value.abs() } else { addend.value };
+            addend.value = if self.addend_signs & 1 != 0 { -magnitude } else { magnitude };
+        }
         let [shift, chosen, _] = self.broadcast;
         for block in 0..blocks {
             let rows = self.lines(0, a, lanes, blocks, ((block >> shift << shift) | (chosen % (1 << shift))) % blocks);
@@ -215,6 +262,17 @@ impl Matrix {
         line: usize,
         k: usize,
     ) -> (usize, usize) {
+        if self.is_gfx12_5() {
+            // The halves of the wave hold runs of elements in turn.
+            let run = match self.inputs[side].width() {
+                32.. => 2,
+                ..8 => 32,
+                _ if self.is_mixed || self.is_sparse => 16,
+                _ => 8,
+            };
+            let first = if side == 0 { block * self.depth / 2 } else { 0 };
+            return (line + self.size * (k / run % 2), first + k / (2 * run) * run + k % run);
+        }
         // A lane's 32 eight-bit elements are two runs of 16, half the depth apart.
         if self.is_mixed && self.inputs[side].width() == 8 {
             let (half, k) = (k / (self.depth / 2), k % (self.depth / 2));
@@ -235,6 +293,7 @@ impl Matrix {
         let groups = lanes / self.size;
         match self.layout {
             Layout::Wmma11 => (column + 16 * (row % groups), row / groups),
+            Layout::Wmma12_5 => (column + 16 * (row / 8), row % 8 + 8 * block),
             Layout::Wmma12 if lanes == 32 => (column + 16 * (row / 8), row % 8),
             Layout::Wmma12 => (column + 16 * (row / 8) + 32 * (row / 4 % 2), row % 4),
             Layout::Mfma => match (self.size, self.result.width()) {
@@ -248,4 +307,17 @@ impl Matrix {
             },
         }
     }
+}
+
+/// Multiplies `element` by the low byte of `scale`, whose `format` is as in [`Scales`].
+fn apply_scale(element: &mut Number, scale: Bits, format: usize) {
+    let factor = match (scale.low(8).defined(), format) {
+        (None, _) => Number::UNDEFINED,
+        (Some(0xff), 0) => Number::exact(f64::NAN),
+        (Some(exponent), 0) => Number::exact(libm::scalbn(1.0, exponent as i32 - 127)),
+        (Some(bits), 1) => Number::exact(E5M3.widen(bits)),
+        (Some(bits), _) => Number::exact(FP8.widen(bits)),
+    };
+    let spread = if element.radius == 0.0 { 0.0 } else { element.radius * factor.value.abs() };
+    *element = Number { value: element.value * factor.value, radius: spread + factor.radius };
 }

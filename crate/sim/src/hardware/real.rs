@@ -228,6 +228,7 @@ fn approximate(stem: &str) -> Option<Function> {
         "log" | "log_legacy" => |_, a, _, _| libm::log2(a),
         "sin" => |_, a, _, _| libm::sin(TAU * (a - libm::rint(a))),
         "cos" => |_, a, _, _| libm::sin(TAU * (0.25 - (a - libm::rint(a)).abs())),
+        "tanh" => |_, a, _, _| libm::tanh(a),
         "rcp_legacy" => |_, a, _, _| if a == 0.0 { 0.0 } else { 1.0 / a },
         "rsq_legacy" => |_, a, _, _| if a == 0.0 { 0.0 } else { 1.0 / a.sqrt() },
         "rcp_clamp" => |context, a, _, _| finite(context, 1.0 / a),

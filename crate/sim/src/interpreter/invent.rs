@@ -74,7 +74,7 @@ impl Inventor {
     pub fn leaf(&mut self, ty: Type, range: Option<Range>, is_loaded: bool) -> Vec<u8> {
         let may_be_descriptor = ty == Type::I32.vector_of(4) && self.style != Style::Wild;
         if may_be_descriptor || ty == Type::Ptr(space::BUFFER_RESOURCE) {
-            let descriptor = Descriptor::unbounded(self.global_pointer(is_loaded), 16, self.target.generation() as u32);
+            let descriptor = Descriptor::unbounded(self.global_pointer(is_loaded), 16, &self.target);
             return descriptor.words.iter().flat_map(|word| word.to_le_bytes()).collect();
         }
         if ty == Type::I32.vector_of(8) && !self.image_shapes.is_empty() {

@@ -16,6 +16,7 @@ use gfxc_isa::{Features, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Stop;
+use crate::hardware::barrier::{Barriers, Membership};
 use crate::hardware::bits::ones;
 use crate::hardware::lanes::whole_quads;
 use crate::launch::Launch;
@@ -61,6 +62,9 @@ pub(crate) struct Interpreter<'a> {
     next_variable: u64,
     dynamic_lds: Option<Scalar>,
     clock: u32,
+    /// Of the wave that is running.
+    first_thread: u32,
+    barriers: Barriers,
     /// The type to invent for what the current instruction loads, if not its own.
     invented_type: Option<gfxc_ir::Type>,
     /// The current instruction has written memory that other waves can reach.
@@ -111,6 +115,8 @@ pub(crate) struct Outcome {
 enum State {
     Running,
     Sleeping,
+    /// It sleeps, and then runs the same instruction again.
+    Polling,
     AtBarrier,
     Finished,
 }
@@ -127,6 +133,8 @@ pub(crate) struct Wave {
     live: u64,
     stack_top: u64,
     has_unreleased_writes: bool,
+    joined: Option<Membership>,
+    copies: target::Copies,
 }
 
 impl Wave {
@@ -152,6 +160,8 @@ impl<'a> Interpreter<'a> {
             next_variable: symbols::UNPLACED_VARIABLES,
             dynamic_lds: None,
             clock: 1,
+            first_thread: 0,
+            barriers: Barriers::default(),
             invented_type: None,
             has_written_shared: false,
             work_left: most_work,
@@ -201,11 +211,14 @@ impl<'a> Interpreter<'a> {
                     live: ones((items - first_item).min(lanes)) & self.launch.exec.unwrap_or(u64::MAX),
                     stack_top: 2 * layout::CALLER_STACK,
                     has_unreleased_writes: false,
+                    joined: None,
+                    copies: Default::default(),
                 };
                 let running = if has_helpers { whole_quads(wave.live) } else { wave.live };
                 self.enter_subject(&mut wave, running)?;
                 waves.push(wave);
             }
+            self.barriers = Barriers::default();
             self.run_group(&mut waves)?;
         }
         self.outcome.is_loosely_ordered |= self.outcome.memory.has_unacquired_read;
@@ -217,6 +230,7 @@ impl<'a> Interpreter<'a> {
         while waves.iter().any(|wave| wave.state != State::Finished) {
             let resumes =
                 if waves.iter().any(|wave| wave.state == State::Sleeping) { State::Sleeping } else { State::AtBarrier };
+            self.barriers.is_signalled &= resumes != State::AtBarrier;
             self.clock += 1;
             let barrier_time = self.clock;
             // Where a barrier does not itself wait for memory, it orders only what a fence has released.

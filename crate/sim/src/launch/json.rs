@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Argument, Content, Element, Launch, Segment, Space};
+use crate::hardware::cluster;
 
 /// The bytes of all `zeros` together.
 const MOST_ZEROS: usize = 64 << 20;
@@ -22,6 +23,8 @@ struct File {
     first_group: Option<u16>,
     #[serde(default = "one_of_each")]
     group_size: [u32; 3],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cluster: Option<[u32; 3]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     exec: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,6 +88,9 @@ impl Launch {
         if !(1..=MOST_GROUPS).contains(&product(file.groups)) {
             return Err(format!("`groups` must give from 1 to {MOST_GROUPS} work-groups"));
         }
+        if file.cluster.is_some_and(|shape| !cluster::is_valid_shape(shape)) {
+            return Err(format!("`cluster` must give from 1 to {} work-groups", cluster::MOST_GROUPS));
+        }
         if file.stack > Some(LARGEST_STACK) {
             return Err(format!("`stack` is beyond the limit of {LARGEST_STACK} bytes"));
         }
@@ -96,6 +102,7 @@ impl Launch {
         Ok(Self {
             arguments: arguments.collect::<Result<_, _>>()?,
             memory: file.memory.iter().map(FileSegment::read).collect::<Result<_, _>>()?,
+            cluster: file.cluster,
             exec: file.exec,
             first_group: file.first_group.unwrap_or(0),
             dynamic_lds: file.dynamic_lds.unwrap_or(0),
@@ -110,6 +117,7 @@ impl Launch {
             groups: self.groups,
             first_group: (self.first_group != 0).then_some(self.first_group),
             group_size: self.group_size,
+            cluster: self.cluster,
             exec: self.exec,
             dynamic_lds: (self.dynamic_lds != 0).then_some(self.dynamic_lds),
             stack: self.stack,

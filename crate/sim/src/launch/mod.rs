@@ -17,6 +17,8 @@ pub struct Launch {
     /// So many groups along x come before those that run.
     pub(crate) first_group: u16,
     pub(crate) group_size: [u32; 3],
+    /// The work-groups of a cluster, in place of what the program declares.
+    pub(crate) cluster: Option<[u32; 3]>,
     pub(crate) arguments: Vec<Argument>,
     /// The lanes that are on when a shader or function starts; all of them if absent.
     pub(crate) exec: Option<u64>,
@@ -65,6 +67,7 @@ impl Launch {
             groups,
             first_group: 0,
             group_size,
+            cluster: None,
             arguments,
             exec: None,
             dynamic_lds: 0,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gfxc_isa::{Reg, Traits, op};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::layout;
@@ -33,17 +34,26 @@ pub(crate) struct Graph {
     pub callees: BTreeSet<u64>,
     /// The first address on a path at which no instruction could be decoded.
     pub unreadable: Option<u64>,
+    /// The instructions whose VGPRs depend on the path to them, and the calls and returns that leave high bits set.
+    pub(super) wrong_msbs: BTreeSet<u64>,
 }
 
 impl Graph {
     pub fn new(code: &mut Code, addresses: Range<u64>) -> Self {
         let (start, nodes, callees) = (addresses.start, BTreeMap::new(), BTreeSet::new());
-        let mut graph = Self { start, nodes, joins: BTreeSet::from([start]), callees, unreadable: None };
-        let mut pending = vec![start];
-        while let Some(mut address) = pending.pop() {
+        let mut graph = Self {
+            start,
+            nodes,
+            joins: BTreeSet::from([start]),
+            callees,
+            unreadable: None,
+            wrong_msbs: BTreeSet::new(),
+        };
+        let (mut pending, mut seen) = (vec![(start, 0)], FxHashSet::default());
+        while let Some((mut address, mut msbs)) = pending.pop() {
             let mut sums = Sums::default();
-            while addresses.contains(&address) && !graph.nodes.contains_key(&address) {
-                let Ok(step) = code.at(address) else {
+            while addresses.contains(&address) && seen.insert((address, msbs)) {
+                let Ok(step) = code.with_msbs(address, msbs) else {
                     graph.unreadable = graph.unreadable.or(Some(address));
                     break;
                 };
@@ -52,12 +62,17 @@ impl Graph {
                     .extend(sums.follow(&step).into_iter().filter_map(|sum| code.program.function_behind(sum)));
                 let flow = flow_of(&step, &sums, &addresses);
                 let goes_on = matches!(flow, Flow::Next | Flow::Call);
+                let leaves = !matches!(flow, Flow::Next | Flow::To(_));
+                if leaves && msbs != 0 || graph.nodes.get(&address).is_some_and(|(other, _)| other.inst != step.inst) {
+                    graph.wrong_msbs.insert(address);
+                }
+                msbs = step.new_msbs(&code.target).unwrap_or(if leaves { 0 } else { msbs });
                 if let Flow::To(targets) = &flow {
-                    pending.extend(targets);
+                    pending.extend(targets.iter().map(|&target| (target, msbs)));
                     graph.joins.extend(targets);
                 }
                 let next = address + step.size;
-                graph.nodes.insert(address, (step, flow));
+                graph.nodes.entry(address).or_insert((step, flow));
                 if !goes_on {
                     break;
                 }
@@ -90,8 +105,12 @@ impl Sums {
                 self.0.push((pair, step.address + step.size));
                 SmallVec::new()
             }
-            (op::S_ADD_U32 | op::S_SUB_U32, Some(low), Some(distance)) => {
-                let distance = i64::from(distance as i32) * if step.inst.op == op::S_SUB_U32 { -1 } else { 1 };
+            (op::S_ADD_U32 | op::S_SUB_U32 | op::S_ADD_NC_U64, Some(low), Some(distance)) => {
+                let distance = match step.inst.op {
+                    op::S_ADD_U32 => i64::from(distance as i32),
+                    op::S_SUB_U32 => -i64::from(distance as i32),
+                    _ => distance as i64,
+                };
                 let sum = self.0.iter_mut().find(|(pair, _)| pair.index == low.index);
                 let moved = |(_, sum): &mut (Reg, u64)| {
                     *sum = sum.wrapping_add_signed(distance);
@@ -101,6 +120,7 @@ impl Sums {
             }
             // PAL and Mesa have absolute addresses.
             (op::S_MOV_B32, _, Some(low)) if step.size == 8 => smallvec![layout::IMAGE >> 32 << 32 | low & 0xffff_ffff],
+            (op::S_MOV_B64, _, Some(address)) if step.size == 12 => smallvec![address],
             _ => SmallVec::new(),
         }
     }
@@ -114,6 +134,10 @@ fn flow_of(step: &Step, sums: &Sums, function: &Range<u64>) -> Flow {
         op::S_SETPC_B64 => match sums.0.iter().find(|(pair, _)| Some(*pair) == step.source(0)) {
             Some(&(_, target)) if function.contains(&target) && target != function.start => Flow::To(smallvec![target]),
             None if step.source(0) == Some(RETURN_ADDRESS) => Flow::Return,
+            _ => Flow::TailCall,
+        },
+        op::S_ADD_PC_I64 => match step.inst.sources()[0].imm().map(|distance| next.wrapping_add(distance)) {
+            Some(target) if function.contains(&target) => Flow::To(smallvec![target]),
             _ => Flow::TailCall,
         },
         op::S_BRANCH => Flow::To(smallvec![label]),

@@ -9,6 +9,7 @@ use gfxc_isa::{Format, Generation, Reg, Target, Traits, op};
 
 use crate::machine::step::Code;
 use crate::program::Program;
+use crate::rules::catalogue::VGPR_MSB;
 use crate::rules::{self, Breach, Chip, Footprint, Tracker};
 pub use finding::{Finding, Site};
 use graph::Flow;
@@ -40,7 +41,10 @@ pub fn lint(program: &Program) -> Vec<Linted> {
             graph = Graph::new(&mut code, addresses);
         }
         seen.extend(graph.nodes.keys());
-        let breaches = walk(&graph, &code.target, graph.returns());
+        // A function may always trap or call on. Only gfx12.5, which has no shader parts, lets us tell.
+        let is_entry =
+            program.kernel_wave_size(name).is_some() || graph.steps().any(|step| step.inst.op == op::S_ENDPGM);
+        let breaches = walk(&graph, &code.target, graph.returns() || Chip::of(&code.target).is_12_5 && !is_entry);
         all.push(Linted {
             name: name.into(),
             instructions: graph.nodes.len(),
@@ -67,6 +71,8 @@ pub(crate) fn walk(graph: &Graph, target: &Target, is_callable: bool) -> Vec<Bre
     let vgprs = graph.steps().map(|step| step.register_ends[1]).max().unwrap_or(0);
     let (mut breaches, mut new) = (Vec::new(), Vec::new());
     graph.steps().for_each(|step| rules::check_instruction(step, &chip, vgprs, &mut new));
+    let what = "the high bits of VGPR numbers are not the same on every path to it, or not zero as it leaves";
+    new.extend(graph.wrong_msbs.iter().map(|&at| Breach { rule: &VGPR_MSB, first: None, at, what: what.into() }));
 
     let first = if is_callable { Tracker::at_call(&chip) } else { Tracker::at_launch(graph.start, &chip) };
     let (mut entering, mut pending) = (BTreeMap::from([(graph.start, first)]), BTreeSet::from([graph.start]));

@@ -80,6 +80,8 @@ impl Caches {
             op::BUFFER_WBINVL1 | op::BUFFER_WBINVL1_VOL | op::BUFFER_WBINVL1_SC => Levels { near: true, far: true },
             op::BUFFER_GL0_INV => Levels { near: true, far: false },
             op::BUFFER_GL1_INV => Levels { near: false, far: true },
+            // Its only cache that holds old lines is the nearest.
+            op::GLOBAL_INV | op::GLOBAL_WBINV if self.chip.is_12_5 => Levels { far: levels.near, ..levels },
             op::BUFFER_INV | op::GLOBAL_INV | op::GLOBAL_WBINV => levels,
             _ => Levels::default(),
         };
@@ -90,7 +92,7 @@ impl Caches {
         } else if step.inst.op == op::BUFFER_WBL2 && levels.far {
             self.stores[self.written_back..].iter_mut().for_each(|store| store.is_dirty = false);
             self.written_back = now;
-        } else if step.is(Traits::STORE | Traits::ATOMIC) {
+        } else if step.is(Traits::STORE | Traits::ATOMIC) || step.is_async() || step.is_tensor() {
             let is_dirty = self.chip.from_942 && !levels.far;
             self.stores.push(Store {
                 address: step.address,

@@ -178,6 +178,19 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// A store by a load into LDS, which even its own wave must wait for.
+    pub(super) fn fill_lds(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        address: u32,
+        size: usize,
+        bits: Bits,
+    ) -> Result<(), Stop> {
+        self.footprint.written.extend((!self.has_several_waves).then_some(Place::Lds(address)));
+        self.store(wave, lane, Place::Lds(address), size, bits)
+    }
+
     #[inline]
     fn visit(
         &mut self,
@@ -231,8 +244,9 @@ impl Machine<'_> {
         if let Some((rule, first, what)) = overtaken {
             self.breaches.push(Breach { rule, first: Some(first), at: self.current, what: what.into() });
         }
-        // A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters.
-        let is_shared = |address: u64| self.target.is_wgp_mode() && !is_scratch(address);
+        // A barrier does not wait for stores. The waves of one compute unit share a cache, so there only LDS matters;
+        // but on gfx12.5 they reach it through two queues.
+        let is_shared = |address: u64| (self.target.is_wgp_mode() || self.chip.is_12_5) && !is_scratch(address);
         if !self.has_several_waves || matches!(place, Place::Global(address) if !is_shared(address)) {
             return Ok(());
         }
@@ -262,7 +276,7 @@ impl Machine<'_> {
         if dword / lanes * 4 < self.limits.trap_save.into() {
             return Err("the address lies where the trap handler saves dynamic VGPRs".into());
         }
-        if dword % lanes != lane as u64 || at % 4 + size as u64 > 4 {
+        if dword % lanes != lane as u64 && !wave.has_global_scratch || at % 4 + size as u64 > 4 {
             return Err("the address lies in another lane's scratch memory".into());
         }
         self.deepest_stack = self.deepest_stack.max(end as u32 - self.limits.trap_save);

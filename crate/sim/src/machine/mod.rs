@@ -17,6 +17,7 @@ use gfxc_isa::{File, Format, Generation, Reg, Target, op};
 use rustc_hash::FxHashMap;
 
 use crate::Stop;
+use crate::hardware::barrier::Barriers;
 use crate::hardware::bits::Bits;
 use crate::lint::{Finding, Site};
 use crate::pages::PAGE;
@@ -44,6 +45,7 @@ pub(crate) struct Limits {
     pub dynamic_vgprs: Option<DynamicVgprs>,
     /// The bytes below `scratch` that belong to the trap handler. Compute work runs on a compute queue.
     pub trap_save: u32,
+    pub named_barriers: u32,
 }
 
 /// What was last exported, by target, channel and lane.
@@ -68,6 +70,7 @@ pub(crate) struct Machine<'a> {
     pub unaligned_access: bool,
     pub memory: &'a mut GlobalMemory,
     pub lds: Vec<Byte>,
+    pub barriers: Barriers,
     pub exports: Exports,
     /// A wave that reaches this address has returned.
     pub exit: u64,
@@ -131,6 +134,7 @@ impl Machine<'_> {
     }
 
     fn pass_barrier(&mut self, waves: &mut [Wave]) {
+        self.barriers.is_signalled = false;
         let waiting = || waves.iter().filter(|wave| wave.state == State::AtBarrier);
         self.unpublished =
             waiting().flat_map(|wave| wave.rules.waits.unfinished_writes().map(|place| (place, wave.index))).collect();
@@ -163,7 +167,7 @@ impl Machine<'_> {
             let limit = MOST_SCRATCH_BYTES >> 20;
             return Err(Stop::NotModelled(format!("one wave's scratch memory passes the limit of {limit} MiB")));
         }
-        let step = code.at(wave.pc)?;
+        let step = code.in_mode(wave.pc, wave.mode)?;
         wave.pc += step.size;
         self.instructions += u64::from(step.does_work);
         wave.is_calling = matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_CALL_B64);

@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use gfxc_isa::{Features, File, Format, Inst, Operand, Reg, Target, Traits, op};
+use gfxc_isa::{Features, File, Format, Inst, Operand, Reg, Target, Traits, hwreg, op, vgpr_msb};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::execute::Action;
 use crate::Stop;
+use crate::hardware::alu::Mode;
 use crate::program::Program;
 
 const IDLE_PREFIXES: [&str; 6] =
@@ -96,6 +97,35 @@ impl Step {
         self.format == Format::Mimg && self.inst.operands.len() > self.inst.op.operands().len()
     }
 
+    /// Whether it is `s_setreg` of MODE.
+    pub fn sets_mode(&self) -> bool {
+        matches!(self.inst.op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32) && self.immediate() as u8 & 63 == hwreg::MODE
+    }
+
+    /// The high bits of VGPR numbers that it sets. On gfx1250, a constant for MODE sets them whichever field it names.
+    pub fn new_msbs(&self, target: &Target) -> Option<u8> {
+        match self.inst.op {
+            op::S_SET_VGPR_MSB => Some(self.immediate() as u8),
+            op::S_SETREG_IMM32_B32 if self.sets_mode() && target.has(Features::SETREG_VGPR_MSB_FIXUP) => {
+                Some(Mode(self.inst.sources()[1].imm()? as u32).vgpr_msbs())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it copies between memory and LDS behind the wave's back, lane by lane.
+    pub fn is_async(&self) -> bool {
+        self.is(Traits::ASYNC)
+    }
+
+    pub fn is_tensor(&self) -> bool {
+        self.format == Format::Tensor
+    }
+
+    pub fn is_prefetch(&self) -> bool {
+        matches!(self.inst.op, op::GLOBAL_PREFETCH_B8 | op::FLAT_PREFETCH_B8)
+    }
+
     /// The first source, where that is an immediate.
     pub fn immediate(&self) -> u32 {
         self.inst.sources().iter().find_map(|operand| operand.imm()).unwrap_or(0) as u16 as u32
@@ -112,7 +142,8 @@ pub(crate) struct Code<'a> {
     pub target: Target,
     /// How many runs have started.
     pub runs: u32,
-    steps: FxHashMap<u64, Rc<Step>>,
+    /// By address, and by the high bits that their VGPRs get.
+    steps: FxHashMap<(u64, u8), Rc<Step>>,
 }
 
 impl<'a> Code<'a> {
@@ -120,8 +151,18 @@ impl<'a> Code<'a> {
         Self { program, target, runs: 0, steps: FxHashMap::default() }
     }
 
+    /// The instruction as it is encoded.
     pub fn at(&mut self, address: u64) -> Result<Rc<Step>, Stop> {
-        if let Some(step) = self.steps.get(&address) {
+        self.with_msbs(address, 0)
+    }
+
+    /// The instruction as a wave in this mode takes it.
+    pub fn in_mode(&mut self, address: u64, mode: Mode) -> Result<Rc<Step>, Stop> {
+        self.with_msbs(address, if self.target.has(Features::VGPR_MSB) { mode.vgpr_msbs() } else { 0 })
+    }
+
+    pub fn with_msbs(&mut self, address: u64, msbs: u8) -> Result<Rc<Step>, Stop> {
+        if let Some(step) = self.steps.get(&(address, msbs)) {
             return Ok(step.clone());
         }
         if let Some(name) = self.program.name_at(address).filter(|_| address >= crate::layout::BUFFER_SPACING) {
@@ -130,8 +171,9 @@ impl<'a> Code<'a> {
         let bytes =
             self.program.code_at(address).ok_or_else(|| Stop::Fault("the wave left the program's code".into()))?;
         let (inst, size) = gfxc_isa::decode(bytes, &self.target).map_err(|error| Stop::Fault(error.to_string()))?;
+        let inst = if msbs == 0 { inst } else { vgpr_msb::resolve(&inst, vgpr_msb::Mode(msbs)) };
         let step = Rc::new(Step::new(inst, address, size as u64, &self.target));
-        self.steps.insert(address, step.clone());
+        self.steps.insert((address, msbs), step.clone());
         Ok(step)
     }
 }

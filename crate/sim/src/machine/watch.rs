@@ -10,6 +10,7 @@ use super::memory::{Byte, Place, join, swizzle};
 use super::step::Code;
 use super::wave::{Wave, Word};
 use crate::Stop;
+use crate::hardware::alu::Mode;
 use crate::profile::Profile;
 
 /// How many steps of the wave a trace holds.
@@ -84,6 +85,8 @@ pub struct Watcher {
     stack_unit: u32,
     outermost_frame: u32,
     previous: u64,
+    /// MODE, as the previous instruction found it.
+    previous_mode: u32,
     calls: Vec<Call>,
     named_sgprs: u16,
 }
@@ -144,12 +147,12 @@ impl Watcher {
         } else if self.trace.len() < LONGEST_TRACE {
             self.trace.push((wave.pc, self.calls.len() as u32));
         }
-        self.previous = wave.pc;
+        (self.previous, self.previous_mode) = (wave.pc, wave.mode.0);
         Ok(())
     }
 
     fn watch_memory(&mut self, machine: &Machine, code: &mut Code, wave: &mut Wave, now: Moment) {
-        let Ok(step) = code.at(wave.pc) else { return };
+        let Ok(step) = code.in_mode(wave.pc, wave.mode) else { return };
         let reaches = machine.reaches_of(wave, &step);
         self.profile.iter_mut().for_each(|profile| profile.observe(&step, &reaches, &machine.target));
         let Some(sought) = self.sought.filter(|_| step.is(Traits::STORE | Traits::ATOMIC)) else { return };
@@ -176,14 +179,15 @@ impl Watcher {
     }
 
     fn take_snapshot(&self, machine: &Machine, code: &mut Code, wave: &Wave) -> Snapshot {
-        let written = code.at(self.previous).map_or(Vec::new(), |step| step.writes.to_vec());
+        let written =
+            code.in_mode(self.previous, Mode(self.previous_mode)).map_or(Vec::new(), |step| step.writes.to_vec());
         Snapshot {
             lanes: wave.lanes,
             exec: wave.exec(),
             scc: wave.scc().defined().map(|bit| bit == 1),
             registers: self.registers(wave),
             written,
-            read: code.at(wave.pc).map_or(Vec::new(), |step| step.reads.to_vec()),
+            read: code.in_mode(wave.pc, wave.mode).map_or(Vec::new(), |step| step.reads.to_vec()),
             being_loaded: wave.rules.waits.being_loaded().map(|(register, _)| register).collect(),
             lds: machine.lds.chunks(4).map(|bytes| Word::from_bits(join(bytes))).collect(),
             calls: self.activations(machine, wave),

@@ -1,12 +1,14 @@
 //! One wave's registers.
 
-use gfxc_isa::{File, Operand, Reg, Target};
+use gfxc_isa::{Features, File, Operand, Reg, Target};
 
 use super::caches::Invalidated;
 use super::memory::{Byte, swizzle};
 use crate::Stop;
 use crate::hardware::alu::Mode;
+use crate::hardware::barrier::Membership;
 use crate::hardware::bits::{Bits, ones};
+use crate::hardware::cluster::Cluster;
 use crate::hardware::lanes::{Lanes, permute_bits};
 use crate::layout;
 use crate::pages::Pages;
@@ -63,6 +65,10 @@ pub(crate) struct Wave {
     pub has_signalled: bool,
     /// What `s_alloc_vgpr` last gave it.
     pub granted_vgprs: Option<u16>,
+    pub joined: Option<Membership>,
+    pub cluster: Cluster,
+    /// Flat addresses of private memory hold the lane, and there is no private aperture.
+    pub has_global_scratch: bool,
     /// The last instruction was a call.
     pub is_calling: bool,
     /// Where this wave's scratch memory starts within the dispatch's.
@@ -89,6 +95,9 @@ impl Wave {
             indexed_operands: 0,
             has_signalled: false,
             granted_vgprs: None,
+            joined: None,
+            cluster: Cluster::of([0; 3], None),
+            has_global_scratch: target.has(Features::GLOBAL_SCRATCH_ADDRESSES),
             is_calling: false,
             scratch_offset,
             scratch: Pages::new(Byte::UNDEFINED),
@@ -129,6 +138,11 @@ impl Wave {
             Reg::NULL => Bits::ZERO,
             Reg::SHARED_BASE => Bits::known(layout::SHARED_APERTURE),
             Reg::SHARED_LIMIT => Bits::known(layout::SHARED_APERTURE + ones(32)),
+            Reg::FLAT_SCRATCH_BASE_LO => Bits::known(layout::flat_scratch_base(self.first_thread)),
+            Reg::FLAT_SCRATCH_BASE_HI => {
+                Bits::UNDEFINED.with_field(0, 32, self.special(Reg::FLAT_SCRATCH_BASE_LO) >> 32)
+            }
+            Reg::PRIVATE_BASE | Reg::PRIVATE_LIMIT if self.has_global_scratch => Bits::UNDEFINED,
             Reg::PRIVATE_BASE => Bits::known(layout::PRIVATE_APERTURE),
             Reg::PRIVATE_LIMIT => Bits::known(layout::PRIVATE_APERTURE + ones(32)),
             Reg::VCCZ => self.mask(Reg::VCC).equals(Bits::ZERO),
@@ -216,6 +230,15 @@ impl Wave {
             }
             _ => self.read(operand, lane).low(32),
         }
+    }
+
+    /// All of an operand that takes `count` dwords. A constant fills two at most.
+    pub fn read_dwords(&self, operand: Operand, count: usize, lane: usize) -> Vec<Bits> {
+        let dword = |index: usize| match operand {
+            Operand::Imm(bits) => (Bits::known(bits) >> (32 * index as u32)).low(32),
+            _ => self.read_dword(operand, index, lane),
+        };
+        (0..count).map(dword).collect()
     }
 
     pub fn write_stack(&mut self, lane: usize, offset: u32, bytes: impl Iterator<Item = Byte>) {

@@ -28,6 +28,8 @@ pub(super) struct Menu {
     pub images: bool,
     /// The entry point is a pixel shader that takes derivatives.
     pub helper_lanes: bool,
+    /// Inline assembly takes most of the VGPRs below this one.
+    pub crowded_vgprs: usize,
     loops: bool,
     gotos: bool,
     flushes_denormals: bool,
@@ -71,9 +73,12 @@ impl Menu {
         let scalars = [(Type::I64, 45), (Type::I16, 35), (Type::I8, 35), (odd, 15), (Type::Int(128), 7)];
         let floats = [(Type::Float, 35), (Type::Half, 18), (Type::Double, 15), (Type::BFloat, 6)];
         types.extend(scalars.into_iter().chain(floats).filter(|&(_, chance)| rng.percent(chance)).map(|(ty, _)| ty));
+        if abilities.many_vgprs && rng.percent(40) {
+            types.extend([Type::I64, rng.pick(&[Type::I64, Type::Double, Type::BFloat, Type::Float.vector_of(2)])]);
+        }
         for _ in 0..if rng.percent(35) { 2 } else { 0 } {
             let element = rng.pick(&types);
-            if matches!(element.bits(), 8 | 16 | 32 | 64) {
+            if !element.is_vector() && matches!(element.bits(), 8 | 16 | 32 | 64) {
                 types.push(element.vector_of(rng.pick(&[2, 2, 3, 4, 8]).min(256 / element.bits())));
             }
         }
@@ -81,8 +86,10 @@ impl Menu {
         let images = abilities.entry == EntryKind::Shader && rng.percent(50);
         // What a helper lane gets from an atomic, a callee or another lane is not defined.
         let helper_lanes = images && rng.percent(50);
+        let crowded_vgprs = if abilities.many_vgprs && rng.percent(50) { rng.pick(&[256, 256, 512, 960]) } else { 0 };
         Self {
             types,
+            crowded_vgprs,
             division: rng.percent(25),
             intrinsics: rng.percent(50),
             idioms: rng.percent(60),
@@ -148,6 +155,9 @@ impl<'a> Generator<'a> {
             self.aim_open_edge(block, last);
         }
         self.converged_statements();
+        if self.menu.crowded_vgprs > 0 && self.is_entry() {
+            self.crowd_vgprs();
+        }
         self.store_results();
         for _ in 0..if self.menu.gotos { self.rng.between(1, 3) } else { 0 } {
             self.add_goto(fuel, last);
@@ -176,7 +186,10 @@ impl<'a> Generator<'a> {
         if !self.is_entry() && self.rng.percent(85) {
             self.function.result = Some(self.rng.pick(&self.pool).0);
         }
-        if self.menu.tight_registers && self.is_entry() && self.callees.is_empty() && !self.menu.aggregates {
+        if self.menu.crowded_vgprs > 0 {
+            // Larger work-groups would leave a wave fewer VGPRs.
+            self.function.attributes.push("\"amdgpu-flat-work-group-size\"=\"1,128\"".into());
+        } else if self.menu.tight_registers && self.is_entry() && self.callees.is_empty() && !self.menu.aggregates {
             let (vgprs, sgprs) = (self.rng.pick(&[24, 28, 32, 48]), self.rng.pick(&[32, 40, 48, 96]));
             self.function.attributes.push(format!("\"amdgpu-num-vgpr\"=\"{vgprs}\""));
             self.function.attributes.push(format!("\"amdgpu-num-sgpr\"=\"{sgprs}\""));

@@ -68,9 +68,14 @@ impl Generator<'_> {
         } else {
             let loaded = self.variable(ty);
             template += &format!("$r = load {volatile}{}, {pointer}, align {align}", spell(ty));
-            self.emit(Some(loaded), &[index], template);
+            self.emit(Some(loaded), &[index], self.readable(&template));
             self.assign_to_any(loaded);
         }
+    }
+
+    /// Helper lanes store nothing, so they cannot read their output back.
+    fn readable(&self, text: &str) -> String {
+        if self.menu.helper_lanes { text.replace("%row.out", "%row.in") } else { text.into() }
     }
 
     /// The lane's own memory of some kind: its address, address space and size.
@@ -103,7 +108,7 @@ impl Generator<'_> {
                 let value = self.value(ty, false);
                 self.emit(None, &[index, value], format!("{address}\nstore {name} $1, ptr addrspace({space}) $tp"));
             } else {
-                let loaded = self.variable(ty);
+                let (loaded, address) = (self.variable(ty), self.readable(&address));
                 self.emit(Some(loaded), &[index], format!("{address}\n$r = load {name}, ptr addrspace({space}) $tp"));
                 self.assign_to_any(loaded);
             }
@@ -112,6 +117,7 @@ impl Generator<'_> {
 
     pub fn copy_memory(&mut self) {
         let [(to, to_space, _), (from, from_space, _)] = [self.own_memory(), self.own_memory()];
+        let from = self.readable(from);
         let (align, mask) = (self.rng.pick(&[1, 2, 4, 8]), self.rng.pick(&[0, 0, 15]));
         let [to_offset, from_offset] = [(); 2].map(|()| self.rng.below(16) & !(align - 1));
         let template = format!(

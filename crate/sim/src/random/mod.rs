@@ -30,6 +30,8 @@ pub struct Abilities {
     pub wave_size: u32,
     pub flat_pointers: bool,
     pub dpp: bool,
+    /// There are 1,024 VGPRs, and more 64-bit operations.
+    pub many_vgprs: bool,
 }
 
 /// A random program. It prints as IR text.

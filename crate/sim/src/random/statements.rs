@@ -294,11 +294,19 @@ impl Generator<'_> {
             9 if self.menu.ids => self.read_id(),
             10 | 11 if self.menu.images => self.access_image(),
             12 if self.menu.helper_lanes && self.rng.percent(20) => self.demote(),
+            13 if self.menu.crowded_vgprs > 0 && self.rng.percent(30) => self.crowd_vgprs(),
             _ => {
                 let fresh = self.expression(self.type_of(variable), uniform);
                 self.assign(variable, fresh);
             }
         }
+    }
+
+    /// Scatters what is live over the few VGPRs that it spares, and those above.
+    pub fn crowd_vgprs(&mut self) {
+        let taken = (0..self.menu.crowded_vgprs).step_by(4).filter(|_| !self.rng.percent(3));
+        let clobbers: Vec<_> = taken.map(|first| format!("~{{v[{first}:{}]}}", first + 3)).collect();
+        self.emit(None, &[], format!("call void asm sideeffect \"\", \"{}\"()", clobbers.join(",")));
     }
 
     fn call(&mut self) {

@@ -15,6 +15,8 @@ const HAZARDS: &str = "LLVM, GCNHazardRecognizer.cpp";
 const MODEL: &str = "LLVM, AMDGPUUsage, \"Memory Model\"";
 const ACO: &str = "Mesa, aco_insert_NOPs.cpp and README-ISA.md";
 const TABLES: &str = "LLVM's instruction definitions";
+const MSBS: &str = "LLVM, AMDGPULowerVGPREncoding.cpp";
+const V_NOPS: &str = "add `v_nop`, or move other vector ALU instructions between the two";
 const NOPS: &str = "add `s_nop`, or move other instructions between the two";
 
 macro_rules! rules {
@@ -32,7 +34,7 @@ rules! {
         WAIT_BEFORE_RETURN "WaitBeforeReturn", "wait for every load before a function returns", WAITCNT;
         WAIT_AFTER_GWS "WaitAfterGWS", "put `s_waitcnt lgkmcnt(0)` straight after it", "LLVM, SIISelLowering.cpp";
         WRITE_BACK "WriteBackNotAwaited", "wait for the write-back before the store that releases", MODEL;
-        LOAD_TO_LDS "LoadToLDS", "wait on `vmcnt` before touching the LDS that a load fills", WAITCNT;
+        LOAD_TO_LDS "LoadToLDS", "wait on the load's counter before touching the LDS that it fills", WAITCNT;
         STALE_CACHE "StaleCache", "invalidate after acquiring, or give the access a wider scope", MODEL;
         UNWRITTEN_CACHE "UnwrittenCache", "write the cache back before releasing, or give the store a wider scope", MODEL;
         STALE_VCCZ "StaleVCCZ", "refresh it with `s_mov_b64 vcc, vcc`, once no scalar load is in flight", WAITCNT;
@@ -78,6 +80,19 @@ rules! {
         VALU_READ_SGPR "VALUReadSGPR", "wait before the read with `depctr_sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)`", "LLVM, AMDGPUWaitSGPRHazards.cpp";
         CLAUSE_LENGTH "ClauseLength", "split the clause", "LLVM, SIInsertHardClauses.cpp";
 
+        XCNT "AddressTranslation", "wait on `xcnt` before the write", WAITCNT;
+        ATOMIC_REPLAY "AtomicReplay", "put `s_wait_xcnt 0` before the atomic", MODEL;
+        REPLAY_MODE "ReplayMode", "set bit 25 of MODE at the start of the kernel", "LLVM, SIFrameLowering.cpp";
+        EXPERT_MODE "ExpertScheduling", "wait with `depctr_va_vdst` or `depctr_vm_vsrc`", WAITCNT;
+        WMMA_COEXECUTION "WMMACoexecution", V_NOPS, HAZARDS;
+        TRANS_COEXECUTION "TransCoexecution", V_NOPS, HAZARDS;
+        GETREG_IDLE "GetregWaitIdle", "put `s_wait_alu 0` straight before it", HAZARDS;
+        SETREG_MODE "SetregMode", "put two `v_nop` before it", HAZARDS;
+        ASYNC_ARRIVE "AsyncBarrierArrive", "put `depctr_vm_vsrc(0)` straight before and after it", HAZARDS;
+        SCRATCH_BASE "ScratchBaseForwarding", "wait with `depctr_sa_sdst(0) depctr_va_sdst(0)`", HAZARDS;
+        SCRATCH_BASE_HIGH "ScratchBaseHigh", "read it with a 32-bit instruction", "LLVM, SIInstrInfo.cpp";
+        VGPR_MSB "VGPRMSB", "set the same high bits on every path, and zero before a call or return", MSBS;
+
         OVERLAP "DestinationOverlap", "give the result registers of its own", TABLES;
         INLINE_CONSTANT "InlineConstant", "put the constant in a register", "LLVM, GCNFeatures.td";
         DOT_OP_SEL "DotOpSel", "move the halves into place first", "LLVM, GCNSubtarget.h";
@@ -97,6 +112,13 @@ rules! {
         POINT_SAMPLE "PointSampleOvertakes", "wait for the first sample, or use other registers", WAITCNT;
         PARTIAL_FORWARDING_PAST_BRANCH "VALUPartialForwardingPastBranch", "wait with `depctr_va_vdst(0)`", HAZARDS;
         DEALLOC_NOP "DeallocVGPRs", "put `s_nop 0` before the message", WAITCNT;
+        WMMA_COEXECUTION_LATER "WMMACoexecutionLater", V_NOPS, "LLVM pull requests 183573, 186269 and 203658, and issue 222932";
+        TRANS_COEXECUTION_VOPD "TransCoexecutionVOPD", V_NOPS, "AMD, CDNA5 Instruction Set Architecture, 5.7.2";
+        EXPERT_MODE_LATER "ExpertSchedulingLater", "wait with `depctr_va_vdst` or `depctr_vm_vsrc`", "LLVM after release 22, SIInsertWaitcnts.cpp";
+        INITIAL_VMEM "InitialVMEM", "start with `v_nop` and a `global_prefetch_b8`", "LLVM pull requests 208467 and 210874";
+        SETREG_THEN_MSB "SetregThenVGPRMSB", NOPS, MSBS;
+        TENSOR_DRAIN "TensorDrain", "put `s_wait_tensorcnt 10` between the two", "LLVM after release 22, GCNHazardRecognizer.cpp";
+        PERM_PK16 "PermPk16", "put `v_nop` straight after it", "LLVM after release 22, GCNHazardRecognizer.cpp";
         SGPR_TO_VMEM_GFX6 "VALUWriteSGPRVMEMReadGfx6", NOPS, ACO;
         M0_READ_GFX6 "SALUWriteM0Gfx6", NOPS, ACO;
         VSKIP "SetregVskip", NOPS, ACO;

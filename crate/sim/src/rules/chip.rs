@@ -19,6 +19,9 @@ pub(crate) struct Chip {
     pub is_10_1: bool,
     pub is_11_0: bool,
     pub is_11_5: bool,
+    /// gfx1250 and gfx1251, of which the second has the slower matrix unit.
+    pub is_12_5: bool,
+    pub is_1251: bool,
     /// Point samples take a short cut past filtered ones.
     pub has_point_sampler: bool,
     /// The code may hold LDS direct loads. Their hazards cost much to follow, so they are left out otherwise.
@@ -43,6 +46,8 @@ impl Chip {
             is_10_1: (Gfx1010..=Gfx1011).contains(&set),
             is_11_0: set == Gfx11,
             is_11_5,
+            is_12_5: name.starts_with("gfx125"),
+            is_1251: name == "gfx1251",
             has_point_sampler: is_11_5 && name != "gfx1153",
             has_lds_direct: false,
         }

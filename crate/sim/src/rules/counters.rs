@@ -16,6 +16,8 @@ pub(super) enum Counter {
     Lds,
     Scalar,
     Export,
+    Async,
+    Tensor,
 }
 
 /// Of the instructions on one counter, those in one queue finish in order.
@@ -29,6 +31,8 @@ pub(super) enum Queue {
     Parameter,
     LdsDirect,
     StoreData,
+    /// Asynchronous stores, which do not keep order with the loads on their counter.
+    FromLds,
 }
 
 impl Counter {
@@ -56,7 +60,11 @@ impl Counter {
             12 => ["loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt", "expcnt"],
             _ => ["vmcnt", "vscnt", "vmcnt", "vmcnt", "lgkmcnt", "lgkmcnt", "expcnt"],
         };
-        names[self as usize]
+        match self {
+            Self::Async => "asynccnt",
+            Self::Tensor => "tensorcnt",
+            _ => names[self as usize],
+        }
     }
 }
 
@@ -66,6 +74,7 @@ pub(super) fn vector_unit(step: &Step) -> Counter {
         _ if step.is(Traits::BVH) => Counter::Bvh,
         _ if step.is(Traits::SAMPLER | Traits::GATHER) => Counter::Sample,
         op::GLOBAL_INV => Counter::Load,
+        _ if step.is_async() => Counter::Async,
         _ if step.is(Traits::LOAD) || !step.writes.is_empty() => Counter::Load,
         _ => Counter::Store,
     }
@@ -95,7 +104,8 @@ pub(super) fn waited_counts(step: &Step, chip: &Chip) -> SmallVec<[(Counter, u8)
         (op::S_WAITCNT, 11) => &[(Export, field(0, 3)), (Lds, field(4, 6)), (Load, field(10, 6))],
         // gfx12 takes the old instruction for a wait on everything.
         (op::S_WAITCNT | op::S_WAIT_IDLE, _) => {
-            return [Load, Store, Sample, Bvh, Lds, Scalar, Export].into_iter().map(|counter| (counter, 0)).collect();
+            let all = [Load, Store, Sample, Bvh, Lds, Scalar, Export, Async, Tensor];
+            return all.into_iter().map(|counter| (counter, 0)).collect();
         }
         (op::S_WAITCNT_VMCNT | op::S_WAIT_LOADCNT, _) => &[(Load, field(0, 6))],
         (op::S_WAITCNT_LGKMCNT | op::S_WAIT_DSCNT, _) => &[(Lds, field(0, 6))],
@@ -104,6 +114,8 @@ pub(super) fn waited_counts(step: &Step, chip: &Chip) -> SmallVec<[(Counter, u8)
         (op::S_WAIT_SAMPLECNT, _) => &[(Sample, field(0, 6))],
         (op::S_WAIT_BVHCNT, _) => &[(Bvh, field(0, 3))],
         (op::S_WAIT_KMCNT, _) => &[(Scalar, field(0, 5))],
+        (op::S_WAIT_ASYNCCNT, _) => &[(Async, field(0, 6))],
+        (op::S_WAIT_TENSORCNT, _) => &[(Tensor, field(0, 6))],
         (op::S_WAIT_LOADCNT_DSCNT, _) => &[(Load, field(8, 6)), (Lds, field(0, 6))],
         (op::S_WAIT_STORECNT_DSCNT, _) => &[(Store, field(8, 6)), (Lds, field(0, 6))],
         _ => &[],

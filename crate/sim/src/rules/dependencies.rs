@@ -12,9 +12,9 @@ use crate::machine::step::Step;
 /// The fields of `s_waitcnt_depctr`.
 pub(super) const SA_SDST: u32 = 1;
 pub(super) const VA_VCC: u32 = 1 << 1;
-const VM_VSRC: u32 = 7 << 2;
+pub(super) const VM_VSRC: u32 = 7 << 2;
 pub(super) const VA_SDST: u32 = 7 << 9;
-const VA_VDST: u32 = 15 << 12;
+pub(super) const VA_VDST: u32 = 15 << 12;
 
 /// An open hazard. Counts are of what has been executed since it opened.
 #[derive(Clone, Copy, PartialEq, Eq)]

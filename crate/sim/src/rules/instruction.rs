@@ -1,6 +1,6 @@
 //! The rules that a single instruction can break, and that an assembler lets pass.
 
-use gfxc_isa::{File, Format, Inst, Operand, Role, Traits, op};
+use gfxc_isa::{File, Format, Inst, Operand, Reg, Role, Traits, op};
 
 use super::catalogue::*;
 use super::{Breach, Chip};
@@ -17,8 +17,13 @@ pub(crate) fn check_instruction(step: &Step, chip: &Chip, vgprs: u16, out: &mut 
     let is_scalar_f16 = name.starts_with("v_s_") && name.ends_with("f16") && step.size == 8;
     let selects_halves = inst.mods.op_sel != 0 || inst.mods.op_sel_hi & 3 != 3;
     let is_packed_dot = step.is(Traits::DOT) && step.format == Format::Vop3p;
-    let longest_clause = if chip.gfx() == 10 { 63 } else { 32 };
-    let rows: [(&'static Rule, bool, &str); 13] = [
+    let longest_clause = if chip.gfx() == 10 || chip.is_12_5 { 63 } else { 32 };
+    let rows: [(&'static Rule, bool, &str); 14] = [
+        (
+            &SCRATCH_BASE_HIGH,
+            step.format.is_salu() && name.ends_with("64") && step.source(0) == Some(Reg::FLAT_SCRATCH_BASE_HI),
+            "a 64-bit scalar instruction misreads the high half of the scratch base",
+        ),
         (
             &VOPD_PARITY,
             chip.gfx() == 11 && has_sources_of_one_parity(inst),

@@ -6,11 +6,14 @@
 
 pub(crate) mod catalogue;
 mod chip;
+mod coexecution;
 mod counters;
 mod dependencies;
 mod instruction;
 mod matrix;
 mod scalar_writes;
+mod sequences;
+mod sources;
 mod wait_states;
 mod waits;
 
@@ -57,6 +60,9 @@ pub(crate) struct Tracker {
     recent: wait_states::Recent,
     open: dependencies::Open,
     scalar_writes: scalar_writes::ScalarWrites,
+    coexecution: coexecution::Running,
+    sequences: sequences::Open,
+    sources: sources::InUse,
 }
 
 impl Tracker {
@@ -64,6 +70,8 @@ impl Tracker {
     pub fn at_launch(address: u64, chip: &Chip) -> Self {
         let mut tracker = Self::default();
         tracker.open.start_wave(address, chip);
+        tracker.sequences.start_wave(chip);
+        tracker.sources.start_wave(chip);
         tracker
     }
 
@@ -88,6 +96,13 @@ impl Tracker {
             self.open.observe(step, chip, out);
             self.scalar_writes.observe(step, chip, out);
         }
+        if chip.gfx() >= 12 {
+            self.sources.observe(step, chip, out);
+        }
+        if chip.is_12_5 {
+            self.coexecution.observe(step, chip, out);
+            self.sequences.observe(step, out);
+        }
     }
 
     /// At a call or return whose other side we will not see.
@@ -101,6 +116,9 @@ impl Tracker {
             | self.recent.unite(&other.recent)
             | self.open.unite(&other.open)
             | self.scalar_writes.unite(&other.scalar_writes)
+            | self.coexecution.unite(&other.coexecution)
+            | self.sequences.unite(&other.sequences)
+            | self.sources.unite(&other.sources)
     }
 }
 

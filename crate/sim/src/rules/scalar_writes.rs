@@ -1,5 +1,5 @@
 //! Two hazards in which the vector ALU reads an SGPR, something writes it, and the next reader may get the old value:
-//! VALUMaskWrite on gfx11 in wave64, and VALUReadSGPR on gfx12.
+//! VALUMaskWrite on gfx11 in wave64, and VALUReadSGPR on gfx12 before gfx12.5.
 
 use gfxc_isa::{Format, Operand, Reg, Traits, Type, op};
 
@@ -37,12 +37,12 @@ pub(super) struct ScalarWrites {
 
 impl ScalarWrites {
     pub fn assume_all_read(&mut self, chip: &Chip) {
-        self.watched = if chip.gfx() == 12 { GENERAL } else { 0 };
+        self.watched = if chip.gfx() == 12 && !chip.is_12_5 { GENERAL } else { 0 };
     }
 
     pub fn observe(&mut self, step: &Step, chip: &Chip, out: &mut Vec<Breach>) {
         match chip.gfx() {
-            12 => self.valu_read_sgpr(step, out),
+            12 if !chip.is_12_5 => self.valu_read_sgpr(step, out),
             11 if matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_SETPC_B64) => *self = Self::default(),
             11 if chip.is_wave64 => self.valu_mask_write(step, out),
             _ => {}

@@ -190,7 +190,10 @@ fn after_store(first: &Step, then: &Step, chip: &Chip) -> Need {
 fn adjacent(first: &Step, then: &Step, chip: &Chip) -> Need {
     if chip.gfx() > 10 {
         let deallocates = then.inst.op == op::S_SENDMSG && then.immediate() == MSG_DEALLOC_VGPRS;
-        return strictest(&[(&DEALLOC_NOP, deallocates, 1)]);
+        return strictest(&[
+            (&DEALLOC_NOP, deallocates && !chip.is_12_5, 1),
+            (&SETREG_THEN_MSB, then.inst.op == op::S_SET_VGPR_MSB && first.sets_mode(), 1),
+        ]);
     }
     let is_odd_buffer_access = matches!(then.format, Format::Mubuf | Format::Mtbuf) && then.inst.mods.offset & 6 != 0;
     let writes_exec = || first.format.is_salu() && first.writes_any(&[Reg::EXEC]);

@@ -124,6 +124,13 @@ impl Waits {
                 self.in_flight.retain(|access| access.counter != counter || access.followers < count);
             }
         }
+        if step.inst.op == op::S_BARRIER_WAIT {
+            // The answer to a signal has come by the time that its barrier completes.
+            let is_answer = |signal: &Rc<Step>| {
+                signal.inst.op == op::S_BARRIER_SIGNAL_ISFIRST && signal.immediate() == step.immediate()
+            };
+            self.in_flight.retain(|access| !access.step.as_ref().is_some_and(is_answer));
+        }
         for access in &self.in_flight {
             if let Some((rule, what)) = access.conflict(step, chip) {
                 out.push(Breach::new(rule, access.address(), step, what));
@@ -167,6 +174,17 @@ impl Waits {
             _ if matches!(step.inst.op, op::GLOBAL_WB | op::GLOBAL_WBINV) => {
                 start(Counter::Store, Queue::Main, &mut [Claim::WritesBack].into_iter());
             }
+            _ if step.is_prefetch() => {}
+            _ if step.is_tensor() => start(Counter::Tensor, Queue::Main, &mut writes(&footprint.written).into_iter()),
+            Format::Ds if step.is_async() => {
+                start(Counter::Async, Queue::Main, &mut std::iter::empty());
+                // Waves may wait at that barrier for the loads before it, rather than on the counter.
+                self.in_flight.retain(|access| access.counter != Counter::Async || access.queue != Queue::Main);
+            }
+            _ if step.is_async() => {
+                let queue = if step.inst.op.name().contains("from_lds") { Queue::FromLds } else { Queue::Main };
+                start(Counter::Async, queue, &mut writes(&footprint.written).into_iter());
+            }
             Format::Flat => {
                 let queue = if chip.gfx() < 10 && footprint.touches_lds { Queue::Unordered } else { Queue::Main };
                 start(vector_unit(step), queue, &mut fills().chain(writes(in_memory)));
@@ -201,7 +219,7 @@ impl Waits {
                 op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 | op::S_GET_BARRIER_STATE => {
                     start(Counter::Scalar, Queue::Unordered, &mut fills())
                 }
-                op::S_BARRIER_SIGNAL_ISFIRST => {
+                op::S_BARRIER_SIGNAL_ISFIRST | op::S_BARRIER_LEAVE => {
                     start(Counter::Scalar, Queue::Unordered, &mut [Claim::Fills(Reg::SCC)].into_iter())
                 }
                 _ => {}
@@ -260,7 +278,7 @@ impl Waits {
     /// The load into LDS that has yet to fill `place`.
     pub fn load_filling(&self, place: Place) -> Option<u64> {
         let fills = |access: &&InFlight| {
-            access.counter == Counter::Load
+            matches!(access.counter, Counter::Load | Counter::Async | Counter::Tensor)
                 && matches!(&access.claim, Claim::Writes(places) if places.binary_search(&place).is_ok())
         };
         self.in_flight.iter().find(fills)?.address()

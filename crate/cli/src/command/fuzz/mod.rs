@@ -85,6 +85,7 @@ pub fn run(flags: Flags) -> Result<()> {
                 wave_size,
                 flat_pointers: triple == HSA,
                 dpp: !["gfx6", "gfx7"].iter().any(|old| cpu.starts_with(old)),
+                many_vgprs: cpu.starts_with("gfx125"),
             },
         );
         if only_print {

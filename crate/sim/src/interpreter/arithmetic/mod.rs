@@ -75,6 +75,11 @@ impl Interpreter<'_> {
                 out.extend(operand(0));
                 out[start..][..operand(1).len()].copy_from_slice(operand(1));
             }
+            Op::Cast(CastOp::AddrSpaceCast) => {
+                for &pointer in operand(0) {
+                    out.push(self.cast_pointer(pointer, source, inst.ty, lane)?);
+                }
+            }
             Op::Freeze if inst.ty.is_aggregate() => out.extend(operand(0)),
             Op::Intrinsic(intrinsic) if self.on_whole_values(frame, body, inst, intrinsic, lane, out)? => {}
             _ => {
@@ -113,7 +118,6 @@ impl Interpreter<'_> {
             Op::Freeze if a.is_poison() => Scalar::unknown(to),
             Op::Freeze => a,
             Op::PtrAdd => self.offset_pointer(a, b, flags, to, width_of(body.ty(inst.args[1]))),
-            Op::Cast(CastOp::AddrSpaceCast) => self.cast_pointer(a, source, inst.ty)?,
             Op::Cast(op @ (CastOp::FpTrunc | CastOp::FpExt | CastOp::FpToSi | CastOp::FpToUi)) => {
                 rules().cast(op, a, Format::of(inst.ty).ok_or(to))
             }
@@ -242,16 +246,24 @@ impl Interpreter<'_> {
         if wraps || matches!(pointer.note, Note::Address(object) if strays(object)) { Scalar::POISON } else { moved }
     }
 
-    pub(crate) fn cast_pointer(&mut self, pointer: Scalar, from: Type, to: Type) -> Result<Scalar, Stop> {
+    pub(crate) fn cast_pointer(&mut self, pointer: Scalar, from: Type, to: Type, lane: usize) -> Result<Scalar, Stop> {
         if pointer.undefined != 0 {
             return Ok(Scalar::POISON);
         }
         let aperture = |space| if space == space::LOCAL { layout::SHARED_APERTURE } else { layout::PRIVATE_APERTURE };
+        let holds_lane = self.subject.target.has(gfxc_isa::Features::GLOBAL_SCRATCH_ADDRESSES);
         let is_wide = |space| matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT);
         let bits = match (from.address_space().unwrap_or(0), to.address_space().unwrap_or(0)) {
             (space::LOCAL | space::PRIVATE, space::FLAT) if pointer.bits == ones(32) => 0,
+            (space::PRIVATE, space::FLAT) if holds_lane => {
+                layout::flat_private(self.first_thread + lane as u32, pointer.bits as u32).into()
+            }
             (space @ (space::LOCAL | space::PRIVATE), space::FLAT) => pointer.bits | u128::from(aperture(space)),
             (space::FLAT, space::LOCAL | space::PRIVATE) if pointer.bits == 0 => ones(32),
+            (space::FLAT, space::PRIVATE) if holds_lane => match layout::private_in_flat(pointer.bits as u64) {
+                Some((thread, offset)) if thread == self.first_thread + lane as u32 => offset.into(),
+                _ => return Ok(Scalar::POISON),
+            },
             (space::FLAT, space @ (space::LOCAL | space::PRIVATE))
                 if pointer.bits as u64 >> 32 != aperture(space) >> 32 =>
             {

@@ -8,12 +8,12 @@ pub(super) mod frame;
 mod order;
 pub(super) mod plan;
 
-use gfxc_ir::{Body, Const, FuncId, Inst, Op, Value};
+use gfxc_ir::{Body, CastOp, Const, FuncId, Inst, Op, Value};
 
 use super::invent::is_in_range;
 use super::target::mode;
 use super::value::{Scalar, scalar_count, width_of};
-use super::{Comparison, Interpreter, Wave};
+use super::{Comparison, Interpreter, State, Wave};
 use crate::Stop;
 use crate::float::Format;
 use crate::hardware::bits::ones;
@@ -34,6 +34,7 @@ impl<'a> Interpreter<'a> {
 
     pub(crate) fn step(&mut self, wave: &mut Wave) -> Result<(), Stop> {
         self.spend(WORK_PER_STEP)?;
+        self.first_thread = wave.accessor.thread.into();
         let body = self.body(wave.frame().function);
         if wave.frame().active == 0 {
             return self.next_turn(wave, body);
@@ -67,6 +68,10 @@ impl<'a> Interpreter<'a> {
             _ if self.touch_memory(wave, body, inst, &mut results)? => {}
             _ => self.evaluate_lanes(wave.frame(), body, value, lanes, &mut results)?,
         }
+        if wave.state == State::Polling {
+            wave.state = State::Sleeping;
+            return Ok(());
+        }
         if let Some(range) = inst.range() {
             let is_outside =
                 |scalar: &&mut Scalar| scalar.known().is_some_and(|bits| !is_in_range(bits, range, width_of(inst.ty)));
@@ -85,7 +90,7 @@ impl<'a> Interpreter<'a> {
         Ok(())
     }
 
-    /// A lane with the same operands as the one before it gets the same result.
+    /// A lane with the same operands as the one before it gets the same result, unless that is an address of its own.
     fn evaluate_lanes(
         &mut self,
         frame: &Frame,
@@ -95,10 +100,12 @@ impl<'a> Interpreter<'a> {
         out: &mut Vec<Scalar>,
     ) -> Result<(), Stop> {
         let mut last: Option<(usize, std::ops::Range<usize>)> = None;
+        let may_share = body[value].op != Op::Cast(CastOp::AddrSpaceCast) || body.ty(value).element_bits() > 64;
         for lane in Lanes(lanes) {
             match &last {
                 Some((other, result))
-                    if body[value].args.iter().all(|&own| frame.get(own, lane) == frame.get(own, *other)) =>
+                    if may_share
+                        && body[value].args.iter().all(|&own| frame.get(own, lane) == frame.get(own, *other)) =>
                 {
                     out.extend_from_within(result.clone())
                 }

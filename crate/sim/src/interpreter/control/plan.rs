@@ -108,14 +108,19 @@ fn feeding(
 /// Front ends often load floats as integers, and cast them or pass them through LDS to a matrix product.
 fn loaded_floats(body: &Body) -> Vec<Option<Type>> {
     let (mut types, mut cast) = (vec![None; body.values.len()], Vec::new());
-    let factor = body
-        .insts()
-        .find(|&value| is_matrix_intrinsic(name_of(body, value)))
-        .map(|product| body.ty(body[product].args[0]).element());
+    let factor = body.insts().find(|&value| is_matrix_intrinsic(name_of(body, value))).map(|product| {
+        // A WMMA may start with a flag or a format.
+        let operands = &body[product].args;
+        let is_flag = name_of(body, product).contains("wmma") && !body.ty(operands[0]).is_vector();
+        body.ty(operands[usize::from(is_flag)]).element()
+    });
     for value in body.insts() {
         let inst = &body[value];
         if inst.op == Op::Cast(CastOp::Bitcast) && Format::of(inst.ty).is_some() {
             cast.push((inst.args[0], inst.ty.element()));
+        } else if name_of(body, value).contains("async.to.lds") {
+            let element = factor.map(|element| if element.is_float() { element } else { Type::Half });
+            types[index(value)] = element.filter(|element| element.bits() == 16).map(|element| element.vector_of(2));
         } else if inst.ty.element().is_int() && inst.ty.is_vector() && inst.ty.bits().is_multiple_of(32) {
             let element = factor.map(|element| if element.is_float() { element } else { Type::Half });
             types[index(value)] = element

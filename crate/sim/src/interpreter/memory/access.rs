@@ -1,6 +1,7 @@
 //! Instructions that touch memory: where a pointer lands, and what is loaded, stored or copied there.
 
 use gfxc_ir::{Access, AccessFlags, Body, Flags, Inst, Intrinsic, Op, Range, Scope, Type, space};
+use gfxc_isa::Features;
 
 use super::atomic::Change;
 use super::part::{Part, decode, encode, stored_bytes};
@@ -196,7 +197,13 @@ impl Interpreter<'_> {
             return Err(undefined("an address is poison or undefined"));
         }
         let address = pointer.bits as u64;
+        let in_scratch = self.private_in_flat(address).filter(|_| usage.space == space::FLAT);
+        let thread = in_scratch.map_or(u32::from(wave.accessor.thread) + lane as u32, |(thread, _)| thread);
+        if in_scratch.is_some() && thread / 32 != u32::from(wave.accessor.thread) / 32 {
+            return Err(not_modelled("an access to another wave's private memory"));
+        }
         let (space, address) = match (usage.space, address & !(u32::MAX as u64)) {
+            _ if in_scratch.is_some() => (space::PRIVATE, in_scratch.map_or(0, |(_, offset)| offset.into())),
             (space::FLAT, layout::SHARED_APERTURE) => (space::LOCAL, address as u32 as u64),
             (space::FLAT, layout::PRIVATE_APERTURE) => (space::PRIVATE, address as u32 as u64),
             (space::CONSTANT_32BIT, _) => (space::GLOBAL, address | self.high_address_bits()),
@@ -209,7 +216,7 @@ impl Interpreter<'_> {
         }
         let key = match space {
             space::LOCAL => LDS_KEYS | u64::from(wave.accessor.group.first_thread) << 32 | address,
-            space::PRIVATE => PRIVATE_KEYS | (u64::from(wave.accessor.thread) + lane as u64) << 32 | address,
+            space::PRIVATE => PRIVATE_KEYS | u64::from(thread) << 32 | address,
             _ => address,
         };
         let (content, owner) = match pointer.note {
@@ -241,7 +248,20 @@ impl Interpreter<'_> {
         };
         self.has_written_shared |= writes && space != space::PRIVATE;
         let is_dropped = writes && space != space::PRIVATE && wave.live >> lane & 1 == 0;
+        let (dropped, mut bytes) =
+            (&mut self.outcome.memory.dropped, (key..).take(size as usize).map(|key| (thread, key)));
+        if is_dropped {
+            dropped.extend(bytes);
+        } else if !writes && !dropped.is_empty() && bytes.any(|byte| dropped.contains(&byte)) {
+            // A compiler may forward the value or load the old one, and the lane's path depends on which.
+            return Err(not_modelled("a helper lane's load of what it would have stored"));
+        }
         Ok((!is_dropped).then_some(Location { key, content, owner }))
+    }
+
+    /// On gfx12.5, the thread and the offset that a flat address stands for, if it is private.
+    pub(crate) fn private_in_flat(&self, address: u64) -> Option<(u32, u32)> {
+        layout::private_in_flat(address).filter(|_| self.subject.target.has(Features::GLOBAL_SCRATCH_ADDRESSES))
     }
 
     fn check_input_address(&mut self, space: u32, address: u64, size: u64, named: u32) -> Result<Content, Stop> {
@@ -343,12 +363,9 @@ impl Interpreter<'_> {
         let mut parts = vec![Part::known(0); from.size as usize];
         if let Some(location) = self.locate(wave, lane, from)? {
             for offset in (0..from.size).step_by(4) {
-                self.outcome.memory.invent(
-                    location.plus(offset),
-                    Type::Int(8 * (from.size - offset).min(4) as u32),
-                    None,
-                    self.inventor,
-                );
+                let bits = 8 * (from.size - offset).min(4) as u32;
+                let ty = self.invented_type.filter(|ty| ty.bits() == bits).unwrap_or(Type::Int(bits));
+                self.outcome.memory.invent(location.plus(offset), ty, None, self.inventor);
             }
             self.outcome.memory.read(location, &wave.accessor(lane, self.clock, false), &mut parts)?;
         }

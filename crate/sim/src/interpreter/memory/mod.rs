@@ -7,7 +7,7 @@ mod stack;
 mod variadic;
 
 use gfxc_ir::{FuncId, Range, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::invent::Inventor;
 use super::value::{Note, Scalar};
@@ -166,6 +166,10 @@ pub(crate) struct Memory {
     /// For each work-group, when it last released its writes to the others.
     pub released: Vec<u32>,
     pub has_unacquired_read: bool,
+    /// For each byte that asynchronous copies may not have filled yet, how many of them.
+    pub unfilled: FxHashMap<u64, u32>,
+    /// The threads and bytes of the stores that helper lanes have left out.
+    pub dropped: FxHashSet<(u32, u64)>,
 }
 
 impl Default for Memory {
@@ -176,6 +180,8 @@ impl Default for Memory {
             rivals: FxHashMap::default(),
             released: Vec::new(),
             has_unacquired_read: false,
+            unfilled: FxHashMap::default(),
+            dropped: FxHashSet::default(),
         }
     }
 }
@@ -221,6 +227,9 @@ impl Memory {
         if layout::HOST_CALLS.contains(&location.key) {
             parts.iter_mut().zip(location.key..).for_each(|(part, address)| *part = Part::known(host_byte(address)));
             return Ok(());
+        }
+        if !self.unfilled.is_empty() && (location.key..).take(parts.len()).any(|key| self.unfilled.contains_key(&key)) {
+            return Err(Stop::Fault("LDS is read before the wait for the copy that fills it".into()));
         }
         let mut races = false;
         self.cells.visit(location.key, parts.len(), |index, cell| {

@@ -22,7 +22,7 @@ impl Interpreter<'_> {
         self.locate(wave, lane, usage)?.ok_or_else(|| not_modelled("a `va_list` in a buffer"))
     }
 
-    /// Stores the arguments in the new frame, and returns the list. Each argument has its lanes' scalars in turn.
+    /// Stores the arguments in the new frame, and returns their private address. Each argument has its lanes' scalars in turn.
     pub(crate) fn pack_variadic_arguments(
         &mut self,
         wave: &mut Wave,
@@ -39,7 +39,7 @@ impl Interpreter<'_> {
             }
             slot.bits += u128::from(self.slot_size(ty));
         }
-        self.cast_pointer(start, Type::Ptr(space::PRIVATE), LIST)
+        Ok(start)
     }
 
     /// `va_start`, `va_copy` or `va_arg`.
@@ -58,7 +58,9 @@ impl Interpreter<'_> {
         }
         let mut next = Vec::new();
         match inst.op {
-            Op::Intrinsic(Intrinsic::VaStart) => next.push(wave.frame().variadic_arguments),
+            Op::Intrinsic(Intrinsic::VaStart) => {
+                next.push(self.cast_pointer(wave.frame().variadic_arguments, Type::Ptr(space::PRIVATE), LIST, lane)?)
+            }
             _ => self.load(lists[lists.len() - 1], &accessor, LIST, None, &mut next)?,
         }
         if inst.op == Op::VaArg {

@@ -11,7 +11,7 @@ use crate::interpreter::memory::Location;
 use crate::interpreter::memory::access::Use;
 use crate::interpreter::memory::atomic::Change;
 use crate::interpreter::memory::part::Part;
-use crate::interpreter::value::{Note, Scalar, ones, regroup, to_pieces, width_of};
+use crate::interpreter::value::{Note, Scalar, regroup, to_pieces, width_of};
 use crate::interpreter::{Interpreter, Wave, not_modelled};
 
 /// One lane's access through a descriptor.
@@ -32,7 +32,7 @@ impl Interpreter<'_> {
     pub(crate) fn descriptor(&self, scalars: &[Scalar], width: u32) -> Result<Descriptor, Stop> {
         let bits = regroup(scalars, width, 128, 1).next().unwrap_or(Scalar::POISON).decide("a buffer descriptor")?;
         let words = [0, 1, 2, 3].map(|index| (bits >> (32 * index)) as u32);
-        Ok(Descriptor { words, generation: self.subject.target.generation() as u32 })
+        Ok(Descriptor::new(words, &self.subject.target))
     }
 
     pub(crate) fn locate_in_buffer(
@@ -81,10 +81,8 @@ impl Interpreter<'_> {
             let base = Some(operand(0)[0])
                 .filter(|base| !matches!(base.note, Note::Address(_)))
                 .ok_or_else(|| not_modelled("a buffer over a variable"))?;
-            let bits = base.decide("a buffer's base")? & ones(48)
-                | number(1)? << 48
-                | (number(2)? & ones(32)) << 64
-                | number(3)? << 96;
+            let fields = [base.decide("a buffer's base")?, number(1)?, number(2)?, number(3)?];
+            let bits = Descriptor::made_of(fields.map(|field| field as u64), &self.subject.target).bits();
             out.push(if inst.ty == Type::Ptr(space::BUFFER_FAT) {
                 self.fat_pointer(Scalar::exact(bits))?
             } else {

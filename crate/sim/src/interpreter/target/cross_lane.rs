@@ -1,11 +1,11 @@
 //! Intrinsics whose result depends on other lanes.
 
-use gfxc_ir::{Body, Flags, FloatPred, Inst, IntPred, Type, Value, space};
+use gfxc_ir::{Body, Flags, FloatPred, Inst, IntPred, Type, Value};
 
 use crate::Stop;
 
 use crate::hardware::lanes::{
-    Lanes, dpp_source, dpp_writes, dpp8_source, permlane_source, permute_bits, swizzle_source, transposed_source,
+    Lanes, Shuffle, Transposition, dpp_source, dpp_writes, dpp8_source, permlane_source, permute_bits, swizzle_source,
     whole_quads,
 };
 use crate::interpreter::arithmetic::real::Rules;
@@ -171,14 +171,21 @@ impl Interpreter<'_> {
             "ds.permute" => Lanes(lanes).try_fold(Source::Zero, |received, from| {
                 addressed(from).map(|to| if to == lane { Source::Operand(1, from) } else { received })
             })?,
-            _ => return Ok(None),
+            _ => match Shuffle::named(name) {
+                Some(shuffle) => {
+                    let from = shuffle.source(uniform(1)? as u64, uniform(2)? as u64, lane);
+                    from.map_or(Source::Unknown, |from| fetch(0, from, Source::Unknown))
+                }
+                None => return Ok(None),
+            },
         }))
     }
 
-    /// Each lane reads at its own address, and the elements, `width` bits each, are dealt out across 16 lanes.
+    /// Each lane reads at its own address, and the elements, `width` bits each, are dealt out across the lanes.
     pub(super) fn read_transposed(
         &mut self,
         wave: &Wave,
+        body: &Body,
         inst: &Inst,
         width: u32,
         out: &mut Vec<Scalar>,
@@ -187,19 +194,21 @@ impl Interpreter<'_> {
         if frame.active != ones(self.lane_count() as u32) as u64 {
             return Err(not_modelled("a transposing read with some lanes off"));
         }
+        let pattern = Transposition::new(width, &self.subject.target);
+        let pattern = pattern.ok_or_else(|| not_modelled("this processor's transposing loads"))?;
+        let space = body.ty(inst.args[0]).address_space().unwrap_or(0);
+        let align = if inst.ty.bits() == 96 && self.lane_count() == 32 { 4 } else { 8 };
         let mut rows = Vec::new();
         for lane in Lanes(frame.active) {
             let (pointer, size, mut own) =
                 (frame.scalar(inst.args[0], lane), u64::from(inst.ty.bits() / 8), Vec::new());
-            if let Some(location) =
-                self.locate(wave, lane, Use { pointer, space: space::LOCAL, size, align: 8, writes: false })?
-            {
+            if let Some(location) = self.locate(wave, lane, Use { pointer, space, size, align, writes: false })? {
                 self.load(location, &wave.accessor(lane, self.clock, false), inst.ty, None, &mut own)?;
             }
             rows.extend(regroup(&own, width_of(inst.ty), width, count));
         }
         for lane in Lanes(frame.active) {
-            let sources = (0..count).map(|item| transposed_source(count, lane, item));
+            let sources = (0..count).map(|item| pattern.source(count, lane, item));
             let column: Vec<_> = sources.map(|(from, item)| rows[from * count + item]).collect();
             out.extend(regroup(&column, width, width_of(inst.ty), inst.ty.lanes() as usize));
         }
@@ -220,6 +229,11 @@ fn by_lane_number(wave: &Wave, inst: &Inst, name: &str, lane: usize, lanes: u64)
     Ok(Some(match name {
         "mbcnt.lo" => count_below(0),
         "mbcnt.hi" => count_below(32),
+        "permlane.idx.gen" => {
+            let size = frame.uniform(inst.args[1])? as u64;
+            let from = known(0).and_then(|index| Shuffle::Broadcast.source(index as u64, size, lane));
+            from.map_or(Scalar::unknown(32), |from| Scalar::exact(4 * from as u128))
+        }
         "inverse.ballot" => Scalar::exact(frame.uniform(inst.args[0])? >> lane & 1),
         "live.mask" => Scalar::exact((wave.live >> lane & 1).into()),
         // It may be evaluated at any point, so only a lane that never dies has a sure answer.

@@ -13,8 +13,14 @@ use crate::interpreter::control::frame::Frame;
 use crate::interpreter::value::{Note, Scalar, from_pieces, to_pieces, width_of};
 
 /// Intrinsics that are defined as one instruction. `#` stands for the first operand's type.
-const INSTRUCTIONS: [(&str, &str); 48] = [
+const INSTRUCTIONS: [(&str, &str); 61] = [
+    ("add.max.i32", "add_max_i32"),
+    ("add.max.u32", "add_max_u32"),
+    ("add.min.i32", "add_min_i32"),
+    ("add.min.u32", "add_min_u32"),
     ("alignbyte", "alignbyte_b32"),
+    ("ashr.pk.i8.i32", "ashr_pk_i8_i32"),
+    ("ashr.pk.u8.i32", "ashr_pk_u8_i32"),
     ("bitop3", "bitop3_#"),
     ("cubeid", "cubeid_f32"),
     ("cubema", "cubema_f32"),
@@ -47,12 +53,19 @@ const INSTRUCTIONS: [(&str, &str); 48] = [
     ("mulhi.i24", "mul_hi_i32_i24"),
     ("mulhi.u24", "mul_hi_u32_u24"),
     ("perm", "perm_b32"),
+    ("pk.add.max.i16", "add_max_i16"),
+    ("pk.add.max.u16", "add_max_u16"),
+    ("pk.add.min.i16", "add_min_i16"),
+    ("pk.add.min.u16", "add_min_u16"),
+    ("prng.b32", "prng_b32"),
     ("s.bitreplicate", "bitreplicate_b64_b32"),
     ("s.quadmask", "quadmask_#"),
     ("s.wqm", "wqm_#"),
     ("sad.hi.u8", "sad_hi_u8"),
     ("sad.u16", "sad_u16"),
     ("sad.u8", "sad_u8"),
+    ("sat.pk4.i4.i8", "sat_pk4_i4_i8"),
+    ("sat.pk4.u4.u8", "sat_pk4_u4_u8"),
     ("sbfe", "bfe_i32"),
     ("sdot2", "dot2_i32_i16"),
     ("sdot4", "dot4_i32_i8"),
@@ -65,8 +78,8 @@ const INSTRUCTIONS: [(&str, &str); 48] = [
 ];
 
 /// Those that the hardware only approximates, so that a compiler may fold them to a slightly different value.
-const APPROXIMATIONS: [&str; 11] =
-    ["rcp", "rcp.legacy", "rsq", "rsq.clamp", "rsq.legacy", "sqrt", "exp2", "log", "log.clamp", "sin", "cos"];
+const APPROXIMATIONS: [&str; 12] =
+    ["rcp", "rcp.legacy", "rsq", "rsq.clamp", "rsq.legacy", "sqrt", "exp2", "log", "log.clamp", "sin", "cos", "tanh"];
 
 impl Interpreter<'_> {
     pub(super) fn instruction_for(&self, name: &str, source: Type) -> Option<Operation> {
@@ -75,7 +88,12 @@ impl Interpreter<'_> {
             _ if APPROXIMATIONS.contains(&name) => name.replace("exp2", "exp").replace('.', "_") + "_#",
             _ => return None,
         };
-        let suffix = format!("{}{}", if source.is_float() { 'f' } else { 'b' }, source.bits());
+        let letters = match source {
+            Type::BFloat => "bf",
+            _ if source.is_float() => "f",
+            _ => "b",
+        };
+        let suffix = format!("{letters}{}", source.bits());
         Operation::named(&pattern.replace('#', &suffix), false, self.subject.target.generation() as u32)
     }
 }
@@ -120,8 +138,11 @@ pub(super) fn as_instruction(
         |index: usize| operands.get(index).map_or(Bits::ZERO, |&(scalars, ty)| to_pieces(scalars, ty, ty.bits())[0]);
     let (last, is_dot) = (bits(3), name.contains("dot"));
     let output = Output { clamp: is_dot && last.value != 0, scale: 0 };
-    let result =
-        operation.apply(&Context { extra: last.value as u32, ..context }, [0, 1, 2].map(bits), output).chosen_by(last);
+    let apply = |offset: u32| {
+        let sources = [0, 1, 2].map(|index| bits(index) >> offset);
+        operation.apply(&Context { extra: last.value as u32, ..context }, sources, output).chosen_by(last)
+    };
+    let result = if name.starts_with("pk.") { apply(0).with_field(16, 16, apply(16)) } else { apply(0) };
     let has_poison = operands.iter().any(|(scalars, _)| scalars.iter().any(|scalar| scalar.is_poison()));
     // With a NaN among them, the order of `fmed3`'s operands matters, and compilers change it.
     let has_nan = name == "fmed3" && (0..3).any(|index| rules.format.widen(bits(index).value).is_nan());

@@ -1,5 +1,6 @@
 //! The `llvm.amdgcn` intrinsics. Those that act on the wave or read its inputs are in this file.
 
+mod barrier;
 mod buffer;
 mod cross_lane;
 mod image;
@@ -8,6 +9,7 @@ mod interpolation;
 mod matrix;
 pub(super) mod mode;
 mod narrow;
+mod transfer;
 
 use gfxc_ir::{Body, Inst, Type, Value, space};
 
@@ -17,14 +19,17 @@ use super::control::frame::index;
 use super::value::{Scalar, ones, width_of};
 use super::{Interpreter, State, Wave, not_modelled};
 use crate::Stop;
+use crate::hardware::cluster::{Cluster, Promise};
 use crate::hardware::lanes::{Lanes, whole_quads};
+use crate::hardware::lookup;
 use crate::hardware::narrow::Conversion;
 use crate::layout;
 use instruction::{as_instruction, scale_for_division};
 pub(crate) use matrix::is_matrix_intrinsic;
+pub(super) use transfer::Copies;
 
 /// Those that start like this only affect timing, caches or things outside the shader core.
-const INERT: [&str; 16] = [
+const INERT: [&str; 18] = [
     "s.wait",
     "s.nop",
     "s.setprio",
@@ -38,7 +43,9 @@ const INERT: [&str; 16] = [
     "s.sendmsg",
     "s.prefetch",
     "s.buffer.prefetch",
-    "s.barrier.signal",
+    "global.prefetch",
+    "flat.prefetch",
+    "s.wakeup",
     "asyncmark",
     "wait.asyncmark",
 ];
@@ -48,6 +55,15 @@ pub(crate) fn only_takes_time(name: &str) -> bool {
     ["s.wait", "s.nop", "s.barrier", "s.sleep", "wave.barrier", "sched.", "iglp."]
         .iter()
         .any(|start| name.starts_with(start))
+}
+
+/// The width of the elements that a transposing load moves.
+fn transposed_width(name: &str) -> Option<u32> {
+    match name.split_once("load.tr").or_else(|| name.split_once("read.tr"))?.1 {
+        ".b64" => Some(8),
+        ".b128" => Some(16),
+        rest => rest.split_once('.')?.0.parse().ok(),
+    }
 }
 
 impl Interpreter<'_> {
@@ -61,7 +77,12 @@ impl Interpreter<'_> {
         out: &mut Vec<Scalar>,
     ) -> Result<(), Stop> {
         let inst = &body[value];
-        if inst.ty == Type::Void && self.change_wave(wave, body, inst, name)? {
+        if name.starts_with("s.barrier") || name == "s.cluster.barrier" {
+            return self.barrier(wave, inst, name, out);
+        }
+        if self.transfer(wave, body, inst, name, out)?
+            || inst.ty == Type::Void && self.change_wave(wave, body, inst, name)?
+        {
             return Ok(());
         }
         if name.ends_with("load.lds") || name.ends_with("load.async.lds") || name == "load.to.lds" {
@@ -73,8 +94,15 @@ impl Interpreter<'_> {
         if is_matrix_intrinsic(name) {
             return self.multiply_matrices(wave.frame(), body, inst, name, out);
         }
-        if let Some(width) = name.strip_prefix("ds.read.tr").and_then(|rest| rest.split_once('.')?.0.parse().ok()) {
-            return self.read_transposed(wave, inst, width, out);
+        if let Some(width) = transposed_width(name) {
+            return self.read_transposed(wave, body, inst, width, out);
+        }
+        if let Some(width) = lookup::width_named(name) {
+            out.extend(Lanes(lanes).flat_map(|lane| narrow::look_up(wave.frame(), body, inst, width, lane)));
+            return Ok(());
+        }
+        if name.contains("add.m") && inst.args.last().is_some_and(|&clamp| body.as_int(clamp) != Some(0)) {
+            return Err(not_modelled(&format!("llvm.amdgcn.{name} with a clamp")));
         }
         if let Some(conversion) =
             name.starts_with("cvt.").then(|| Conversion::named(name, &self.subject.target)).flatten()
@@ -114,11 +142,7 @@ impl Interpreter<'_> {
     fn change_wave(&mut self, wave: &mut Wave, body: &Body, inst: &Inst, name: &str) -> Result<bool, Stop> {
         let (active, lane_count) = (wave.frame().active, self.lane_count() as u32);
         match name {
-            "s.barrier" | "s.barrier.wait" if active != wave.frames[0].unfinished => {
-                return Err(Stop::Fault("not all lanes reach a barrier together".into()));
-            }
-            "s.barrier" | "s.barrier.wait" => wave.state = State::AtBarrier,
-            "s.sleep" | "s.sleep.var" => wave.state = State::Sleeping,
+            "s.sleep" | "s.sleep.var" | "s.monitor.sleep" => wave.state = State::Sleeping,
             "wave.barrier" => self.synchronise_wave(wave),
             "endpgm" => remove_lanes(wave, if active == wave.frames[0].unfinished { active } else { return Ok(false) }),
             "kill" | "wqm.demote" => {
@@ -188,6 +212,12 @@ impl Interpreter<'_> {
         Ok(match stem {
             "workitem.id" => exact(crate::runtime::item_id(wave.first_item + lane as u32, size)[axis].into()),
             "workgroup.id" => exact(wave.group[axis].into()),
+            "cluster.id" => exact(self.cluster(wave).id[axis].into()),
+            "cluster.workgroup.id" => exact(self.cluster(wave).place[axis].into()),
+            "cluster.workgroup.max.id" => exact(u64::from(self.cluster(wave).shape[axis]) - 1),
+            "cluster.workgroup.flat.id" => exact(self.cluster(wave).flat_place().into()),
+            "cluster.workgroup.max.flat.id" => exact(u64::from(self.cluster(wave).groups()) - 1),
+            "s.get.barrier.state" | "s.get.named.barrier.state" => Scalar::unknown(width),
             "r600.read.local.size" if self.subject.os == crate::program::Os::None => exact(size[axis].into()),
             "wavefrontsize" => exact(self.lane_count() as u64),
             "wave.id" => exact(u64::from(wave.first_item) / self.lane_count() as u64),
@@ -204,9 +234,10 @@ impl Interpreter<'_> {
             "groupstaticsize" | "s.memtime" | "s.memrealtime" | "s.getreg" => Scalar::unknown(width),
             "is.shared" | "is.private" if operand(0).undefined != 0 => Scalar::POISON,
             "is.shared" => exact((operand(0).bits as u64 >> 32 == layout::SHARED_APERTURE >> 32).into()),
+            "is.private" if self.private_in_flat(operand(0).bits as u64).is_some() => exact(1),
             "is.private" => exact((operand(0).bits as u64 >> 32 == layout::PRIVATE_APERTURE >> 32).into()),
             "addrspacecast.nonnull" if source.address_space() != Some(space::FLAT) || operand(0).bits != 0 => {
-                self.cast_pointer(operand(0), source, inst.ty)?
+                self.cast_pointer(operand(0), source, inst.ty, lane)?
             }
             "class" => operand(1)
                 .known()
@@ -218,6 +249,12 @@ impl Interpreter<'_> {
             ),
             _ => return Err(not_modelled(&format!("llvm.amdgcn.{name}"))),
         })
+    }
+
+    fn cluster(&self, wave: &Wave) -> Cluster {
+        let declared = Promise::of(&self.subject.module.functions[self.subject.function]).default_shape();
+        let has_clusters = self.subject.target.has(gfxc_isa::Features::CLUSTERS);
+        Cluster::of(wave.group, self.launch.cluster.or(declared).filter(|_| has_clusters))
     }
 
     /// Shaders get none of a kernel's inputs, and an `amdgpu-no-` attribute promises that one is not used.
@@ -239,8 +276,8 @@ impl Interpreter<'_> {
                 gfxc_ir::CallConv::Kernel | gfxc_ir::CallConv::C | gfxc_ir::CallConv::Fast | gfxc_ir::CallConv::Cold
             )
         };
-        let in_trap_temporaries =
-            name.starts_with("workgroup") && self.subject.target.has(gfxc_isa::Features::ARCHITECTED_SGPRS);
+        let in_trap_temporaries = (name.starts_with("workgroup") || name.starts_with("cluster"))
+            && self.subject.target.has(gfxc_isa::Features::ARCHITECTED_SGPRS);
         match functions.any(|function| {
             function.attrs.string(&promise).is_some() || !(is_compute(function.conv) || in_trap_temporaries)
         }) {

@@ -228,7 +228,7 @@ pub(super) fn preserved_lanes(entry: &Entry, conv: CallConv, register: Reg, acti
         File::Sgpr if index < 4 => !entry.uses_flat_scratch(),
         File::Sgpr if is_gfx => matches!(index, 4..30 | 32..34 | 64..),
         File::Sgpr => matches!(index, 32..40 | 48..56 | 64..72 | 80..88 | 96..),
-        File::Vgpr => index >= 40 && index / 8 % 2 == 1,
+        File::Vgpr => (40..256).contains(&index) && index / 8 % 2 == 1,
         File::Agpr => index >= 32 && entry.target.has(Features::GFX90A_INSTS),
     };
     match register.file {

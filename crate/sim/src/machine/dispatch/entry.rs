@@ -9,6 +9,7 @@ use gfxc_object::metadata::Value;
 
 use crate::Stop;
 use crate::hardware::alu::Mode;
+use crate::hardware::cluster::{self, Promise};
 use crate::machine::Limits;
 use crate::program::{Os, Program};
 use crate::runtime::{ArgumentLayout, DynamicVgprs, Slot, mode_of};
@@ -62,6 +63,8 @@ pub(crate) struct Entry<'a> {
     pub pixel_inputs: Option<u32>,
     /// Its work-groups may be split over compute units (`tgsplit`).
     pub splits_groups: bool,
+    /// The shape of its clusters, unless the launch gives one.
+    pub cluster: Option<[u32; 3]>,
     /// Why part of how it starts had to be worked out from the IR.
     pub guess: Option<&'static str>,
 }
@@ -79,6 +82,7 @@ impl<'a> Entry<'a> {
         let own_features = source
             .filter(|source| !is_retargeted(source))
             .and_then(|source| source.function.attrs.string("target-features"));
+        let vgprs = program.target.nameable_vgprs();
         let mut entry = Self {
             source,
             conv: source.map_or(CallConv::Kernel, |source| source.function.conv),
@@ -93,11 +97,12 @@ impl<'a> Entry<'a> {
             features: format!("{},{}", program.features, own_features.unwrap_or("")),
             mode: source.map_or(Mode(0), |source| mode_of(source.function)),
             limits: Limits {
-                registers: [106, 256, 256],
+                registers: [106, vgprs, 256],
                 lds: 0,
                 scratch: OPEN_STACK,
                 dynamic_vgprs: None,
                 trap_save: 0,
+                named_barriers: 16,
             },
             user_sgprs: 0,
             preloaded: (0, 0),
@@ -108,6 +113,7 @@ impl<'a> Entry<'a> {
             },
             pixel_inputs: None,
             splits_groups: false,
+            cluster: source.and_then(|source| Promise::of(source.function).default_shape()),
             guess: (symbol.size == 0 && !symbol.is_code).then_some("the listing has no `.type` and `.size` for it"),
         };
         if entry.target.has(Features::WAVE32)
@@ -129,7 +135,7 @@ impl<'a> Entry<'a> {
             (_, None) => return Err(Stop::NotModelled("only an HSA kernel can be started without its IR".into())),
             (_, Some(source)) if !entry.conv.is_entry() => {
                 if uses_lds_variables(source) {
-                    entry.limits.lds = most_static_lds(source.module);
+                    entry.limits.lds = most_static_lds(source.module, &program.target);
                     entry.guess = Some("only a kernel says where the LDS variables that it uses lie");
                 }
             }
@@ -182,7 +188,7 @@ impl<'a> Entry<'a> {
         let descriptor = u32::from(!self.uses_flat_scratch()) * user_sgpr::SCRATCH_DESCRIPTOR;
         let init = u32::from(has_stack_registers && may_need_flat) * user_sgpr::FLAT_SCRATCH_INIT;
         self.assume_kernel_inputs(source, descriptor | init);
-        self.limits.lds = most_static_lds(source.module);
+        self.limits.lds = most_static_lds(source.module, &self.target);
         self.guess = Some("the listing has no `.amdhsa_kernel` block for it");
     }
 
@@ -202,8 +208,12 @@ impl<'a> Entry<'a> {
             self.limits.registers[1..].copy_from_slice(&[vgprs.min(all), all.saturating_sub(vgprs)]);
             self.splits_groups = field(44, 4) >> 16 & 1 == 1;
         }
-        // With preloaded arguments, the first 256 bytes are for firmware that cannot preload.
-        self.address = self.address.wrapping_add(if self.preloaded.1 > 0 { 256 } else { 0 });
+        if self.target.has(Features::GFX1250_INSTS) {
+            self.limits.named_barriers = 4 * (field(44, 4) as u32 >> 14 & 7);
+        } else if self.preloaded.1 > 0 {
+            // The first 256 bytes are for firmware that cannot preload.
+            self.address = self.address.wrapping_add(256);
+        }
         self.limits.lds = field(0, 4) as u32;
         self.limits.scratch =
             (field(4, 4) as u32).saturating_add(if properties >> 11 & 1 == 1 { OPEN_STACK } else { 0 });
@@ -224,6 +234,8 @@ impl<'a> Entry<'a> {
             offset: number(at(argument, ".offset")),
             size: number(at(argument, ".size")),
         };
+        let shape = <[u32; 3]>::try_from(at(kernel, ".cluster_dims").items().iter().map(number).collect::<Vec<_>>());
+        self.cluster = shape.ok().filter(|&shape| cluster::is_valid_shape(shape)).or(self.cluster);
         self.arguments.slots = at(kernel, ".args").items().iter().map(slot).collect();
         self.arguments.size = number(at(kernel, ".kernarg_segment_size")).min(1 << 24);
         Ok(())
@@ -258,7 +270,7 @@ impl<'a> Entry<'a> {
             self.read_compute_registers(rsrc1, rsrc2);
         } else if let Some(rsrc1) = GRAPHICS_RSRC1.into_iter().find_map(register) {
             self.read_register_counts(rsrc1);
-            self.limits.lds = most_static_lds(source.module);
+            self.limits.lds = most_static_lds(source.module, &program.target);
         }
         if let Some(ring) = register(COMPUTE_TMPRING_SIZE).or(register(SPI_TMPRING_SIZE)) {
             let declared = (ring >> 12) * self.target.scratch_granule() / u32::from(self.target.wave_size);
@@ -280,7 +292,7 @@ impl<'a> Entry<'a> {
             .values()
             .filter(|other| other.is_definition && stage_of(other.conv) == stage_of(source.function.conv));
         self.assume_kernel_inputs(source, 0);
-        self.limits.lds = most_static_lds(source.module);
+        self.limits.lds = most_static_lds(source.module, &program.target);
         if sharers.count() > 1 {
             return;
         }
@@ -305,7 +317,7 @@ impl<'a> Entry<'a> {
         self.pixel_inputs = register(SPI_PS_INPUT_ADDR);
         if stage.get(".vgpr_count").is_some() {
             let vgprs =
-                number(at(stage, ".vgpr_count")).clamp(1, 512).next_multiple_of(self.target.vgpr_granule()) as u16;
+                number(at(stage, ".vgpr_count")).clamp(1, 1024).next_multiple_of(self.target.vgpr_granule()) as u16;
             self.limits.registers = [106, vgprs, vgprs];
             self.limits.scratch = number(at(stage, ".scratch_memory_size"))
                 .saturating_add(if may_need_more_stack(source) { OPEN_STACK } else { 0 });
@@ -387,10 +399,10 @@ fn uses_lds_variables(source: Source) -> bool {
 }
 
 /// Room for all of the module's LDS variables, however they are laid out.
-fn most_static_lds(module: &Module) -> u32 {
+fn most_static_lds(module: &Module, target: &Target) -> u32 {
     let variables = module.variables.values().filter(|variable| variable.global.address_space == gfxc_ir::space::LOCAL);
     let sizes = variables.map(|variable| {
         module.types.alloc_size(variable.ty).saturating_add(variable.align(&module.types).bytes().clamp(16, 4096))
     });
-    sizes.fold(0, u64::saturating_add).min(1 << 16) as u32
+    sizes.fold(0, u64::saturating_add).min(target.max_lds_bytes().max(1 << 16).into()) as u32
 }

@@ -87,6 +87,7 @@ pub(crate) fn simulate(
         unaligned_access: program.os == Os::Hsa || entry.has_feature("unaligned-access-mode"),
         memory: &mut memory,
         lds: Vec::new(),
+        barriers: Default::default(),
         exports: Exports::default(),
         exit: if entry.conv.is_shader() { entry.end } else { layout::CALLER },
         current: entry.address,
@@ -107,7 +108,7 @@ pub(crate) fn simulate(
 
     let (mut lds, mut first_wave) = (Vec::new(), None);
     for (index, group) in launch.group_ids().enumerate() {
-        machine.lds = dispatch.lds(index as u32)?;
+        (machine.lds, machine.barriers) = (dispatch.lds(index as u32)?, Default::default());
         machine.caches.iter_mut().for_each(|caches| caches.start_group(index as u32));
         let first_items = (0..launch.group_size.iter().product()).step_by(lanes);
         let mut waves: Vec<_> =

@@ -8,6 +8,7 @@ use super::entry::user_sgpr;
 use super::{Dispatch, RESULT_AREA, STACK_POINTER, place_area};
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::buffer::Descriptor;
+use crate::hardware::cluster::Cluster;
 use crate::hardware::lanes::{Lanes, whole_quads};
 use crate::launch::Space;
 use crate::layout;
@@ -69,8 +70,15 @@ impl Dispatch<'_> {
         wave
     }
 
-    /// A work-group's y and z arrive only if RSRC2 enables them; z reads as zero otherwise.
-    fn set_trap_temporaries(&self, wave: &mut Wave, [x, y, z]: [u32; 3]) {
+    /// A work-group's y and z arrive only if RSRC2 enables them; z reads as zero otherwise. With clusters, these are the
+    /// cluster's ids.
+    fn set_trap_temporaries(&self, wave: &mut Wave, group: [u32; 3]) {
+        let has_clusters = self.entry.target.has(Features::CLUSTERS);
+        wave.cluster = Cluster::of(group, self.launch.cluster.or(self.entry.cluster).filter(|_| has_clusters));
+        if has_clusters {
+            set_sgprs(wave, Reg::ttmp(6, 1).index, &[wave.cluster.packed()]);
+        }
+        let [x, y, z] = wave.cluster.id;
         let is_enabled = |axis: u32| self.entry.rsrc2 >> (7 + axis) & 1 == 1;
         let y = if is_enabled(1) || is_enabled(2) { Bits::known(y.into()) } else { Bits::UNDEFINED };
         let z = Bits::known(if is_enabled(2) { z.into() } else { 0 });
@@ -100,7 +108,7 @@ impl Dispatch<'_> {
         let preloaded = (entry.preloaded.0..)
             .take(entry.preloaded.1 as usize)
             .map(|dword| join(&[0, 1, 2, 3].map(|at| argument_byte(4 * dword + at))));
-        let user_count = (rsrc2 >> 1 & 31) as u16;
+        let user_count = (rsrc2 >> 1 & (2 * u32::from(entry.target.max_user_sgprs()) - 1)) as u16;
         for (index, bits) in (0..user_count).zip(enabled.map(|&word| Bits::known(word.into())).chain(preloaded)) {
             wave.set_scalar(Reg::sgpr(index, 1), bits);
         }

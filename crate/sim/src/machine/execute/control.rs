@@ -19,15 +19,17 @@ pub(crate) enum Control {
     BranchIf(Reg, bool),
     Call,
     Jump,
+    JumpBy,
     GetPc,
     Become(State),
-    Signal,
+    Barrier,
     Trap,
     GetRegister,
     SetRegister,
     /// Sets four bits of MODE from this bit on.
     SetMode(u32),
     SetIndexing,
+    SetVgprMsbs,
     /// Gives a value that no run can predict.
     Clock,
     Export,
@@ -61,6 +63,7 @@ const HW_REG_SH_MEM_BASES: u32 = 15;
 const HW_REG_FLAT_SCR_LO: u32 = 20;
 const HW_REG_FLAT_SCR_HI: u32 = 21;
 const HW_REG_HW_ID2: u32 = 24;
+const HW_REG_IB_STS2: u32 = 28;
 const DEBUG_TRAP: u32 = 3;
 
 impl Control {
@@ -77,9 +80,13 @@ impl Control {
             op::S_SETPC_B64 | op::S_SWAPPC_B64 => Self::Jump,
             op::S_GETPC_B64 => Self::GetPc,
             op::S_ENDPGM => Self::Become(State::Finished),
-            op::S_BARRIER | op::S_BARRIER_WAIT => Self::Become(State::AtBarrier),
-            op::S_BARRIER_SIGNAL => Self::Signal,
-            op::S_SLEEP | op::S_SLEEP_VAR => Self::Become(State::Sleeping),
+            op::S_ADD_PC_I64 => Self::JumpBy,
+            op::S_SET_VGPR_MSB => Self::SetVgprMsbs,
+            op::S_BARRIER => Self::Become(State::AtBarrier),
+            other if other.name().starts_with("s_barrier_") => Self::Barrier,
+            op::S_GET_BARRIER_STATE | op::S_GET_SHADER_CYCLES_U64 => Self::Clock,
+            op::GLOBAL_PREFETCH_B8 | op::FLAT_PREFETCH_B8 => Self::Nothing,
+            op::S_SLEEP | op::S_SLEEP_VAR | op::S_MONITOR_SLEEP => Self::Become(State::Sleeping),
             op::S_TRAP => Self::Trap,
             op::S_GETREG_B32 => Self::GetRegister,
             op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 => Self::SetRegister,
@@ -122,14 +129,10 @@ impl Machine<'_> {
                 wave.set_scalar(destination(inst), Bits::known(wave.pc));
                 wave.pc = next;
             }
-            Control::Become(state) => {
-                if inst.op == op::S_BARRIER_WAIT && !std::mem::take(&mut wave.has_signalled) {
-                    return Err(Stop::Fault("the wave waits at a barrier that it has not signalled".into()));
-                }
-                wave.state = state;
-            }
-            Control::Signal if step.immediate() == 0xffff => wave.has_signalled = true,
-            Control::Signal => return Err(not_modelled()),
+            Control::JumpBy => wave.pc = wave.pc.wrapping_add(wave.decide(inst.sources()[0], 0, "the distance")?),
+            Control::Become(state) => wave.state = state,
+            Control::Barrier => self.barrier(wave, step)?,
+            Control::SetVgprMsbs => wave.mode = wave.mode.with_vgpr_msbs(step.immediate() as u8),
             Control::Trap if step.immediate() == DEBUG_TRAP => {}
             Control::Trap => {
                 self.log.has_trapped = true;
@@ -163,6 +166,11 @@ impl Machine<'_> {
             HW_REG_MODE => Bits::known(wave.mode.0.into()),
             // Only the micro-engine is known: the first that runs compute queues.
             HW_REG_HW_ID2 if self.limits.trap_save > 0 => Bits::UNDEFINED.with_field(8, 2, Bits::known(1)),
+            HW_REG_IB_STS2 if self.chip.is_12_5 => {
+                // A cluster's number in the hardware is anything but zero.
+                let status = Bits::UNDEFINED.with_field(6, 4, Bits::known(5 * u64::from(wave.cluster.is_launched)));
+                status.with_field(21, 4, Bits::known(wave.cluster.flat_place().into()))
+            }
             HW_REG_SH_MEM_BASES => Bits::known(layout::SHARED_APERTURE >> 32 | layout::PRIVATE_APERTURE >> 48),
             _ => flat_scratch.map_or(Bits::UNDEFINED, |register| wave.scalar(register)),
         };
@@ -175,6 +183,8 @@ impl Machine<'_> {
             wave.set_scalar(register, new);
         } else if selector & 63 == HW_REG_MODE {
             wave.mode.0 = new.defined().ok_or_else(|| Stop::Fault("the new mode is undefined".into()))? as u32;
+            let msbs = step.new_msbs(&self.target);
+            wave.mode = msbs.map_or(wave.mode, |msbs| wave.mode.with_vgpr_msbs(msbs));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use gfxc_isa::{Inst, OP_SEL_DST, Operand, op};
 use super::{destination, not_modelled};
 use crate::Stop;
 use crate::hardware::bits::{Bits, ones};
-use crate::hardware::lanes::{permlane_source, swizzle_source};
+use crate::hardware::lanes::{Shuffle, permlane_source, swizzle_source};
 use crate::machine::wave::Wave;
 
 #[derive(Clone, Copy)]
@@ -18,6 +18,9 @@ pub(crate) enum CrossLane {
         cross: bool,
     },
     Permute64,
+    Shuffle(Shuffle),
+    /// The address with which `ds_bpermute_b32` fetches from a lane of the same group.
+    IndexInGroup,
     /// Exchanges the odd groups of this many lanes of one register with the even groups of another.
     SwapGroups(usize),
     Swap,
@@ -42,7 +45,8 @@ impl CrossLane {
             op::DS_SWIZZLE_B32 => Self::Swizzle,
             op::DS_BPERMUTE_B32 => Self::Gather,
             op::DS_PERMUTE_B32 => Self::Scatter,
-            _ => return None,
+            op::V_PERMLANE_IDX_GEN_B32 => Self::IndexInGroup,
+            other => Self::Shuffle(Shuffle::named(other.name())?),
         })
     }
 
@@ -96,6 +100,15 @@ impl CrossLane {
                     (None, _) => wave.vector(destination(inst), lane),
                 };
                 fetched.chosen_by(selectors.field(4 * (lane as u32 & 15), 4))
+            }
+            Self::Shuffle(shuffle) => {
+                let from = own(1).defined().zip(own(2).defined()).and_then(|(by, size)| shuffle.source(by, size, lane));
+                from.map_or(Bits::UNDEFINED, |from| wave.read(sources[0], from))
+            }
+            Self::IndexInGroup => {
+                let operands = own(0).defined().zip(own(1).defined());
+                let from = operands.and_then(|(index, size)| Shuffle::Broadcast.source(index, size, lane));
+                from.map_or(Bits::UNDEFINED, |from| Bits::known(4 * from as u64))
             }
             Self::Permute64 if wave.lanes == 32 => wave.vector(destination(inst), lane),
             Self::Permute64 => wave.read(sources[0], lane ^ 32),

@@ -1,6 +1,7 @@
 //! Executes one instruction.
 
 mod access;
+mod barrier;
 mod control;
 mod cross_lane;
 mod image;
@@ -8,6 +9,7 @@ mod interpolation;
 mod matrix;
 mod narrow;
 mod scalar;
+mod tensor;
 mod vector;
 
 use gfxc_isa::{File, Format, Generation, Inst, Operand, Reg, Target, Traits, op};
@@ -17,6 +19,7 @@ use super::step::Step;
 use super::wave::Wave;
 use crate::Stop;
 use crate::hardware::interpolation::Interpolation;
+use crate::hardware::lookup;
 use crate::hardware::matrix::Matrix;
 use crate::hardware::narrow::Conversion;
 
@@ -28,7 +31,10 @@ pub(crate) enum Action {
     CrossLane(cross_lane::CrossLane),
     Matrix(Matrix),
     Narrow(Conversion),
+    /// `v_perm_pk16`, with the width of its elements.
+    LookUp(u32),
     Image,
+    Tensor,
     Interpolation(Interpolation),
     Access(access::Access),
 }
@@ -46,15 +52,19 @@ impl Action {
         }
         let is_conversion = inst.op.name().starts_with("v_cvt") && !inst.form.is_dpp();
         if let Some(conversion) = is_conversion.then(|| Conversion::named(&inst.op.name()[2..], target)).flatten() {
-            return Some(Self::Narrow(conversion));
+            return Some(Self::Narrow(if inst.mods.clamp { conversion.of_scales(target) } else { conversion }));
+        }
+        if let Some(width) = lookup::width_named(inst.op.name()) {
+            return Some(Self::LookUp(width));
         }
         match inst.op.format() {
+            Format::Tensor => Some(Self::Tensor),
             _ if inst.op.is(Traits::MFMA | Traits::WMMA) => matrix::shape_of(inst, target).map(Self::Matrix),
             format if format.is_salu() => scalar::Scalar::new(inst, target).map(Self::Scalar),
             format if format.is_valu() => vector::computations(inst, target).map(Self::Vector),
             Format::Mimg => Some(Self::Image),
             Format::Ldsdir => None,
-            _ => access::Access::new(inst).map(Self::Access),
+            _ => access::Access::new(inst, target).map(Self::Access),
         }
     }
 }
@@ -71,11 +81,12 @@ impl Wave {
             Action::Vector(computations) => vector::execute(self, step, computations),
             Action::Matrix(shape) => matrix::execute(self, &step.inst, shape).ok_or_else(not_modelled)?,
             Action::Narrow(conversion) => narrow::execute(self, &step.inst, conversion),
+            Action::LookUp(width) => narrow::look_up(self, &step.inst, *width),
             Action::Control(control::Control::Nothing) => {}
             Action::Control(control::Control::Clock | control::Control::GetRegister) => {
                 self.set_scalar(destination(&step.inst), crate::hardware::bits::Bits::UNDEFINED)
             }
-            Action::Control(_) | Action::Access(_) | Action::Image => return Err(not_modelled()),
+            Action::Control(_) | Action::Access(_) | Action::Image | Action::Tensor => return Err(not_modelled()),
         }
         Ok(())
     }
@@ -97,6 +108,7 @@ impl Machine<'_> {
             Some(Action::Control(control)) => self.control(wave, step, *control),
             Some(Action::Access(access)) => self.access(wave, &step.inst, access),
             Some(Action::Image) => self.image(wave, &step.inst),
+            Some(Action::Tensor) => self.tensor(wave, &step.inst),
             _ => wave.compute(step),
         }
     }

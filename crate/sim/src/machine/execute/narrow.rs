@@ -1,4 +1,4 @@
-//! The instructions that convert floats of eight and four bits.
+//! The instructions that convert and look up elements of eight bits or fewer.
 
 use gfxc_isa::{Form, Inst, OP_SEL_DST, Select};
 
@@ -6,13 +6,17 @@ use super::destination;
 use crate::float::F32;
 use crate::hardware::alu::Mode;
 use crate::hardware::bits::Bits;
+use crate::hardware::lookup::{self, element, pack};
 use crate::hardware::narrow::Conversion;
 use crate::machine::wave::Wave;
 
 pub(super) fn execute(wave: &mut Wave, inst: &Inst, conversion: &Conversion) {
     let (to, sources, mods) = (destination(inst), inst.sources(), &inst.mods);
-    let (from_bits, to_bits, packed_bits) = (conversion.from.bits(), conversion.to.bits(), conversion.narrow_width());
+    let ((from_bits, to_bits), packed_bits) = (conversion.widths(), conversion.narrow_width());
     let saturates = wave.mode.0 & Mode::F16_SATURATES != 0 && conversion.narrows();
+    if conversion.count > 2 {
+        return convert_tuple(wave, inst, conversion, saturates);
+    }
     // Which byte or half of a register the narrow elements are in.
     let part = u32::from(match (conversion.narrows(), packed_bits) {
         (true, 8) => mods.op_sel >> 2 & 3,
@@ -41,7 +45,38 @@ pub(super) fn execute(wave: &mut Wave, inst: &Inst, conversion: &Conversion) {
         }
         if conversion.narrows() {
             result = wave.vector(to, lane).with_field(part * packed_bits, packed_bits, result);
+        } else if conversion.count * to_bits == 16 {
+            result = wave.vector(to, lane).with_field(2 * u32::from(mods.op_sel & OP_SEL_DST), 16, result);
         }
         wave.set_vector(to, lane, result);
+    }
+}
+
+fn convert_tuple(wave: &mut Wave, inst: &Inst, conversion: &Conversion, saturates: bool) {
+    let (sources, (from_bits, to_bits)) = (inst.sources(), conversion.widths());
+    write_tuples(wave, inst, |wave, lane| {
+        let scale = match conversion.has_byte_scale {
+            true => Conversion::byte_scale(lane, |from| wave.read(sources[1], from)),
+            false => wave.read(sources[1], lane),
+        };
+        let dwords = wave.read_dwords(sources[0], (conversion.count * from_bits / 32) as usize, lane);
+        let convert =
+            |bits: Bits| conversion.apply(conversion.from.widen(bits.value), scale, saturates).chosen_by(bits);
+        pack((0..conversion.count).map(|index| convert(element(&dwords, from_bits, index))), to_bits)
+    });
+}
+
+pub(super) fn look_up(wave: &mut Wave, inst: &Inst, width: u32) {
+    let dwords = |index: usize| usize::from(inst.op.sources()[index].dwords);
+    write_tuples(wave, inst, |wave, lane| {
+        lookup::look_up(width, [0, 1, 2].map(|index| wave.read_dwords(inst.sources()[index], dwords(index), lane)))
+    });
+}
+
+/// Every lane reads its sources before any writes.
+fn write_tuples(wave: &mut Wave, inst: &Inst, result: impl Fn(&Wave, usize) -> Vec<Bits>) {
+    let results: Vec<_> = wave.active().map(|lane| (lane, result(wave, lane))).collect();
+    for (lane, dwords) in results {
+        (0..).zip(dwords).for_each(|(index, bits)| wave.set_vector(destination(inst).part(index, 1), lane, bits));
     }
 }

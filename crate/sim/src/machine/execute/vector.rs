@@ -1,11 +1,11 @@
 //! The vector ALU: operand selection, modifiers and partial writes around one lane's arithmetic.
 
 use gfxc_isa::{
-    Features, Form, Format, Generation, Inst, OP_SEL_DST, Operand, Reg, Select, Target, Traits, Type, Unused, op,
+    Features, File, Form, Format, Generation, Inst, OP_SEL_DST, Operand, Reg, Select, Target, Traits, Type, Unused, op,
 };
 
 use super::destination;
-use crate::float::{F16, F32};
+use crate::float::{self, BF16, F16, F32};
 use crate::hardware::alu::{Context, Operation, Output};
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::lanes::{Lanes, dpp_source, dpp_writes, dpp8_source};
@@ -22,8 +22,8 @@ pub(crate) struct Computation {
     /// The bits of the destination that the result fills, and what becomes of the others.
     field: (u32, u32),
     rest: Rest,
-    /// The `f32` result of a mixed-precision instruction is rounded again, to `f16`.
-    narrows: bool,
+    /// The `f32` result of a mixed-precision instruction is rounded again, to this.
+    narrows: Option<float::Format>,
     flag: Flag,
     extra: u32,
 }
@@ -37,8 +37,8 @@ struct Input {
     sign_extends: bool,
     /// Where the low and the high half of a dot product's source come from.
     halves: Option<[u32; 2]>,
-    /// An `f16` source of a mixed-precision instruction.
-    widens: bool,
+    /// The format of a 16-bit source of a mixed-precision instruction.
+    widens: Option<float::Format>,
     clear: u64,
     flip: u64,
 }
@@ -65,6 +65,11 @@ enum Flag {
 const WHOLE: (u32, u32) = (0, 64);
 
 pub(super) fn computations(inst: &Inst, target: &Target) -> Option<Vec<Computation>> {
+    // No source says what these clamp to.
+    let is_unclear = |name: &str| name.contains("add_m") || name.ends_with("nc_u64") || name.contains("mad_nc");
+    if inst.mods.clamp && is_unclear(inst.op.name()) {
+        return None;
+    }
     if let Some(halves) = inst.halves() {
         return halves.iter().map(|half| plain(half, target)).collect();
     }
@@ -86,16 +91,7 @@ impl Computation {
         let inputs = std::array::from_fn(|index| {
             let is_mask = inst.op.sources().get(index).is_some_and(|source| source.ty == Type::LaneMask);
             let operand = operands.next().unwrap_or(Operand::Imm(0));
-            Input {
-                operand,
-                is_mask,
-                field: WHOLE,
-                sign_extends: false,
-                halves: None,
-                widens: false,
-                clear: 0,
-                flip: 0,
-            }
+            Input { operand, is_mask, field: WHOLE, sign_extends: false, halves: None, widens: None, clear: 0, flip: 0 }
         });
         let output = Output { clamp: inst.mods.clamp, scale: inst.mods.omod as u8 };
         let (destination, field) = (destination(inst), (0, operation.result.width()));
@@ -106,7 +102,7 @@ impl Computation {
             destination,
             field,
             rest: Rest::Zero,
-            narrows: false,
+            narrows: None,
             flag: Flag::None,
             extra: 0,
         }
@@ -211,7 +207,9 @@ fn packed(inst: &Inst, target: &Target, half: u32) -> Option<Computation> {
         (computation.inputs[0], selectors) = (computation.inputs[half as usize], mods.op_sel >> half);
     }
     for (index, input) in computation.inputs.iter_mut().enumerate() {
-        input.field = (u32::from(selectors >> index & 1) * width, width);
+        // From gfx12 on, both halves get the low dword of a scalar.
+        let is_broadcast = width == 32 && target.generation() >= Generation::Gfx12 && !input.operand.is_in(File::Vgpr);
+        input.field = (u32::from(selectors >> index & 1 == 1 && !is_broadcast) * width, width);
     }
     computation.apply_signs(neg, 0);
     (computation.field, computation.rest) = ((half * width, width), Rest::Kept);
@@ -220,12 +218,13 @@ fn packed(inst: &Inst, target: &Target, half: u32) -> Option<Computation> {
 
 fn mixed(inst: &Inst, target: &Target) -> Option<Computation> {
     let (name, mods) = (inst.op.name(), &inst.mods);
+    let half = if name.ends_with("bf16") { BF16 } else { F16 };
     let operation = operation_named(if name.starts_with("v_fma") { "fma_f32" } else { "mad_f32" }, target)?;
     let mut computation = Computation::new(inst, operation);
     computation.apply_signs(mods.neg, mods.abs);
     for (index, input) in computation.inputs.iter_mut().enumerate() {
-        input.widens = mods.op_sel_hi >> index & 1 == 1;
-        if input.widens {
+        input.widens = (mods.op_sel_hi >> index & 1 == 1).then_some(half);
+        if input.widens.is_some() {
             input.field = (u32::from(mods.op_sel >> index & 1) * 16, 16);
         } else if let Operand::Imm(constant) = &mut input.operand {
             // An inline float arrives as `f16`, but an `f32` source sees it as `f32`.
@@ -233,8 +232,8 @@ fn mixed(inst: &Inst, target: &Target) -> Option<Computation> {
             *constant = if is_inline_float { F32.nearest(F16.widen(*constant)) } else { *constant };
         }
     }
-    if name.ends_with("f16") {
-        computation.narrows = true;
+    if name.contains("mixlo") || name.contains("mixhi") {
+        computation.narrows = Some(half);
         (computation.field, computation.rest) = ((if name.contains("mixhi") { 16 } else { 0 }, 16), Rest::Kept);
     }
     Some(computation)
@@ -253,8 +252,8 @@ impl Input {
         if let Some([low, high]) = self.halves {
             bits = bits.field(low, 16) | bits.field(high, 16) << 16;
         }
-        if self.widens {
-            bits = Bits::wholly(F32.nearest(F16.widen(bits.value)), bits.undefined);
+        if let Some(half) = self.widens {
+            bits = Bits::wholly(F32.nearest(half.widen(bits.value)), bits.undefined);
         }
         Bits { value: bits.value & !self.clear ^ self.flip, undefined: bits.undefined & !self.clear }
     }
@@ -337,8 +336,8 @@ impl Computation {
     fn write(&self, wave: &mut Wave, lane: usize, result: Bits) {
         let (offset, width) = self.field;
         let mut result = result.low(self.operation.result.width());
-        if self.narrows {
-            result = Bits::wholly(F16.round(F32.widen(result.value), wave.mode.rounding(F16)), result.undefined);
+        if let Some(half) = self.narrows {
+            result = Bits::wholly(half.round(F32.widen(result.value), wave.mode.rounding(half)), result.undefined);
         }
         let merged = match self.rest {
             Rest::Zero => result.low(width) << offset,

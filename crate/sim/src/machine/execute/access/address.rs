@@ -51,7 +51,7 @@ impl Machine<'_> {
         if words.iter().any(|word| word.undefined != 0) {
             return Err(Stop::Fault("the buffer descriptor is undefined".into()));
         }
-        Ok(Descriptor { words: words.map(|word| word.value as u32), generation: self.generation() as u32 })
+        Ok(Descriptor::new(words.map(|word| word.value as u32), &self.target))
     }
 
     pub(super) fn pointer(
@@ -66,19 +66,33 @@ impl Machine<'_> {
         let address = wave.decide(access.address, lane, "the address")?;
         let base = || wave.decide(access.base, lane, "the base address");
         let constant = i64::from(mods.offset) as u64;
+        let scale = if mods.scale_offset { access.size as u64 } else { 1 };
+        // On gfx12.5 an offset beside a scalar base is signed.
+        let is_offset = self.chip.is_12_5 && access.base != Operand::Off;
+        let full =
+            || Ok(base()?.wrapping_add(if is_offset { address as i32 as u64 } else { address }.wrapping_mul(scale)));
         Ok(match inst.op.format() {
             Format::Ds => {
                 let offsets = [mods.offset as u32, mods.offset1.into()];
                 self.lds_pointer(wave, address as u32, offsets[which] * access.offset_unit.unwrap_or(1), lane)?
             }
-            Format::Global => Pointer::Global(base()?.wrapping_add(address).wrapping_add(constant)),
-            Format::Scratch => self.scratch_pointer(wave, access, address as u32, base()? as u32, mods.offset)?,
+            Format::Global => Pointer::Global(full()?.wrapping_add(constant)),
+            Format::Scratch => {
+                self.scratch_pointer(wave, access, address.wrapping_mul(scale) as u32, base()? as u32, mods.offset)?
+            }
             Format::Flat => {
+                let address = full()?;
                 let moved =
                     address.wrapping_add(if self.target.has(Features::FLAT_SEGMENT_OFFSET_BUG) { 0 } else { constant });
                 // The aperture is chosen before the offset is added.
                 match address & !ones(32) {
                     layout::SHARED_APERTURE => Pointer::Lds(moved as u32),
+                    _ if wave.has_global_scratch => match layout::private_in_flat(address) {
+                        Some((thread, offset)) => {
+                            self.private_of(wave, thread, offset.wrapping_add_signed(mods.offset), lane)?
+                        }
+                        None => Pointer::Global(moved),
+                    },
                     layout::PRIVATE_APERTURE => {
                         Pointer::Private { base: self.flat_scratch(wave)?, offset: moved as u32 }
                     }
@@ -95,6 +109,14 @@ impl Machine<'_> {
                 Pointer::Buffer(self.descriptor(wave, access.base)?, position, mods.addr64.then_some(address))
             }
         })
+    }
+
+    /// The private memory of any thread of the wave, as `lane` reaches it.
+    fn private_of(&self, wave: &Wave, thread: u32, offset: u32, lane: usize) -> Result<Pointer, Stop> {
+        let owner = thread.checked_sub(wave.first_thread).filter(|&owner| (owner as usize) < wave.lanes);
+        let owner =
+            owner.ok_or_else(|| Stop::NotModelled("a wave cannot reach another's private memory here".into()))?;
+        Ok(Pointer::Private { base: self.flat_scratch(wave)? + 4 * u64::from(owner) - 4 * lane as u64, offset })
     }
 
     fn lds_pointer(&self, wave: &Wave, base: u32, offset: u32, lane: usize) -> Result<Pointer, Stop> {

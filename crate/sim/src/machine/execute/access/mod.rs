@@ -2,7 +2,7 @@
 
 mod address;
 
-use gfxc_isa::{Format, Inst, Operand, Reg, Role, Setting, Traits};
+use gfxc_isa::{Format, Inst, Operand, Reg, Role, Setting, Target, Traits, op};
 
 use super::{destination, not_modelled};
 use crate::Stop;
@@ -11,7 +11,8 @@ use crate::hardware::alu::Kind;
 use crate::hardware::atomic::Atomic;
 use crate::hardware::bits::{Bits, ones};
 use crate::hardware::buffer::Component;
-use crate::hardware::lanes::transposed_source;
+use crate::hardware::lanes::Transposition;
+use crate::layout;
 use crate::machine::Machine;
 use crate::machine::memory::Place;
 use crate::machine::wave::Wave;
@@ -31,8 +32,7 @@ pub(crate) struct Access {
     offset_unit: Option<u32>,
     formatted: bool,
     to_lds: bool,
-    /// The width of the elements that a transposing read moves.
-    transposes: Option<u32>,
+    transposes: Option<Transposition>,
     address: Operand,
     base: Operand,
     offset: Operand,
@@ -44,12 +44,15 @@ enum What {
     Load,
     Store,
     Atomic(Atomic),
+    /// A copy to or from the LDS address in this operand.
+    CopyToLds(Operand),
+    CopyFromLds(Operand),
 }
 
 impl Access {
-    pub fn new(inst: &Inst) -> Option<Self> {
+    pub fn new(inst: &Inst, target: &Target) -> Option<Self> {
         let (name, mods) = (inst.op.name(), &inst.mods);
-        let is_special = ["addtid", "block", "load_tr_", "src2", "s_scratch", "format_d16_hi", "store_lds", "wrxchg2"];
+        let is_special = ["addtid", "block", "src2", "s_scratch", "format_d16_hi", "store_lds", "wrxchg2"];
         let is_scalar_write = inst.op.format() == Format::Smem && !inst.op.is(Traits::LOAD);
         let (formatted, to_lds) = (name.contains("_format_"), mods.lds || name.contains("_lds_"));
         if mods.gds
@@ -62,7 +65,14 @@ impl Access {
         }
         let role = |role| inst.operand(role).unwrap_or(Operand::Off);
         let mut data = [role(Role::Data), role(Role::Data1)];
-        let (what, size, signed) = if inst.op.is(Traits::ATOMIC) {
+        let (what, size, signed) = if inst.op == op::DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64 {
+            data[0] = Operand::Imm(1);
+            (What::Atomic(Atomic::Arrive), 8, false)
+        } else if inst.op.is(Traits::ASYNC) {
+            let lds = inst.operand(Role::LdsAddress)?;
+            let what = if inst.op.is(Traits::LOAD) { What::CopyToLds(lds) } else { What::CopyFromLds(lds) };
+            (what, name.split('_').find_map(size_of_word)?.0, false)
+        } else if inst.op.is(Traits::ATOMIC) {
             let (atomic, size) = atomic_named(name)?;
             data = match (atomic, data) {
                 (Atomic::CompareExchange, [Operand::Reg(both), Operand::Off]) => {
@@ -78,6 +88,10 @@ impl Access {
             let (size, signed) = name.split('_').find_map(size_of_word)?;
             (what, size, signed)
         };
+        let transposes = match transposed_width(name) {
+            Some(width) => Some(Transposition::new(width, target)?),
+            None => None,
+        };
         Some(Self {
             what,
             size,
@@ -89,12 +103,21 @@ impl Access {
                 .then_some(size as u32 * if name.contains("st64") { 64 } else { 1 }),
             formatted,
             to_lds,
-            transposes: name.split_once("_tr_b").and_then(|(_, width)| width.parse().ok()),
+            transposes,
             address: role(Role::Address),
             base: role(Role::Base),
             offset: role(Role::Offset),
             data,
         })
+    }
+}
+
+/// The width of the elements that a transposing load moves.
+fn transposed_width(name: &str) -> Option<u32> {
+    match name.split_once("_tr")?.1 {
+        "_b64" => Some(8),
+        "_b128" => Some(16),
+        rest => rest.trim_start_matches("_b").split('_').next()?.parse().ok(),
     }
 }
 
@@ -157,15 +180,18 @@ impl Machine<'_> {
                     }
                     What::Store => self.vector_store(wave, &transfer, access.data[index])?,
                     What::Atomic(atomic) => self.atomic(wave, &transfer, atomic, to)?,
+                    What::CopyToLds(lds) | What::CopyFromLds(lds) => self.copy(wave, inst, &transfer, lds)?,
                 }
             }
         }
-        access.transposes.into_iter().for_each(|width| transpose(wave, to, width));
+        access.transposes.into_iter().for_each(|pattern| transpose(wave, to, pattern));
         Ok(())
     }
 
     fn scalar_load(&mut self, wave: &mut Wave, inst: &Inst, access: &Access) -> Result<(), Stop> {
-        let offset = (wave.decide(access.offset, 0, "the offset")? & ones(32)).wrapping_add(inst.mods.offset as u64);
+        let scale = if inst.mods.scale_offset { access.size as u64 } else { 1 };
+        let offset =
+            ((wave.decide(access.offset, 0, "the offset")? & ones(32)) * scale).wrapping_add(inst.mods.offset as u64);
         let is_buffer = access.base.reg().is_some_and(|base| base.count == 4);
         let descriptor = is_buffer.then(|| self.descriptor(wave, access.base)).transpose()?;
         let (base, offset) = match descriptor {
@@ -231,13 +257,29 @@ impl Machine<'_> {
                 let base = wave.decide(Reg::M0.into(), 0, "the LDS address in m0")? as u32;
                 let own = lane * access.size.next_power_of_two().max(4) + 4 * dword;
                 let address = base.wrapping_add_signed(inst.mods.offset).wrapping_add(own as u32);
-                self.store(wave, lane, Place::Lds(address), 4, bits)?;
-                self.footprint.written.extend((!self.has_several_waves).then_some(Place::Lds(address)));
+                self.fill_lds(wave, lane, address, 4, bits)?;
             } else if let Some(half) = access.half {
                 let other = if self.target.sramecc.may_be_on() { self.cleared_half() } else { wave.vector(to, lane) };
                 wave.set_vector(to, lane, other.with_field(half, 16, bits));
             } else {
                 wave.set_vector(to, lane, bits);
+            }
+        }
+        Ok(())
+    }
+
+    /// An asynchronous copy is made at once, and the rules see to it that the wave waits for it.
+    fn copy(&mut self, wave: &mut Wave, inst: &Inst, transfer: &Transfer, lds: Operand) -> Result<(), Stop> {
+        let (size, lane) = (transfer.access.size, transfer.lane);
+        let start = (wave.decide(lds, lane, "the LDS address")? as u32).wrapping_add_signed(inst.mods.offset);
+        for distance in (0..size).step_by(4) {
+            let address = start.wrapping_add(distance as u32);
+            if let What::CopyFromLds(_) = transfer.access.what {
+                let bits = self.load(wave, lane, Place::Lds(address), size.min(4))?;
+                self.piece(wave, transfer, distance, Some(bits))?;
+            } else if address < layout::MASKED_LDS {
+                let bits = self.piece(wave, transfer, distance, None)?;
+                self.fill_lds(wave, lane, address, size.min(4), bits)?;
             }
         }
         Ok(())
@@ -304,8 +346,9 @@ impl Machine<'_> {
     }
 }
 
-/// Deals out the elements, `width` bits each, that the lanes have just read into `to`.
-fn transpose(wave: &mut Wave, to: Reg, width: u32) {
+/// Deals out the elements that the lanes have just read into `to`.
+fn transpose(wave: &mut Wave, to: Reg, pattern: Transposition) {
+    let width = pattern.width;
     let (count, exec) = (32 * usize::from(to.count) / width as usize, wave.exec());
     let window = |item: usize| {
         let (dword, offset) = ((item as u32 * width / 32) as u8, item as u32 * width % 32);
@@ -316,7 +359,7 @@ fn transpose(wave: &mut Wave, to: Reg, width: u32) {
         _ => Bits::UNDEFINED,
     };
     let places: Vec<_> = wave.active().flat_map(|lane| (0..count).map(move |item| (lane, item))).collect();
-    let elements: Vec<_> = places.iter().map(|&(lane, item)| read(transposed_source(count, lane, item))).collect();
+    let elements: Vec<_> = places.iter().map(|&(lane, item)| read(pattern.source(count, lane, item))).collect();
     for ((lane, item), element) in places.into_iter().zip(elements) {
         let (register, offset) = window(item);
         wave.set_vector(register, lane, wave.vector(register, lane).with_field(offset, width, element));
