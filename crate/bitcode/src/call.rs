@@ -11,11 +11,15 @@ const CALL_HAS_FLAGS: u64 = 1 << 17;
 
 impl Printer<'_> {
     pub(crate) fn has_result(&self, record: &Record) -> Result<bool> {
-        if !matches!(record.code, code::CALL | code::INVOKE) {
+        if !matches!(record.code, code::CALL | code::INVOKE | code::CALLBR) {
             let is_action = matches!(record.code, code::STORE | code::ATOMIC_STORE | code::FENCE);
             return Ok(!is_action && !code::is_terminator(record.code));
         }
-        let place = if record.code == code::INVOKE { 4 } else { 2 + usize::from(record.at(1) & CALL_HAS_FLAGS != 0) };
+        let place = match record.code {
+            code::INVOKE => 4,
+            code::CALLBR => 4 + record.at(3).min(1 << 24) as usize,
+            _ => 2 + usize::from(record.at(1) & CALL_HAS_FLAGS != 0),
+        };
         let ty = self.module.types.get(record.at(place))?;
         Ok(matches!(&ty.shape, Shape::Function { ret, .. } if !matches!(ret.shape, Shape::Void)))
     }
@@ -35,6 +39,13 @@ impl Operands<'_> {
         let (list, packed, normal, unwind) = (self.number()?, self.number()?, self.label()?, self.label()?);
         let (callee, ty) = self.callee(list, bundles)?;
         Ok((format!("invoke{}{callee} to {normal} unwind {unwind}", convention(packed & 0x3ff)), ty))
+    }
+
+    pub(crate) fn callbr(&mut self, bundles: &[String]) -> Result<Printed> {
+        let (list, packed, next) = (self.number()?, self.number()?, self.label()?);
+        let others = (0..self.number()?).map(|_| self.label()).collect::<Result<Vec<_>>>()?.join(", ");
+        let (callee, ty) = self.callee(list, bundles)?;
+        Ok((format!("callbr{}{callee} to {next} [{others}]", convention(packed >> 1 & 0x3ff)), ty))
     }
 
     pub(crate) fn landing_pad(&mut self) -> Result<(String, Type)> {

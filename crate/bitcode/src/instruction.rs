@@ -39,6 +39,7 @@ pub(crate) mod code {
     pub const CMPXCHG: u64 = 46;
     pub const OPERAND_BUNDLE: u64 = 55;
     pub const NEGATE: u64 = 56;
+    pub const CALLBR: u64 = 57;
     pub const FREEZE: u64 = 58;
     pub const ATOMIC_RMW: u64 = 59;
     pub const BLOCK_ADDRESS_USERS: u64 = 60;
@@ -51,12 +52,12 @@ pub(crate) mod code {
     }
 
     pub fn is_terminator(code: u64) -> bool {
-        matches!(code, RETURN | BRANCH | SWITCH | UNREACHABLE | INVOKE | RESUME)
+        matches!(code, RETURN | BRANCH | SWITCH | UNREACHABLE | INVOKE | CALLBR | RESUME)
     }
 }
 
 /// Instructions that gfxc does not compile, by their codes.
-const FOREIGN: [(u64, &str); 2] = [(31, "indirectbr"), (57, "callbr")];
+const FOREIGN: [(u64, &str); 1] = [(31, "indirectbr")];
 const RMW_OPERATIONS: &str = "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin uinc_wrap udec_wrap \
     usub_cond usub_sat fmaximum fminimum";
 
@@ -167,6 +168,7 @@ impl<'p> Operands<'p> {
     pub fn instruction(&mut self, bundles: &[String]) -> Result<Printed> {
         let (text, ty) = match self.code {
             code::CALL => return self.call(bundles),
+            code::CALLBR => return self.callbr(bundles),
             code::INVOKE => return self.invoke(bundles),
             code::LANDING_PAD => self.landing_pad()?,
             code::RETURN | code::BRANCH | code::SWITCH | code::UNREACHABLE | code::RESUME => {

@@ -29,10 +29,13 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("ds.read.tr6", &["v3i32"]),
     ("ds.read.tr", &["v2i32"]),
     ("exp.compr", &["v2f16"]),
+    ("experimental.vector.histogram", &["v4p1"]),
+    ("experimental.vector.match", &["v4i1"]),
     ("fcmp", &["i64"]),
     ("flat.atomic", &["f32 p0 f32"]),
     ("fptrunc.round", &["f16"]),
     ("frameaddress", &["p5"]),
+    ("get.active.lane.mask", &["v4i1"]),
     ("get.fpenv", &["i64"]),
     ("global.load.tr.b128", &["v8i16"]),
     ("global.load.tr.b64", &["v2i32"]),
@@ -42,6 +45,7 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("image.atomic.swap", &["i32 i32 v8i32"]),
     ("image.bvh.intersect.ray", &["i32 v3f32"]),
     ("is.fpclass", &["i1 f32"]),
+    ("loop.dependence", &["v4i1"]),
     ("make.buffer.rsrc", &["p8 p1"]),
     ("masked.gather", &["v4i32 v4p1"]),
     ("masked.scatter", &["v4i32 v4p1"]),
@@ -60,8 +64,21 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("swmmac.i32", &["v8i32 v2i32 v4i32 i16"]),
     ("trig.preop", &["f64"]),
     ("va_", &["p0"]),
-    ("vector.deinterleave", &["v2i32 v4i32"]),
-    ("vector.interleave", &["v8i32 v4i32"]),
+    ("vector.deinterleave2", &["v1i32 v2i32"]),
+    ("vector.deinterleave3", &["v1i32 v3i32"]),
+    ("vector.deinterleave4", &["v1i32 v4i32"]),
+    ("vector.deinterleave5", &["v1i32 v5i32"]),
+    ("vector.deinterleave6", &["v1i32 v6i32"]),
+    ("vector.deinterleave7", &["v1i32 v7i32"]),
+    ("vector.deinterleave8", &["v1i32 v8i32"]),
+    ("vector.interleave2", &["v2i32 v1i32"]),
+    ("vector.interleave3", &["v3i32 v1i32"]),
+    ("vector.interleave4", &["v4i32 v1i32"]),
+    ("vector.interleave5", &["v5i32 v1i32"]),
+    ("vector.interleave6", &["v6i32 v1i32"]),
+    ("vector.interleave7", &["v7i32 v1i32"]),
+    ("vector.interleave8", &["v8i32 v1i32"]),
+    ("vector.partial", &["v2i32 v4i32", "v2f32 v4f32"]),
     ("vector.reduce.f", &["f32 v4f32"]),
     ("wave.reduce.f", &["f32"]),
     ("wmma.bf16.16x16x16", &["v16i16 v16i16", "v8i16 v8i16"]),
@@ -74,10 +91,11 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
 ];
 
 /// Where zero will not do: part of a name, and the first constant or metadata argument.
-const CONSTANTS: [(&str, &str); 10] = [
+const CONSTANTS: [(&str, &str); 11] = [
     ("arbitrary.fp", "!\"Float8E5M2\""),
     ("image.", "1"),
     ("load.lds", "4"),
+    ("loop.dependence", "4"),
     ("async.lds", "4"),
     ("to.lds", "4"),
     ("icmp", "32"),
@@ -135,7 +153,9 @@ impl Subject {
             words.push(match word.parse::<usize>() {
                 Ok(number) => open[number].into(),
                 Err(_) if fitting.is_some() => open[open.len() - 1].into(),
-                Err(_) if word == "b0" => if open[0].starts_with("v4") { "v4i1" } else { "i1" }.into(),
+                Err(_) if matches!(word, "b0" | "b1") => {
+                    if open[usize::from(word == "b1")].starts_with("v4") { "v4i1" } else { "i1" }.into()
+                }
                 Err(_) => word.into(),
             });
             previous = word;

@@ -77,6 +77,28 @@ pub struct InlineAsm {
     pub side_effects: bool,
 }
 
+impl InlineAsm {
+    /// Replaces each `$N`, `${N}` or `${N:c}` for which `replace`, given N and the `:c` if any, has other text.
+    pub fn replace_operands(template: &str, replace: &dyn Fn(usize, &str) -> Option<String>) -> String {
+        let in_piece = |piece: &str| {
+            let mut parts = piece.split('$');
+            let mut text = parts.next().unwrap_or_default().to_string();
+            for part in parts {
+                let digits = |text: &str| text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len());
+                let braced = part.strip_prefix('{').and_then(|braced| braced.split_once('}'));
+                let (operand, rest) = braced.unwrap_or_else(|| part.split_at(digits(part)));
+                let (number, modifier) = operand.split_at(digits(operand));
+                match number.parse().ok().and_then(|number| replace(number, modifier)) {
+                    Some(new) => text.extend([&new, rest]),
+                    None => text.extend(["$", part]),
+                }
+            }
+            text
+        };
+        template.split("$$").map(in_piece).collect::<Vec<_>>().join("$$")
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub values: PrimaryMap<Value, Inst>,

@@ -199,9 +199,10 @@ pub struct Initializer {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Chunk {
     Bytes(Vec<u8>),
-    /// The address of `symbol` plus `addend`, in `size` bytes.
+    /// The address of `symbol` plus `addend`, less that of `base`, in `size` bytes.
     Address {
         symbol: Symbol,
+        base: Option<VarId>,
         addend: i64,
         size: u8,
     },

@@ -34,7 +34,7 @@ define void @caller() #0 {
   ret void
 }
 
-define amdgpu_kernel void @kernel(ptr addrspace(1) inreg {ARGUMENT} %p) #0 {KERNEL} {
+define amdgpu_kernel void @kernel(ptr addrspace(1) inreg %p) #0 {KERNEL} {
 entry:
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %own = getelementptr <32 x float>, ptr addrspace(1) %p, i32 %id

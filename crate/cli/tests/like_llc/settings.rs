@@ -11,14 +11,14 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/settings.md"
 const START: &str = "<!-- The table below is made by crate/cli/tests/like_llc/settings.rs. -->\n";
 const MODULE: &str = include_str!("settings.ll");
 const TARGETS: [&str; 5] = ["gfx90a", "gfx1030/pal", "gfx700", "gfx1201", "gfx1100/pal"];
-const PLACES: [&str; 8] = ["variable", "division", "argument", "kernel", "load", "fence", "atomic", "branch"];
+const PLACES: [&str; 7] = ["variable", "division", "kernel", "load", "fence", "atomic", "branch"];
 
 /// The module and the target, with a setting in its place.
 fn apply(setting: &str, place: &str, target: &str) -> (String, String) {
     let mut text: String =
         if target.contains("pal") { MODULE } else { MODULE.split("; Only for graphics.").next().unwrap() }.into();
     for marked in PLACES {
-        let comma = if matches!(marked, "argument" | "kernel") { "" } else { ", " };
+        let comma = if marked == "kernel" { "" } else { ", " };
         let filling = if marked == place { format!("{comma}{setting}") } else { String::new() };
         text = text.replace(&format!("{{{}}}", marked.to_uppercase()), &filling);
     }

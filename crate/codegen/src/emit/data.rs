@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use gfxc_ir::{Chunk, Diagnostic, Global, Initializer, Linkage, Module, Variable, space};
+use gfxc_ir::{Chunk, Diagnostic, Global, Initializer, Linkage, Module, Symbol, Variable, space};
 
 use super::{symbol_name, write_linkage, write_section, write_visibility};
 use crate::target::Os;
@@ -47,7 +47,7 @@ pub fn write_variables(module: &Module, os: Os, out: &mut String) -> Result<(), 
     {
         let name = symbol_name(&alias.global);
         write_linkage(&alias.global, &name, out);
-        if matches!(alias.target, gfxc_ir::Symbol::Function(_)) {
+        if matches!(alias.target, Symbol::Function(_)) {
             _ = writeln!(out, "\t.type\t{name},@function");
         }
         _ = writeln!(out, "\t.set {name}, {}", address(module.global(alias.target), alias.offset));
@@ -87,14 +87,15 @@ fn write_variable(
     write_section(global, section, flags, kind, out);
     write_linkage(global, name, out);
     _ = writeln!(out, "\t.p2align\t{align}, 0x0\n{name}:");
+    let is_in_lds = |symbol: Symbol| matches!(module.global(symbol).address_space, space::LOCAL | space::REGION);
     let mut written = 0;
     for (offset, chunk) in &init.chunks {
         write_zeros(offset - written, out);
         written = offset
             + match chunk {
                 Chunk::Bytes(bytes) => write_bytes(bytes, out),
-                Chunk::Address { symbol, .. }
-                    if matches!(module.global(*symbol).address_space, space::LOCAL | space::REGION) =>
+                Chunk::Address { symbol, base, .. }
+                    if is_in_lds(*symbol) || base.map(Symbol::Variable).is_some_and(is_in_lds) =>
                 {
                     let message = format!(
                         "the address of an LDS variable differs between kernels, so @{} cannot hold it",
@@ -102,12 +103,13 @@ fn write_variable(
                     );
                     return Err(Diagnostic::error(global.span, message));
                 }
-                Chunk::Address { symbol, addend, size } => {
+                Chunk::Address { symbol, base, addend, size } => {
+                    let less = base.map(|base| format!("-{}", symbol_name(&module.variables[base].global)));
                     _ = writeln!(
                         out,
                         "\t.{}\t{}",
                         if *size == 8 { "quad" } else { "long" },
-                        address(module.global(*symbol), *addend)
+                        address(module.global(*symbol), *addend) + &less.unwrap_or_default()
                     );
                     if *size == 8 { 8 } else { 4 }
                 }

@@ -115,7 +115,7 @@ fn kernel(cx: &Context, interface: &Interface) -> abi::Kernel {
     };
     let argument = |(index, (param, &(offset, size))): (usize, (&gfxc_ir::Param, &(u32, u32)))| {
         // A fat pointer is a pair of a descriptor and an offset to the driver.
-        let is_address = |&space: &u32| param.ty.is_ptr() && param.attrs.byref.is_none() && space != space::BUFFER_FAT;
+        let is_address = |_: &u32| param.ty.is_ptr() && param.attrs.byref.is_none() && param.ty.bits() <= 128;
         let address_space = param.ty.address_space().filter(is_address);
         let accesses = [(AttrFlags::READONLY | AttrFlags::READNONE, "read_only"), (AttrFlags::WRITEONLY, "write_only")];
         let access =

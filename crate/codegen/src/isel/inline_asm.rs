@@ -1,6 +1,6 @@
 //! Inline assembly: its constraints become operands, and its text is filled in when registers are known.
 
-use gfxc_ir::{InlineAsm, Type, Value};
+use gfxc_ir::{Const, InlineAsm, Type, Value, space};
 use gfxc_isa::{Features, Generation};
 
 use super::{Result, Selector};
@@ -36,14 +36,14 @@ pub fn parse_registers(name: &str) -> Option<(PhysReg, usize)> {
 fn bank_of(code: &str) -> Option<Bank> {
     match code {
         "s" | "r" => Some(Bank::Scalar),
-        "v" | "VA" => Some(Bank::Vector),
+        "v" | "VA" | "X" => Some(Bank::Vector),
         "a" => Some(Bank::Accum),
         _ => None,
     }
 }
 
 fn is_immediate(code: &str) -> bool {
-    matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB")
+    matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C" | "DA" | "DB" | "X")
 }
 
 /// The alternatives that a constraint offers: letters, `^` and two letters, registers in braces, or an operand's number.
@@ -62,24 +62,8 @@ fn alternatives(constraint: &str) -> impl Iterator<Item = &str> + Clone {
     })
 }
 
-/// Clobbers are numbered after the operands, and the text may name them too.
-fn fill_in_clobbers(template: &str, first: usize, clobbers: &[&str]) -> String {
-    let fill_in = |piece: &str| {
-        let mut parts = piece.split('$');
-        let mut text = parts.next().unwrap_or_default().to_string();
-        for part in parts {
-            let (number, rest) =
-                part.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or_else(|| {
-                    part.split_at(part.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(part.len()))
-                });
-            match number.parse::<usize>().ok().and_then(|number| clobbers.get(number.checked_sub(first)?)) {
-                Some(register) => text.extend([register, rest]),
-                None => text.extend(["$", part]),
-            }
-        }
-        text
-    };
-    template.split("$$").map(fill_in).collect::<Vec<_>>().join("$$")
+fn is_scc(constraint: &str) -> bool {
+    constraint.trim_start_matches(['=', '&']).eq_ignore_ascii_case("{scc}")
 }
 
 /// Whether the allocator never hands a register out, so that an operand can simply name it.
@@ -107,7 +91,9 @@ impl Selector<'_> {
         };
         let (mut defs, mut uses, mut clobbers) = (Vec::new(), Vec::new(), RegisterSet::default());
         let (mut result_types, mut args, mut touches_memory) = (results.iter(), inst.args.iter(), false);
-        let mut clobber_names = Vec::new();
+        // SCC never lives beyond an instruction, so it is set from an SGPR before the text, and read into one after.
+        let (mut clobber_names, mut in_scc, mut before, mut after) =
+            (Vec::new(), Vec::new(), String::new(), String::new());
         for constraint in asm.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
             let unknown =
                 || self.refuse(format!("the inline assembly constraint `{constraint}` is not supported here"));
@@ -120,6 +106,21 @@ impl Selector<'_> {
                     clobbers.extend(first.run(count).filter(|&place| self.has_register(place)));
                     clobber_names.push(name);
                 }
+            } else if is_scc(constraint) && constraint.starts_with('=') {
+                let (error, ty) = (unknown(), result_types.next().filter(|ty| ty.is_int() && ty.bits() <= 32));
+                let words = ty.and_then(|&ty| self.asm_registers("s", ty)).ok_or(error)?;
+                let (bits, set) = (32 * words.len(), if ty == Some(&Type::I1) { -1 } else { 1 });
+                after += &format!("\ns_cselect_b{bits} ${}, {set}, 0", defs.len());
+                in_scc.push(defs.len());
+                defs.push(words.into());
+            } else if is_scc(constraint) {
+                let arg = *args.next().filter(|&&arg| self.body.ty(arg).is_int()).ok_or_else(unknown)?;
+                let element = self.element(arg);
+                let word = self.b.extended(&element, self.body.ty(arg).bits(), false)[0];
+                let word = self.b.as_scalar(word);
+                before += &format!("s_bitcmp1_b32 ${}, 0\n", defs.len() + uses.len());
+                in_scc.push(defs.len() + uses.len());
+                uses.push(self.b.copy_to(Bank::Scalar, word).into());
             } else if let Some(output) = constraint.strip_prefix('=') {
                 let (error, ty) = (unknown(), result_types.next());
                 let words = ty.and_then(|&ty| self.asm_registers(output.trim_start_matches('&'), ty)).ok_or(error)?;
@@ -135,7 +136,12 @@ impl Selector<'_> {
         if defs.len() != results.len() {
             return Err(self.refuse("the constraints of this inline assembly do not match its operands"));
         }
-        let text = fill_in_clobbers(&asm.text, defs.len() + uses.len(), &clobber_names);
+        // Clobbers are numbered after the operands, and the text may name them too.
+        let named = InlineAsm::replace_operands(&asm.text, &|index, _| match in_scc.contains(&index) {
+            true => Some("scc".into()),
+            false => clobber_names.get(index.checked_sub(defs.len() + uses.len())?).map(|&name| name.into()),
+        });
+        let text = before + &named + &after;
         self.b.func.inline_asm.push(mir::InlineAsm { text, clobbers });
         let opcode = Opcode::InlineAsm(self.b.func.inline_asm.len() as u32 - 1);
         let flags =
@@ -206,12 +212,19 @@ impl Selector<'_> {
 
     fn asm_input(&mut self, code: &str, arg: Value, defs: &mut [Operand]) -> Option<Operand> {
         let ty = self.body.ty(arg);
+        if let (Some(Const::Symbol(symbol)), "i" | "X") = (self.body.as_const(arg), code)
+            && !space::is_segment(self.module.global(symbol).address_space)
+        {
+            let name = crate::target::symbol_name(self.module.global(symbol));
+            return Some(self.relocated(&name, mir::Relocation::AbsoluteLow).into());
+        }
         if alternatives(code).any(is_immediate) && matches!(ty.bits(), 1..=64) {
             let element = if ty.is_vector() { self.words(arg).into() } else { self.element(arg) };
             let words = self.b.extended(&element, ty.bits(), ty.is_int() && ty != Type::I1);
             // With a register to fall back on, only an inline constant is sure to suit every letter.
             let is_inline = matches!(words[..], [Word::Const(bits)] if (-16..=64).contains(&(bits as i32)));
-            let must = alternatives(code).all(is_immediate) || alternatives(code).any(|code| matches!(code, "i" | "n"));
+            let must =
+                alternatives(code).all(is_immediate) || alternatives(code).any(|code| matches!(code, "i" | "n" | "X"));
             if words.iter().all(|word| word.var().is_none()) && (must || is_inline) {
                 return Some(words.into());
             }

@@ -42,22 +42,6 @@ impl AttributeReader<'_> {
     pub fn number(&mut self, key: &str) -> Option<u32> {
         self.bounds(key, |_| true, || "it must be a number".into()).map(|bounds| bounds.0)
     }
-
-    /// Refuses the attributes that change the ABI in ways that gfxc does not follow.
-    pub fn refuse_unsupported(&mut self) {
-        let function = self.function;
-        let preloads_hidden =
-            function.params.iter().any(|param| param.attrs.string("amdgpu-hidden-argument").is_some());
-        let unsupported = [(
-            preloads_hidden,
-            "preloaded hidden arguments",
-            "take the IR from before amdgpu-preload-kernel-arguments",
-        )];
-        for (_, what, help) in unsupported.into_iter().filter(|row| row.0) {
-            let message = format!("@{} asks for {what}, which gfxc does not support", function.global.name);
-            self.diagnostics.push(Diagnostic::error(function.global.span, message).with_help(help));
-        }
-    }
 }
 
 /// A decimal or hexadecimal number in an attribute.

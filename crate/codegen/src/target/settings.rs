@@ -155,7 +155,6 @@ impl Settings {
             _ = target.set_feature("tgsplit", true);
         }
         let mut reader = AttributeReader { function, diagnostics };
-        reader.refuse_unsupported();
         let block = reader.bounds(
             "amdgpu-dynamic-vgpr-block-size",
             |(size, _)| matches!(size, 16 | 32) && op::S_ALLOC_VGPR.exists(&target),

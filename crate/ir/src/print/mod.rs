@@ -99,6 +99,12 @@ impl Printer<'_> {
         self.out.write_str(&text)
     }
 
+    fn address_bits(&mut self, symbol: Symbol, offset: i64, size: u8) -> fmt::Result {
+        write!(self.out, "i{} ptrtoint (", size * 8)?;
+        self.address(symbol, offset, self.module.global(symbol).address_space)?;
+        write!(self.out, " to i{})", size * 8)
+    }
+
     fn variable(&mut self, variable: &Variable) -> fmt::Result {
         let (global, types) = (&variable.global, &self.module.types);
         // LLVM insists on the types of its own lists, which chunks cannot show.
@@ -137,11 +143,18 @@ impl Printer<'_> {
                     write!(self.out, ", [{} x i8] c{}", bytes.len(), Quoted(bytes))?;
                     end = offset + bytes.len() as u64;
                 }
-                Some(&Chunk::Address { symbol, addend, size }) => {
+                Some(&Chunk::Address { symbol, base, addend, size }) => {
                     types.push(format!("i{}", size * 8));
-                    write!(self.out, ", i{} ptrtoint (", size * 8)?;
-                    self.address(symbol, addend, self.module.global(symbol).address_space)?;
-                    write!(self.out, " to i{})", size * 8)?;
+                    self.out += ", ";
+                    if let Some(base) = base {
+                        write!(self.out, "i{} sub (", size * 8)?;
+                        self.address_bits(symbol, addend, size)?;
+                        self.out += ", ";
+                        self.address_bits(Symbol::Variable(base), 0, size)?;
+                        self.out += ")";
+                    } else {
+                        self.address_bits(symbol, addend, size)?;
+                    }
                     end = offset + u64::from(size);
                 }
                 None => {}

@@ -16,6 +16,10 @@ enum Target<'a> {
     Asm(InlineAsm),
 }
 
+fn fixed<'a>(args: &'a [Value], site: &CallSite) -> &'a [Value] {
+    &args[..site.fixed_args.map_or(args.len(), |count| count as usize)]
+}
+
 impl<'a> Reader<'a> {
     /// `opcode` is the first word, which has been taken.
     pub(super) fn call(&mut self, opcode: &str) -> Result<Option<Value>> {
@@ -70,18 +74,38 @@ impl<'a> Reader<'a> {
             Target::Named(name) if name.text.starts_with("llvm.") => self.known_intrinsic(name.text).zip(Some(name)),
             _ => None,
         };
-        let result = match intrinsic {
-            Some((Known::Plain(Op::Target(known)), name)) if known.name() == "call.whole.wave" => {
+        let targets = if opcode == "callbr" { self.callbr_targets()? } else { Vec::new() };
+        let (span, mut exit) = (self.span_from(type_start), None);
+        let is_kill = matches!(target, Target::Named(name) if name.text == "llvm.amdgcn.kill");
+        let result = match (intrinsic, target) {
+            (_, Target::Asm(asm)) => {
+                let result;
+                [result, exit] = self.asm_call(asm, (ty, targets.len().saturating_sub(1), span), args, site)?;
+                result
+            }
+            _ if opcode == "callbr" && !is_kill => {
+                return Err(error(span, "`callbr` takes inline assembly or llvm.amdgcn.kill"));
+            }
+            (Some((Known::Plain(Op::Target(known)), name)), _) if known.name() == "call.whole.wave" => {
                 Some(self.whole_wave_call(name, ty, args, site)?)
             }
-            None if conv == CallConv::GfxWholeWave => {
+            (None, _) if conv == CallConv::GfxWholeWave => {
                 let message = "a whole-wave function cannot be called like this".into();
                 let help = "pass it and all its arguments but the first to llvm.amdgcn.call.whole.wave";
-                return Err(error_with_help(self.span_from(type_start), message, help));
+                return Err(error_with_help(span, message, help));
             }
-            Some((known, name)) => self.intrinsic_call(known, name, ty, args, &site.arg_attrs)?,
-            None => Some(self.emit_call(target, ty, args, site)),
+            (Some((known, name)), _) => self.intrinsic_call(known, name, ty, args, &site.arg_attrs)?,
+            (None, Target::Named(name)) => {
+                let callee = self.named_callee(name, ty, &args, &site);
+                Some(self.emit_call(callee, ty, args, site))
+            }
+            (None, Target::Value(callee)) => Some(self.emit_call(callee, ty, args, site)),
         };
+        if opcode == "callbr" {
+            // A lane that is killed goes nowhere.
+            let exit = exit.unwrap_or_else(|| self.function.body.const_i32(0));
+            self.end_callbr(exit, targets);
+        }
         if let Some(value) = result.filter(|&value| value >= first_value && !self.function.body.is_const(value)) {
             let inst = &mut self.function.body[value];
             inst.flags |= flags;
@@ -107,15 +131,6 @@ impl<'a> Reader<'a> {
         Ok(self.builder().emit(Op::Call(id), ty, &args))
     }
 
-    fn inline_asm(&mut self) -> Result<InlineAsm> {
-        self.next();
-        let side_effects = self.eat_word("sideeffect");
-        while self.advance_if(matches!(self.word(), "alignstack" | "inteldialect" | "unwind")) {}
-        let text = self.string()?;
-        self.expect(b',')?;
-        Ok(InlineAsm { text, constraints: self.string()?, side_effects })
-    }
-
     fn arguments(&mut self) -> Result<(Args, Vec<Attributes>)> {
         self.expect(b'(')?;
         let (mut args, mut attrs) = (Args::new(), Vec::new());
@@ -132,30 +147,26 @@ impl<'a> Reader<'a> {
         Ok((args, attrs))
     }
 
-    fn emit_call(&mut self, target: Target<'a>, ty: Type, mut args: Args, mut site: CallSite) -> Value {
-        let fixed = &args[..site.fixed_args.map_or(args.len(), |count| count as usize)];
-        let pointer = match target {
-            Target::Asm(asm) => {
-                site.callee = Callee::Asm(Box::new(asm));
-                None
-            }
-            Target::Value(value) => Some(value),
-            Target::Named(name) => {
-                let known = self.symbols.get(name.text).copied();
-                let symbol = known.unwrap_or_else(|| Symbol::Function(self.assume_function(name, ty, fixed, &site)));
-                let pointer_ty = Type::Ptr(self.module.global(symbol).address_space);
-                Some(self.function.body.constant(pointer_ty, Const::Symbol(symbol)))
-            }
-        };
+    fn named_callee(&mut self, name: Token<'a>, ty: Type, args: &[Value], site: &CallSite) -> Value {
+        let known = self.symbols.get(name.text).copied();
+        let symbol = known.unwrap_or_else(|| Symbol::Function(self.assume_function(name, ty, fixed(args, site), site)));
+        let pointer_ty = Type::Ptr(self.module.global(symbol).address_space);
+        self.function.body.constant(pointer_ty, Const::Symbol(symbol))
+    }
+
+    fn emit_call(&mut self, callee: Value, ty: Type, mut args: Args, mut site: CallSite) -> Value {
         let body = &mut self.function.body;
-        match pointer.map(|pointer| (pointer, body.as_const(pointer))) {
-            Some((_, Some(Const::Symbol(Symbol::Function(id)))))
-                if self.module.functions[id].accepts(ty, &mut fixed.iter().map(|&arg| body.ty(arg)), &site) =>
+        match body.as_const(callee) {
+            Some(Const::Symbol(Symbol::Function(id)))
+                if self.module.functions[id].accepts(
+                    ty,
+                    &mut fixed(&args, &site).iter().map(|&arg| body.ty(arg)),
+                    &site,
+                ) =>
             {
                 site.callee = Callee::Direct(id);
             }
-            Some((pointer, _)) => args.push(pointer),
-            None => {}
+            _ => args.push(callee),
         }
         let id = body.calls.push(site);
         self.builder().emit(Op::Call(id), ty, &args)

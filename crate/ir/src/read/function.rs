@@ -3,10 +3,11 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
+use super::global::is_hidden;
 use super::lexer::{Kind, Token, unescape_text};
 use super::locals::{Key, Local, Locals, Target};
 use super::{Reader, Result, error, error_with_help};
-use crate::{Block, BlockData, Body, Builder, FuncId, Inst, Name, Op, Replacements, Type, Value};
+use crate::{Access, Align, Block, BlockData, Body, Builder, Flags, FuncId, Inst, Name, Op, Replacements, Span, TargetIntrinsic, Type, Value, space};
 
 #[derive(Default)]
 pub(super) struct State<'a> {
@@ -14,7 +15,7 @@ pub(super) struct State<'a> {
     /// False for the body that only holds the expressions of an initialiser.
     pub is_real: bool,
     block: PackedOption<Block>,
-    /// Holds the constant expressions in phis, which end up at the top of the entry block.
+    /// Holds hidden arguments and the constant expressions in phis, which end up at the top of the entry block.
     preamble: PackedOption<Block>,
     locals: Locals<'a>,
     undefined: usize,
@@ -51,7 +52,14 @@ impl<'a> Reader<'a> {
         self.function.body.values.reserve(expected);
         self.function.body.constants.reserve(expected / 8);
         self.function.locals = Locals::expecting(expected);
+        let mut hidden_offset = 0;
         for (param, token) in self.params()?.0 {
+            if is_hidden(&param) {
+                let value = self.hidden_argument(param.ty, hidden_offset, self.module.functions[id].global.span)?;
+                hidden_offset += i64::from(param.ty.bits() / 8);
+                self.define_value(token, value)?;
+                continue;
+            }
             let value = self.function.body.add_param(param.ty);
             let inst = &mut self.function.body[value];
             inst.span = token.map_or(self.module.functions[id].global.span, |token| token.span);
@@ -82,6 +90,21 @@ impl<'a> Reader<'a> {
         self.end_of_item()?;
         self.module.functions[id].body = Some(self.finish_body()?);
         Ok(())
+    }
+
+    /// They come in their order in memory: three counts of groups, and then three sizes and three remainders.
+    fn hidden_argument(&mut self, ty: Type, offset: i64, span: Span) -> Result<Value> {
+        if offset >= 24 || ty != if offset < 12 { Type::I32 } else { Type::I16 } {
+            return Err(error(span, "its hidden arguments must be three `i32` and then up to six `i16`, in that order"));
+        }
+        let state = &mut self.function;
+        let preamble = state.preamble.expand().unwrap_or_else(|| state.body.blocks.push(BlockData::default()));
+        state.preamble = preamble.into();
+        let mut b = Builder::at_end(&mut state.body, preamble);
+        let intrinsic = TargetIntrinsic::from_name("implicitarg.ptr").expect("it is in the table");
+        let start = b.emit(Op::Target(intrinsic), Type::Ptr(space::CONSTANT), &[]);
+        let place = b.ptr_add_imm(start, offset, Flags::empty());
+        Ok(b.load(ty, place, Access::plain(Align::DWORD).at_offset(offset as u64)))
     }
 
     fn finish_body(&mut self) -> Result<Body> {

@@ -11,12 +11,17 @@ pub(super) type Params<'a> = (Vec<(Param, Option<Token<'a>>)>, bool);
 pub(super) fn symbol_name(token: Token) -> String {
     let is_numbered =
         token.span.end - token.span.start == token.text.len() as u32 + 1 && token.text.parse::<u32>().is_ok();
-    if is_numbered {
+    if is_numbered || token.text.is_empty() {
         return format!("__unnamed_{}", token.text);
     }
     // A first byte of 1 asks for the name just as it is, which is all that AMDGPU ever does.
     let name = unescape_text(token.text);
     name.strip_prefix('\x01').map_or(name.clone(), String::from)
+}
+
+/// To have hidden arguments preloaded, llc adds them to a kernel's parameters. We turn them back into loads.
+pub(super) fn is_hidden(param: &Param) -> bool {
+    param.attrs.string("amdgpu-hidden-argument").is_some()
 }
 
 impl<'a> Reader<'a> {
@@ -171,7 +176,7 @@ impl<'a> Reader<'a> {
             self.attributes_into(&mut attrs)?;
         }
         global.align = global.align.or(attrs.align.take());
-        let params = params.into_iter().map(|(param, _)| param).collect();
+        let params = params.into_iter().map(|(param, _)| param).filter(|param| !is_hidden(param)).collect();
         let function = Function { global, conv, ret, ret_attrs, params, variadic, attrs, is_definition, body: None };
         let id = self.module.functions.push(function);
         if is_definition { self.note_body(id, params_start) } else { Ok(()) }

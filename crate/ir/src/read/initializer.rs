@@ -2,14 +2,15 @@
 
 use super::lexer::{Kind, unescape};
 use super::{Reader, Result, error};
-use crate::{BinaryOp, Body, CastOp, Chunk, Const, Initializer, Op, Symbol, Type, Value, low_bits, sign_extend, space};
+use crate::{BinaryOp, Body, CastOp, Chunk, Const, Initializer, Op, Symbol, Type, Value, VarId, low_bits, sign_extend, space};
 
 /// Padding up to this many bytes is written out rather than starting a new chunk.
 const LONGEST_GAP: u64 = 16;
 
-/// A number, or the address of a symbol plus a number.
+/// A number, or the address of a symbol plus a number, perhaps less the address of a variable.
 pub(super) struct Address {
     pub symbol: Option<Symbol>,
+    base: Option<VarId>,
     pub bits: u64,
 }
 
@@ -35,7 +36,7 @@ impl Reader<'_> {
                 value = body[value].args[0];
             }
             if let Some(Const::Symbol(symbol)) = body.as_const(value) {
-                init.chunks.push((offset, Chunk::Address { symbol, addend: 0, size: (member.bits() / 8) as u8 }));
+                init.chunks.push((offset, Chunk::Address { symbol, base: None, addend: 0, size: (member.bits() / 8) as u8 }));
             }
             Ok(())
         })?;
@@ -47,7 +48,7 @@ impl Reader<'_> {
         self.start_scratch_body();
         let start = self.token.span;
         let value = if self.at_expression() { self.expression()? } else { self.typed_value()? };
-        let address = evaluate(&self.function.body, value);
+        let address = evaluate(&self.function.body, value).filter(|address| address.base.is_none());
         Ok((self.function.body.ty(value), address.ok_or_else(|| not_constant(self.span_from(start)))?))
     }
 
@@ -84,7 +85,7 @@ impl Reader<'_> {
 }
 
 fn not_constant(span: crate::Span) -> Box<crate::Diagnostic> {
-    error(span, "an initialiser can only hold numbers, and addresses with a constant added")
+    error(span, "an initialiser can only hold numbers, addresses with a constant added, and distances from a variable")
 }
 
 fn write(init: &mut Initializer, offset: u64, bytes: &[u8]) {
@@ -108,10 +109,10 @@ fn write_value(body: &Body, value: Value, offset: u64, init: &mut Initializer) -
         let words = match body.const_words(lane) {
             Some(words) => words,
             None => match evaluate(body, lane)? {
-                Address { symbol: None, bits } => smallvec::smallvec![bits],
-                Address { symbol: Some(symbol), bits } if lanes.len() == 1 && matches!(width, 32 | 64) => {
+                Address { symbol: None, bits, .. } => smallvec::smallvec![bits],
+                Address { symbol: Some(symbol), base, bits } if lanes.len() == 1 && matches!(width, 32 | 64) => {
                     let addend = sign_extend(bits, width as u32);
-                    init.chunks.push((offset, Chunk::Address { symbol, addend, size: width as u8 / 8 }));
+                    init.chunks.push((offset, Chunk::Address { symbol, base, addend, size: width as u8 / 8 }));
                     return Some(());
                 }
                 _ => return None,
@@ -129,7 +130,8 @@ fn write_value(body: &Body, value: Value, offset: u64, init: &mut Initializer) -
 /// Recurses as deep as the expression was nested, which the reader limits.
 fn evaluate(body: &Body, value: Value) -> Option<Address> {
     let inst = &body[value];
-    let arg = |index: usize| evaluate(body, inst.args[index]);
+    let arg = |index: usize| evaluate(body, inst.args[index]).filter(|address| address.base.is_none());
+    let mut base = None;
     let (symbol, bits) = match inst.op {
         Op::Const(Const::Int(bits) | Const::Float(bits)) => (None, bits),
         Op::Const(Const::Zero | Const::Undef | Const::Poison) => (None, 0),
@@ -138,13 +140,16 @@ fn evaluate(body: &Body, value: Value) -> Option<Address> {
         Op::Cast(CastOp::AddrSpaceCast) => {
             let is_segment = |ty: Type| ty.address_space().is_some_and(space::is_segment);
             match (arg(0)?, is_segment(body.ty(inst.args[0])), is_segment(inst.ty)) {
-                (Address { symbol, bits }, false, false) => (symbol, bits),
+                (Address { symbol, bits, .. }, false, false) => (symbol, bits),
                 // Address 0 is valid in these spaces, so their null is all ones.
-                (Address { symbol: None, bits: 0 }, false, true) => (None, u64::MAX),
+                (Address { symbol: None, bits: 0, .. }, false, true) => (None, u64::MAX),
                 _ => return None,
             }
         }
-        Op::Cast(CastOp::Bitcast | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::ZExt) => {
+        Op::Cast(CastOp::Trunc) => {
+            return evaluate(body, inst.args[0]).map(|whole| Address { bits: low_bits(whole.bits, inst.ty.bits()), ..whole });
+        }
+        Op::Cast(CastOp::Bitcast | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::ZExt) => {
             arg(0).map(|address| (address.symbol, address.bits))?
         }
         Op::PtrAdd | Op::Binary(_) => match (inst.op, arg(0)?, arg(1)?) {
@@ -154,9 +159,13 @@ fn evaluate(body: &Body, value: Value) -> Option<Address> {
             (Op::Binary(BinaryOp::Sub), a, b) if b.symbol.is_none() || a.symbol == b.symbol => {
                 (a.symbol.filter(|_| b.symbol.is_none()), a.bits.wrapping_sub(b.bits))
             }
+            (Op::Binary(BinaryOp::Sub), a, Address { symbol: Some(Symbol::Variable(variable)), bits, .. }) => {
+                base = Some(variable);
+                (Some(a.symbol?), a.bits.wrapping_sub(bits))
+            }
             _ => return None,
         },
         _ => return None,
     };
-    Some(Address { symbol, bits: low_bits(bits, inst.ty.bits()) })
+    Some(Address { symbol, base, bits: low_bits(bits, inst.ty.bits()) })
 }

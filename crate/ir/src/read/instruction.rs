@@ -12,7 +12,7 @@ impl<'a> Reader<'a> {
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
         let opcode = self.take(Kind::Word, "an instruction")?;
         let value = match opcode.text {
-            "call" | "tail" | "musttail" | "notail" => return self.call(opcode.text),
+            "call" | "callbr" | "tail" | "musttail" | "notail" => return self.call(opcode.text),
             "load" => self.load()?,
             "store" => self.store()?,
             "phi" => self.phi()?,
@@ -300,7 +300,7 @@ impl<'a> Reader<'a> {
 
 fn unknown_instruction(opcode: Token) -> Box<crate::Diagnostic> {
     let word = opcode.text;
-    if matches!(word, "indirectbr" | "callbr" | "catchswitch" | "catchpad" | "cleanuppad" | "catchret" | "cleanupret") {
+    if matches!(word, "indirectbr" | "catchswitch" | "catchpad" | "cleanuppad" | "catchret" | "cleanupret") {
         return error(opcode.span, format!("`{word}` is not supported"));
     }
     if matches!(word, "define" | "declare" | "attributes") {

@@ -3,19 +3,22 @@
 use super::lexer::Token;
 use super::{Reader, Result, error};
 use crate::{
-    Access, AccessFlags, Align, Args, Attributes, BinaryOp, CastOp, Const, Diagnostic, Flags, FloatPred, Intrinsic, Op,
-    Ordering, RmwOp, Scope, Span, TargetIntrinsic, Type, Value, nearest, space,
+    Access, AccessFlags, Align, Args, Attributes, BinaryOp, Builder, CastOp, Const, Diagnostic, Flags, FloatPred,
+    Intrinsic, Op, Ordering, RmwOp, Scope, Span, TargetIntrinsic, Type, Value, nearest, space,
 };
 
 #[derive(Clone, Copy)]
 pub(super) enum Known {
     Plain(Op),
     Constrained(Op),
+    Predicated(Op),
     /// A hint. Its result, if it has one, is a token that nothing looks into.
     Dropped,
     FirstArgument,
-    /// Whether a sanitiser's check is to be made.
-    AllowCheck,
+    /// A question that always has this answer, such as whether a sanitiser's check is to be made.
+    Answered(u8),
+    VectorLength,
+    LoadRelative,
     FromHalfBits,
     ToHalfBits,
     SinCos,
@@ -27,7 +30,9 @@ pub(super) enum Known {
 
 const DROPPED: &[&str] = &[
     "assume",
+    "codeview.annotation",
     "donothing",
+    "eh.sjlj.callsite",
     "experimental.convergence.anchor",
     "experimental.convergence.entry",
     "experimental.convergence.loop",
@@ -36,12 +41,19 @@ const DROPPED: &[&str] = &[
     "invariant.end",
     "invariant.start",
     "pseudoprobe",
+    "seh.scope.begin",
+    "seh.scope.end",
+    "seh.try.begin",
+    "seh.try.end",
     "sideeffect",
     "var.annotation",
+    "xray.customevent",
+    "xray.typedevent",
 ];
 
 const FIRST_ARGUMENT: &[&str] = &[
     "annotation",
+    "callbr.landingpad",
     "expect",
     "expect.with.probability",
     "launder.invariant.group",
@@ -63,22 +75,33 @@ fn lookup(name: &str) -> Option<Known> {
         let compare = matches!(name, "fcmp" | "fcmps").then_some(Op::FCmp(FloatPred::False));
         return op.or(compare).or(Intrinsic::from_name(name).map(Op::Intrinsic)).map(Known::Constrained);
     }
+    if let Some(name) = name.strip_prefix("vp.") {
+        return super::predicated::plain_operation(name).map(Known::Predicated);
+    }
     let current = match name {
         "memcpy.inline" => "memcpy",
         "memset.inline" => "memset",
-        "experimental.memset.pattern" => name,
+        "stackaddress" => "stacksave",
+        "read_volatile_register" => "read_register",
         "vector.splice" | "experimental.vector.splice" => "vector.splice.left",
         "flt.rounds" => "get.rounding",
         "convert.from.fp16" => return Some(Known::FromHalfBits),
         "convert.to.fp16" => return Some(Known::ToHalfBits),
         "ubsantrap" => "trap",
-        "allow.ubsan.check" | "allow.runtime.check" => return Some(Known::AllowCheck),
+        "allow.ubsan.check" | "allow.runtime.check" | "experimental.widenable.condition" => {
+            return Some(Known::Answered(1));
+        }
+        "type.test" | "public.type.test" => return Some(Known::Answered(1)),
+        "get.dynamic.area.offset" => return Some(Known::Answered(0)),
+        "experimental.get.vector.length" => return Some(Known::VectorLength),
+        "load.relative" => return Some(Known::LoadRelative),
         "sincos" => return Some(Known::SinCos),
         _ if DROPPED.contains(&name) => return Some(Known::Dropped),
         _ if FIRST_ARGUMENT.contains(&name) => return Some(Known::FirstArgument),
-        _ => name.strip_prefix("experimental.").unwrap_or(name),
+        _ => name,
     };
-    Intrinsic::from_name(current).map(|intrinsic| Known::Plain(Op::Intrinsic(intrinsic)))
+    let found = Intrinsic::from_name(current).or_else(|| Intrinsic::from_name(name.strip_prefix("experimental.")?));
+    found.map(|intrinsic| Known::Plain(Op::Intrinsic(intrinsic)))
 }
 
 fn retired(name: &str) -> Option<Known> {
@@ -150,7 +173,9 @@ impl<'a> Reader<'a> {
     ) -> Result<Option<Value>> {
         let value = match known {
             Known::Dropped => return Ok((ty != Type::Void).then(|| self.function.body.const_zero(ty))),
-            Known::AllowCheck => (ty == Type::I1).then(|| self.function.body.const_bool(true)),
+            Known::Answered(answer) => ty.is_int().then(|| self.function.body.const_bits(ty, answer.into())),
+            Known::Predicated(op) => self.predicated(op, ty, args, attrs),
+            Known::VectorLength | Known::LoadRelative => self.shorthand(known, ty, &args),
             Known::Plain(op) => Some(self.plain_intrinsic(op, ty, args, attrs)),
             Known::Constrained(op) => self.constrained(op, ty, args),
             Known::FirstArgument => args.first().copied().filter(|&first| self.function.body.ty(first) == ty),
@@ -243,6 +268,28 @@ impl<'a> Reader<'a> {
                 pair
             }
         })
+    }
+
+    fn shorthand(&mut self, known: Known, ty: Type, args: &[Value]) -> Option<Value> {
+        let mut b = self.builder();
+        match (known, args) {
+            (Known::VectorLength, &[count, most, is_scalable]) if b.body.is_zero(is_scalable) && ty == Type::I32 => {
+                let wide = Type::Int(b.ty(count).is_int().then(|| b.ty(count).bits().max(32))?);
+                let operands = [b.resize(count, wide, false), b.body.const_bits(wide, b.body.as_uint(most)?)];
+                let length = b.intrinsic(Intrinsic::UMin, wide, &operands);
+                Some(b.resize(length, ty, false))
+            }
+            (Known::LoadRelative, &[base, offset]) if ty.is_ptr() && b.ty(base) == ty && b.ty(offset).is_int() => {
+                let from_base = |b: &mut Builder, offset| {
+                    let offset = b.resize(offset, b.index_type(base), true);
+                    b.ptr_add(base, offset, Flags::empty())
+                };
+                let entry = from_base(&mut b, offset);
+                let distance = b.load(Type::I32, entry, Access::plain(Align::DWORD));
+                Some(from_base(&mut b, distance))
+            }
+            _ => None,
+        }
     }
 
     /// `(pointer, value)`, and for some also `(ordering, scope, volatile)`, of which the scope never worked.

@@ -4,6 +4,7 @@
 //! on each other, so nothing but local values is ever a forward reference. Named types and metadata are read when
 //! first used, which leaves most debug information unread.
 
+mod asm;
 mod attribute;
 mod call;
 mod constant;
@@ -18,6 +19,7 @@ mod literal;
 mod locals;
 mod memory;
 mod metadata;
+mod predicated;
 mod recover;
 mod spellings;
 mod types;

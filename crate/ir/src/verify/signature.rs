@@ -121,12 +121,25 @@ fn shapes_agree(verifier: &Verifier, intrinsic: Intrinsic, value: Value) -> bool
         VectorExtract => lies_in(ty, arg(0), args[1]),
         VectorInsert => lies_in(arg(1), ty, args[2]),
         SpliceLeft | SpliceRight => body.as_uint(args[2]).is_some_and(|offset| offset <= ty.lanes().into()),
-        Interleave => ty.element() == arg(0).element() && ty.lanes() == 2 * arg(0).lanes(),
-        Deinterleave => verifier
-            .module
-            .types
-            .member(ty, 0)
-            .is_some_and(|(half, _)| half.element() == arg(0).element() && 2 * half.lanes() == arg(0).lanes()),
+        _ if (Interleave2..=Interleave8).contains(&intrinsic) => {
+            ty == arg(0).vector_of(args.len() as u32 * arg(0).lanes())
+        }
+        _ if (Deinterleave2..=Deinterleave8).contains(&intrinsic) => {
+            let types = &verifier.module.types;
+            let joined = |(part, _): (Type, u64)| part.vector_of(types.member_count(ty) as u32 * part.lanes());
+            types.member(ty, 0).map(joined) == Some(arg(0))
+        }
+        PartialAdd | PartialFAdd => {
+            ty.is_vector() && arg(1) == ty.vector_of(arg(1).lanes()) && arg(1).lanes().is_multiple_of(ty.lanes())
+        }
+        ActiveLaneMask => ty.element() == Type::I1 && arg(0).is_int(),
+        ReadAfterWriteMask | WriteAfterReadMask => ty.element() == Type::I1 && body.as_int(args[2]) > Some(0),
+        CountTrailingZeroElements => ty.is_int() && arg(0).element().is_int(),
+        LastActive => ty == arg(0).element(),
+        Match => {
+            ty == arg(0).with_element(Type::I1) && arg(0).element().is_int() && arg(0).element() == arg(1).element()
+        }
+        _ if (HistogramAdd..=HistogramMin).contains(&intrinsic) => arg(0).is_vector() && arg(1).is_int(),
         StepVector => ty.element().is_int(),
         _ if (SMulFix..=UDivFixSat).contains(&intrinsic) => {
             let sign_bits = u64::from(intrinsic.name().starts_with('s'));
@@ -135,8 +148,8 @@ fn shapes_agree(verifier: &Verifier, intrinsic: Intrinsic, value: Value) -> bool
         }
         MemCpy | MemMove => arg(0).is_ptr() && arg(1).is_ptr() && arg(2).is_int(),
         MemSet | MemSetPattern => arg(0).is_ptr() && arg(2).is_int(),
-        MaskedLoad | VaStart | VaEnd | VaCopy | StackRestore | ObjectSize => arg(0).is_ptr(),
-        MaskedStore => arg(1).is_ptr(),
+        MaskedLoad | ExpandLoad | VaStart | VaEnd | VaCopy | StackRestore | ObjectSize => arg(0).is_ptr(),
+        MaskedStore | CompressStore => arg(1).is_ptr(),
         MaskedGather => same_shape(ty, arg(0)),
         MaskedScatter => same_shape(arg(0), arg(1)),
         _ => true,

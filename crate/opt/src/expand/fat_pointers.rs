@@ -1,7 +1,7 @@
 //! Splits buffer fat pointers (address space 7) into a resource and an offset, and accesses through them into
-//! `raw.ptr.buffer` intrinsics.
+//! `raw.ptr.buffer` intrinsics. A strided pointer (address space 9) has an index too, and uses `struct.ptr.buffer`.
 //!
-//! Leaves: fat pointers only as 160 bits of data, the offset lowest, in parameters, calls, aggregates and memory.
+//! Leaves: fat pointers only as data, the offset lowest, in parameters, calls, aggregates and memory.
 
 use gfxc_ir::{
     Access, AccessFlags, BinaryOp, Body, Builder, CastOp, Diagnostic, Flags, IntPred, Intrinsic, Op, Ordering, RmwOp,
@@ -15,9 +15,19 @@ use crate::rewrite::{Action, rewrite};
 use crate::simplify::split_access;
 
 const FAT: Type = Type::Ptr(space::BUFFER_FAT);
+const STRIDED: Type = Type::Ptr(space::BUFFER_STRIDED);
 const RESOURCE: Type = Type::Ptr(space::BUFFER_RESOURCE);
 /// A bit of the intrinsics' last argument.
 const VOLATILE: u32 = 1 << 31;
+
+pub(super) fn is_fat(ty: Type) -> bool {
+    matches!(ty, FAT | STRIDED)
+}
+
+/// The offset, the index if there is one, and the resource: from the lowest bits up.
+fn part_types(pointer: Type) -> &'static [Type] {
+    if pointer == FAT { &[Type::I32, RESOURCE] } else { &[Type::I32, Type::I32, RESOURCE] }
+}
 
 /// Refuses the uses of buffer pointers that [`fat_pointers`] cannot split.
 pub(crate) fn check_fat_pointers(body: &Body) -> Result<(), Diagnostic> {
@@ -26,14 +36,12 @@ pub(crate) fn check_fat_pointers(body: &Body) -> Result<(), Diagnostic> {
             continue;
         }
         let from = body.ty(inst.args[0]);
-        let problem = match (inst.op, from.address_space()) {
-            (_, Some(space::BUFFER_STRIDED)) => "strided buffer pointers (address space 9) are not supported",
-            (Op::Cast(_), _) if from == FAT || (inst.ty.element() == FAT && from != RESOURCE) => {
+        let has_resource = from == RESOURCE || body.is_zero(inst.args[0]) || body.is_undef(inst.args[0]);
+        let problem = match inst.op {
+            Op::Cast(_) if is_fat(from) || (is_fat(inst.ty.element()) && !has_resource) => {
                 "only a buffer resource can be cast to a buffer fat pointer, and there is no cast back"
             }
-            (Op::AtomicRmw(op, _), Some(space::BUFFER_FAT)) if atomic_name(op).is_none() => {
-                "buffers have no such atomic"
-            }
+            Op::AtomicRmw(op, _) if is_fat(from) && atomic_name(op).is_none() => "buffers have no such atomic",
             _ => continue,
         };
         return Err(Diagnostic::error(inst.span, problem).with_help("use the llvm.amdgcn.*.ptr.buffer.* intrinsics"));
@@ -42,11 +50,11 @@ pub(crate) fn check_fat_pointers(body: &Body) -> Result<(), Diagnostic> {
 }
 
 pub(crate) fn fat_pointers(cx: Context, body: &mut Body) -> bool {
-    if !body.values.values().any(|inst| inst.ty == FAT) {
+    if !body.values.values().any(|inst| is_fat(inst.ty)) {
         return false;
     }
     rewrite(body, &mut |b, inst| match b.body[inst].pointer() {
-        Some(pointer) if b.ty(pointer) == FAT => split_access(cx, b, inst),
+        Some(pointer) if is_fat(b.ty(pointer)) => split_access(cx, b, inst),
         _ => Action::Keep,
     });
     let mut splitter = Splitter { parts: FxHashMap::default(), phis: Vec::new() };
@@ -55,8 +63,13 @@ pub(crate) fn fat_pointers(cx: Context, body: &mut Body) -> bool {
     true
 }
 
-/// The offset and the resource.
-type Parts = [Value; 2];
+/// Of the types that [`part_types`] gives.
+type Parts = Vec<Value>;
+
+/// A pointer to the start of a buffer.
+fn start_of(b: &mut Builder, resource: Value, ty: Type) -> Parts {
+    part_types(ty).iter().map(|&part| if part == RESOURCE { resource } else { b.body.const_i32(0) }).collect()
+}
 
 struct Splitter {
     parts: FxHashMap<Value, Parts>,
@@ -65,60 +78,70 @@ struct Splitter {
 
 impl Splitter {
     fn parts(&self, b: &mut Builder, pointer: Value) -> Parts {
+        let types = part_types(b.ty(pointer));
         match (self.parts.get(&pointer), b.body.as_const(pointer)) {
-            (Some(&parts), _) => parts,
-            _ if b.body.is_undef(pointer) => [b.body.undef(Type::I32), b.body.undef(RESOURCE)],
-            (_, Some(gfxc_ir::Const::Zero)) => [b.body.const_i32(0), b.body.const_zero(RESOURCE)],
-            _ => {
-                let parts = split(b, pointer, &[Type::I32, RESOURCE]);
-                [parts[0], parts[1]]
-            }
+            (Some(parts), _) => parts.clone(),
+            _ if b.body.is_undef(pointer) => types.iter().map(|&ty| b.body.undef(ty)).collect(),
+            (_, Some(gfxc_ir::Const::Zero)) => types.iter().map(|&ty| b.body.const_zero(ty)).collect(),
+            _ => split(b, pointer, types),
         }
     }
 
     fn visit(&mut self, b: &mut Builder, value: Value) -> Action {
-        let takes_fat = b.body[value].args.first().is_some_and(|&first| b.ty(first) == FAT);
-        if !takes_fat && b.ty(value) != FAT {
+        let takes_fat = b.body[value].args.first().is_some_and(|&first| is_fat(b.ty(first)));
+        if !takes_fat && !is_fat(b.ty(value)) {
             return Action::Keep;
         }
         let inst = b.body[value].clone();
         let parts = match inst.op {
             // The phi itself stays, for any use of the whole pointer.
             Op::Phi => {
-                self.parts.insert(value, [b.phi(Type::I32, &[]), b.phi(RESOURCE, &[])]);
+                self.parts.insert(value, part_types(inst.ty).iter().map(|&ty| b.phi(ty, &[])).collect());
                 self.phis.push(value);
                 return Action::Keep;
             }
-            Op::Cast(CastOp::AddrSpaceCast) => [b.body.const_i32(0), inst.args[0]],
-            Op::Target(intrinsic) if intrinsic.name() == "make.buffer.rsrc" => {
-                [b.body.const_i32(0), b.emit(inst.op, RESOURCE, &inst.args)]
+            Op::Cast(CastOp::AddrSpaceCast) => {
+                let resource = if b.ty(inst.args[0]) == RESOURCE { inst.args[0] } else { b.body.const_zero(RESOURCE) };
+                start_of(b, resource, inst.ty)
+            }
+            Op::Target(intrinsic) if intrinsic.name() == "make.buffer.rsrc" && !takes_fat => {
+                let resource = b.emit(inst.op, RESOURCE, &inst.args);
+                start_of(b, resource, inst.ty)
+            }
+            Op::Target(intrinsic) if matches!(intrinsic.name(), "load.to.lds" | "load.async.to.lds") => {
+                let parts = self.parts(b, inst.args[0]);
+                let (name, resource, address) = addressing(b, &intrinsic.name().replace("to.", ""), &parts, 0);
+                b.body[value].op = name;
+                b.body[value].args = [&[resource], &inst.args[1..3], &address, &inst.args[3..]].concat().into();
+                return Action::Keep;
             }
             Op::PtrAdd | Op::Intrinsic(Intrinsic::PtrMask) => {
-                let [offset, resource] = self.parts(b, inst.args[0]);
+                let mut parts = self.parts(b, inst.args[0]);
                 let op = Op::Binary(if inst.op.is_ptr_add() { BinaryOp::Add } else { BinaryOp::And });
                 let is_forward =
                     inst.flags.contains(Flags::NSW) && b.body.as_int(inst.args[1]).is_some_and(|step| step >= 0);
                 let flags = if is_forward { Flags::NUW } else { inst.flags & Flags::NUW };
                 let operand = b.resize(inst.args[1], Type::I32, true);
-                [b.emit_with(op, Type::I32, &[offset, operand], flags), resource]
+                parts[0] = b.emit_with(op, Type::I32, &[parts[0], operand], flags);
+                parts
             }
             Op::Select => {
                 let (if_true, if_false) = (self.parts(b, inst.args[1]), self.parts(b, inst.args[2]));
-                [0, 1].map(|part| b.select(inst.args[0], if_true[part], if_false[part]))
+                if_true.into_iter().zip(if_false).map(|(ours, theirs)| b.select(inst.args[0], ours, theirs)).collect()
             }
             Op::Cast(CastOp::PtrToInt) if inst.ty.bits() <= 32 => {
-                let [offset, _] = self.parts(b, inst.args[0]);
+                let offset = self.parts(b, inst.args[0])[0];
                 return Action::Replace(b.resize(offset, inst.ty, false));
             }
             Op::ICmp(pred) => return Action::Replace(self.compare(b, pred, inst.args[0], inst.args[1])),
             _ if takes_fat && inst.pointer().is_some() => {
                 let parts = self.parts(b, inst.args[0]);
-                return access(b, value, parts);
+                return access(b, value, &parts);
             }
             _ => return Action::Keep,
         };
-        let whole = join(b, &parts, FAT);
-        self.parts.insert(value, parts);
+        let whole = join(b, &parts, inst.ty);
+        self.parts.insert(value, parts.clone());
         self.parts.insert(whole, parts);
         Action::Replace(whole)
     }
@@ -130,8 +153,10 @@ impl Splitter {
         if !matches!(pred, IntPred::Eq | IntPred::Ne) {
             return offsets;
         }
-        let resources = b.icmp(pred, left[1], right[1]);
-        b.binary(if pred == IntPred::Eq { BinaryOp::And } else { BinaryOp::Or }, offsets, resources)
+        (1..left.len()).fold(offsets, |so_far, part| {
+            let next = b.icmp(pred, left[part], right[part]);
+            b.binary(if pred == IntPred::Eq { BinaryOp::And } else { BinaryOp::Or }, so_far, next)
+        })
     }
 
     fn complete_phis(&self, body: &mut Body) {
@@ -141,7 +166,7 @@ impl Splitter {
                 let mut b = Builder::at_end(body, from);
                 let parts = self.parts(b.like(phi), value);
                 b.keep(terminator);
-                for (new_phi, part) in self.parts[&phi].into_iter().zip(parts) {
+                for (&new_phi, part) in self.parts[&phi].iter().zip(parts) {
                     body[new_phi].add_incoming(from, part);
                 }
             }
@@ -163,8 +188,21 @@ fn atomic_name(op: RmwOp) -> Option<&'static str> {
     })
 }
 
+/// The intrinsic for an operation `at` bytes past a pointer, the resource, and the operands from the index to the
+/// scalar offset.
+fn addressing(b: &mut Builder, operation: &str, parts: &[Value], at: u32) -> (Op, Value, Vec<Value>) {
+    let (mut offset, index, resource) = (parts[0], &parts[1..parts.len() - 1], parts[parts.len() - 1]);
+    let name = format!("{}.ptr.buffer.{operation}", if index.is_empty() { "raw" } else { "struct" });
+    if at > 0 {
+        let at = b.body.const_i32(at);
+        offset = b.emit_with(Op::Binary(BinaryOp::Add), Type::I32, &[offset, at], Flags::NUW);
+    }
+    let intrinsic = TargetIntrinsic::from_name(&name).expect("it is in the table");
+    (Op::Target(intrinsic), resource, [index, &[offset, b.body.const_i32(0)]].concat())
+}
+
 /// The intrinsics have no ordering, so fences stand in for it.
-fn access(b: &mut Builder, value: Value, [offset, resource]: Parts) -> Action {
+fn access(b: &mut Builder, value: Value, parts: &[Value]) -> Action {
     let inst = b.body[value].clone();
     let Some(access) = inst.op.access() else { return Action::Keep };
     let fence = |b: &mut Builder, ordering| {
@@ -175,15 +213,8 @@ fn access(b: &mut Builder, value: Value, [offset, resource]: Parts) -> Action {
     let is_plain = matches!(inst.op, Op::Load(_) | Op::Store(_));
     let policy = if access.is_volatile() || (is_plain && access.is_atomic()) { VOLATILE } else { 0 };
     let call = |b: &mut Builder, name: &str, ty: Type, data: &[Value], at: u32| {
-        let intrinsic = TargetIntrinsic::from_name(&format!("raw.ptr.buffer.{name}")).expect("it is in the table");
-        let at_value = b.body.const_i32(at);
-        let offset = if at == 0 {
-            offset
-        } else {
-            b.emit_with(Op::Binary(BinaryOp::Add), Type::I32, &[offset, at_value], Flags::NUW)
-        };
-        let address = [resource, offset, b.body.const_i32(0), b.body.const_i32(policy)];
-        let call = b.emit(Op::Target(intrinsic), ty, &[data, &address].concat());
+        let ((op, resource, address), policy) = (addressing(b, name, parts, at), b.body.const_i32(policy));
+        let call = b.emit(op, ty, &[data, &[resource], &address, &[policy]].concat());
         let hints = b.body[call].hints_mut();
         hints.access = access.flags & (AccessFlags::INVARIANT | AccessFlags::NONTEMPORAL | AccessFlags::LAST_USE);
         hints.scope = access.is_atomic().then_some(access.scope);

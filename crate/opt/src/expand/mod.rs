@@ -4,7 +4,9 @@ mod arithmetic;
 mod atomics;
 mod fat_pointers;
 mod fixed_point;
+mod masks;
 mod memory;
+mod quad_floats;
 mod small_floats;
 mod vectors;
 
@@ -41,9 +43,11 @@ pub(crate) fn check_growth(cx: Context, body: &Body) -> Result<(), Diagnostic> {
     const MOST_LANES: u32 = 1 << 14;
     let mut lanes = 0;
     for value in body.insts() {
-        let widest = body[value].args.iter().map(|&arg| body.ty(arg).lanes()).max().unwrap_or(1);
+        let widest = body[value].args.iter().chain([&value]).map(|&arg| body.ty(arg).lanes()).max().unwrap_or(1);
         if widest > 1 && expansion(cx, body, value).is_some() {
-            lanes += widest;
+            // Each element of these meets all the others.
+            let is_square = matches!(body[value].op, Op::Intrinsic(Intrinsic::Compress | Intrinsic::Match));
+            lanes += if is_square { widest * widest.div_ceil(8) } else { widest };
         }
         if lanes > MOST_LANES {
             let message =
@@ -59,9 +63,12 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
     let inst = &body[value];
     let is_wide = |value: Value| body.ty(value).element_bits() > 64;
     let is_private = || body.ty(inst.args[0]).address_space() == Some(space::PRIVATE);
-    let is_fat_vector = |ty: Type| ty.is_vector() && ty.element() == Type::Ptr(space::BUFFER_FAT);
-    // `fp128` is left for selection to refuse.
+    let is_fat_vector = |ty: Type| ty.is_vector() && fat_pointers::is_fat(ty.element());
+    // Arithmetic on `fp128` is left for selection to refuse.
     Some(match inst.op {
+        Op::FNeg | Op::Intrinsic(FAbs | CopySign | IsFpClass) if body.ty(inst.args[0]).element() == Type::Fp128 => {
+            quad_floats::sign_or_class
+        }
         Op::Binary(op) if op.is_division() && is_wide(value) => arithmetic::wide_division,
         Op::Binary(BinaryOp::FRem) if !inst.flags.contains(Flags::AFN) && !is_wide(value) => {
             arithmetic::float_remainder
@@ -95,16 +102,22 @@ fn expansion(cx: Context, body: &Body, value: Value) -> Option<Expansion> {
         }
         Op::Intrinsic(intrinsic) => match intrinsic {
             IsConstant | ObjectSize => query,
-            VectorReverse | VectorExtract | VectorInsert | SpliceLeft | SpliceRight | Interleave => {
-                vectors::permutation
-            }
-            Deinterleave => vectors::deinterleave,
+            VectorReverse | VectorExtract | VectorInsert | SpliceLeft | SpliceRight => vectors::permutation,
+            _ if (Interleave2..=Interleave8).contains(&intrinsic) => vectors::permutation,
+            _ if (Deinterleave2..=Deinterleave8).contains(&intrinsic) => vectors::deinterleave,
+            PartialAdd | PartialFAdd => vectors::partial_reduction,
+            ActiveLaneMask | ReadAfterWriteMask | WriteAfterReadMask => masks::leading,
+            CountTrailingZeroElements => masks::first_set,
+            LastActive => masks::last_active,
+            Compress => masks::compress,
+            Match => masks::matches,
             StepVector => vectors::steps,
             FromSmallFloat | ToSmallFloat if small_floats::is_known(cx, body, value) => small_floats::convert,
             ClMul => fixed_point::carryless_product,
             MemSetPattern => memory::fill_with_pattern,
             _ if (SMulFix..=UDivFixSat).contains(&intrinsic) => fixed_point::fixed_point,
-            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter => vectors::masked_access,
+            _ if (MaskedLoad..=CompressStore).contains(&intrinsic) => vectors::masked_access,
+            _ if (HistogramAdd..=HistogramMin).contains(&intrinsic) => vectors::histogram,
             _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => vectors::reduction,
             _ => return None,
         },

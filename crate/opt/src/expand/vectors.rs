@@ -52,7 +52,9 @@ pub(super) fn permutation(_: Context, b: &mut Builder, value: Value) -> Action {
     let source = |b: &Builder, lane: u32| match inst.op {
         Op::Intrinsic(SpliceLeft) => of_both(lane + start),
         Op::Intrinsic(SpliceRight) => of_both(lane + count - start),
-        Op::Intrinsic(Interleave) => (inst.args[lane as usize % 2], lane / 2),
+        Op::Intrinsic(intrinsic) if (Interleave2..=Interleave8).contains(&intrinsic) => {
+            (inst.args[lane as usize % inst.args.len()], lane / inst.args.len() as u32)
+        }
         Op::Intrinsic(VectorReverse) => (inst.args[0], count - 1 - lane),
         Op::Intrinsic(VectorExtract) => (inst.args[0], start + lane),
         _ if lane.wrapping_sub(start) < b.ty(inst.args[1]).lanes() => (inst.args[1], lane - start),
@@ -66,16 +68,27 @@ pub(super) fn permutation(_: Context, b: &mut Builder, value: Value) -> Action {
     Action::Replace(b.vector(&lanes))
 }
 
-pub(super) fn deinterleave(_: Context, b: &mut Builder, value: Value) -> Action {
+pub(super) fn deinterleave(cx: Context, b: &mut Builder, value: Value) -> Action {
     let (ty, whole) = (b.ty(value), b.body[value].args[0]);
-    let mut pair = b.body.poison(ty);
-    for part in 0..2 {
+    let (mut parts, count) = (b.body.poison(ty), cx.module.types.member_count(ty));
+    for part in 0..count as u32 {
         let lanes: Vec<Value> =
-            (part..b.ty(whole).lanes()).step_by(2).map(|lane| b.extract_element(whole, lane)).collect();
-        let half = b.vector(&lanes);
-        pair = b.emit(Op::InsertValue(part), ty, &[pair, half]);
+            (part..b.ty(whole).lanes()).step_by(count as usize).map(|lane| b.extract_element(whole, lane)).collect();
+        let vector = b.vector(&lanes);
+        parts = b.emit(Op::InsertValue(part), ty, &[parts, vector]);
     }
-    Action::Replace(pair)
+    Action::Replace(parts)
+}
+
+/// Which element goes to which sum is left open. As in llc, the long vector is added piece by piece.
+pub(super) fn partial_reduction(_: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let op = Op::Binary(if inst.op == Op::Intrinsic(PartialAdd) { BinaryOp::Add } else { BinaryOp::FAdd });
+    let lanes: Vec<Value> = (0..b.ty(inst.args[1]).lanes()).map(|lane| b.extract_element(inst.args[1], lane)).collect();
+    Action::Replace(lanes.chunks(inst.ty.lanes() as usize).fold(inst.args[0], |sums, piece| {
+        let piece = b.vector(piece);
+        b.emit_with(op, inst.ty, &[sums, piece], inst.flags)
+    }))
 }
 
 pub(super) fn steps(_: Context, b: &mut Builder, value: Value) -> Action {
@@ -92,8 +105,9 @@ pub(super) fn lane_by_lane(_: Context, b: &mut Builder, value: Value) -> Action 
 
 pub(super) fn masked_access(cx: Context, b: &mut Builder, value: Value) -> Action {
     let inst = b.body[value].clone();
-    let is_load = matches!(inst.op, Op::Intrinsic(MaskedLoad | MaskedGather));
-    let [pointers, mask, data] = if is_load { [0, 1, 2] } else { [1, 2, 0] }.map(|index| inst.args[index]);
+    let is_load = matches!(inst.op, Op::Intrinsic(MaskedLoad | MaskedGather | ExpandLoad));
+    let is_packed = matches!(inst.op, Op::Intrinsic(ExpandLoad | CompressStore));
+    let [mut pointers, mask, data] = if is_load { [0, 1, 2] } else { [1, 2, 0] }.map(|index| inst.args[index]);
     let element = b.ty(data).element();
     let (size, access) = (cx.module.types.store_size(element), Access::plain(inst.arg_align(usize::from(!is_load))));
     let mut lanes = Vec::new();
@@ -104,6 +118,7 @@ pub(super) fn masked_access(cx: Context, b: &mut Builder, value: Value) -> Actio
             let offset = u64::from(lane) * size;
             let (pointer, access) = match b.ty(pointers).is_vector() {
                 true => (b.extract_element(pointers, lane), access),
+                false if is_packed => (pointers, access.at_offset(size)),
                 false => (b.ptr_add_imm(pointers, offset as i64, Flags::empty()), access.at_offset(offset)),
             };
             result = if is_load { b.load(element, pointer, access) } else { b.store(pointer, given, access) };
@@ -119,6 +134,34 @@ pub(super) fn masked_access(cx: Context, b: &mut Builder, value: Value) -> Actio
             }
         }
         lanes.push(result);
+        if is_packed {
+            let [step, stay] = [size, 0].map(|bytes| b.body.const_bits(b.index_type(pointers), bytes));
+            let step = b.select(is_on, step, stay);
+            pointers = b.ptr_add(pointers, step, Flags::empty());
+        }
     }
     if is_load { Action::Replace(b.vector(&lanes)) } else { Action::Remove }
+}
+
+/// Two elements may point to one bucket, so each is done before the next is read.
+pub(super) fn histogram(cx: Context, b: &mut Builder, value: Value) -> Action {
+    let inst = b.body[value].clone();
+    let op = match inst.op {
+        Op::Intrinsic(HistogramAdd) => Op::Binary(BinaryOp::Add),
+        Op::Intrinsic(HistogramAddSat) => Op::Intrinsic(UAddSat),
+        Op::Intrinsic(HistogramMax) => Op::Intrinsic(UMax),
+        _ => Op::Intrinsic(UMin),
+    };
+    let ty = b.ty(inst.args[1]);
+    let access = Access::plain(cx.module.types.abi_align(ty));
+    for lane in 0..b.ty(inst.args[0]).lanes() {
+        let is_on = b.extract_element(inst.args[2], lane);
+        if_then(b, is_on, &mut |b| {
+            let bucket = b.extract_element(inst.args[0], lane);
+            let old = b.load(ty, bucket, access);
+            let new = b.emit(op, ty, &[old, inst.args[1]]);
+            b.store(bucket, new, access);
+        });
+    }
+    Action::Remove
 }

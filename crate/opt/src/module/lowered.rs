@@ -26,7 +26,7 @@ fn fill_lds_tables(module: &mut Module) {
     for table in module.variables.keys() {
         let Some(mut init) = module.variables[table].init.take() else { continue };
         for (_, chunk) in &mut init.chunks {
-            if let Chunk::Address { symbol, addend, size } = *chunk
+            if let Chunk::Address { symbol, base: None, addend, size } = *chunk
                 && let Some(address) = fixed_lds_address(module, symbol)
             {
                 *chunk = Chunk::Bytes(address.wrapping_add_signed(addend).to_le_bytes()[..size.into()].into());

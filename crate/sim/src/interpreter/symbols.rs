@@ -120,7 +120,8 @@ impl Interpreter<'_> {
             for (offset, chunk) in self.subject.module.variables[variable].init.iter().flat_map(|init| &init.chunks) {
                 let parts: Vec<Part> = match *chunk {
                     Chunk::Bytes(ref bytes) => bytes.iter().copied().map(Part::known).collect(),
-                    Chunk::Address { symbol, addend, size } => {
+                    Chunk::Address { base: Some(_), .. } => return Err(not_modelled("a distance between two symbols")),
+                    Chunk::Address { symbol, base: None, addend, size } => {
                         let (target, width) = (self.declare(symbol, &mut unfilled)?, 8 * u32::from(size));
                         let moved =
                             Scalar { bits: target.bits.wrapping_add_signed(addend.into()) & ones(width), ..target };

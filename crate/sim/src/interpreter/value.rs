@@ -38,7 +38,7 @@ pub(crate) fn signed(bits: u128, width: u32) -> i128 {
 
 /// The bits in a scalar of `ty`. Of a buffer pointer we hold only the offset, and the rest as its object.
 pub(crate) fn width_of(ty: Type) -> u32 {
-    if ty.element() == Type::Ptr(space::BUFFER_FAT) { 32 } else { ty.element_bits() }
+    if matches!(ty.element(), Type::Ptr(space::BUFFER_FAT | space::BUFFER_STRIDED)) { 32 } else { ty.element_bits() }
 }
 
 impl Scalar {

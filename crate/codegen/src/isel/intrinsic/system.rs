@@ -2,12 +2,12 @@
 
 use gfxc_ir::{Type, Value};
 use gfxc_isa::hwreg::Hwreg;
-use gfxc_isa::{Features, Generation, Modifiers, Op, op};
+use gfxc_isa::{Features, Generation, Modifiers, Op, Reg, op};
 
 use super::{Selected, one};
 use crate::isel::build::Element;
 use crate::isel::{Result, Selector};
-use crate::mir::{Access, Bank, Flags, Inst, Memories, Opcode, Operand, Pending, Word, Words};
+use crate::mir::{Access, Bank, Flags, Inst, Memories, Opcode, Operand, Pending, PhysReg, Word, Words};
 
 /// Instructions without a result whose argument, if any, is their immediate.
 const COMMANDS: &[(&str, Op)] = &[
@@ -128,6 +128,10 @@ impl Selector<'_> {
             "s.sendmsg.rtn" if self.body.ty(call) == Type::I32 => op::S_SENDMSG_RTN_B32,
             "s.sendmsg.rtn" if self.body.ty(call) == Type::I64 => op::S_SENDMSG_RTN_B64,
 
+            "pops.exiting.wave.id" if self.b.since(Generation::Gfx9) && !self.b.since(Generation::Gfx11) => {
+                let source = Word::Fixed(PhysReg::scalar(Reg::POPS_EXITING_WAVE_ID.index));
+                return Some(vec![self.read_state(op::S_MOV_B32, 1, &[source.into()]).into()]);
+            }
             "s.getpc" => {
                 let mut pc = self.read_state(op::S_GETPC_B64, 2, &[]);
                 if self.b.has(Features::GETPC_ZERO_EXTENDS) {

@@ -301,6 +301,11 @@ impl<'a> State<'a> {
         } else if is_alu {
             sets.written_by_salu |= facts.scalar_writes & sets.read_by_valu;
         }
+        if let Role::Asm(_) = facts.line.role {
+            let operands = scalars(facts.line.implicit.iter().copied()) & sets.read_by_valu;
+            (sets.written_by_salu, sets.written_by_valu) =
+                (sets.written_by_salu | operands, sets.written_by_valu | operands);
+        }
         if facts.line.role == Role::Call {
             (sets.read_by_valu, sets.written_by_salu) = (GENERAL, 0);
         }

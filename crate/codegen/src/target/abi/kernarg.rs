@@ -19,7 +19,11 @@ pub struct KernargLayout {
 
 /// A fat pointer is passed as a struct of its descriptor and its offset.
 fn alignment(types: &Types, ty: Type) -> Align {
-    types.abi_align(if ty == Type::Ptr(space::BUFFER_FAT) { Type::Ptr(space::BUFFER_RESOURCE) } else { ty })
+    types.abi_align(if matches!(ty, Type::Ptr(space::BUFFER_FAT | space::BUFFER_STRIDED)) {
+        Type::Ptr(space::BUFFER_RESOURCE)
+    } else {
+        ty
+    })
 }
 
 impl KernargLayout {

@@ -1,6 +1,7 @@
 //! Instructions that only compute, in one lane.
 
 pub(super) mod integer;
+mod masks;
 pub(crate) mod real;
 
 use gfxc_ir::{BinaryOp, Body, CastOp, Flags, Inst, Intrinsic, Op, Type, Value, space};
@@ -197,8 +198,21 @@ impl Interpreter<'_> {
                 let skipped = if intrinsic == SpliceLeft { offset } else { count - offset };
                 out.extend(operand(0).iter().chain(operand(1)).skip(skipped).take(count));
             }
-            Interleave => out.extend(operand(0).iter().zip(operand(1)).flat_map(|(&a, &b)| [a, b])),
-            Deinterleave => (0..2).for_each(|first| out.extend(operand(0).iter().skip(first).step_by(2))),
+            _ if (Interleave2..=Interleave8).contains(&intrinsic) => {
+                (0..operand(0).len()).for_each(|at| out.extend((0..inst.args.len()).map(|index| operand(index)[at])))
+            }
+            _ if (Deinterleave2..=Deinterleave8).contains(&intrinsic) => {
+                let count = self.subject.module.types.member_count(inst.ty) as usize;
+                (0..count).for_each(|first| out.extend(operand(0).iter().skip(first).step_by(count)))
+            }
+            // LLVM leaves open which sum an element joins. Both compilers deal them out in turn.
+            PartialAdd | PartialFAdd => {
+                let name = if intrinsic == PartialAdd { "add" } else { "fadd" };
+                for (first, &start) in operand(0).iter().enumerate() {
+                    let mut terms = operand(1).iter().skip(first).step_by(operand(0).len());
+                    out.push(terms.try_fold(start, |sum, &term| reduce(name, rules, width, sum, term))?);
+                }
+            }
             StepVector => {
                 out.extend((0..inst.ty.lanes()).map(|step| Scalar::partly(step.into(), 0, width_of(inst.ty))))
             }
@@ -223,7 +237,10 @@ impl Interpreter<'_> {
                     reduce(&intrinsic.name()["vector.reduce.".len()..], rules, width, sum, element)
                 })?);
             }
-            _ => return Ok(false),
+            _ => {
+                let operands = [0, 1, 2].map(|index| if index < inst.args.len() { operand(index) } else { &[] });
+                return Ok(masks::evaluate(intrinsic, inst, operands).map(|result| out.extend(result)).is_some());
+            }
         }
         Ok(true)
     }
@@ -272,7 +289,7 @@ impl Interpreter<'_> {
             (space::FLAT, space::LOCAL | space::PRIVATE) => pointer.bits & ones(32),
             (from, space::CONSTANT_32BIT) if is_wide(from) => pointer.bits & ones(32),
             (space::CONSTANT_32BIT, to) if is_wide(to) => pointer.bits | u128::from(self.high_address_bits()),
-            (space::BUFFER_RESOURCE, space::BUFFER_FAT) => return self.fat_pointer(pointer),
+            (space::BUFFER_RESOURCE, space::BUFFER_FAT | space::BUFFER_STRIDED) => return self.fat_pointer(pointer),
             (from, to) if is_wide(from) && is_wide(to) => pointer.bits,
             _ => return Err(not_modelled("this `addrspacecast`")),
         };

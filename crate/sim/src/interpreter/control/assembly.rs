@@ -16,6 +16,15 @@ use crate::rules::spell;
 /// Operands get registers from here on, which is above those that texts tend to name.
 const FIRST_REGISTER: u16 = 64;
 
+const MOST_LINES_RUN: usize = 1000;
+
+enum Line {
+    Compute(Box<Step>),
+    Label,
+    /// To the line with this index, always or if SCC has this value.
+    Branch(usize, Option<u64>),
+}
+
 #[derive(Clone, Copy)]
 enum Place {
     Register(Reg),
@@ -68,8 +77,9 @@ impl Interpreter<'_> {
             ty => self.subject.module.types.leaves(ty).into_iter().map(|(leaf, _)| leaf).collect(),
         };
         let operands = place_operands(&asm.constraints, &outputs, body, &inst.args).ok_or_else(unknown)?;
-        let steps: Vec<Step> =
-            lines().map(|line| operands.parse(line, target)).collect::<Option<_>>().ok_or_else(unknown)?;
+        let lines: Vec<&str> = lines().collect();
+        let program: Vec<Line> =
+            lines.iter().map(|line| operands.line(line, &lines, target)).collect::<Option<_>>().ok_or_else(unknown)?;
         let mut wave = Wave::new(0, target, frame.plan.mode, 0);
         wave.set_scalar(Reg::EXEC, Bits::known(frame.active));
         let (output_places, input_places) = operands.places.split_at(outputs.len());
@@ -81,12 +91,26 @@ impl Interpreter<'_> {
         {
             set_register(&mut wave, frame, body, register, value)?;
         }
-        for step in &steps {
+        let (mut next, mut steps, mut turns) = (0, Vec::new(), 0..MOST_LINES_RUN);
+        while let Some(line) = program.get(next) {
+            turns.next().ok_or_else(unknown)?;
+            next += 1;
+            let step = match *line {
+                Line::Compute(ref step) => step,
+                Line::Label => continue,
+                Line::Branch(to, scc) => {
+                    let is_taken = scc.is_none() || Some(wave.scc().defined().ok_or_else(unknown)?) == scc;
+                    next = if is_taken { to } else { next };
+                    continue;
+                }
+            };
+            steps.push(step);
             let is_allowed = |written: &Reg| {
                 output_places
                     .iter()
                     .filter_map(Place::register)
                     .chain(operands.clobbers.iter().copied())
+                    .chain([Reg::SCC])
                     .any(|own| own.overlaps(*written))
             };
             if !step.writes.iter().all(is_allowed) || step.writes_any(&[Reg::EXEC]) {
@@ -126,6 +150,7 @@ fn set_register(wave: &mut Wave, frame: &Frame, body: &Body, register: Reg, valu
         for (index, bits) in (0..register.count).zip(to_pieces(frame.get(value, lane), body.ty(value), 32)) {
             match register.is_vector() {
                 true => wave.set_vector(register.part(index, 1), lane, bits),
+                false if register == Reg::SCC => wave.set_scc(bits),
                 false => wave.set_scalar(register.part(index, 1), bits),
             }
         }
@@ -149,6 +174,10 @@ fn place_operands(constraints: &str, outputs: &[Type], body: &Body, inputs: &[Va
         let input = operands.places.len().checked_sub(outputs.len()).map(|index| inputs.get(index).copied());
         let ty = input
             .map_or_else(|| outputs.get(operands.places.len()).copied(), |input| input.map(|input| body.ty(input)))?;
+        if constraint.trim_start_matches(['=', '&']) == "{scc}" {
+            operands.places.push(Place::Register(Reg::SCC));
+            continue;
+        }
         let count =
             u8::try_from(ty.bits().div_ceil(32)).ok().filter(|&count| (1..=32).contains(&count) && ty.bits() >= 16)?;
         let mut allocate = |file: File| {
@@ -189,6 +218,18 @@ fn named_register(text: &str) -> Option<Reg> {
 }
 
 impl Operands {
+    fn line(&self, line: &str, all: &[&str], target: &Target) -> Option<Line> {
+        let (mnemonic, label) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let scc = match mnemonic {
+            _ if line.ends_with(':') && label.is_empty() => return Some(Line::Label),
+            "s_branch" => None,
+            "s_cbranch_scc0" => Some(0),
+            "s_cbranch_scc1" => Some(1),
+            _ => return self.parse(line, target).map(|step| Line::Compute(Box::new(step))),
+        };
+        Some(Line::Branch(all.iter().position(|other| other.strip_suffix(':') == Some(label.trim()))?, scc))
+    }
+
     fn parse(&self, line: &str, target: &Target) -> Option<Step> {
         let mut text = line.to_owned();
         // From the last, so that `$1` does not match the start of `$10`.

@@ -109,6 +109,9 @@ impl Interpreter<'_> {
             Op::Intrinsic(Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet) => {
                 Lanes(active).try_for_each(|lane| self.fill_or_copy(wave, body, inst, lane))?;
             }
+            Op::Intrinsic(masked) if (Intrinsic::MaskedLoad..=Intrinsic::HistogramMin).contains(&masked) => {
+                Lanes(active).try_for_each(|lane| self.masked_access(wave, body, (inst, masked), lane, out))?;
+            }
             Op::Intrinsic(Intrinsic::StackSave) => {
                 let marker = self.allocate(wave, 0, 0, 1)?;
                 out.extend(Lanes(active).map(|_| marker));
@@ -208,7 +211,9 @@ impl Interpreter<'_> {
             (space::FLAT, layout::PRIVATE_APERTURE) => (space::PRIVATE, address as u32 as u64),
             (space::CONSTANT_32BIT, _) => (space::GLOBAL, address | self.high_address_bits()),
             (space::FLAT | space::CONSTANT, _) => (space::GLOBAL, address),
-            (space::GLOBAL | space::LOCAL | space::PRIVATE | space::BUFFER_FAT, _) => (usage.space, address),
+            (space::GLOBAL | space::LOCAL | space::PRIVATE | space::BUFFER_FAT | space::BUFFER_STRIDED, _) => {
+                (usage.space, address)
+            }
             (other, _) => return Err(not_modelled(&format!("address space {other}"))),
         };
         if !address.is_multiple_of(usage.align) || (writes && space::is_constant(usage.space)) {
@@ -230,7 +235,12 @@ impl Interpreter<'_> {
                             wave,
                             lane,
                             descriptor,
-                            Position { offset: address as u32, ..Position::default() },
+                            // Only bits from elsewhere could give a strided pointer another index.
+                            Position {
+                                offset: address as u32,
+                                index: (space == space::BUFFER_STRIDED).then_some(0),
+                                scalar_offset: 0,
+                            },
                             size,
                             writes,
                         );

@@ -2,6 +2,7 @@
 
 pub(super) mod access;
 pub(super) mod atomic;
+mod masked;
 pub(crate) mod part;
 mod stack;
 mod variadic;

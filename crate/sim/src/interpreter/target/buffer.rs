@@ -83,7 +83,7 @@ impl Interpreter<'_> {
                 .ok_or_else(|| not_modelled("a buffer over a variable"))?;
             let fields = [base.decide("a buffer's base")?, number(1)?, number(2)?, number(3)?];
             let bits = Descriptor::made_of(fields.map(|field| field as u64), &self.subject.target).bits();
-            out.push(if inst.ty == Type::Ptr(space::BUFFER_FAT) {
+            out.push(if matches!(inst.ty, Type::Ptr(space::BUFFER_FAT | space::BUFFER_STRIDED)) {
                 self.fat_pointer(Scalar::exact(bits))?
             } else {
                 Scalar::exact(bits)

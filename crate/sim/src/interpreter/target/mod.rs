@@ -85,7 +85,10 @@ impl Interpreter<'_> {
         {
             return Ok(());
         }
-        if name.ends_with("load.lds") || name.ends_with("load.async.lds") || name == "load.to.lds" {
+        if name.ends_with("load.lds")
+            || name.ends_with("load.async.lds")
+            || matches!(name, "load.to.lds" | "load.async.to.lds")
+        {
             return Lanes(lanes).try_for_each(|lane| self.load_to_lds(wave, body, inst, name, lane));
         }
         if name.starts_with("image.") {
