@@ -244,17 +244,20 @@ impl Selector<'_> {
         results.into_iter().map(|result| self.b.copy_to(Bank::Vector, result)).collect()
     }
 
-    /// The target's address goes in a pair that neither an argument nor the epilogue writes.
-    pub(super) fn jump_away(&mut self, target: &[Word], mut placed: Placed, further: &[Operand]) {
+    /// The target's address, and each further operand, goes in a pair that neither an argument nor the epilogue writes.
+    pub(super) fn jump_away(&mut self, target: &[Word], mut placed: Placed, further: &[Words]) {
         placed.extend(self.caller_lanes());
         let mut taken = preserved(self.cx.function.conv, &self.b.target);
         taken.extend(placed.iter().map(|&(place, _)| place).chain((30..36).chain(48..52).map(PhysReg::scalar)));
-        let pair =
-            (16..100).step_by(2).map(PhysReg::scalar).find(|pair| !pair.run(2).any(|place| taken.contains(place)));
+        let mut pairs =
+            (16..100).step_by(2).map(PhysReg::scalar).filter(|pair| !pair.run(2).any(|place| taken.contains(place)));
         let arguments = self.pin_all(&placed);
         let target = self.b.as_scalars(target);
-        let target = self.b.pin(pair.unwrap_or(PhysReg::scalar(100)), &target);
-        let uses = [&[target.into(), arguments], further].concat();
+        let target = self.b.pin(pairs.next().unwrap_or(PhysReg::scalar(100)), &target);
+        let mut uses = vec![target.into(), arguments];
+        uses.extend(
+            further.iter().map(|words| pairs.next().map_or(words.clone(), |pair| self.b.pin(pair, words)).into()),
+        );
         self.b.push(Inst::new(Opcode::Leave, &[], &uses).flagged(Flags::EFFECT));
     }
 

@@ -5,7 +5,7 @@ use gfxc_isa::op;
 
 use super::call::Placed;
 use super::{Result, Selector};
-use crate::mir::{Operand, PhysReg, Word, Words};
+use crate::mir::{PhysReg, Word, Words};
 
 impl Selector<'_> {
     /// After its target and its arguments, the `leave` gets the mask. With dynamic VGPRs it also gets how many to ask
@@ -22,7 +22,7 @@ impl Selector<'_> {
                 if !self.b.target.is_wave32() {
                     return Err(self.refuse("a chain call can ask for VGPRs only in wave32"));
                 }
-                further.extend([count, mask, target].map(|arg| self.in_sgprs(arg).into()));
+                further.extend([count, mask, target].map(|arg| self.in_sgprs(arg)));
             }
             _ => {
                 let help = "pass the flags 0 and nothing more, or 1 and then `i32 vgprs, i32 exec, ptr fallback`";
@@ -40,6 +40,9 @@ impl Selector<'_> {
             let words = self.pack_abi(self.body.ty(value), &elements, &Attributes::default());
             placed.extend(first.run(words.len()).zip(words));
         }
+        self.interface.results.extend(placed.iter().map(|&(place, _)| place));
+        let frame = &mut self.b.func.frame;
+        frame.hands_on_inactive_lanes = frame.is_chain && self.exec.entry_lanes.is_none();
         let target = self.words(args[0]);
         self.jump_away(&target, placed, &further);
         // What the IR has after this is `unreachable`, in a block that nothing enters.
@@ -57,9 +60,9 @@ impl Selector<'_> {
         self.b.as_scalars(&words)
     }
 
-    fn lane_mask(&mut self, value: Value) -> Operand {
+    fn lane_mask(&mut self, value: Value) -> Words {
         let mut words = self.in_sgprs(value);
         words.resize(self.b.func.mask_words(), Word::ZERO);
-        words.into()
+        words
     }
 }

@@ -24,6 +24,9 @@ pub struct Inputs {
     pub return_address: Words,
     /// In a whole-wave function, the lanes that called it.
     pub caller_lanes: Words,
+    /// What arrives in s32, and whether a parameter that is used holds it.
+    in_stack_pointer: Option<Word>,
+    receives_stack_pointer: bool,
     /// The registers as they arrive.
     received: Words,
 }
@@ -86,6 +89,9 @@ impl Selector<'_> {
         let free = self.b.new_words(first.bank, count);
         self.b.assign_all(&free, &pinned);
         self.inputs.received.extend(pinned);
+        if let Some(at) = first.run(count).position(|place| place == PhysReg::STACK_POINTER) {
+            self.inputs.in_stack_pointer = Some(free[at]);
+        }
         free
     }
 
@@ -200,6 +206,8 @@ impl Selector<'_> {
     fn define_param(&mut self, index: usize, words: &[Word]) {
         let (param, value) = (&self.cx.function.params[index], self.body.params[index]);
         self.b.origin = Some(value);
+        self.inputs.receives_stack_pointer |=
+            self.uses.counts[value] > 0 && self.inputs.in_stack_pointer.is_some_and(|word| words.contains(&word));
         let elements = self.unpack_abi(param.ty, words, &param.attrs);
         self.define(value, elements);
     }
@@ -280,6 +288,20 @@ impl Selector<'_> {
                     self.define_param(index, &words);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// The prologue of a shader or a chain function sets registers in which very many arguments would lie.
+    pub(super) fn keep_stack_registers_apart(&mut self) -> Result<()> {
+        let crate::mir::Function { frame, vars, .. } = &mut self.b.func;
+        if frame.trap_save_bytes > 0 && vars.values().any(|data| data.pinned == Some(frame.own_base)) {
+            frame.own_base = crate::mir::frame::Frame::SPARE_BASE;
+        }
+        if self.inputs.receives_stack_pointer && frame.advances_stack_pointer() {
+            self.b.origin = None;
+            let error = self.refuse("an argument arrives in s32, which this function needs as its stack pointer");
+            return Err(error.with_help("pass at most 32 dwords `inreg`, or do without calls and dynamic allocas"));
         }
         Ok(())
     }

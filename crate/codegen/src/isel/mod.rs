@@ -126,10 +126,7 @@ pub fn select(cx: &Context, body: &Body) -> Result<(Function, Interface)> {
     }
     selector.finish_exec();
     selector.apply_alias_scopes();
-    let Function { frame, vars, .. } = &mut selector.b.func;
-    if frame.trap_save_bytes > 0 && vars.values().any(|data| data.pinned == Some(frame.own_base)) {
-        frame.own_base = Frame::SPARE_BASE;
-    }
+    selector.keep_stack_registers_apart()?;
     Ok((selector.b.func, selector.interface))
 }
 

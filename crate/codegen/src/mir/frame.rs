@@ -73,6 +73,9 @@ pub struct Frame {
     pub is_bottom: bool,
     /// It turns all lanes on, and keeps every register of those that were off.
     pub is_whole_wave: bool,
+    pub is_chain: bool,
+    /// A chain function that jumps on must hand over its inactive lanes from v8 up, unless it has turned them on.
+    pub hands_on_inactive_lanes: bool,
     /// On a compute queue, the bytes at the bottom of scratch in which the trap handler saves dynamic VGPRs. Only the
     /// running wave knows its queue, so even a frame at the bottom is then found from a register, `own_base`.
     pub trap_save_bytes: u32,
@@ -128,6 +131,7 @@ impl Frame {
         Frame {
             is_bottom: function.conv.is_entry() || function.conv.is_chain(),
             is_whole_wave: function.conv == CallConv::GfxWholeWave,
+            is_chain: function.conv.is_chain(),
             trap_save_bytes: if is_compute && target.dynamic_vgprs { 4 * later_vgprs } else { 0 },
             least_align: function.attrs.stack_align.map_or(0, |align| align.bytes().min(1 << 16) as u32),
             frame_pointer: FramePointer::of(function),
@@ -143,6 +147,8 @@ impl Frame {
             end: 0,
             is_bottom: true,
             is_whole_wave: false,
+            is_chain: false,
+            hands_on_inactive_lanes: false,
             trap_save_bytes: 0,
             own_base: PhysReg::FRAME_POINTER,
             descriptor: 0,
@@ -272,7 +278,8 @@ impl Frame {
 
     /// Whether a spill or a saved register could need an SGPR for its address.
     pub fn may_be_far(&self, spill_bytes: u32, target: &Target) -> bool {
-        let saved = if self.is_bottom { 0 } else { MOST_SAVED_BYTES << u32::from(self.is_whole_wave) };
+        let saved =
+            if self.is_bottom && !self.is_chain { 0 } else { MOST_SAVED_BYTES << u32::from(self.is_whole_wave) };
         (self.is_bottom && needs_base_register(target))
             || (spill_bytes + saved > 0 && self.end + spill_bytes + saved + 8 > largest_offset(target))
     }

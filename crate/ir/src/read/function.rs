@@ -7,7 +7,10 @@ use super::global::is_hidden;
 use super::lexer::{Kind, Token, unescape_text};
 use super::locals::{Key, Local, Locals, Target};
 use super::{Reader, Result, error, error_with_help};
-use crate::{Access, Align, Block, BlockData, Body, Builder, Flags, FuncId, Inst, Name, Op, Replacements, Span, TargetIntrinsic, Type, Value, space};
+use crate::{
+    Access, Align, Block, BlockData, Body, Builder, Flags, FuncId, Inst, Name, Op, Replacements, Span, TargetIntrinsic,
+    Type, Value, space,
+};
 
 #[derive(Default)]
 pub(super) struct State<'a> {
@@ -95,7 +98,10 @@ impl<'a> Reader<'a> {
     /// They come in their order in memory: three counts of groups, and then three sizes and three remainders.
     fn hidden_argument(&mut self, ty: Type, offset: i64, span: Span) -> Result<Value> {
         if offset >= 24 || ty != if offset < 12 { Type::I32 } else { Type::I16 } {
-            return Err(error(span, "its hidden arguments must be three `i32` and then up to six `i16`, in that order"));
+            return Err(error(
+                span,
+                "its hidden arguments must be three `i32` and then up to six `i16`, in that order",
+            ));
         }
         let state = &mut self.function;
         let preamble = state.preamble.expand().unwrap_or_else(|| state.body.blocks.push(BlockData::default()));

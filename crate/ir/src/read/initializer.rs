@@ -2,7 +2,9 @@
 
 use super::lexer::{Kind, unescape};
 use super::{Reader, Result, error};
-use crate::{BinaryOp, Body, CastOp, Chunk, Const, Initializer, Op, Symbol, Type, Value, VarId, low_bits, sign_extend, space};
+use crate::{
+    BinaryOp, Body, CastOp, Chunk, Const, Initializer, Op, Symbol, Type, Value, VarId, low_bits, sign_extend, space,
+};
 
 /// Padding up to this many bytes is written out rather than starting a new chunk.
 const LONGEST_GAP: u64 = 16;
@@ -36,7 +38,8 @@ impl Reader<'_> {
                 value = body[value].args[0];
             }
             if let Some(Const::Symbol(symbol)) = body.as_const(value) {
-                init.chunks.push((offset, Chunk::Address { symbol, base: None, addend: 0, size: (member.bits() / 8) as u8 }));
+                init.chunks
+                    .push((offset, Chunk::Address { symbol, base: None, addend: 0, size: (member.bits() / 8) as u8 }));
             }
             Ok(())
         })?;
@@ -147,7 +150,8 @@ fn evaluate(body: &Body, value: Value) -> Option<Address> {
             }
         }
         Op::Cast(CastOp::Trunc) => {
-            return evaluate(body, inst.args[0]).map(|whole| Address { bits: low_bits(whole.bits, inst.ty.bits()), ..whole });
+            return evaluate(body, inst.args[0])
+                .map(|whole| Address { bits: low_bits(whole.bits, inst.ty.bits()), ..whole });
         }
         Op::Cast(CastOp::Bitcast | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::ZExt) => {
             arg(0).map(|address| (address.symbol, address.bits))?

@@ -186,8 +186,9 @@ pub enum Visibility {
 }
 
 impl Symbol {
+    /// `_dvgpr$NAME` has a function's type, but is only NAME's address with a count added.
     pub fn is_code(&self) -> bool {
-        matches!(self.kind, SymbolKind::Function | SymbolKind::Kernel)
+        matches!(self.kind, SymbolKind::Function | SymbolKind::Kernel) && !self.name.starts_with("_dvgpr$")
     }
 }
 

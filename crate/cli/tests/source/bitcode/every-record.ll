@@ -121,3 +121,11 @@ attributes #0 = { nounwind alignstack=16 memory(read, argmem: readwrite) uwtable
 !13 = !DICompositeType(tag: DW_TAG_enumeration_type, name: "e", baseType: !8, size: 32, elements: !{!DIEnumerator(name: "low", value: -3)})
 !14 = !DIDerivedType(tag: DW_TAG_pointer_type, baseType: !DICompositeType(tag: DW_TAG_array_type, baseType: !8, size: 128, elements: !{!DISubrange(count: 4)}), size: 64, dwarfAddressSpace: 1)
 !15 = distinct !DILexicalBlock(scope: !7, file: !6, line: 5, column: 1)
+
+define i32 @assembly_goto(i32 %x) {
+  %r = callbr i32 asm "", "=v,v,!i,!i"(i32 %x) to label %next [label %other, label %other]
+next:
+  ret i32 %r
+other:
+  callbr void asm "", ""() to label %next []
+}

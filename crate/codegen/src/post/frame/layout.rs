@@ -47,7 +47,7 @@ pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, re
         func.frame.add_emergency_slot(&func.target);
     }
     add_spill_slots(func, allocation, &mut layout);
-    let saves_nothing = func.frame.is_bottom && budget.preserved == RegisterSet::default();
+    let saves_nothing = func.frame.is_bottom && !func.frame.is_chain;
     let (written, mut whole_wave) =
         if saves_nothing { Default::default() } else { written_registers(func, allocation) };
     if func.frame.is_whole_wave {
@@ -58,9 +58,17 @@ pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, re
         .intersection(budget.preserved)
         .without(results)
         .without(allocation.reserved);
+    let unavailable = budget.preserved.union(allocation.reserved).union(allocation.pinned);
+    let is_free = |first: &PhysReg| !first.run(3).any(|place| unavailable.contains(place));
+    layout.temporaries = (0..100).step_by(2).map(PhysReg::scalar).find(is_free);
+    let lane_registers =
+        |lanes: usize| allocation.lane_registers.iter().copied().take(lanes.div_ceil(func.target.wave_size.into()));
     if !func.frame.is_bottom {
         let lanes = place_scalar_saves(func, allocation, budget, to_save, whole_wave, &mut layout);
-        whole_wave.extend(allocation.lane_registers.iter().copied().take(lanes.div_ceil(func.target.wave_size.into())));
+        whole_wave.extend(lane_registers(lanes));
+    } else if func.frame.hands_on_inactive_lanes {
+        let changed = whole_wave.of_bank(Bank::Vector).chain(lane_registers(allocation.spill_lanes));
+        whole_wave = changed.filter(|place| place.index >= 8).collect();
     } else {
         whole_wave = RegisterSet::default();
     }
@@ -123,10 +131,12 @@ fn place_scalar_saves(
     layout: &mut Layout,
 ) -> usize {
     let frame = &func.frame;
-    let unavailable = budget.preserved.union(allocation.reserved).union(allocation.pinned);
-    let is_free = |first: &PhysReg| !first.run(3).any(|place| unavailable.contains(place));
-    layout.temporaries = (0..100).step_by(2).map(PhysReg::scalar).find(is_free);
-    let mut taken = unavailable.union(allocation.used).union(allocation.clobbered);
+    let mut taken = budget
+        .preserved
+        .union(allocation.reserved)
+        .union(allocation.pinned)
+        .union(allocation.used)
+        .union(allocation.clobbered);
     taken.extend(layout.temporaries.into_iter().flat_map(|first| first.run(3)));
     // Keeping a value in a high SGPR would cost every caller occupancy.
     let mut free = (0..budget.limits[0].min(48)).map(PhysReg::scalar).filter(|&place| !taken.contains(place));

@@ -208,6 +208,7 @@ impl Interpreter<'_> {
             // LLVM leaves open which sum an element joins. Both compilers deal them out in turn.
             PartialAdd | PartialFAdd => {
                 let name = if intrinsic == PartialAdd { "add" } else { "fadd" };
+                let rules = Rules { flags: rules.flags | Flags::REASSOC, ..rules };
                 for (first, &start) in operand(0).iter().enumerate() {
                     let mut terms = operand(1).iter().skip(first).step_by(operand(0).len());
                     out.push(terms.try_fold(start, |sum, &term| reduce(name, rules, width, sum, term))?);
