@@ -1,5 +1,5 @@
 ; `callbr` leaves by any of its labels, with its outputs, also under a divergent branch and in a loop.
-; targets: gfx900 gfx1030/O0 gfx1201
+; targets: gfx900 gfx1030/O0 gfx1201 gfx1250
 ; run: @pick([1, 2, 3], 0) == [102, 103, 104]
 ; run: @pick([1, 2, 3], 1) == [202, 203, 204]
 ; run: @pick([1, 2, 3], 7) == [2, 3, 4]

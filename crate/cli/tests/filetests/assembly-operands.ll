@@ -1,5 +1,5 @@
 ; SCC as an operand, an output through a pointer, an operand of any kind, a symbol, and dialects.
-; targets: gfx900 gfx1100 gfx1201/O0
+; targets: gfx900 gfx1100 gfx1201/O0 gfx1250
 ; run: @is_less([0, 0], 3, 4) == [1, 1]
 ; run: @is_less([0, 0], 4, 4) == [0, 0]
 ; run: @choose([5, 6], 2) == [12, 13]

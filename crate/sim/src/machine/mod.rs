@@ -42,6 +42,7 @@ pub(crate) struct Limits {
     pub lds: u32,
     /// In bytes for each lane.
     pub scratch: u32,
+    pub may_chain: bool,
     pub dynamic_vgprs: Option<DynamicVgprs>,
     /// The bytes below `scratch` that belong to the trap handler. Compute work runs on a compute queue.
     pub trap_save: u32,
@@ -170,7 +171,8 @@ impl Machine<'_> {
         let step = code.in_mode(wave.pc, wave.mode)?;
         wave.pc += step.size;
         self.instructions += u64::from(step.does_work);
-        wave.is_calling = matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_CALL_B64);
+        let is_chain = step.inst.op == op::S_SETPC_B64 && self.limits.may_chain;
+        wave.is_calling = is_chain || matches!(step.inst.op, op::S_SWAPPC_B64 | op::S_CALL_B64);
         self.current = step.address;
         if step.last_run.get() != code.runs && (step.is_scalar() || wave.exec() != 0) {
             step.last_run.set(code.runs);

@@ -1,5 +1,5 @@
 ; llc's own pass makes parameters of the hidden arguments that it preloads. They are no part of the explicit ones.
-; targets: gfx942 gfx1100
+; targets: gfx942 gfx1100 gfx1250
 ; run: @k(i32 [0, 0, 0]) == [31, 31, 31]
 ; lacks: \.name: +count
 define amdgpu_kernel void @k(ptr addrspace(1) inreg %p, i32 inreg "amdgpu-hidden-argument" %count.x, i32 inreg "amdgpu-hidden-argument" %count.y, i32 inreg "amdgpu-hidden-argument" %count.z, i16 inreg "amdgpu-hidden-argument" %size.x, i16 inreg "amdgpu-hidden-argument" %size.y) {

@@ -1,5 +1,5 @@
 ; A whole-wave function sees which lanes called it, computes in all, and gives the others their registers back.
-; targets: gfx900/pal gfx908/pal gfx90a/pal gfx1030/pal gfx1100/wave64/pal gfx1201/pal gfx1201/pal/O0
+; targets: gfx900/pal gfx908/pal gfx90a/pal gfx1030/pal gfx1100/wave64/pal gfx1201/pal gfx1201/pal/O0 gfx1250/pal
 ; run: @main(i32 [1, 2, 3, 4], 100) == [206, 2, 210, 4]
 ; has: s_xor_saveexec_b.. s.*36.*, -1
 define amdgpu_gfx_whole_wave i32 @with_neighbour(i1 %active, i32 %x, i32 inreg %others) {

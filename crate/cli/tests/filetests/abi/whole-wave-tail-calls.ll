@@ -1,5 +1,5 @@
 ; A whole-wave function gives exec back before it jumps, and may be jumped to.
-; targets: gfx900/pal gfx1030/pal gfx1201/wave64/pal
+; targets: gfx900/pal gfx1030/pal gfx1201/wave64/pal gfx1250/pal
 ; run: @jumps_in([1, 2, 3]) == [9, 9, 30]
 ; lacks: s_swappc
 define amdgpu_gfx i32 @tripled(i32 %x) noinline {

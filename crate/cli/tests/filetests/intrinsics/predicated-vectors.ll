@@ -1,5 +1,5 @@
 ; `vp.*` leaves out the elements that its mask or its length turns off, where they could be seen.
-; targets: gfx900 gfx1201/O0
+; targets: gfx900 gfx1201/O0 gfx1250
 ; run: @sum_of_quotients([15, 5, 13, 15], [3, 4, 4, 0]) == [141, 123, 123, 100]
 ; run: @least([15, 14, 0], [2, 4, 4]) == [-1.0, 2.0, 50.0]
 ; run: @copy(i32 [1, 2, 3, 4, 0, 0, 0, 0], 13, 3) == [1, 2, 3, 4, -1, 0, 9, 0]

@@ -1,5 +1,5 @@
 ; Intrinsics that make a mask of elements, or pick elements by one.
-; targets: gfx900 gfx1201/O0
+; targets: gfx900 gfx1201/O0 gfx1250
 ; run: @lanes([0, 5, 9, -2], [2, 8, 3, -1]) == [3, 7, 0, 1]
 ; run: @dependences([0, 8, -8, 100]) == [255, 51, 63, 255]
 ; run: @first([0, 1, 12, 8]) == [4, 0, 2, 3]

@@ -1,6 +1,6 @@
 ; A chain call asks for the next function's VGPRs, and goes elsewhere if it cannot have them. Frames lie above the
 ; place where the trap handler saves VGPRs.
-; targets: gfx1200/pal gfx1201/pal/O0
+; targets: gfx1200/pal gfx1201/pal/O0 gfx1250/pal
 ; run: @main(i32 [0, 0, 5], 48) == [16, 16, 5]
 ; run: @main(i32 [0, 0, 5], 129) == [-1, 0, 5]
 ; has: s_getreg_b32 s33, hwreg\(HW_REG_WAVE_HW_ID2, 8, 2\).*s_cselect_b32 s33, 0x1c0, 0

@@ -100,6 +100,7 @@ impl<'a> Entry<'a> {
                 registers: [106, vgprs, 256],
                 lds: 0,
                 scratch: OPEN_STACK,
+                may_chain: false,
                 dynamic_vgprs: None,
                 trap_save: 0,
                 named_barriers: 16,
@@ -150,7 +151,8 @@ impl<'a> Entry<'a> {
     /// A driver makes room for the functions that a shader chains to, and for the trap handler.
     fn allow_for_chains(&mut self, function: &gfxc_ir::Function) {
         let is_chain = |inst: &gfxc_ir::Inst| matches!(inst.op, gfxc_ir::Op::Target(it) if it.name() == "cs.chain");
-        if function.body.iter().any(|body| body.values.values().any(is_chain)) {
+        self.limits.may_chain = function.body.iter().any(|body| body.values.values().any(is_chain));
+        if self.limits.may_chain {
             (self.limits.registers, self.limits.scratch) = ([106, 256, 256], OPEN_STACK);
         }
         let vgprs = DynamicVgprs::of(function).filter(|_| gfxc_isa::op::S_ALLOC_VGPR.exists(&self.target));
