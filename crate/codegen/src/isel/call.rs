@@ -228,7 +228,7 @@ impl Selector<'_> {
         // its own copy in s[0:3], so it comes back from there.
         let own = PhysReg::scalar(self.b.func.frame.descriptor);
         let is_lost = self.b.func.frame.uses_descriptor(&self.b.target)
-            && self.cx.function.conv.is_chain()
+            && own == PhysReg::CHAIN_DESCRIPTOR
             && own.run(4).any(|place| clobbers.contains(place));
         let kept: Words = PhysReg::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
         let outputs = Operand::from(results.iter().chain(&kept).copied().collect::<Words>()).hidden();

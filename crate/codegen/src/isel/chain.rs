@@ -35,9 +35,14 @@ impl Selector<'_> {
             return Err(self.refuse("llvm.amdgcn.cs.chain needs a 64-bit pointer to jump to"));
         }
         let mut placed = Placed::new();
-        for (value, first) in [(args[2], PhysReg::scalar(0)), (args[3], PhysReg::vector(8))] {
+        let sgprs =
+            if self.b.func.frame.uses_descriptor(&self.b.target) { PhysReg::CHAIN_DESCRIPTOR.index } else { 100 };
+        for (value, first, room) in [(args[2], PhysReg::scalar(0), sgprs), (args[3], PhysReg::vector(8), 248)] {
             let elements = self.get(value);
             let words = self.pack_abi(self.body.ty(value), &elements, &Attributes::default());
+            if words.len() > room.into() {
+                return Err(self.refuse(format!("a chain call can pass at most {sgprs} SGPRs and 248 VGPRs")));
+            }
             placed.extend(first.run(words.len()).zip(words));
         }
         self.interface.results.extend(placed.iter().map(|&(place, _)| place));

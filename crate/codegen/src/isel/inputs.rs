@@ -311,7 +311,9 @@ impl Selector<'_> {
         let (entry, conv) = (&self.interface.entry, self.cx.function.conv);
         self.b.func.frame.first_free_sgpr = (entry.sgprs + 1).max(9);
         // A callable function hands its caller's descriptor on unchanged, whether it uses it or not.
-        self.b.func.frame.uses_scratch |= !conv.is_entry();
+        let is_chain_call = |value: Value| matches!(self.body[value].op, Op::Target(it) if it.name() == "cs.chain");
+        let is_in_chain = conv.is_chain() || (conv.is_shader() && self.body.insts().any(is_chain_call));
+        self.b.func.frame.uses_scratch |= !conv.is_entry() || is_in_chain;
         if self.b.has(Features::FLAT_SCRATCH_ABI) {
             self.b.func.frame.uses_scratch |= self.cx.plan.needs[self.cx.id].contains(Needs::FLAT_SCRATCH);
             return;
@@ -327,7 +329,7 @@ impl Selector<'_> {
             let above = (entry.sgprs + 1).max(entry.wave_offset.map_or(0, |place| place.index + 1)).max(results as u16);
             let above = if crate::target::abi::is_merged_stage(conv, &self.b.target) { above.max(9) } else { above };
             self.b.func.frame.descriptor = match self.cx.plan.makes_calls[self.cx.id] {
-                _ if conv.is_chain() => 48,
+                _ if is_in_chain => PhysReg::CHAIN_DESCRIPTOR.index,
                 // Both the C convention and `amdgpu_gfx` preserve s64, s80 and s96, and the three after each.
                 true => above.max(64).next_multiple_of(16).min(96),
                 false => above.next_multiple_of(4),

@@ -41,6 +41,8 @@ impl PhysReg {
     pub const BASE_POINTER: PhysReg = PhysReg::scalar(34);
     /// Where a whole-wave function has its caller's exec, as its prologue ends and as its epilogue starts.
     pub const CALLER_LANES: PhysReg = PhysReg::scalar(36);
+    /// Where a chain call hands on the descriptor of scratch, on processors that need one.
+    pub const CHAIN_DESCRIPTOR: PhysReg = PhysReg::scalar(48);
     pub const VCC: PhysReg = PhysReg::scalar(106);
     pub const M0: PhysReg = PhysReg::scalar(124);
     pub const NULL: PhysReg = PhysReg::scalar(125);
