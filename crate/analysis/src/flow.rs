@@ -91,6 +91,12 @@ impl Flow {
         ends.chain((!is_first).then_some(at)).map(|end| end - 1)
     }
 
+    /// The instruction that this one may jump to, if it ends a block.
+    pub fn jump_target(&self, at: usize) -> Option<usize> {
+        let block = Some(&self.blocks[self.block_of[at]]).filter(|block| block.instructions.end == at + 1)?;
+        block.successors.last().map(|&next| self.blocks[next].instructions.start)
+    }
+
     pub(crate) fn has_exit(&self, exit: Exit) -> bool {
         self.blocks.iter().any(|block| block.exit == Some(exit))
     }
@@ -104,6 +110,14 @@ fn transfer(code: &[Instruction], at: usize) -> Option<Transfer> {
             match long_branch_target(&code[at.saturating_sub(LONG_BRANCH_REACH)..at], *own.reads.first()?) {
                 Some(target) => Some(Transfer { target: Some(target), falls_through: false, exit: None }),
                 None if own.reads[0] == RETURN_ADDRESS => leave(Exit::Return),
+                None => leave(Exit::TailCall),
+            }
+        }
+        op::S_ADD_PC_I64 => {
+            let distance =
+                own.constant().filter(|_| own.symbol().is_none()).and_then(|bits| (bits as i64).try_into().ok());
+            match distance.and_then(|distance| (own.offset + own.size).checked_add_signed(distance)) {
+                Some(target) => Some(Transfer { target: Some(target), falls_through: false, exit: None }),
                 None => leave(Exit::TailCall),
             }
         }
@@ -121,7 +135,10 @@ fn long_branch_target(before: &[Instruction], pair: Reg) -> Option<usize> {
         before.iter().rfind(|own| own.inst.op == wanted && own.writes.first().is_some_and(|to| to.index == pair.index))
     };
     let pc = last(op::S_GETPC_B64).map(|own| own.offset + own.size)?;
-    let (sum, sign) = last(op::S_ADD_U32).map(|own| (own, 1)).or(last(op::S_SUB_U32).map(|own| (own, -1)))?;
+    let (sum, sign) = last(op::S_ADD_U32)
+        .or(last(op::S_ADD_NC_U64))
+        .map(|own| (own, 1))
+        .or(last(op::S_SUB_U32).map(|own| (own, -1)))?;
     sum.symbol().is_none().then_some(())?;
     pc.checked_add_signed((sum.constant()? as i32 as isize).checked_mul(sign)?)
 }

@@ -1,5 +1,7 @@
 //! One decoded instruction, with its line and the registers that it touches.
 
+use std::ops::Range;
+
 use gfxc_isa::{File, Inst, Operand, Reg, Target, Traits, op};
 use smallvec::SmallVec;
 
@@ -10,6 +12,7 @@ pub struct Instruction<'a> {
     pub size: usize,
     /// The whole line, with its comment.
     pub text: &'a str,
+    /// With the high bits of its VGPRs, on gfx1250.
     pub inst: Inst,
     /// Named or implied, but for a vector instruction's use of exec.
     pub reads: SmallVec<[Reg; 4]>,
@@ -18,11 +21,32 @@ pub struct Instruction<'a> {
 
 impl<'a> Instruction<'a> {
     pub(crate) fn new(inst: Inst, line: &gfxc_object::Line, text: &'a str, target: &Target) -> Instruction<'a> {
+        let (reads, writes) = Default::default();
+        let mut own = Instruction {
+            line: line.number,
+            offset: line.bytes.start,
+            size: line.bytes.len(),
+            text,
+            inst,
+            reads,
+            writes,
+        };
+        own.find_registers(target);
+        own
+    }
+
+    pub(crate) fn set_inst(&mut self, inst: Inst, target: &Target) {
+        self.inst = inst;
+        self.find_registers(target);
+    }
+
+    fn find_registers(&mut self, target: &Target) {
+        let inst = &self.inst;
         let stored = |operand: &Operand| operand.reg().filter(|register| !register.fits_any_width());
         let mut reads: SmallVec<_> = inst.sources().iter().filter_map(stored).collect();
         let mut writes: SmallVec<_> = inst.destinations().iter().filter_map(stored).collect();
         let halves = inst.halves();
-        for part in halves.as_ref().map_or(std::slice::from_ref(&inst), |halves| halves) {
+        for part in halves.as_ref().map_or(std::slice::from_ref(inst), |halves| halves) {
             reads.extend(part.destinations().first().and_then(stored).filter(|_| part.op.is(Traits::READS_DST)));
             let implied = [
                 (Traits::READS_VCC, Traits::empty(), Reg::vcc(target)),
@@ -38,7 +62,7 @@ impl<'a> Instruction<'a> {
         if matches!(inst.op, op::V_SWAP_B32 | op::V_SWAP_B16 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
             writes.extend(inst.sources().iter().filter_map(stored));
         }
-        Instruction { line: line.number, offset: line.bytes.start, size: line.bytes.len(), text, inst, reads, writes }
+        (self.reads, self.writes) = (reads, writes);
     }
 
     pub fn comment(&self) -> &'a str {
@@ -48,7 +72,7 @@ impl<'a> Instruction<'a> {
     /// The symbol whose address it takes a part of, as in `callee@rel32@lo+4`.
     pub(crate) fn symbol(&self) -> Option<&'a str> {
         let code = self.text.split(';').next()?;
-        let before = &code[..["@rel32", "@gotpcrel", "@abs32"].iter().find_map(|kind| code.find(kind))?];
+        let before = &code[..["@rel", "@gotpcrel", "@abs"].iter().find_map(|kind| code.find(kind))?];
         let name = match before.strip_suffix('"') {
             Some(quoted) => quoted.rsplit('"').next(),
             None => before.rsplit([' ', '\t', ',', '(']).next(),
@@ -67,19 +91,27 @@ impl<'a> Instruction<'a> {
 }
 
 /// How many dwords [`dwords`] numbers.
-pub(crate) const DWORDS: usize = 3 * FILE_SIZE;
-pub(crate) const FILE_SIZE: usize = 256;
+pub(crate) const DWORDS: usize = 256 + 256 + 1024;
+
+/// The numbers that [`dwords`] gives a file.
+pub(crate) fn dwords_of(file: File) -> Range<usize> {
+    match file {
+        File::Sgpr => 0..256,
+        File::Agpr => 256..512,
+        File::Vgpr => 512..DWORDS,
+    }
+}
 
 /// A dense number for each dword of the registers.
 pub(crate) fn dwords(registers: &[Reg]) -> impl Iterator<Item = usize> + '_ {
     let of = |register: &Reg| {
-        let start = register.file as usize * FILE_SIZE;
-        start + usize::from(register.index)..start + usize::from(register.end()).min(FILE_SIZE)
+        let file = dwords_of(register.file);
+        file.start + usize::from(register.index)..file.end.min(file.start + usize::from(register.end()))
     };
     registers.iter().flat_map(of)
 }
 
 /// How many registers of a file have numbers, and not names such as `vcc`.
 pub(crate) fn numbered(file: File) -> u16 {
-    if file == File::Sgpr { Reg::VCC.index } else { FILE_SIZE as u16 }
+    if file == File::Sgpr { Reg::VCC.index } else { dwords_of(file).len() as u16 }
 }

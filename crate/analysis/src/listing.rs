@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gfxc_isa::vgpr_msb::{self, Mode};
 use gfxc_isa::{Features, Target, Traits, op};
 use gfxc_object::elf::{Symbol, SymbolKind};
 use gfxc_object::{Assembly, Line, abi};
@@ -61,12 +62,19 @@ impl<'a> Listing<'a> {
 
             let mut target = declarations.target;
             let apparent = || apparent_wave_size(own.iter().map(|line| lines[line.number as usize - 1]));
-            let size = declared.wave_size.or(wave_size).or_else(apparent).filter(|_| target.has(Features::WAVE32));
+            let size = declared
+                .wave_size
+                .or(wave_size)
+                .or_else(apparent)
+                .filter(|_| target.has(Features::WAVE32 | Features::WAVE64));
             target.wave_size = size.unwrap_or(target.wave_size);
             target.cumode = declared.cumode.unwrap_or(target.cumode);
 
-            let instructions = decode(assembly, own, &lines, &target);
+            let mut instructions = decode(assembly, own, &lines, &target);
             let flow = Flow::new(&instructions);
+            if target.has(Features::VGPR_MSB) {
+                resolve_high_vgprs(&mut instructions, &flow, &target);
+            }
             let counts = counts::of(name, &declared, target, &instructions, &flow);
             let found = values::follow(&instructions, &flow, &counts, &indices);
             address_taken.extend(found.address_taken);
@@ -126,6 +134,14 @@ fn decode<'a>(assembly: &Assembly, own: &[Line], lines: &[&'a str], target: &Tar
         code.truncate(last + 1);
     }
     code
+}
+
+fn resolve_high_vgprs(code: &mut [Instruction], flow: &Flow, target: &Target) {
+    let insts: Vec<_> = code.iter().map(|own| &own.inst).collect();
+    let modes = vgpr_msb::along_flow(&insts, &|at| flow.jump_target(at), target);
+    for (own, known) in code.iter_mut().zip(modes).filter(|(_, known)| known.mode != Mode::default()) {
+        own.set_inst(vgpr_msb::resolve(&own.inst, known.mode), target);
+    }
 }
 
 /// A function starts at a symbol of that type. Without directives, it starts at any label that no branch names.

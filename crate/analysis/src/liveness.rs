@@ -10,7 +10,7 @@ use gfxc_isa::{File, Reg};
 use gfxc_object::abi::Kind;
 
 use crate::flow::Exit;
-use crate::instruction::{DWORDS, FILE_SIZE, Instruction, dwords, numbered};
+use crate::instruction::{DWORDS, Instruction, dwords, dwords_of, numbered};
 use crate::listing::Function;
 
 /// What a kernel may find filled, and what may hold a function's arguments and results.
@@ -89,11 +89,13 @@ impl Liveness {
 
     pub fn stays(&self, file: File, code: &[Instruction]) -> Vec<Stay> {
         let mut stays: Vec<Stay> = Vec::new();
-        let mut open: Vec<(Option<usize>, Option<usize>)> = vec![(None, None); numbered(file).into()];
+        let (first, ever) = (dwords_of(file).start, self.0.iter().fold(Set::default(), |all, &live| all.or(live)));
+        let used = (0..numbered(file).into()).rfind(|register| ever.has(first + register)).map_or(0, |last| last + 1);
+        let mut open: Vec<(Option<usize>, Option<usize>)> = vec![(None, None); used];
         for (at, (live, own)) in self.0.iter().zip(code).enumerate() {
             let written = Set::of(&own.writes);
             for (register, (stay, writer)) in (0..).zip(&mut open) {
-                let dword = file as usize * FILE_SIZE + usize::from(register);
+                let dword = first + usize::from(register);
                 if written.has(dword) {
                     (*stay, *writer) = (None, Some(at));
                 }

@@ -28,14 +28,14 @@ type Kind = (&'static str, fn(&mut Mix) -> &mut u32);
 
 /// The first row that fits wins.
 const KINDS: [Kind; 9] = [
-    ("s_wait s_nop v_nop s_delay s_clause", |mix| &mut mix.waits),
+    ("s_wait s_nop v_nop s_delay s_clause s_set_vgpr_msb", |mix| &mut mix.waits),
     ("v_mfma v_smfmac v_wmma v_swmmac", |mix| &mut mix.matrix),
     ("v_", |mix| &mut mix.vector_alu),
     ("ds_ lds_", |mix| &mut mix.lds),
-    ("global_ flat_ scratch_ buffer_ tbuffer_ image_", |mix| &mut mix.vector_memory),
+    ("global_ flat_ scratch_ buffer_ tbuffer_ image_ cluster_ tensor_", |mix| &mut mix.vector_memory),
     ("s_load s_store s_buffer s_scratch s_atomic s_dcache s_prefetch s_mem", |mix| &mut mix.scalar_memory),
-    ("s_branch s_cbranch s_setpc s_swappc s_call s_endpgm", |mix| &mut mix.branches),
-    ("s_barrier s_sendmsg s_sleep s_trap s_setprio s_sethalt", |mix| &mut mix.other),
+    ("s_branch s_cbranch s_setpc s_swappc s_set_pc s_swap_pc s_add_pc s_call s_endpgm", |mix| &mut mix.branches),
+    ("s_barrier s_sendmsg s_sleep s_monitor s_wakeup s_trap s_setprio s_sethalt", |mix| &mut mix.other),
     ("s_", |mix| &mut mix.scalar_alu),
 ];
 

@@ -102,7 +102,9 @@ pub fn describe(compiled: &Function, assumed: &Assumptions) -> Option<Occupancy>
         let next = nearest_better(&steps, stride, used, own);
         limits.push(Limit { resource, used, waves: own, is_limiting: own <= waves && next.is_some(), next, steps });
     };
-    add(Resource::Vgprs, function.vgprs, (1, 256), &|vgprs| by_vectors(vgprs, beside(function.agprs)));
+    add(Resource::Vgprs, function.vgprs, (1, target.nameable_vgprs().into()), &|vgprs| {
+        by_vectors(vgprs, beside(function.agprs))
+    });
     if function.agprs > 0 {
         add(Resource::Agprs, function.agprs, (1, 256), &|agprs| by_vectors(beside(function.vgprs), agprs));
     }

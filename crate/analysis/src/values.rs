@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::flow::{Exit, Flow};
 use crate::frame::{Access, Evidence};
-use crate::instruction::{FILE_SIZE, Instruction, dwords};
+use crate::instruction::{Instruction, dwords, dwords_of};
 
 const STACK_POINTER: Reg = Reg::sgpr(32, 1);
 const FRAME_POINTER: Reg = Reg::sgpr(33, 1);
@@ -169,7 +169,7 @@ impl Steps {
 }
 
 fn key(register: Reg) -> usize {
-    register.file as usize * FILE_SIZE + usize::from(register.index)
+    dwords_of(register.file).start + usize::from(register.index)
 }
 
 /// A function gets it in `s[0:3]`. An entry point adds the wave's offset to its own, before any branch.
@@ -242,15 +242,18 @@ impl<'a> Follower<'a, '_> {
             }
             _ => return,
         };
-        let address = scalar + part(Role::Address) + constant(inst.mods.offset);
         let Some(data) = [Role::Data, Role::Dst].into_iter().find_map(|role| inst.operand(role)?.reg()) else { return };
+        let narrow = [("byte", 1), ("short", 2)].into_iter().find(|row| inst.op.name().contains(row.0));
+        let size = narrow.map_or(4 * u32::from(data.count), |row| row.1);
+        let mut vector = part(Role::Address);
+        vector.constant = vector.constant.wrapping_mul(if inst.mods.scale_offset { size as i32 } else { 1 });
+        let address = scalar + vector + constant(inst.mods.offset);
         // A function reaches its caller's variables through pointers, and its own only from the stack pointer.
         if address.is_on_stack != self.counts.is_entry() && address.constant >= 0 {
-            let narrow = [("byte", 1), ("short", 2)].into_iter().find(|row| inst.op.name().contains(row.0));
             self.found.frame.accesses.push(Access {
                 instruction: at,
                 offset: address.constant as u32,
-                size: narrow.map_or(4 * u32::from(data.count), |row| row.1),
+                size,
                 is_indexed: address.is_indexed,
                 is_store: !inst.op.is(Traits::LOAD),
                 base: pointer.filter(|pointer| [STACK_POINTER, FRAME_POINTER].contains(pointer)),
@@ -304,6 +307,9 @@ impl<'a> Follower<'a, '_> {
                 UNKNOWN
             }
         };
+        // `v_dual_bitop2_b32` with this truth table.
+        let is_paired_or = inst.op == op::V_BITOP3_B32 && inst.mods.bitop3 == 0x54 && source(2) == constant(0);
+        let is_or = is_paired_or || matches!(inst.op, op::V_OR_B32 | op::S_OR_B32);
         let sum = match inst.op {
             _ if symbol.is_some() => return symbol.map(Known::Symbol),
             op::S_MOV_B32 | op::S_MOV_B64 | op::V_MOV_B32 => return copied().or(Some(Known::Sum(source(0)))),
@@ -312,9 +318,9 @@ impl<'a> Follower<'a, '_> {
             op::S_MOVK_I32 => short,
             op::S_ADDK_I32 => self.sum(inst.destinations().first().copied()) + short,
             op::S_ADD_I32 | op::S_ADD_U32 | op::V_ADD_NC_U32 | op::V_ADD_CO_U32 => source(0) + source(1),
-            op::V_OR_B32 | op::S_OR_B32 if source(0).is_indexed || source(1).is_indexed => source(0) + source(1),
+            _ if is_or && (source(0).is_indexed || source(1).is_indexed) => source(0) + source(1),
             op::V_ADD3_U32 => source(0) + source(1) + source(2),
-            op::V_LSHL_ADD_U32 | op::V_LSHL_OR_B32 | op::V_MAD_U32_U24 => UNKNOWN + source(2),
+            op::V_LSHL_ADD_U32 | op::V_LSHL_OR_B32 | op::V_MAD_U32_U24 | op::V_MAD_U32 => UNKNOWN + source(2),
             op::S_LSHL2_ADD_U32 => UNKNOWN + source(1),
             op::S_SUB_I32 | op::S_SUB_U32 if !source(1).is_indexed => {
                 source(0) + constant(source(1).constant.wrapping_neg())

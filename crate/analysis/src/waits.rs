@@ -18,13 +18,15 @@ enum Counter {
     Bvh,
     Ds,
     Scalar,
+    Async,
+    Tensor,
     Export,
 }
 
 pub(crate) const COUNTERS: usize = Counter::Export as usize + 1;
 
 /// The instructions that wait on one counter, each with the count that asks for nothing.
-const SINGLE_WAITS: [(Op, Counter, u8); 11] = [
+const SINGLE_WAITS: [(Op, Counter, u8); 13] = [
     (op::S_WAITCNT_VMCNT, Counter::Load, 63),
     (op::S_WAITCNT_VSCNT, Counter::Store, 63),
     (op::S_WAITCNT_LGKMCNT, Counter::Ds, 63),
@@ -36,6 +38,8 @@ const SINGLE_WAITS: [(Op, Counter, u8); 11] = [
     (op::S_WAIT_DSCNT, Counter::Ds, 63),
     (op::S_WAIT_KMCNT, Counter::Scalar, 31),
     (op::S_WAIT_EXPCNT, Counter::Export, 7),
+    (op::S_WAIT_ASYNCCNT, Counter::Async, 63),
+    (op::S_WAIT_TENSORCNT, Counter::Tensor, 63),
 ];
 
 const MESSAGES: [Op; 6] = [
@@ -59,11 +63,13 @@ pub(crate) fn counters_raised_by(inst: &Inst, target: &Target) -> [bool; COUNTER
     let scalar = if is_split { Counter::Scalar } else { Counter::Ds };
     let is_access = own.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC);
     let counters: &[Counter] = match own.format() {
+        _ if own.is(Traits::ASYNC) => &[Counter::Async],
+        Format::Tensor => &[Counter::Tensor],
         Format::Smem => &[scalar],
         Format::Exp | Format::Ldsdir => &[Counter::Export],
         Format::Ds if inst.mods.gds => &[Counter::Ds, Counter::Export],
         Format::Ds => &[Counter::Ds],
-        Format::Flat => &[vector, Counter::Ds],
+        Format::Flat if is_access => &[vector, Counter::Ds],
         _ if MESSAGES.contains(&own) => &[scalar],
         _ if matches!(own, op::BUFFER_WBL2 | op::GLOBAL_WB | op::GLOBAL_INV) => &[vector],
         format if !format.is_vmem() || !is_access => &[],
@@ -132,6 +138,9 @@ struct Trail {
 
 /// In order. There are none for an instruction that is no wait.
 pub fn awaited(paths: &impl Paths, wait: usize, target: &Target) -> Vec<usize> {
+    if let Some(inst) = paths.inst(wait).filter(|inst| inst.op == op::S_WAIT_XCNT) {
+        return untranslated(paths, wait, inst.operands[0].imm().unwrap_or(0) as usize, target);
+    }
     let mut found = Vec::new();
     let counts = paths.inst(wait).map(|inst| counts_awaited_by(inst, target)).unwrap_or_default();
     for (counter, count) in counts.into_iter().enumerate() {
@@ -164,4 +173,50 @@ pub fn awaited(paths: &impl Paths, wait: usize, target: &Target) -> Vec<usize> {
         }
     }
     found
+}
+
+/// These wait for all translations, as a branch does.
+const DRAINS_XCNT: [Op; 10] = [
+    op::S_SET_VGPR_MSB,
+    op::S_SWAPPC_B64,
+    op::S_GETREG_B32,
+    op::S_SETREG_B32,
+    op::S_SETREG_IMM32_B32,
+    op::S_SENDMSG,
+    op::S_SENDMSG_RTN_B32,
+    op::S_SENDMSG_RTN_B64,
+    op::S_BARRIER_SIGNAL,
+    op::S_BARRIER_WAIT,
+];
+
+/// What `s_wait_xcnt` waits for: the accesses before it whose addresses may not be translated yet, but for the last
+/// `spared`. They are all scalar or all vector, as an access of one kind first waits for those of the other.
+fn untranslated(paths: &impl Paths, wait: usize, spared: usize, target: &Target) -> Vec<usize> {
+    let (mut found, mut is_scalar, mut left) = (Vec::new(), None, usize::MAX);
+    let mut is_over = [false; COUNTERS];
+    let falls_into = |at: usize| paths.predecessors(at).any(|before| before + 1 == at);
+    for at in (0..wait).rev().take(MOST_STEPS).take_while(|&at| falls_into(at + 1)) {
+        let Some(inst) = paths.inst(at) else { continue };
+        let (own, format) = (inst.op, inst.op.format());
+        if own == op::S_WAIT_XCNT {
+            left = left.min(inst.operands[0].imm().unwrap_or(0) as usize);
+        }
+        if left == 0 || own.is(Traits::BRANCH) || DRAINS_XCNT.contains(&own) {
+            break;
+        }
+        for (is_over, count) in is_over.iter_mut().zip(counts_awaited_by(inst, target)) {
+            *is_over |= count == Some(0);
+        }
+        if (format == Format::Smem || format.is_vmem()) && !own.sources().is_empty() {
+            let mut raised = counters_raised_by(inst, target).into_iter().zip(is_over);
+            if *is_scalar.get_or_insert(format == Format::Smem) != (format == Format::Smem)
+                || raised.any(|both| both == (true, true))
+            {
+                break;
+            }
+            found.push(at);
+            left -= 1;
+        }
+    }
+    found.into_iter().skip(spared).rev().collect()
 }

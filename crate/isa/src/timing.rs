@@ -37,7 +37,7 @@ enum Class {
     Conversion,
     /// 64-bit shifts and comparisons of integers.
     WideInteger,
-    /// 32-bit multiplication of integers.
+    /// 32-bit multiplication of integers, and conversions of many values at once.
     Multiply,
     Transcendental,
     Double,
@@ -48,23 +48,24 @@ enum Class {
     Export,
 }
 
-/// By class: its unit, then its busy cycles and latency on GCN, on CDNA 2 and later, on gfx10, and on later RDNA.
+/// By class: its unit, then its busy cycles and latency on GCN, on CDNA 2 and later, on gfx10, on later RDNA, on
+/// gfx1250 and on gfx1251.
 #[rustfmt::skip]
-const TABLE: [(Unit, [(u16, u16); 4]); 14] = [
-    (Unit::Scalar,         [(1, 1),   (1, 1),  (1, 2),   (1, 2)]),
-    (Unit::Scalar,         [(1, 1),   (1, 1),  (1, 4),   (1, 4)]),
-    (Unit::Branch,         [(1, 8),   (1, 8),  (1, 32),  (1, 32)]),
-    (Unit::Vector,         [(1, 1),   (1, 1),  (1, 5),   (1, 5)]),
-    (Unit::Vector,         [(1, 4),   (1, 4),  (1, 5),   (1, 5)]),
-    (Unit::Vector,         [(2, 2),   (1, 1),  (2, 6),   (2, 6)]),
-    (Unit::Vector,         [(4, 4),   (1, 1),  (4, 8),   (4, 8)]),
-    (Unit::Transcendental, [(4, 4),   (4, 4),  (4, 10),  (4, 10)]),
-    (Unit::Vector,         [(8, 8),   (1, 1),  (16, 22), (32, 38)]),
-    (Unit::Transcendental, [(16, 16), (4, 4),  (16, 24), (32, 40)]),
-    (Unit::ScalarMemory,   [(1, 5),   (1, 5),  (1, 20),  (1, 20)]),
-    (Unit::Lds,            [(1, 5),   (1, 5),  (1, 20),  (1, 20)]),
-    (Unit::VectorMemory,   [(1, 80),  (1, 80), (1, 320), (1, 320)]),
-    (Unit::Export,         [(1, 4),   (1, 4),  (1, 16),  (1, 16)]),
+const TABLE: [(Unit, [(u16, u16); 6]); 14] = [
+    (Unit::Scalar,         [(1, 1),   (1, 1),   (1, 2),   (1, 2),   (1, 2),   (1, 2)]),
+    (Unit::Scalar,         [(1, 1),   (1, 1),   (1, 4),   (1, 4),   (1, 4),   (1, 4)]),
+    (Unit::Branch,         [(1, 8),   (1, 8),   (1, 32),  (1, 32),  (1, 32),  (1, 32)]),
+    (Unit::Vector,         [(1, 1),   (1, 1),   (1, 5),   (1, 5),   (1, 5),   (1, 5)]),
+    (Unit::Vector,         [(1, 4),   (1, 4),   (1, 5),   (1, 5),   (1, 5),   (1, 5)]),
+    (Unit::Vector,         [(2, 2),   (1, 1),   (2, 6),   (2, 6),   (2, 7),   (2, 7)]),
+    (Unit::Vector,         [(4, 4),   (1, 1),   (4, 8),   (4, 8),   (4, 11),  (4, 11)]),
+    (Unit::Transcendental, [(4, 4),   (4, 4),   (4, 10),  (4, 10),  (2, 7),   (2, 7)]),
+    (Unit::Vector,         [(8, 8),   (1, 1),   (16, 22), (32, 38), (32, 32), (1, 6)]),
+    (Unit::Transcendental, [(16, 16), (4, 4),   (16, 24), (32, 40), (32, 38), (2, 7)]),
+    (Unit::ScalarMemory,   [(1, 5),   (1, 5),   (1, 20),  (1, 20),  (1, 20),  (1, 20)]),
+    (Unit::Lds,            [(1, 5),   (1, 5),   (1, 20),  (1, 20),  (1, 20),  (1, 20)]),
+    (Unit::VectorMemory,   [(1, 80),  (1, 80),  (1, 320), (1, 320), (1, 320), (1, 320)]),
+    (Unit::Export,         [(1, 4),   (1, 4),   (1, 16),  (1, 16),  (1, 16),  (1, 16)]),
 ];
 
 /// A matrix result is there this long after its last pass.
@@ -74,10 +75,11 @@ impl Timing {
     pub fn of(op: Op, mods: &Modifiers, target: &Target) -> Timing {
         if let Some(shape) = Matrix::of(op) {
             let busy =
-                if op.is(Traits::MFMA) { shape.passes(mods, target) as u16 } else { wmma_cycles(&shape, target) };
+                if op.is(Traits::MFMA) { shape.passes(mods, target) as u16 } else { wmma_cycles(&shape, mods, target) };
             return Timing { unit: Unit::Matrix, busy, latency: busy + MATRIX_WRITE_BACK };
         }
         let column = match target.generation() {
+            _ if target.has(Features::GFX1250_INSTS) => 4 + usize::from(target.has(Features::FULL_RATE_F64)),
             Generation::Gfx10 => 2,
             Generation::Gfx11 | Generation::Gfx12 => 3,
             _ => usize::from(target.has(Features::GFX90A_INSTS)),
@@ -96,7 +98,19 @@ impl Target {
 }
 
 /// From the peak rates: gfx12 is twice as fast as gfx11 on 16-bit inputs, and four times on narrower ones.
-fn wmma_cycles(shape: &Matrix, target: &Target) -> u16 {
+fn wmma_cycles(shape: &Matrix, mods: &Modifiers, target: &Target) -> u16 {
+    const FP4: u8 = 4;
+    if target.has(Features::GFX1250_INSTS) {
+        let on_gfx1250_and_gfx1251 = match shape.input {
+            "f32" => [16, 16],
+            "iu8" => [16, 32],
+            "f16" | "bf16" => [8, 16],
+            _ if shape.sparse => [8, 16],
+            _ if shape.k == 64 || mods.matrix_fmt == [FP4; 2] => [4, 16],
+            _ => [8, 32],
+        };
+        return on_gfx1250_and_gfx1251[usize::from(target.has(Features::FULL_RATE_F64))];
+    }
     match (target.generation(), shape.input) {
         (Generation::Gfx11, "iu4") => 16,
         (Generation::Gfx11, _) => 32,
@@ -119,13 +133,25 @@ fn class_of(op: Op) -> Class {
 
         _ if op.is(Traits::TRANS) && has_type(|ty| ty == Type::F64) => Class::DoubleTranscendental,
         _ if op.is(Traits::TRANS) => Class::Transcendental,
-        _ if has_type(|ty| ty == Type::F64) => Class::Double,
-        _ if MULTIPLICATIONS.contains(&op) => Class::Multiply,
+        _ if has_type(|ty| ty == Type::F64) || op == op::V_MUL_U64 => Class::Double,
+        _ if MULTIPLICATIONS.contains(&op)
+            || op.operands().iter().any(|info| info.dwords > 2) && op.name().starts_with("v_cvt_") =>
+        {
+            Class::Multiply
+        }
         _ if has_type(|ty| matches!(ty, Type::B64 | Type::I64)) => Class::WideInteger,
         Format::Vop1 if op.name().starts_with("v_cvt_") => Class::Conversion,
         _ => Class::Vector,
     }
 }
 
-const MULTIPLICATIONS: [Op; 5] =
-    [op::V_MUL_LO_U32, op::V_MUL_HI_U32, op::V_MUL_HI_I32, op::V_MAD_U64_U32, op::V_MAD_I64_I32];
+const MULTIPLICATIONS: [Op; 8] = [
+    op::V_MUL_LO_U32,
+    op::V_MUL_HI_U32,
+    op::V_MUL_HI_I32,
+    op::V_MAD_U64_U32,
+    op::V_MAD_I64_I32,
+    op::V_MAD_U32,
+    op::V_MAD_NC_U64_U32,
+    op::V_MAD_NC_I64_I32,
+];

@@ -137,9 +137,13 @@ fn is_safe(x: &Inst, y: &Inst, target: &Target) -> bool {
     let ports = || SOURCE_PORTS.into_iter().filter_map(|port| Some((port, vgpr_at(x, port)?, vgpr_at(y, port)?)));
     let shares_source = [x.op, y.op] != [op::V_MOV_B32; 2] && ports().any(|(_, a, b)| a == b);
     if target.has(Features::VOPD3) {
-        // These take two cycles, in the second of which Y would see X's result.
-        let is_split = shares_source || x.op.operands()[0].ty == Type::F64;
-        return !(is_split && reads_result(y, x)) && ports().all(|(_, a, b)| a.index / 256 == b.index / 256);
+        let is_double = x.op.operands()[0].ty == Type::F64;
+        // These take more than a cycle, after the first of which Y would see X's result.
+        let is_late = (shares_source || is_double) && reads_result(y, x);
+        // Beside a 64-bit X, Y must not read the wave's last VGPR, which is the last of some granule.
+        let may_be_last = |reg: Reg| reg.is_vector() && u32::from(reg.end()).is_multiple_of(target.vgpr_granule());
+        let overruns = is_double && SOURCE_PORTS.into_iter().filter_map(|port| vgpr_at(y, port)).any(may_be_last);
+        return !is_late && !overruns && ports().all(|(_, a, b)| a.index / 256 == b.index / 256);
     }
     // Such a pair may read a fresh result too early.
     let loses_interlock = |(port, a, b): (Role, Reg, Reg)| port != Role::Src2 && a != b && a.index % 2 == b.index % 2;

@@ -37,7 +37,7 @@ fn latencies_by_llvm_mca(processor: &str, text: &str) -> Vec<u16> {
 
 #[test]
 fn latencies_are_those_of_llvm_mca() {
-    for name in ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+    for name in ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"] {
         let target = Target::new(PROCESSORS.iter().find(|processor| processor.name == name).unwrap());
         let rows = SAMPLES.iter().map(|&(name, operands)| (Op::by_name(name).expect(name), operands));
         let rows: Vec<_> = rows.filter(|(op, _)| op.exists(&target)).collect();

@@ -10,7 +10,9 @@ use gfxc_isa::op;
 
 use crate::Error;
 use crate::disassembler::{disassemble_with, instructions};
-use crate::elf::relocation::{self, ABS64, GOTPCREL32_HI, GOTPCREL32_LO, REL32_HI, REL32_LO, RELATIVE64};
+use crate::elf::relocation::{
+    self, ABS64, GOTPCREL, GOTPCREL32_HI, GOTPCREL32_LO, REL32_HI, REL32_LO, REL64, RELATIVE64,
+};
 use crate::elf::{Binding, Object, Place, Relocation, Section, Symbol, SymbolKind, flag, kind, note};
 use crate::line_table::LineTable;
 use crate::metadata::Value;
@@ -173,10 +175,10 @@ impl<'a> Cutter<'a> {
         let location = self.at_address(self.object.sections[section].address.wrapping_add(target))?;
         let slot = self.relocations.get(&location).copied().filter(|_| self.object.sections[location.0].name == ".got");
         let (kinds, (symbol, distance)) = match slot {
-            Some(slot) => ([GOTPCREL32_LO, GOTPCREL32_HI], (self.named(slot, 0).unwrap_or(slot).symbol?, 0)),
-            None => ([REL32_LO, REL32_HI], self.name_of(location)?),
+            Some(slot) => ([GOTPCREL32_LO, GOTPCREL32_HI, GOTPCREL], (self.named(slot, 0).unwrap_or(slot).symbol?, 0)),
+            None => ([REL32_LO, REL32_HI, REL64], self.name_of(location)?),
         };
-        let (kind, addend) = (kinds[usize::from(sum.is_high)], distance + (offset - sum.pc) as i64);
+        let (kind, addend) = (kinds[sum.part as usize], distance + (offset - sum.pc) as i64);
         Some(Relocation { offset, kind, symbol: Some(symbol), addend })
     }
 
@@ -197,11 +199,16 @@ impl<'a> Cutter<'a> {
                 (op::S_ADD_U32, Some(literal)) => {
                     let Some((pc, low @ None)) = open.get_mut(&to.index) else { continue };
                     let distance = *low.insert(i32::from_le_bytes(*literal).into());
-                    sums.insert(end - 4, Sum { pc: *pc, distance, is_high: false });
+                    sums.insert(end - 4, Sum { pc: *pc, distance, part: Part::Low });
+                }
+                (op::S_ADD_NC_U64, _) if place.len() == 12 => {
+                    let Some((pc, None)) = open.remove(&to.index) else { continue };
+                    let distance = inst.sources().iter().find_map(|source| source.imm());
+                    sums.extend(distance.map(|bits| (end - 8, Sum { pc, distance: bits as i64, part: Part::Whole })));
                 }
                 (op::S_ADDC_U32, _) => {
                     let Some((pc, Some(distance))) = open.remove(&to.index.wrapping_sub(1)) else { continue };
-                    sums.extend(literal.map(|_| (end - 4, Sum { pc, distance, is_high: true })));
+                    sums.extend(literal.map(|_| (end - 4, Sum { pc, distance, part: Part::High })));
                 }
                 _ => {}
             }
@@ -257,7 +264,15 @@ struct Sum {
     /// What `s_getpc_b64` gave, as an offset in the section.
     pc: u64,
     distance: i64,
-    is_high: bool,
+    part: Part,
+}
+
+/// Which bits of the distance a literal holds.
+#[derive(Clone, Copy)]
+enum Part {
+    Low,
+    High,
+    Whole,
 }
 
 fn cut(section: &Section, range: Range<u64>, relocations: &[Relocation]) -> Section {

@@ -3,7 +3,7 @@ import type { Language } from "../compiler/jobs";
 
 /** What starts a line of IR or of assembly, and of no C. */
 const IR = /^[ \t>]*(?:define [^@\n]*@|target triple)/m;
-const ASSEMBLY = /^[ \t>]*(?:\.amd(?:gcn|hsa|gpu)_|s_endpgm|s_setpc|[sv]_\w+ [sv][\d[])/m;
+const ASSEMBLY = /^[ \t>]*(?:\.amd(?:gcn|hsa|gpu)_|s_endpgm|s_set_?pc|[sv]_\w+ [sv][\d[])/m;
 /** A comment may name any of these. */
 const HIP = /^(?![ \t]*(?:;|\/\/)).*(?:\b__(?:global|device)__\b|<hip\/hip_\w+\.h>)/m;
 const OPENCL =

@@ -63,8 +63,8 @@ fn control_of(code: &str) -> Control {
         label if label.ends_with(':') && label.starts_with('.') => Control::Label,
         label if label.ends_with(':') => Control::Entry,
         "s_branch" => Control::Branch { is_conditional: false },
-        "s_swappc_b64" => Control::Call,
-        "s_setpc_b64" => Control::Return,
+        "s_swappc_b64" | "s_swap_pc_i64" => Control::Call,
+        "s_setpc_b64" | "s_set_pc_i64" => Control::Return,
         "s_endpgm" => Control::End,
         // It skips code only while no lane is on, so no value comes that way.
         "s_cbranch_execz" => Control::Next,

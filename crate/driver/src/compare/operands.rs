@@ -1,10 +1,10 @@
 //! What a line of assembly reads and writes, from its text alone: a listing may be for any processor.
 
-/// SGPRs, then VGPRs, then AGPRs. Named registers such as `vcc` are left to the text, which must be equal anyway.
+/// SGPRs, then AGPRs, then up to 1,024 VGPRs. Named registers such as `vcc` are left to the text, which must be equal anyway.
 pub(super) type Register = u16;
 const FILE_SIZE: Register = 256;
-pub(super) const REGISTERS: usize = 3 * FILE_SIZE as usize;
-pub(super) const FIRST_VGPR: Register = FILE_SIZE;
+pub(super) const REGISTERS: usize = FIRST_VGPR as usize + 1024;
+pub(super) const FIRST_VGPR: Register = 2 * FILE_SIZE;
 
 /// In the order of the text, a dword at a time.
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct Operands {
 
 /// Starts of mnemonics whose first operand is a source.
 const NO_RESULT: &str = "exp s_cmp s_bitcmp s_set s_cbranch s_wait s_sleep s_prefetch s_ttrace ds_gws global_load_lds \
-    scratch_load_lds";
+    scratch_load_lds global_load_async cluster_load_async global_prefetch flat_prefetch tensor_ s_add_pc v_wmma_ld";
 /// Parts of mnemonics that also write a carry or a flag, which follows the result.
 const TWO_RESULTS: &str = "_co_ v_addc v_subb v_div_scale _u64_u32 _i64_i32 v_swap";
 /// Parts of mnemonics whose result also is a source.
@@ -62,6 +62,8 @@ fn result_count(mnemonic: &str, operands: &[&str]) -> usize {
         || NO_RESULT.split(' ').any(|start| mnemonic.starts_with(start))
     {
         0
+    } else if mnemonic.starts_with("v_mad_nc_") {
+        1
     } else {
         // Before gfx9 the name of an addition does not tell of its carry.
         let is_addition = mnemonic.starts_with("v_add_") || mnemonic.starts_with("v_sub");
@@ -71,6 +73,8 @@ fn result_count(mnemonic: &str, operands: &[&str]) -> usize {
 }
 
 fn registers_in(operand: &str) -> impl Iterator<Item = Register> {
+    // Of `v4 /*v260*/`, the comment names the register.
+    let operand = operand.split_once("/*").map_or(operand, |(_, whole)| whole);
     let words =
         operand.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_:.$@".contains(letter) && letter != '[');
     words.filter_map(range).flatten()
@@ -79,9 +83,10 @@ fn registers_in(operand: &str) -> impl Iterator<Item = Register> {
 /// For `v7`, `v7.h` or `s[4:7`.
 fn range(word: &str) -> Option<std::ops::RangeInclusive<Register>> {
     let word = word.trim_start_matches('[');
-    let file = "sva".find(word.chars().next()?)? as Register * FILE_SIZE;
+    let file = "sav".find(word.chars().next()?)? as Register * FILE_SIZE;
     let numbers = word[1..].trim_start_matches('[').split('.').next()?;
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
-    let (first, last): (u8, u8) = (first.parse().ok()?, last.parse().ok()?);
-    Some(file + Register::from(first)..=file + Register::from(last))
+    let (first, last): (Register, Register) = (first.parse().ok()?, last.parse().ok()?);
+    let size = if file == FIRST_VGPR { REGISTERS as Register - FIRST_VGPR } else { FILE_SIZE };
+    (first <= last && last < size).then(|| file + first..=file + last)
 }

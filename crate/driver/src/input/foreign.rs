@@ -47,7 +47,7 @@ const LANGUAGES: [Language; 9] = [
         help: "compile its source for an AMD GPU, with `-S -emit-llvm`",
     },
     Language {
-        marks: &["s_endpgm", ".amdgcn_target", "s_setpc_b64"],
+        marks: &["s_endpgm", ".amdgcn_target", "s_setpc_b64", "s_set_pc_i64"],
         name: "AMDGPU assembly",
         help: "give the IR that it was compiled from, or name the file `.s` to assemble it",
     },

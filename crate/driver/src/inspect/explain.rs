@@ -106,7 +106,7 @@ fn pressure(
         limit: if file == File::Sgpr {
             target.max_sgprs(waves)
         } else {
-            target.max_vgprs(waves).saturating_sub(shared).min(256)
+            target.max_vgprs(waves).saturating_sub(shared).min(target.nameable_vgprs().into())
         },
         why_limit: match waves {
             1 => "That is all that a wave can have.".into(),

@@ -9,9 +9,9 @@ use crate::report::Source;
 use crate::{Diagnostic, Request, Severity};
 
 /// For code that names no processor, one of each instruction set, the most used first.
-const GUESSES: [&str; 13] = [
+const GUESSES: [&str; 15] = [
     "gfx942", "gfx950", "gfx90a", "gfx1100", "gfx1201", "gfx1030", "gfx1150", "gfx908", "gfx906", "gfx1010", "gfx803",
-    "gfx700", "gfx600",
+    "gfx700", "gfx600", "gfx1250", "gfx1251",
 ];
 
 pub struct Reading {

@@ -136,6 +136,8 @@ flags! {
     BUFFER_RECORDS_45_BIT,
     /// `clamp` makes a conversion of `fp8` mean E5M3.
     FP8_E5M3,
+    /// gfx1251 has fast `f64` arithmetic, and slower WMMA than gfx1250.
+    FULL_RATE_F64,
 
     // Modes that `-mattr` and `target-features` choose.
     /// The stack is reached with `scratch_*`, and its registers count one lane's bytes.
@@ -310,6 +312,7 @@ const SPANS: &[(Features, InstructionSet, InstructionSet)] = &[
     (Features::BUFFER_RECORDS_45_BIT, Gfx1250, LATEST),
     (Features::FP8_E5M3, Gfx1250, LATEST),
     (Features::DPP_64_BIT, Gfx1251, Gfx1251),
+    (Features::FULL_RATE_F64, Gfx1251, Gfx1251),
     (Features::FLAT_SCRATCH_ABI, Gfx94Generic, Gfx950),
     (Features::FLAT_SCRATCH_ABI, Gfx11, LATEST),
     (Features::DS_128, Gfx7, LATEST),
