@@ -207,7 +207,7 @@ fn untranslated(paths: &impl Paths, wait: usize, spared: usize, target: &Target)
         for (is_over, count) in is_over.iter_mut().zip(counts_awaited_by(inst, target)) {
             *is_over |= count == Some(0);
         }
-        if (format == Format::Smem || format.is_vmem()) && !own.sources().is_empty() {
+        if (format == Format::Smem || format.is_vmem()) && !own.sources().is_empty() && !own.is(Traits::ASYNC) {
             let mut raised = counters_raised_by(inst, target).into_iter().zip(is_over);
             if *is_scalar.get_or_insert(format == Format::Smem) != (format == Format::Smem)
                 || raised.any(|both| both == (true, true))

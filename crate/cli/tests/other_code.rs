@@ -69,7 +69,7 @@ fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a Value> {
 
 #[test]
 fn frames_and_the_stack_are_rebuilt_from_a_listing_and_from_a_linked_object() {
-    for target in ["gfx900", "gfx1100", "gfx1201"] {
+    for target in ["gfx900", "gfx1100", "gfx1201", "gfx1250"] {
         let listing = by_llc(&format!("frames-{target}.s"), CALLS, target);
         let linked = file(&format!("frames-{target}.hsaco"), "");
         llvm("ld.lld", &["-shared", &by_llc(&format!("frames-{target}.o"), CALLS, target), "-o", &linked]);
@@ -117,6 +117,34 @@ fn a_turn_is_bound_by_its_busiest_unit_or_its_wait() {
     assert_eq!(exposed["stalls"][0]["cause"], 2);
     let hidden = turn("hidden.s", &[load, &sum.repeat(40), wait].concat());
     assert_eq!(exposed["cycles"].as_u64().unwrap() - hidden["cycles"].as_u64().unwrap(), 40 * 4);
+}
+
+#[test]
+fn gfx1250_code_is_read_with_its_high_vgprs_its_waits_and_its_long_branches() {
+    let source = "main:
+.Lagain:
+  global_load_async_to_lds_b128 v1, v[2:3], off
+  tensor_load_to_lds s[0:3], s[4:11]
+  global_load_b32 v4, v5, s[0:1] scale_offset
+  s_wait_xcnt 0x0
+  s_wait_tensorcnt 0x0
+  s_wait_asynccnt 0x0
+  s_set_vgpr_msb 0xc0
+  v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], 0
+  s_set_vgpr_msb 0xc000
+  s_cbranch_scc1 .Ldone
+  s_add_pc_i64 .Lagain-.Ldone
+.Ldone:
+  s_endpgm
+";
+    let path = file("high.s", source);
+    let report = json_of(&[&path, "--report", "--explain=main"]);
+    assert_eq!(report["target"]["processor"], "gfx1250", "no other takes it");
+    assert_eq!(report["functions"][0]["resources"]["vgprs"], 776);
+    assert_eq!(report["explanation"]["occupancy"]["waves"], 1);
+    assert_eq!(each(&report["explanation"]["notes"], "/causes")[3..6], [&json!([5]), &json!([4]), &json!([3])]);
+    let loops = &json_of(&["stats", "--json", &path])[0]["functions"][0]["loops"];
+    assert_eq!(each(loops, "/turn/bound/activity"), ["wait"]);
 }
 
 #[test]

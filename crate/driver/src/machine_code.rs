@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use gfxc_codegen::{Triple, find_processor};
 use gfxc_ir::Span;
-use gfxc_isa::Target;
+use gfxc_isa::{Features, Target};
 use gfxc_object::{Assembly, Object, Options};
 
 use crate::{Diagnostic, FileType, Request, diagnostic};
@@ -87,10 +87,13 @@ fn options<'a>(request: &'a Request, text: &'a str) -> Result<Options<'a>, gfxc_
             mode.set(on);
         }
     }
-    target.cumode = setting(features, "cumode") == Some(true);
+    target.cumode |= setting(features, "cumode") == Some(true);
     match wave_size(features) {
         Some(32) if !target.is_wave32() => {
             return Err(refuse(format!("{} has no wave32", target.processor.name), "leave out +wavefrontsize32"));
+        }
+        Some(64) if !target.has(Features::WAVE64) => {
+            return Err(refuse(format!("{} has no wave64", target.processor.name), "leave out +wavefrontsize64"));
         }
         size => target.wave_size = size.unwrap_or(target.wave_size),
     }

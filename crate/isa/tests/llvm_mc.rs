@@ -3,28 +3,32 @@
 
 mod samples;
 
+use gfxc_isa::vgpr_msb::{self, Field, Mode};
 use gfxc_isa::{Cursor, Expression, Features, Inst, Op, PROCESSORS, Processor, Symbols, Target};
 use gfxc_isa::{Treatment, decode, encode, llvm_feature_names, op, parse, print, size, validate};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 const SEPARATOR: &str = "s_nop 0x77";
 
+/// The output of one of LLVM 22's tools.
+fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
+    let spawn = |program: &str| {
+        Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+    };
+    let mut child = spawn(&format!("{tool}-22")).or_else(|_| spawn(tool)).expect("LLVM 22's tools are on PATH");
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    child.wait_with_output().unwrap().stdout
+}
+
 /// What llvm-mc prints and encodes for each line, if it takes it.
 fn llvm_mc(target: &Target, features: &str, lines: &[String]) -> Vec<Option<(String, Vec<u8>)>> {
-    let spawn = |program: &str| {
-        Command::new(program)
-            .args(["-triple=amdgcn", "-show-encoding", &format!("-mcpu={}", target.processor.name)])
-            .arg(format!("-mattr=+wavefrontsize{}{features}", target.wave_size))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-    };
-    let mut child = spawn("llvm-mc-22").or_else(|_| spawn("llvm-mc")).expect("llvm-mc of LLVM 22 is on PATH");
+    let cpu = format!("-mcpu={}", target.processor.name);
+    let features = format!("-mattr=+wavefrontsize{}{features}", target.wave_size);
     let input: String = lines.iter().map(|line| format!("{line}\n{SEPARATOR}\n")).collect();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    let output = run("llvm-mc", &["-triple=amdgcn", "-show-encoding", &cpu, &features], input.as_bytes());
+    let output = String::from_utf8(output).unwrap();
 
     let (mut answers, mut answer) = (Vec::new(), None);
     for (text, bytes) in output.lines().filter_map(|line| line.split_once("; encoding: [")) {
@@ -119,6 +123,64 @@ fn agrees_with_llvm_mc() {
     targets.extend(["gfx1200", "gfx1250"].map(|name| Target::from_id(name).unwrap().naming_halves()));
     let faults: Vec<String> = targets.iter().chain(&wave64).flat_map(faults_on).collect();
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+}
+
+/// After `s_set_vgpr_msb`, llvm-objdump names in a comment the register that each operand then reaches.
+#[test]
+fn each_operand_takes_the_high_bits_that_llvm_gives_it() {
+    let target = Target::from_id("gfx1250").unwrap();
+    let mut insts = samples::pairs(&target);
+    for op in Op::all().filter(|op| op.exists(&target)) {
+        let mut valid = samples::of(op, &target);
+        valid.retain(|inst| validate(inst, &target).is_ok());
+        valid.dedup_by_key(|inst| inst.form);
+        insts.extend(valid);
+    }
+    let comments = |text: &str| -> Vec<String> {
+        text.split("/*").skip(1).map(|rest| rest.split(['*', '.']).next().unwrap().to_string()).collect()
+    };
+    let mut faults = Vec::new();
+    for mode in [Mode(0b00_11_10_01), Mode(0b01_00_11_10)] {
+        let resolved: Vec<Inst> = insts.iter().map(|inst| vgpr_msb::resolve(inst, mode)).collect();
+        let text: String =
+            resolved.iter().map(|inst| format!("s_set_vgpr_msb {}\n{}\n", mode.0, text_of(inst, &target))).collect();
+        let object = run("llvm-mc", &["-triple=amdgcn", "-mcpu=gfx1250", "-filetype=obj"], text.as_bytes());
+        let dump = String::from_utf8(run("llvm-objdump", &["-dz", "-"], &object)).unwrap();
+        let theirs: Vec<&str> = dump.lines().filter(|line| line.starts_with('\t')).skip(1).step_by(2).collect();
+        assert_eq!(theirs.len(), insts.len());
+        for ((inst, resolved), theirs) in insts.iter().zip(&resolved).zip(theirs) {
+            if comments(&text_of(resolved, &target)) != comments(theirs) {
+                faults.push(format!("{} # llvm-objdump prints {theirs}", text_of(resolved, &target)));
+            }
+            assert_eq!(encode(resolved, &target), encode(inst, &target), "{theirs}");
+            let mut needs = vgpr_msb::needs(resolved).unwrap().into_iter().zip(Field::ALL);
+            assert!(needs.all(|(need, field)| need.is_none_or(|msb| msb == mode.get(field))), "{theirs}");
+        }
+    }
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+}
+
+/// `validate` must also take what llvm-mc does: each pair of opcodes, in VOPD and in VOPD3.
+#[test]
+fn gfx1250_pairs_the_opcodes_that_llvm_mc_pairs() {
+    let target = Target::from_id("gfx1250").unwrap();
+    let pairs: Vec<Inst> = samples::pairs(&target);
+    let halves = |slot: usize| -> BTreeSet<String> {
+        let plain = pairs.iter().filter(|pair| pair.mods.neg == 0).map(|pair| text_of(pair, &target));
+        plain.map(|text| text.split(" :: ").nth(slot).unwrap().to_string()).collect()
+    };
+    let all: Vec<String> = halves(0).union(&halves(1)).cloned().collect();
+    let lines: Vec<String> = all.iter().flat_map(|x| all.iter().map(move |y| format!("{x} :: {y}"))).collect();
+    let mut faults = Vec::new();
+    for (line, theirs) in lines.iter().zip(llvm_mc(&target, "", &lines)) {
+        let parsed = parse(&mut Cursor::new(line, 0), &target, &mut NoSymbols);
+        let ours = parsed.ok().map(|inst| encode(&inst, &target).unwrap().dwords);
+        let bytes = ours.map(|dwords| dwords.iter().flat_map(|dword| dword.to_le_bytes()).collect::<Vec<u8>>());
+        if bytes != theirs.clone().map(|answer| answer.1) {
+            faults.push(format!("{line} # we give {bytes:02x?}, llvm-mc {theirs:02x?}"));
+        }
+    }
+    assert!(faults.is_empty(), "{} faults of {}:\n{}", faults.len(), lines.len(), faults.join("\n"));
 }
 
 /// Without a feature, llvm-mc must take every opcode that we still emit.

@@ -9,8 +9,11 @@ use crate::elf::{
 };
 use crate::kernel_code::{self, KernelCode};
 use crate::line_table::LineTable;
+use crate::metadata::Value;
+use crate::spelling::{Memo, Spelling, Spellings};
 use crate::symbol_name::symbol_name;
-use gfxc_isa::{Features, Inst, Operand, Reloc, Target, Traits, validate};
+use gfxc_isa::vgpr_msb::{self, Mode};
+use gfxc_isa::{Accepts, Features, Inst, Operand, Reloc, Target, Traits, op, validate};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -42,12 +45,17 @@ pub(crate) fn disassemble_with(object: &Object, wave_size: Option<u8>, lines: &L
         target,
         protected_by_descriptor,
         wave_sizes: kernels.into_iter().collect(),
+        spellings: [64, 32].map(|wave_size| Spellings::new(Target { wave_size, ..target })),
         out: String::new(),
     };
 
+    let metadata = object.metadata()?;
     let module =
         abi::Module { code_object_version: object.code_object_version, ..abi::Module::new(object.os.triple(), target) };
     abi::write_header(&module, &mut printer.out);
+    if let Some(id) = later_target_id(object, &metadata) {
+        printer.out = printer.out.replace(&abi::target_id(&module.triple, &target), id);
+    }
     for (name, number) in lines.files.iter().zip(1..) {
         _ = writeln!(printer.out, "\t.file\t{number} \"{}\"", name.as_bytes().escape_ascii());
     }
@@ -65,19 +73,46 @@ pub(crate) fn disassemble_with(object: &Object, wave_size: Option<u8>, lines: &L
             printer.section(index, labels);
         }
     }
-    printer.notes()?;
+    printer.notes(metadata);
     Ok(printer.out)
 }
 
 /// Whether some instruction can be written only with halves, as in `v1.h`. llvm-mc takes one syntax for a whole text.
 fn uses_halves(object: &Object, target: &Target) -> bool {
     let with_halves = target.naming_halves();
-    with_halves != *target
-        && object.sections.iter().filter(|section| section.is_code()).any(|section| {
-            instructions(&section.bytes, target).any(|(_, decoded)| {
-                decoded.is_some_and(|inst| validate(&inst, target).is_err() && validate(&inst, &with_halves).is_ok())
-            })
-        })
+    let needs_halves = |inst: &Inst, _: &[u8]| {
+        inst.op.operands().iter().any(|info| info.accepts.contains(Accepts::HALF))
+            && validate(inst, target).is_err()
+            && validate(inst, &with_halves).is_ok()
+    };
+    let mut memo = Memo::new(*target);
+    for section in object.sections.iter().filter(|section| section.is_code() && with_halves != *target) {
+        let mut rest = &section.bytes[..];
+        while rest.len() >= 4 {
+            let (size, false) = memo.next(rest, needs_halves).unwrap_or((4, false)) else { return true };
+            rest = &rest[size..];
+        }
+    }
+    false
+}
+
+/// The high bits of VGPRs at each instruction of the stretch; nothing if the processor has none. Where paths disagree
+/// there is no one register to name, so none is.
+fn vgpr_modes(stretch: &Stretch, destination: &dyn Fn(usize) -> Option<usize>, target: &Target) -> Vec<Mode> {
+    if !target.has(Features::VGPR_MSB) {
+        return Vec::new();
+    }
+    let or_nothing = |(_, inst): (_, Option<Inst>)| inst.unwrap_or_else(|| Inst::new(op::V_NOP, &[]));
+    let code: Vec<Inst> = instructions(stretch.bytes_from(stretch.start), target).map(or_nothing).collect();
+    let known = vgpr_msb::along_flow(&code.iter().collect::<Vec<_>>(), destination, target);
+    code.iter().zip(known).map(|(inst, known)| if known.settles(inst) { known.mode } else { Mode::default() }).collect()
+}
+
+/// The target as the object's own LLVM spells it, if that is later than 22: the spelling decides some bytes.
+fn later_target_id<'a>(object: &Object, metadata: &'a Value) -> Option<&'a str> {
+    let id = metadata.get("amdhsa.target")?.as_str().filter(|id| id.starts_with("amdgpu") && object.os == Os::Hsa)?;
+    let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-+:.".contains(&byte));
+    (is_plain && id.ends_with(&format!("-amd-amdhsa-unknown-{}", object.target.id()))).then_some(id)
 }
 
 /// Each instruction, or dword that is none, with its offset.
@@ -116,25 +151,27 @@ struct Printer<'a> {
     wave_sizes: FxHashMap<&'a str, u8>,
     /// Kernels that `.amdhsa_kernel` protects. Saying so earlier would protect their descriptors too.
     protected_by_descriptor: FxHashSet<&'a str>,
+    /// In wave64 and in wave32.
+    spellings: [Spellings<'a>; 2],
     out: String,
 }
 
 /// A stretch of one section, from one symbol up to the next.
-struct Stretch<'a> {
+struct Stretch<'a, 'b> {
     index: usize,
     section: &'a Section,
-    relocations: &'a BTreeMap<u64, &'a Relocation>,
+    relocations: &'b BTreeMap<u64, &'a Relocation>,
     start: u64,
     end: u64,
 }
 
-impl Stretch<'_> {
-    fn bytes_from(&self, at: u64) -> &[u8] {
+impl<'a> Stretch<'a, '_> {
+    fn bytes_from(&self, at: u64) -> &'a [u8] {
         self.section.bytes.get(at as usize..self.end as usize).unwrap_or(&[])
     }
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     /// Everything about a symbol but its label.
     fn declare(&mut self, symbol: &Symbol) {
         let name = symbol_name(&symbol.name);
@@ -225,8 +262,8 @@ impl Printer<'_> {
         }
     }
 
-    /// What a relocation refers to, as an expression.
-    fn reference(&self, relocation: &Relocation) -> String {
+    /// What a relocation refers to, as an expression. A bare name is absolute in data, and relative in a literal.
+    fn reference(&self, relocation: &Relocation, is_literal: bool) -> String {
         let name = match relocation.symbol.map(|index| &self.object.symbols[index]) {
             Some(Symbol { kind: SymbolKind::Section, place: Place::Section(index), .. }) => format!(".Lsection{index}"),
             Some(symbol) => symbol_name(&symbol.name),
@@ -234,7 +271,7 @@ impl Printer<'_> {
         };
         let reloc = relocation::NAMED
             .iter()
-            .find(|row| row.1 == relocation.kind && row.0 != Reloc::Abs64)
+            .find(|row| row.1 == relocation.kind && (is_literal || row.0 != Reloc::Abs64))
             .map_or(Reloc::Plain, |row| row.0);
         let addend = if relocation.addend == 0 { String::new() } else { format!("{:+}", relocation.addend) };
         format!("{name}{}{addend}", reloc.suffix())
@@ -251,21 +288,31 @@ impl Printer<'_> {
             } else {
                 bytes.iter().take(plain as usize).take_while(|&&byte| byte == 0).count() as u64
             };
-            let (line, size) = match (next, bytes.first_chunk()) {
-                (Some((_, relocation)), _) if plain == 0 => {
+            // Tables of megabytes come through here, which `write!` is too slow for.
+            if let Some(dword) = bytes.first_chunk().filter(|_| plain >= 4 && zeros < 8) {
+                let digit = |place: u32| {
+                    char::from(b"0123456789abcdef"[(u32::from_le_bytes(*dword) >> (4 * place) & 15) as usize])
+                };
+                self.out.push_str("\t.long\t0x");
+                (0..8).rev().for_each(|place| self.out.push(digit(place)));
+                self.out.push('\n');
+                at += 4;
+                continue;
+            }
+            let (line, size) = match next {
+                Some((_, relocation)) if plain == 0 => {
                     let width = relocation::width(relocation.kind) as u64;
                     let from_here = if relocation.kind == relocation::REL32 { "-." } else { "" };
                     (
                         format!(
                             "{}\t{}{from_here}",
                             if width == 8 { ".quad" } else { ".long" },
-                            self.reference(relocation)
+                            self.reference(relocation, false)
                         ),
                         width.max(4),
                     )
                 }
                 _ if zeros >= 8 || bytes.is_empty() => (format!(".zero\t{zeros}"), zeros),
-                (_, Some(dword)) if plain >= 4 => (format!(".long\t{:#010x}", u32::from_le_bytes(*dword)), 4),
                 _ => (format!(".byte\t{:#04x}", bytes[0]), 1),
             };
             _ = writeln!(self.out, "\t{line}");
@@ -273,59 +320,68 @@ impl Printer<'_> {
         }
     }
 
-    fn code(&mut self, stretch: &Stretch, target: &Target) {
-        let mut listing = BTreeMap::new();
-        let mut at = stretch.start;
-        for (place, inst) in instructions(stretch.bytes_from(stretch.start), target) {
-            listing.insert(at, inst);
-            at += place.len() as u64;
+    fn code(&mut self, stretch: &Stretch<'a, '_>, target: &Target) {
+        let size_index = usize::from(target.is_wave32());
+        let (mut listing, mut at) = (Vec::new(), stretch.start);
+        while stretch.bytes_from(at).len() >= 4 {
+            let (size, spelling) = self.spellings[size_index].next(stretch.bytes_from(at)).unzip();
+            listing.push((at, spelling));
+            at += size.unwrap_or(4) as u64;
         }
-        let destination = |at: u64, inst: &Inst| {
-            let distance = inst.operands.last()?.imm().filter(|_| inst.op.is(Traits::BRANCH))?;
-            Some(at.wrapping_add(4).wrapping_add(distance.wrapping_mul(4))).filter(|place| listing.contains_key(place))
+        let destination = |index: usize| {
+            let (at, Some(Spelling::Branch(distance))) = listing[index] else { return None };
+            listing.binary_search_by_key(&at.wrapping_add_signed(4 + 4 * i64::from(distance)), |row| row.0).ok()
         };
-        let places: BTreeSet<u64> = listing.iter().filter_map(|(&at, inst)| destination(at, inst.as_ref()?)).collect();
-        let label = |place: u64| format!(".L{}_{:x}", stretch.index, stretch.section.address + place);
+        let mut has_label = vec![false; listing.len()];
+        (0..listing.len()).filter_map(destination).for_each(|index| has_label[index] = true);
+        let label = |index: usize| format!(".L{}_{:x}", stretch.index, stretch.section.address + listing[index].0);
+        let modes = vgpr_modes(stretch, &destination, target);
+        let is_plain = self.lines.rows.is_empty() && stretch.relocations.range(stretch.start..at).next().is_none();
 
-        let ends = listing.keys().copied().skip(1).chain([at]);
-        for ((&at, inst), end) in listing.iter().zip(ends) {
-            if places.contains(&at) {
-                _ = writeln!(self.out, "{}:", label(at));
+        let ends = listing.iter().skip(1).map(|row| row.0).chain([at]);
+        for (index, (&(start, spelling), end)) in listing.iter().zip(ends).enumerate() {
+            if has_label[index] {
+                _ = writeln!(self.out, "{}:", label(index));
             }
-            if let Some([file, line, column]) = self.lines.rows.get(&(stretch.index, at)) {
+            if !is_plain && let Some([file, line, column]) = self.lines.rows.get(&(stretch.index, start)) {
                 _ = writeln!(self.out, "\t.loc\t{} {line} {column}", file + 1);
             }
-            let Some(inst) = inst else {
-                self.data(&Stretch { start: at, end, ..*stretch });
-                continue;
-            };
-            let (branch, stretch) = (destination(at, inst).map(label), Stretch { start: at, end, ..*stretch });
-            self.instruction(inst, branch, &stretch, target);
+            let (own, mode) = (Stretch { start, end, ..*stretch }, modes.get(index).copied().unwrap_or_default());
+            match spelling {
+                Some(Spelling::Line(from, to))
+                    if mode == Mode::default() && (is_plain || own.relocations.range(start..end).next().is_none()) =>
+                {
+                    self.out.push_str(&self.spellings[size_index].text[from as usize..to as usize])
+                }
+                _ => self.instruction(&own, mode, destination(index).map(label), target),
+            }
         }
         self.data(&Stretch { start: at, ..*stretch });
     }
 
-    /// The stretch holds its bytes. They are shown as data if its text would assemble to any others.
-    fn instruction(&mut self, inst: &Inst, branch: Option<String>, stretch: &Stretch, target: &Target) {
+    /// The stretch holds its bytes. They are shown as data if they are none, or its text would assemble to any others.
+    fn instruction(&mut self, stretch: &Stretch, mode: Mode, branch: Option<String>, target: &Target) {
         let bytes = stretch.bytes_from(stretch.start);
-        let relocation =
-            stretch.relocations.range(stretch.start..stretch.end).next().map(|found| self.reference(found.1));
+        let Ok((inst, _)) = gfxc_isa::decode(bytes, target) else { return self.data(stretch) };
+        let relocation = stretch.relocations.range(stretch.start..stretch.end).next();
+        let relocation = relocation.map(|found| self.reference(found.1, true));
         // A literal with the value of an inline constant must say that it is one.
-        let literal = bytes.last_chunk().filter(|_| bytes.len() > gfxc_isa::size(inst, target) as usize);
+        let literal = bytes.last_chunk().filter(|_| bytes.len() > gfxc_isa::size(&inst, target) as usize);
         let literal = literal.map(|dword| format!("lit({:#x})", u32::from_le_bytes(*dword)));
         let symbolic = relocation.or(branch).or(literal);
-        let shown = if symbolic.is_some() { with_symbol(inst, bytes, target) } else { inst.clone() };
+        let shown = if symbolic.is_some() { with_symbol(&inst, bytes, target) } else { inst.clone() };
         let mut text = String::new();
-        gfxc_isa::print(&shown, target, &|_, out| out.push_str(symbolic.as_deref().unwrap_or("")), &mut text);
-        if gfxc_isa::reassembles(if inst.op.is(Traits::BRANCH) { inst } else { &shown }, bytes, target) {
-            _ = writeln!(self.out, "\t{text}");
+        let names = |_, out: &mut String| out.push_str(symbolic.as_deref().unwrap_or(""));
+        gfxc_isa::print(&vgpr_msb::resolve(&shown, mode), target, &names, &mut text);
+        if gfxc_isa::reassembles(if inst.op.is(Traits::BRANCH) { &inst } else { &shown }, bytes, target) {
+            self.out.extend(["\t", &text, "\n"]);
         } else {
             _ = writeln!(self.out, "\t; no text gives these bytes; the nearest is: {text}");
             self.data(stretch);
         }
     }
 
-    fn notes(&mut self) -> Result<(), Error> {
+    fn notes(&mut self, metadata: Value) {
         let object = self.object;
         self.out.push('\n');
         if let Some(name) = object.note(note::ISA_NAME) {
@@ -334,10 +390,9 @@ impl Printer<'_> {
         abi::write_pal_metadata(&PalMetadata::Legacy(object.legacy_pal_registers()), &mut self.out);
         match (object.note(note::METADATA), object.os) {
             (None, _) => {}
-            (_, Os::Pal) => abi::write_pal_metadata(&PalMetadata::Tree(object.metadata()?), &mut self.out),
-            _ => abi::write_hsa_metadata(&object.metadata()?, &mut self.out),
+            (_, Os::Pal) => abi::write_pal_metadata(&PalMetadata::Tree(metadata), &mut self.out),
+            _ => abi::write_hsa_metadata(&metadata, &mut self.out),
         }
-        Ok(())
     }
 }
 

@@ -17,6 +17,7 @@ mod line_table;
 mod link;
 mod load;
 pub mod metadata;
+mod spelling;
 mod symbol_name;
 
 pub use assembler::{Assembly, Line, Options, assemble, declared_target};

@@ -96,7 +96,7 @@ fn assert_same_object(text: &str, triple: &str, cpu: &str) {
 #[test]
 fn llc_output_assembles_as_with_llvm_mc() {
     for triple in [HSA, "amdgcn--amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"] {
-        for cpu in ["gfx700", "gfx90a", "gfx10-3-generic", "gfx1100", "gfx1201"] {
+        for cpu in ["gfx700", "gfx90a", "gfx10-3-generic", "gfx1100", "gfx1201", "gfx1250"] {
             assert_same_object(&program(triple, cpu), triple, cpu);
         }
     }
@@ -244,7 +244,7 @@ fn listing_of(text: &str, cpu: &str) -> String {
 #[test]
 fn any_code_disassembles_to_text_that_gives_it_back() {
     let mut below = numbers();
-    for cpu in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+    for cpu in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1251"] {
         let mut dword = || (below(1 << 16) << 16 | below(1 << 16)) as u32;
         // Sparse bits, since most encodings want most of their fields clear.
         let dwords = (0..4000).flat_map(|_| [dword() & (dword() | 0xffff_0000), dword() & dword() & dword()]);
@@ -289,6 +289,65 @@ fn text_from_after_llvm_22_gets_that_versions_bytes() {
     assert_eq!(code_of("v_dual_add_f32 v0, v2, v3 :: v_dual_sub_f32 v1, v2, v4", "gfx1201").len(), 8);
     let sizes = ".byte instprefsize(128), instprefsize(129), instprefsize(100000), min(3, 2)";
     assert_eq!([code_of(sizes, "gfx1100"), code_of(sizes, "gfx1201")], [[1, 2, 63, 2], [1, 2, 255, 2]]);
+}
+
+#[test]
+fn an_object_from_after_llvm_22_gives_its_bytes_back() {
+    let id = "amdgpu12.50-amd-amdhsa-unknown-gfx1250";
+    let text = format!(
+        ".amdgcn_target \"{id}\"
+        v_mul_lo_u32 v1, v2, v3
+        v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], v[0:7], v40, v41
+        .amdgpu_metadata\namdhsa.target: {id}\n.end_amdgpu_metadata"
+    );
+    let code = code_of(&text, "gfx1250");
+    assert_eq!([&code[4..8], &code[12..16]], [0x0202_0702u32.to_le_bytes(), 0x0202_5328u32.to_le_bytes()]);
+    assert_eq!(code_of(&listing_of(&text, "gfx1250"), "gfx1250"), code);
+}
+
+#[test]
+fn literals_of_64_bits_keep_their_length_and_their_relocations() {
+    let text = "
+        s_mov_b64 s[0:1], lit64(0x64)
+        s_add_nc_u64 s[0:1], 4, lit64(0x4)
+        s_mov_b64 s[2:3], far@abs64
+        s_add_nc_u64 s[0:1], s[0:1], far@rel64+4
+        v_add_f64_e32 v[0:1], 0x3ff199999999999a, v[4:5]
+        v_fmamk_f64 v[0:1], 0x40080000, 0x40080000, v[4:5]
+        v_max_i64 v[0:1], v[0:1], 0xffffffffffffff9c
+        v_mov_b64_e32 v[254:255], 0x80000000";
+    assert_same_object(text, HSA, "gfx1250");
+    let listing = listing_of(text, "gfx1250");
+    assert!(text.lines().all(|line| listing.contains(line.trim())), "{listing}");
+}
+
+#[test]
+fn high_vgprs_are_named_along_the_control_flow() {
+    let text = "
+        s_set_vgpr_msb 0x40
+        v_mov_b32 v1, v2
+        s_cbranch_scc1 .Lagreed
+        s_set_vgpr_msb 0x4041
+        s_cbranch_vccz .Ldisputed
+        s_endpgm
+    .Lagreed:
+        v_mov_b32 v3, v4
+    .Ldisputed:
+        v_mov_b32 v5, 0
+        v_mov_b32 v6, v7
+        s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 0x9001
+        v_mov_b32 v8, v9";
+    let moves = |cpu: &str| -> Vec<String> {
+        listing_of(text, cpu)
+            .lines()
+            .filter_map(|line| line.strip_prefix("\tv_mov_b32_e32 "))
+            .map(String::from)
+            .collect()
+    };
+    let common = ["v1 /*v257*/, v2", "v3 /*v259*/, v4", "v5 /*v261*/, 0", "v6, v7"];
+    assert_eq!(moves("gfx1250"), [&common[..], &["v8 /*v264*/, v9 /*v521*/"]].concat());
+    // There `s_setreg` writes only the field that it names.
+    assert_eq!(moves("gfx1251"), [&common[..], &["v8, v9"]].concat());
 }
 
 #[test]

@@ -42,7 +42,7 @@ export const irLanguage = language(
 export const assemblyLanguage = language(
   "amdgpu",
   [
-    [/^;.*/, "comment"],
+    [/^(?:;.*|\/\*.*?\*\/)/, "comment"],
     [/^"[^"]*"?/, "string"],
     [/^[va](?:\d+(?:\.[lh])?\b|\[\d+:\d+\])/, "variableName"],
     [/^(?:(?:s|ttmp)(?:\d+\b|\[\d+:\d+\])|(?:vcc|exec|flat_scratch)(?:_lo|_hi)?\b|(?:m0|scc)\b)/, "typeName"],

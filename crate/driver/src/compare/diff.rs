@@ -53,7 +53,7 @@ pub(super) fn code_in<'a>(lines: &[&'a str], range: Range<usize>, strictness: St
         is_in_block |= matches!(text, ".amdgpu_metadata" | ".amdgpu_pal_metadata" | ".amd_kernel_code_t");
         let is_directive = text.starts_with('.') && (!text.ends_with(':') || text.starts_with(".Lfunc_"));
         // Hints follow from the instructions around them, so they would only repeat each change.
-        let is_hint = text.starts_with("s_delay_alu") || text.starts_with("s_clause");
+        let is_hint = ["s_delay_alu", "s_clause", "s_set_vgpr_msb"].iter().any(|name| text.starts_with(name));
         if !text.is_empty() && !is_in_block && !is_directive && (!is_hint || strictness == Strictness::Exact) {
             code.push(CodeLine { number, code: text, text: without_numbers(text) });
         }
@@ -70,6 +70,8 @@ fn without_numbers(line: &str) -> String {
         let (word, after) = rest.split_at(rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()));
         let number = word.strip_prefix(['v', 's', 'a']).map(|number| number.split('.').next().unwrap_or_default());
         rest = match (number, tuple(after)) {
+            // The whole number of a high VGPR.
+            _ if rest.starts_with("/*") => rest.split_once("*/").map_or("", |(_, after)| after),
             _ if word.is_empty() => {
                 out.extend((!first.is_whitespace()).then_some(first));
                 &rest[first.len_utf8()..]

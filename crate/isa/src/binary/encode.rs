@@ -93,13 +93,15 @@ pub fn encode(inst: &Inst, target: &Target) -> Result<Encoded, Error> {
 }
 
 /// Makes the source fields that a 64-bit VALU instruction does not use name the constant 0, as LLVM does after
-/// version 22. [`encode`] leaves them naming `s0`, as LLVM 22 does. The instruction means the same either way.
+/// version 22. [`encode`] leaves them naming `s0` (`v0` beside scales), as LLVM 22 does. The instruction means the same either way.
 pub fn fill_unused_sources(inst: &Inst, target: &Target, encoded: &mut Encoded) {
     let single = inst.op.variant(target).filter(|_| !matches!(inst.form, Form::Dual(_)));
     let encoding = single.map(|variant| super::locate(variant, inst.form, target).0);
-    if target.generation() >= Generation::Gfx10 && matches!(encoding, Some(Encoding::Vop3 | Encoding::Vop3p)) {
+    if target.has(Features::GFX1250_INSTS) && (encoding == Some(Encoding::Vop3px) || inst.op.loads_scales()) {
+        encoded.dwords[1] ^= (VGPR_SOURCE | constant::ZERO) << 18;
+    } else if target.generation() >= Generation::Gfx10 && matches!(encoding, Some(Encoding::Vop3 | Encoding::Vop3p)) {
         for (role, shift) in [(Role::Src0, 0), (Role::Src1, 9), (Role::Src2, 18)] {
-            if inst.operand(role).is_none() && !super::reads_attribute(inst.op) && !inst.op.loads_scales() {
+            if inst.operand(role).is_none() && !super::reads_attribute(inst.op) {
                 encoded.dwords[1] |= constant::ZERO << shift;
             }
         }

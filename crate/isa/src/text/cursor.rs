@@ -24,8 +24,9 @@ pub struct Cursor<'a> {
     token_end: usize,
 }
 
-fn is_word_letter(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | '$' | '?')
+#[inline(always)]
+fn is_word_letter(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'?')
 }
 
 impl<'a> Cursor<'a> {
@@ -50,18 +51,34 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn is_at_end(&self) -> bool {
-        self.rest().is_empty()
+        self.at == self.text.len()
     }
 
     pub fn advance(&mut self, bytes: usize) -> &'a str {
-        let (taken, rest) = self.rest().split_at(bytes);
+        let taken = &self.text[self.at..self.at + bytes];
         self.token_end = self.at + bytes;
-        self.at = self.text.len() - rest.trim_start().len();
+        self.at = self.token_end + usize::from(self.text.as_bytes().get(self.token_end) == Some(&b' '));
+        if !self.next_byte().is_ascii_graphic() && !self.is_at_end() {
+            self.at = self.text.len() - self.rest().trim_start().len();
+        }
         taken
     }
 
+    /// Zero at the end.
+    #[inline(always)]
+    pub(crate) fn next_byte(&self) -> u8 {
+        if self.at < self.text.len() { self.text.as_bytes()[self.at] } else { 0 }
+    }
+
+    /// Most tries fail at the first byte, which is much cheaper to compare than a string.
+    #[inline(always)]
+    fn sees(&self, mark: &str) -> bool {
+        mark.is_empty() || self.next_byte() == mark.as_bytes()[0] && (mark.len() == 1 || self.rest().starts_with(mark))
+    }
+
+    #[inline]
     pub fn eat(&mut self, mark: &str) -> bool {
-        let found = self.rest().starts_with(mark);
+        let found = self.sees(mark);
         if found {
             self.advance(mark.len());
         }
@@ -84,8 +101,11 @@ impl<'a> Cursor<'a> {
 
     /// The name or number that comes next; it may be empty.
     pub fn peek_word(&self) -> &'a str {
-        let rest = self.rest();
-        &rest[..rest.find(|letter| !is_word_letter(letter)).unwrap_or(rest.len())]
+        let (bytes, mut end) = (self.text.as_bytes(), self.at);
+        while end < bytes.len() && is_word_letter(bytes[end]) {
+            end += 1;
+        }
+        &self.text[self.at..end]
     }
 
     pub fn word(&mut self) -> &'a str {
@@ -93,7 +113,19 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn eat_word(&mut self, word: &str) -> bool {
-        self.peek_word() == word && self.eat(word)
+        self.sees(word) && self.peek_word() == word && self.eat(word)
+    }
+
+    /// Reads a plain decimal number, unless an operator may follow it. Nearly all numbers are such.
+    pub(crate) fn lone_decimal(&mut self) -> Option<i64> {
+        let mut ahead = *self;
+        let digits = ahead.word().as_bytes();
+        let is_plain =
+            matches!(digits, [b'0'] | [b'1'..=b'9', ..]) && digits.len() < 10 && digits.iter().all(u8::is_ascii_digit);
+        (is_plain && matches!(ahead.next_byte(), 0 | b',' | b':' | b']' | b')' | b'a'..=b'z')).then(|| {
+            *self = ahead;
+            digits.iter().fold(0, |value, digit| 10 * value + i64::from(digit - b'0'))
+        })
     }
 
     /// Reads `name(`, if both come next.
@@ -146,7 +178,7 @@ impl<'a> Cursor<'a> {
         }
         let is_float =
             rest[sign..].starts_with(|first: char| first.is_ascii_digit()) && rest[..end].contains(['.', 'e', 'E']);
-        let value = rest[..end].parse().ok().filter(|_| is_float)?;
+        let value = is_float.then(|| rest[..end].parse().ok())??;
         self.advance(end);
         Some(value)
     }

@@ -9,7 +9,7 @@ mod print;
 
 pub use cursor::{Cursor, Parsed, SyntaxError};
 pub use expression::{Expression, Operator, Symbols, Term};
-pub use faithful::reassembles;
+pub use faithful::{assembles_to, reassembles};
 pub use parse::parse;
 pub use print::{Names, decimal, print, print_register};
 

@@ -8,7 +8,7 @@ use crate::elf::note::{self, NoteKind};
 use crate::elf::{Section, SymbolKind, Visibility, flag};
 use crate::metadata::Value;
 use crate::{descriptor, kernel_code};
-use gfxc_isa::{Cursor, Expression, Operator, Parsed, Reloc, Symbols, Target, Term};
+use gfxc_isa::{Cursor, Expression, Features, Operator, Parsed, Reloc, Symbols, Target, Term};
 use std::ops::Range;
 
 /// Splits `amdgcn-amd-amdhsa--gfx90a:xnack+` into its triple and its target ID.
@@ -91,6 +91,9 @@ impl Assembler<'_> {
                 }
             }
         }
+        // The assembler that comes with Triton knows no modes of xnack on gfx1250.
+        let is_gfx1250 = target.has(Features::GFX1250_INSTS);
+        self.object.omits_xnack = self.is_after_llvm_22 && is_gfx1250 && target.xnack == gfxc_isa::Setting::Any;
         Ok(id)
     }
 

@@ -130,6 +130,7 @@ impl<'a> Assembler<'a> {
                 target,
                 code_object_version: 6,
                 is_linked: false,
+                omits_xnack: false,
                 sections,
                 symbols,
             },

@@ -77,6 +77,8 @@ pub struct Object {
     pub target: Target,
     pub code_object_version: u32,
     pub is_linked: bool,
+    /// Its header leaves xnack to the processor rather than saying "any", which means the same to a loader.
+    pub omits_xnack: bool,
     /// Without the tables of symbols, names, relocations and groups.
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,

@@ -82,8 +82,12 @@ fn identify(bytes: &[u8]) -> Read<(&Header, Object)> {
         }
     }
     let code_object_version = if os == Os::Hsa { abi_version + 2 } else { 6 };
+    let omits_xnack = target.xnack == Setting::Any && flags >> 8 & 3 == Setting::Unsupported as u32;
     let is_linked = header.e_type(LE) != elf::ET_REL;
-    Ok((header, Object { os, target, code_object_version, is_linked, sections: Vec::new(), symbols: Vec::new() }))
+    Ok((
+        header,
+        Object { os, target, code_object_version, is_linked, omits_xnack, sections: Vec::new(), symbols: Vec::new() },
+    ))
 }
 
 struct Reader<'a> {

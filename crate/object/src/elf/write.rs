@@ -207,7 +207,8 @@ impl Object {
         let (abi_version, modes) = match self.os {
             Os::Hsa => {
                 let generic_version = u32::from(processor.is_generic() && self.code_object_version >= 6);
-                (self.code_object_version as u8 - 2, xnack as u32 | (sramecc as u32) << 2 | generic_version << 16)
+                let xnack = if self.omits_xnack { 0 } else { xnack as u32 };
+                (self.code_object_version as u8 - 2, xnack | (sramecc as u32) << 2 | generic_version << 16)
             }
             _ => (0, u32::from(xnack.may_be_on()) | u32::from(sramecc.may_be_on()) << 1),
         };

@@ -11,6 +11,9 @@ use crate::{Op, delay_alu, depctr, sendmsg};
 impl Parser<'_, '_> {
     /// The immediate that comes next, if it is written in this opcode's own syntax.
     pub(super) fn immediate(&mut self, op: Op) -> Parsed<Option<u16>> {
+        if !op.format().is_salu() && op != V_INTERP_MOV_F32 {
+            return Ok(None);
+        }
         let mut ahead = *self.cursor;
         let is_call = ahead.word().starts_with(|first: char| first.is_ascii_lowercase()) && ahead.eat("(");
         let bits = match op {
@@ -18,7 +21,7 @@ impl Parser<'_, '_> {
             S_WAITCNT_DEPCTR if is_call => return self.dependency_counts().map(Some),
             S_DELAY_ALU if is_call => return self.delays().map(Some),
             V_INTERP_MOV_F32 => return Ok(self.cursor.one_of(&names::INTERP_SLOTS, "").ok().map(|slot| slot as u16)),
-            _ if !is_call || !op.format().is_salu() => return Ok(None),
+            _ if !is_call => return Ok(None),
             _ if self.cursor.eat_call("hwreg") => self.hardware_register()?,
             _ if self.cursor.eat_call("sendmsg") => self.message()?,
             _ if self.cursor.eat_call("gpr_idx") => self.indexed_operands()?,

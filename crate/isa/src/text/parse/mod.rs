@@ -21,7 +21,9 @@ use std::ops::{Range, RangeInclusive};
 pub fn parse(cursor: &mut Cursor, target: &Target, symbols: &mut dyn Symbols) -> Parsed<Inst> {
     let names_half = |word: &str| operand::half_of(word).is_some();
     let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_.$".contains(letter);
-    let is_true16 = target.has(Features::TRUE16) && cursor.rest().split(|letter| !is_in_word(letter)).any(names_half);
+    let is_true16 = target.has(Features::TRUE16)
+        && cursor.rest().contains('.')
+        && cursor.rest().split(|letter| !is_in_word(letter)).any(names_half);
     let (start, target) = (cursor.position(), &if is_true16 { target.naming_halves() } else { *target });
     let mut parser = Parser { cursor, target, symbols, fields: Fields::EMPTY, spans: SmallVec::new() };
     let inst = if parser.cursor.rest().starts_with("v_dual_") { parser.pair()? } else { parser.single()? };
@@ -61,7 +63,10 @@ impl Parser<'_, '_> {
     /// A number that is known here, and lies in `range`.
     fn number(&mut self, range: RangeInclusive<i64>) -> Parsed<i64> {
         let start = self.cursor.position();
-        let value = Expression::parse_number(self.cursor, self.symbols, self.target)?;
+        let value = match self.cursor.lone_decimal() {
+            Some(value) => value,
+            None => Expression::parse_number(self.cursor, self.symbols, self.target)?,
+        };
         if range.contains(&value) {
             return Ok(value);
         }

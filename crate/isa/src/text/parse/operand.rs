@@ -40,12 +40,14 @@ pub(super) enum Half {
 
 /// Of a word such as `v3.h`.
 pub(super) fn half_of(word: &str) -> Option<Half> {
-    let (number, half) = word.strip_prefix('v')?.split_once('.')?;
-    number
-        .parse::<u32>()
-        .ok()
-        .and([("l", Half::Low), ("h", Half::High)].into_iter().find(|row| row.0 == half))
-        .map(|row| row.1)
+    match word.as_bytes() {
+        [b'v', number @ .., b'.', half @ (b'l' | b'h')]
+            if !number.is_empty() && number.iter().all(u8::is_ascii_digit) =>
+        {
+            Some(if *half == b'l' { Half::Low } else { Half::High })
+        }
+        _ => None,
+    }
 }
 
 impl Given {
@@ -108,7 +110,7 @@ impl Parser<'_, '_> {
             return Ok(Given::plain(Value::Integer(bits.into()), self.cursor.since(start)));
         }
         let mut given = Given::plain(Value::Off, start..start);
-        let [sext, neg] = ["sext", "neg"].map(|name| self.cursor.eat_call(name));
+        let (sext, neg) = (self.cursor.eat_call("sext"), self.cursor.eat_call("neg"));
         given.sext = sext;
         given.neg = neg || self.eat_negation();
         let (abs_call, abs_bars) = (self.cursor.eat_call("abs"), self.cursor.eat("|"));
@@ -120,6 +122,8 @@ impl Parser<'_, '_> {
             Value::List(self.register_list()?)
         } else if !op.format().is_salu() && self.cursor.eat_word("off") {
             Value::Off
+        } else if let Some(value) = self.cursor.lone_decimal() {
+            Value::Integer(value)
         } else if let Some(value) = self.cursor.float() {
             Value::Float(value)
         } else if self.cursor.eat_call("lit64") {
@@ -185,16 +189,11 @@ impl Parser<'_, '_> {
     }
 
     fn register(&mut self, half: &mut Option<Half>) -> Parsed<Option<Reg>> {
-        let (start, word) = (self.cursor.position(), self.cursor.peek_word());
-        let mut ahead = *self.cursor;
-        ahead.word();
+        let (start, mut ahead) = (self.cursor.position(), *self.cursor);
+        let word = ahead.word();
         // A symbol may be named like a register.
-        if ahead.rest().starts_with('@') {
+        if !self.cursor.next_byte().is_ascii_lowercase() || ahead.next_byte() == b'@' {
             return Ok(None);
-        }
-        if let Some(reg) = named_register(word) {
-            *self.cursor = ahead;
-            return Ok(Some(reg));
         }
         let (bank, first, last) = match numbered_register(word) {
             Some((bank, Some(number))) => {
@@ -209,7 +208,7 @@ impl Parser<'_, '_> {
                 self.cursor.expect("]")?;
                 (bank, first, last)
             }
-            _ => return Ok(None),
+            _ => return Ok(named_register(word).inspect(|_| *self.cursor = ahead)),
         };
         let has_high_vgprs = bank.file == File::Vgpr && self.target.has(Features::VGPR_MSB);
         if has_high_vgprs && first >= bank.size {
@@ -284,8 +283,9 @@ const BANKS: &[Bank] = &[
 /// The bank, and the number unless a range in brackets is to follow.
 fn numbered_register(word: &str) -> Option<(&'static Bank, Option<i64>)> {
     let word = if half_of(word).is_some() { &word[..word.len() - 2] } else { word };
-    let (prefix, number) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
-    Some((BANKS.iter().find(|bank| bank.prefix == prefix)?, number.parse().ok()))
+    let (prefix, number) = word.split_at(word.bytes().position(|byte| byte.is_ascii_digit()).unwrap_or(word.len()));
+    let number = if number.is_empty() { None } else { Some(number.parse().ok()?) };
+    Some((BANKS.iter().find(|bank| bank.prefix == prefix)?, number))
 }
 
 fn named_register(word: &str) -> Option<Reg> {
