@@ -30,7 +30,9 @@ pub(crate) fn op_sel_bit(inst: &Inst, index: usize) -> u8 {
 /// Whether the instruction keeps to what `form`, a 32-bit encoding with or without DPP, can say.
 pub(crate) fn fits_e32(inst: &Inst, form: Form, target: &Target) -> Result<(), &'static str> {
     let Modifiers { neg, abs, clamp, omod, byte_sel, mut op_sel, .. } = inst.mods;
-    if clamp || omod != crate::Omod::None || byte_sel != 0 || neg | abs != 0 && form != Form::Dpp {
+    let swaps_with_options = form == Form::E32 && (inst.mods.fi || inst.mods.bound_ctrl);
+    if clamp || swaps_with_options || omod != crate::Omod::None || byte_sel != 0 || neg | abs != 0 && form != Form::Dpp
+    {
         return Err("these modifiers need the 64-bit encoding");
     }
     for (index, (operand, info)) in inst.operands.iter().zip(inst.op.operands()).enumerate() {

@@ -84,7 +84,6 @@ fn type_name(word: &str) -> Option<String> {
     let (letters, bits) = word.split_at(word.find(|letter: char| letter.is_ascii_digit())?);
     let (before, after) = match (letters, bits) {
         ("f", "8f6f4") => return Some("8-, 6- or 4-bit float".into()),
-        ("bf", "16f32") => return Some("32-bit sums, given as bfloat16 value".into()),
         ("bf", "16") => return Some("bfloat16 value".into()),
         ("xf", "32") => return Some("reduced-precision 32-bit float".into()),
         ("b", _) => ("", "value"),

@@ -550,6 +550,7 @@ impl Layout {
             Encoding::Mix => const { &[E64_OPERANDS, VOP3P, &[bits(Abs, 8, 3), bits(OpSel, 11, 3)]] },
             Encoding::Swmmac => const { &[E64_OPERANDS, VOP3P, &[bits(NegHi, 8, 3), bits(IndexKey, 11, 2)]] },
             Encoding::Vop3ScaleSel => const { &[VOP3, E64_OPERANDS, &[bits(ScaleSel, 11, 4)]] },
+            Encoding::Vop3Swap => const { &[VOP3, E64_OPERANDS, &[bit(Fi, 11), bit(BoundCtrl, 12)]] },
             Encoding::WmmaReuse => &[E64_OPERANDS, WMMA, WMMA_REUSE],
             Encoding::WmmaFormats => &[E64_OPERANDS, WMMA, WMMA_FORMATS],
             Encoding::WmmaScales => const { &[E64_OPERANDS, WMMA_SCALES, &[bits(Opcode, 16, 8)]] },

@@ -52,6 +52,7 @@ pub(crate) enum Encoding {
     Vop3ByteSource,
     Vop3ByteResult,
     Vop3ScaleSel,
+    Vop3Swap,
     Mix,
     Mfma,
     Swmmac,
@@ -91,6 +92,7 @@ fn refine(encoding: Encoding, op: Op, target: &Target) -> Encoding {
         (Encoding::Vop3, _) if (V_CVT_SCALE_PK16_BF16_BF6..=V_CVT_SCALE_PK8_F32_FP8).contains(&op) => {
             Encoding::Vop3ScaleSel
         }
+        (Encoding::Vop3, V_PERMLANE16_SWAP_B32 | V_PERMLANE32_SWAP_B32) => Encoding::Vop3Swap,
         (Encoding::Vop3, _) if reads_attribute(op) => Encoding::Vop3Interp,
         (Encoding::Vop3, _) if op.operands().get(1).is_some_and(|info| info.role == Role::CarryOut) => {
             Encoding::Vop3Carry

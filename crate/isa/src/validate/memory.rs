@@ -113,7 +113,7 @@ fn check_modifiers(inst: &Inst, target: &Target) -> Check {
 
     let allowed = match op {
         op::BUFFER_INV | op::BUFFER_WBL2 if target.has(Features::GFX942_INSTS) => Cache::SC0 | Cache::SC1,
-        op::GLOBAL_INV | op::GLOBAL_WB | op::GLOBAL_WBINV => Cache::SCOPE_SYS,
+        op::GLOBAL_INV | op::GLOBAL_WB | op::GLOBAL_WBINV => Cache::SCOPE_SYS | Cache::NV,
         op::FLAT_PREFETCH_B8 | op::GLOBAL_PREFETCH_B8 => Cache(u8::MAX),
         _ if !op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => Cache::NONE,
         _ if op.is(Traits::ATOMIC) && format == Format::Mubuf && target.generation() == Generation::Gfx10 => {

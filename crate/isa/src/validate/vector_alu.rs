@@ -109,8 +109,9 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Check {
         require(mods.neg_hi & 3 == 0 || matrix.input != "f32", "A and B have no high halves")?;
         require(mods.abid == 0 || matrix.input != "f8f6f4", "the instruction takes no abid")?;
         // The index register holds 4 bits for every 4 columns of the 16 rows that the lanes share.
-        let index_bits = 32 * u32::from(op.sources()[2].dwords) * u32::from(matrix.sparse);
-        let keys = index_bits * u32::from(target.wave_size) / (16 * matrix.k);
+        let keys =
+            if target.has(Features::GFX1250_INSTS) { 2 } else { 32 * u32::from(target.wave_size) / (16 * matrix.k) };
+        let keys = keys * u32::from(matrix.sparse);
         require(mods.matrix_fmt == [0; 2] || matrix.input == "f8f6f4", "the instruction has no choice of formats")?;
         require(mods.index_key == 0 || u32::from(mods.index_key) < keys, "the index register has no such part")?;
     }
