@@ -10,7 +10,7 @@ use crate::elf::{
 use crate::kernel_code::{self, KernelCode};
 use crate::line_table::LineTable;
 use crate::metadata::Value;
-use crate::spelling::{Memo, Spelling, Spellings};
+use crate::spelling::{Memo, Spellings};
 use crate::symbol_name::symbol_name;
 use gfxc_isa::vgpr_msb::{self, Mode};
 use gfxc_isa::{Accepts, Features, Inst, Operand, Reloc, Target, Traits, op, validate};
@@ -324,12 +324,12 @@ impl<'a> Printer<'a> {
         let size_index = usize::from(target.is_wave32());
         let (mut listing, mut at) = (Vec::new(), stretch.start);
         while stretch.bytes_from(at).len() >= 4 {
-            let (size, spelling) = self.spellings[size_index].next(stretch.bytes_from(at)).unzip();
+            let (size, spelling) = self.spellings[size_index].next(stretch.bytes_from(at));
             listing.push((at, spelling));
-            at += size.unwrap_or(4) as u64;
+            at += size as u64;
         }
         let destination = |index: usize| {
-            let (at, Some(Spelling::Branch(distance))) = listing[index] else { return None };
+            let (at, distance) = (listing[index].0, listing[index].1?.distance?);
             listing.binary_search_by_key(&at.wrapping_add_signed(4 + 4 * i64::from(distance)), |row| row.0).ok()
         };
         let mut has_label = vec![false; listing.len()];
@@ -347,13 +347,12 @@ impl<'a> Printer<'a> {
                 _ = writeln!(self.out, "\t.loc\t{} {line} {column}", file + 1);
             }
             let (own, mode) = (Stretch { start, end, ..*stretch }, modes.get(index).copied().unwrap_or_default());
-            match spelling {
-                Some(Spelling::Line(from, to))
-                    if mode == Mode::default() && (is_plain || own.relocations.range(start..end).next().is_none()) =>
-                {
-                    self.out.push_str(&self.spellings[size_index].text[from as usize..to as usize])
-                }
-                _ => self.instruction(&own, mode, destination(index).map(label), target),
+            let branch = destination(index).map(label);
+            let is_as_spelt =
+                mode == Mode::default() && (is_plain || own.relocations.range(start..end).next().is_none());
+            match spelling.filter(|_| is_as_spelt) {
+                Some(spelling) => self.spellings[size_index].write(spelling, branch.as_deref(), &mut self.out),
+                None => self.instruction(&own, mode, branch, target),
             }
         }
         self.data(&Stretch { start: at, ..*stretch });

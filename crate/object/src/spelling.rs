@@ -37,19 +37,18 @@ impl<'a, T: Copy> Memo<'a, T> {
     }
 }
 
+/// An instruction whose plain text assembles to its bytes.
 #[derive(Clone, Copy)]
-pub(crate) enum Spelling {
-    /// A range of [`Spellings::text`]: a whole line, which assembles to the instruction's bytes.
-    Line(u32, u32),
-    /// With its distance in dwords.
-    Branch(i16),
-    /// Its plain text would give other bytes.
-    Awkward,
+pub(crate) struct Spelling {
+    start: u32,
+    end: u32,
+    /// For a branch, in dwords. It is the last word of the text.
+    pub distance: Option<i16>,
 }
 
 pub(crate) struct Spellings<'a> {
-    memo: Memo<'a, Spelling>,
-    pub text: String,
+    memo: Memo<'a, Option<Spelling>>,
+    text: String,
 }
 
 impl<'a> Spellings<'a> {
@@ -57,27 +56,27 @@ impl<'a> Spellings<'a> {
         Spellings { memo: Memo::new(target), text: String::new() }
     }
 
-    /// That of the instruction that `bytes` start with, and its size.
-    pub fn next(&mut self, bytes: &'a [u8]) -> Option<(usize, Spelling)> {
+    /// The size of the instruction or other dword that `bytes` start with, and any spelling of it.
+    pub fn next(&mut self, bytes: &'a [u8]) -> (usize, Option<Spelling>) {
         let (target, text) = (self.memo.target, &mut self.text);
-        self.memo.next(bytes, |inst, bytes| {
-            if let Some(distance) =
-                inst.operands.last().and_then(|last| last.imm()).filter(|_| inst.op.is(Traits::BRANCH))
-            {
-                return Spelling::Branch(distance as i16);
-            }
-            let start = text.len();
-            text.push('\t');
+        let spell = |inst: &Inst, bytes: &[u8]| {
+            let start = u32::try_from(text.len()).ok()?;
             gfxc_isa::print(inst, &target, &|_, _| {}, text);
-            let is_faithful = gfxc_isa::assembles_to(&text[start..], bytes, &target);
-            text.push('\n');
-            match (u32::try_from(start), u32::try_from(text.len())) {
-                (Ok(start), Ok(end)) if is_faithful => Spelling::Line(start, end),
-                _ => {
-                    text.truncate(start);
-                    Spelling::Awkward
-                }
-            }
-        })
+            gfxc_isa::assembles_to(&text[start as usize..], bytes, &target).then_some(())?;
+            let distance = inst.operands.last().and_then(|last| last.imm()).filter(|_| inst.op.is(Traits::BRANCH));
+            Some(Spelling { start, end: text.len().try_into().ok()?, distance: distance.map(|bits| bits as i16) })
+        };
+        self.memo.next(bytes, spell).unwrap_or((4, None))
+    }
+
+    /// Appends its line, with `label` in place of a branch's distance.
+    pub fn write(&self, spelling: Spelling, label: Option<&str>, out: &mut String) {
+        let text = &self.text[spelling.start as usize..spelling.end as usize];
+        out.push('\t');
+        match label {
+            Some(label) => out.extend([text.trim_end_matches(|letter| letter != ' '), label]),
+            None => out.push_str(text),
+        }
+        out.push('\n');
     }
 }

@@ -107,10 +107,7 @@ impl Selector<'_> {
             "permlane16.swap" | "permlane32.swap" => {
                 let op = if name == "permlane16.swap" { op::V_PERMLANE16_SWAP_B32 } else { op::V_PERMLANE32_SWAP_B32 };
                 let (old, results) = ([0, 1].map(|at| self.arg_word(call, at)), self.b.new_words(Bank::Vector, 2));
-                let mods = Modifiers {
-                    op_sel: u8::from(self.flag(call, 2)) | u8::from(self.flag(call, 3)) << 1,
-                    ..Modifiers::default()
-                };
+                let mods = Modifiers { fi: self.flag(call, 2), bound_ctrl: self.flag(call, 3), ..Modifiers::default() };
                 let defs = [results[0].into(), Operand::from(results[1]).hidden()];
                 let uses = [Operand::from(old[1]).tied_to(1), Operand::from(old[0]).tied_to(0).hidden()];
                 self.b.push(Inst::real(op, &defs, &uses).with(mods).flagged(Flags::CONVERGENT));
