@@ -148,6 +148,21 @@ fn gfx1250_code_is_read_with_its_high_vgprs_its_waits_and_its_long_branches() {
 }
 
 #[test]
+fn our_own_high_vgprs_are_explained() {
+    let source = r#"
+define amdgpu_kernel void @wide(ptr addrspace(1) %p) "amdgpu-flat-work-group-size"="32,32" {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr <400 x i32>, ptr addrspace(1) %p, i32 %lane
+  %all = load volatile <400 x i32>, ptr addrspace(1) %own
+  store volatile <400 x i32> %all, ptr addrspace(1) %own
+  ret void
+}"#;
+    let report = json_of(&[&file("wide.ll", source), "-mcpu=gfx1250", "--report", "--explain=wide"]);
+    let at_peak = each(&report["explanation"]["pressure"][0]["liveAtPeak"], "/count");
+    assert!(at_peak.iter().filter_map(|count| count.as_u64()).sum::<u64>() >= 400, "{at_peak:?}");
+}
+
+#[test]
 fn a_loop_has_budgets() {
     let matmul = example("matmul.s");
     let cycles = json_of(&["stats", "--json", &matmul])[0]["functions"][0]["loops"][0]["turn"]["cycles"].as_u64();

@@ -147,7 +147,7 @@ fn is_safe(x: &Inst, y: &Inst, target: &Target) -> bool {
     }
     // Such a pair may read a fresh result too early.
     let loses_interlock = |(port, a, b): (Role, Reg, Reg)| port != Role::Src2 && a != b && a.index % 2 == b.index % 2;
-    !shares_source && !(target.has(Features::VOPD_INTERLOCK_HAZARD) && ports().any(loses_interlock))
+    !(shares_source || target.has(Features::VOPD_INTERLOCK_HAZARD) && ports().any(loses_interlock))
 }
 
 /// The pair of two halves, which are both in [`Form::E32`] or both in [`Form::Plain`]. It checks nothing.

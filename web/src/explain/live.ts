@@ -24,7 +24,8 @@ export function liveAt({ file, times, values }: Pick<Pressure, "file" | "times" 
       ? [{ name, irLine, registers, spelling: spell(file, registers), spilled }]
       : [];
   });
-  return live.sort((a, b) => (a.registers[0] ?? 1000) - (b.registers[0] ?? 1000));
+  const first = ({ registers }: Live) => registers[0] ?? Number.MAX_SAFE_INTEGER;
+  return live.sort((a, b) => first(a) - first(b));
 }
 
 function spell(file: string, registers: number[]) {

@@ -246,7 +246,7 @@ impl Registers<'_> {
     fn values_at(&self, bank: Bank, half: usize) -> Vec<Live> {
         let live = &self.study.tags.live;
         let point = half as u32 * (POINTS / 2) + u32::from(half.is_multiple_of(2));
-        let mut holds: Vec<Option<Named>> = vec![None; 257];
+        let mut holds: Vec<Option<Named>> = vec![None; usize::from(self.study.func.target.nameable_vgprs()) + 1];
         for var in self.vars().filter(|&var| live.is_live_at(var, point)) {
             if let Some(register) = self.register(var, bank) {
                 holds[register].get_or_insert_with(|| self.value_of(live.value_at(var, point)));

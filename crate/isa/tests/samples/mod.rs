@@ -160,7 +160,7 @@ pub fn of(op: Op, target: &Target) -> Vec<Inst> {
         if op.format() == Format::Flat {
             let mut based = plain.clone();
             based.operands.push(Reg::sgpr(6, 2).into());
-            based.mods.scale_offset = op.index() % 2 == 0;
+            based.mods.scale_offset = op.index().is_multiple_of(2);
             samples.push(fill(based, target, &|_, _| None));
         }
         if op.format() == Format::Tensor {

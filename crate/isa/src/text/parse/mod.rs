@@ -88,6 +88,8 @@ impl Parser<'_, '_> {
         match (masks.contains(&Some(true)), masks.contains(&Some(false))) {
             (true, true) => fail(self.cursor.since(start), "both halves must name their lane mask, or neither"),
             (false, true) => Ok(narrow),
+            // VOPD3 has no literal, so the fault to tell is the one that rules out VOPD.
+            (false, false) if crate::size(&narrow, self.target) > 8 => Ok(narrow),
             _ => Ok(in_form(Form::Plain)),
         }
     }
