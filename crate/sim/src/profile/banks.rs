@@ -20,7 +20,7 @@ impl Banks {
     pub fn for_access(bytes_per_lane: usize, is_read: bool, target: &Target) -> Banks {
         let dwords = bytes_per_lane.div_ceil(4).next_power_of_two() as u32;
         let has_64 = target.has(Features::GFX950_INSTS) && is_read && matches!(bytes_per_lane, 8 | 16);
-        let count = if has_64 { 64 } else { 32 };
+        let count = if has_64 || target.has(Features::GFX1250_INSTS) { 64 } else { 32 };
         let is_reordered = is_read && dwords == 4 && target.generation() < Generation::Gfx10;
         let order = if has_64 { PHASES_OF_WIDE_READS_ON_64_BANKS } else { PHASES_OF_WIDE_READS };
         Banks { count, lanes_per_phase: (count / dwords).max(1) as u8, order: is_reordered.then_some(order) }
