@@ -86,6 +86,14 @@ fn newer_signatures_become_those_of_llvm_22() {
 }
 
 #[test]
+fn a_whole_wave_call_is_printed_as_it_was_written() {
+    let call = "tail call i32 (ptr, ...) @llvm.amdgcn.call.whole.wave(ptr @g, i32 inreg %x)";
+    let callee = "declare amdgpu_gfx_whole_wave i32 @g(i1, i32 inreg)";
+    check(&format!("{callee}\ndefine i32 @f(i32 %x) {{\n%r = {call}\nret i32 %r\n}}"), &[call]);
+    check_error("define amdgpu_gfx_whole_wave void @f(i32 %x) { ret void }", "@f", "takes a plain `i1` first");
+}
+
+#[test]
 fn literals_keep_their_bits() {
     for (literal, printed) in [
         ("float f0x3F800000", "float 1.0"),
