@@ -10,6 +10,7 @@ import json
 import math
 import operator
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,8 +22,7 @@ Matrix = list[list[float]]
 Argument = dict[str, object]
 
 TILE = 128
-THREADS = 128
-LDS_BYTES = 300 << 10
+LDS_KIB = {"gfx950": 160, "gfx1250": 320}
 # Twice what rounding to bf16 may lose.
 PRECISION = 2**-7
 FP4 = [0, 0.5, 1, 1.5, 2, 3, 4, 6]
@@ -100,9 +100,9 @@ def fp4_product(rng: random.Random) -> Problem:
     return Problem("mxgemm", [1, 2, 1], arguments, {4: times_transposed(*values)})
 
 
-def attention(rng: random.Random) -> Problem:
+def attention(rng: random.Random, width: int = 128) -> Problem:
     """One causal head. The second result is the binary logarithm of each row's sum of weights."""
-    length, width, scale = 2 * TILE, 128, 0.25
+    length, scale = 2 * TILE, 0.25
     q, k, v = ([[eighths / 8 for eighths in row] for row in draw(rng, length, width, range(-12, 13))] for _ in range(3))
     output, logarithms = [], []
     for index, query in enumerate(q):
@@ -116,9 +116,11 @@ def attention(rng: random.Random) -> Problem:
     return Problem("attn", [2, 1, 1], arguments + sizes(length), {3: output, 4: logarithms}, slack=PRECISION)
 
 
+# A file gets the first that its name starts with.
 PROBLEMS: dict[str, Callable[[random.Random], Problem]] = {
     "triton-fp8gemm": fp8_product,
     "triton-mxfp4": fp4_product,
+    "triton-attn-gfx1201": lambda rng: attention(rng, width=64),
     "triton-attn": attention,
 }
 
@@ -126,12 +128,14 @@ PROBLEMS: dict[str, Callable[[random.Random], Problem]] = {
 def mistake(gfxc: str, program: Path, problem: Problem) -> str | None:
     # Triton adds two pointers to scratch memory, which these kernels leave alone.
     arguments = problem.arguments + [zeros("u8", 1)] * 2
-    shape = {"groups": problem.groups, "group_size": [THREADS, 1, 1], "dynamic_lds": LDS_BYTES}
+    processor, ir = program.stem.rpartition("-")[2], program.with_suffix(".ll").read_text()
+    threads = int(re.findall(r'"amdgpu-flat-work-group-size"="\d+,(\d+)"', ir)[0])
+    shape = {"groups": problem.groups, "group_size": [threads, 1, 1], "dynamic_lds": LDS_KIB.get(processor, 64) << 10}
     with tempfile.TemporaryDirectory() as folder:
         launch = Path(folder, "launch.json")
         launch.write_text(json.dumps({"kernel": problem.kernel, "args": arguments, **shape}))
-        processor = f"-mcpu={program.stem.rpartition('-')[2]}"
-        run = subprocess.run([gfxc, "run", program, processor, "--launch", launch], capture_output=True, text=True)
+        command = [gfxc, "run", str(program), f"-mcpu={processor}", "--launch", str(launch)]
+        run = subprocess.run(command, capture_output=True, text=True)
     if run.returncode != 0:
         return run.stderr.strip()
     buffers = json.loads(run.stdout)["buffers"]
@@ -149,10 +153,10 @@ def main() -> int:
     options = parser.parse_args()
 
     runs = wrong = 0
-    for name, invent in PROBLEMS.items():
-        problem = invent(random.Random(1))
-        for program in sorted(options.folder.glob(f"{name}-*")):
-            if program.suffix in (".ll", ".hsaco"):
+    for source in sorted(options.folder.glob("*.ll")):
+        if name := next(filter(source.name.startswith, PROBLEMS), None):
+            problem = PROBLEMS[name](random.Random(1))
+            for program in (source, source.with_suffix(".hsaco")):
                 what = mistake(options.gfxc, program, problem)
                 print(f"{program.name}: {what or 'right'}")
                 runs, wrong = runs + 1, wrong + bool(what)

@@ -4,7 +4,7 @@ use std::process::Command;
 
 #[test]
 fn random_programs_agree() {
-    let arguments = ["fuzz", "--count", "390", "--out", env!("CARGO_TARGET_TMPDIR")];
+    let arguments = ["fuzz", "--count", "430", "--out", env!("CARGO_TARGET_TMPDIR")];
     let output = Command::new(env!("CARGO_BIN_EXE_gfxc")).args(arguments).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{report}");

@@ -88,6 +88,30 @@ VOPDSourceParity | gfx1151 | +v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v5, v1; -v
 ReversedDPP | gfx1201 | +v_sub_nc_u32_dpp v0, v1, v2 row_shr:1; -v_subrev_nc_u32_dpp v0, v1, v2 row_shr:1
 ReversedDPP | gfx1030 | -v_lshlrev_b32_dpp v0, v1, v2 row_shr:1
 PackedF32OpSel | gfx9-4-generic | +v_pk_mul_f32 v[0:1], v[2:3], v[4:5] op_sel:[1,0]; -v_pk_mul_f32 v[0:1], v[4:5], v[2:3] op_sel:[0,1]
+ExpertScheduling | gfx1201 | s_setreg_imm32_b32 hwreg(26, 0, 2), 2; v_mov_b32 v2, 0; +s_wait_alu depctr_va_vdst(0); ds_store_b32 v0, v2
+ExpertScheduling | gfx1250 | s_setreg_imm32_b32 hwreg(26, 0, 2), 2; ds_store_b32 v0, v2; +s_wait_alu depctr_vm_vsrc(0); v_mov_b32 v2, 0
+ExpertSchedulingLater | gfx1250 | s_setreg_imm32_b32 hwreg(26, 0, 2), 2; v_mov_b32 v3, v2; +s_wait_alu depctr_va_vdst(0); ds_load_b32 v2, v0
+AddressTranslation | gfx1251 | global_store_b32 v[0:1], v2, off; global_store_b32 v[0:1], v3, off; +s_wait_xcnt 1; v_mov_b32 v2, 0
+AddressTranslation | gfx1250 | s_load_b32 s2, s[0:1], 0; s_load_b32 s3, s[4:5], 0; s_wait_xcnt 1; +s_wait_xcnt 0; s_mov_b32 s0, 0
+AddressTranslation | gfx1250 | global_load_b32 v2, v[0:1], off; +s_wait_loadcnt 0; s_mov_b32 exec_lo, 1
+AtomicReplay | gfx1251 | global_store_b32 v[0:1], v2, off; +s_wait_xcnt 0; global_atomic_add_u32 v[0:1], v2, off
+ReplayMode | gfx1250 | +s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1; global_load_b32 v0, v[0:1], off
+WMMACoexecution | gfx1250 | v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], 0; v_nop; v_nop; s_nop 7; v_nop; +v_nop; v_mov_b32 v24, v16
+WMMACoexecutionLater | gfx1250 | v_wmma_f32_16x16x64_fp8_fp8 v[16:23], v[0:7], v[8:15], v[24:31]; +v_nop; v_mov_b32 v24, 0
+TransCoexecution | gfx1250 | v_rcp_f32 v3, v2; +v_nop; v_mov_b32 v2, 0
+TransCoexecutionVOPD | gfx1250 | v_rcp_f32 v3, v2; +v_nop; v_dual_mov_b32 v5, v1 :: v_dual_mov_b32 v2, v0
+VGPRMSB | gfx1250 | +s_set_vgpr_msb 1; s_cbranch_scc0 1; s_set_vgpr_msb 1; v_mov_b32 v0, v1; s_set_vgpr_msb 0
+VGPRMSB | gfx1250 | s_wait_idle; s_set_vgpr_msb 1; +s_set_vgpr_msb 0; s_set_pc_i64 s[30:31]
+MissingWait | gfx1250 | s_set_vgpr_msb 0x40; ds_load_b32 v3, v2; s_set_vgpr_msb 0; v_mov_b32 v4, v3; s_set_vgpr_msb 1; +s_wait_dscnt 0; v_mov_b32 v4, v3
+SetregThenVGPRMSB | gfx1250 | s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 4), 0; +s_nop 0; s_set_vgpr_msb 0
+GetregWaitIdle | gfx1250 | v_mov_b32 v0, 0; +s_wait_alu 0; s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)
+SetregMode | gfx1250 | v_mov_b32 v0, 0; v_nop; +v_nop; s_setreg_b32 hwreg(HW_REG_WAVE_MODE, 0, 1), s0
+AsyncBarrierArrive | gfx1250 | s_wait_alu depctr_vm_vsrc(0); ds_atomic_async_barrier_arrive_b64 v0; +s_wait_alu depctr_vm_vsrc(0); s_nop 0
+ScratchBaseForwarding | gfx1250 | s_mov_b32 s102, 0; +s_wait_alu depctr_sa_sdst(0) depctr_va_sdst(0); s_mov_b32 s0, src_flat_scratch_base_lo
+ScratchBaseHigh | gfx1250 | +s_mov_b32 s0, src_flat_scratch_base_hi; -.long 0xbe8001e7
+InitialVMEM | gfx1250 | +global_prefetch_b8 v0, s[0:1] scope:SCOPE_SE; +v_nop; s_clause 1; global_load_b32 v2, v[0:1], off; global_load_b32 v3, v[0:1], off
+TensorDrain | gfx1250 | tensor_load_to_lds s[0:3], s[4:11]; +s_wait_tensorcnt 10; tensor_load_to_lds s[0:3], s[4:11]
+PermPk16 | gfx1250 | v_perm_pk16_b4_u4 v[0:1], v4, v5, v[2:3]; +v_nop; s_nop 0
 ";
 
 /// These depend on addresses, so only a run shows them: see `strictness.rs`.
@@ -144,6 +168,8 @@ fn a_rule_holds_only_on_the_processors_that_have_it() {
         ("gfx942", "v_pk_mul_f32 v[0:1], v[4:5], v[2:3] op_sel:[0,1]"),
         ("gfx90a", "buffer_store_dwordx4 v[2:5], off, s[0:3], s4\nv_mov_b32 v3, 0"),
         ("gfx1151", "v_mad_u64_u32 v[0:1], null, v0, v1, v[2:3]"),
+        ("gfx1250", "v_mov_b32 v3, s17\ns_mov_b32 s16, 0\nv_mov_b32 v3, s16"),
+        ("gfx1201", "global_store_b32 v[0:1], v2, off\nv_mov_b32 v2, 0"),
     ] {
         let functions = lint(text, target);
         assert!(functions[0].instructions > 0 && rules_broken(&functions).is_empty(), "{text} on {target}");

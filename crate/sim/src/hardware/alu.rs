@@ -117,6 +117,8 @@ pub(crate) enum Function {
     Real(fn(&Context, f64, f64, f64) -> f64),
     /// Converts each of two sources into one half of the result.
     Halves(fn(&Context, u64) -> u64),
+    /// The same for halves that are floats, which can be clamped.
+    FloatHalves(Format, fn(&Context, u64) -> u64),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -191,6 +193,12 @@ impl Operation {
             Function::Halves(function) => {
                 let half = |source: Bits| Bits::wholly(function(context, source.value), source.undefined).low(16);
                 return half(a) | half(b) << 16;
+            }
+            Function::FloatHalves(format, function) => {
+                let one = Self { result: Kind::Float(format), function: Function::Halves(function), ..*self };
+                let both = one.apply(context, sources, output);
+                let half = |offset| one.saturate(context.mode, both.field(offset, 16));
+                return if output.clamp { half(0) | half(16) << 16 } else { both };
             }
             Function::Real(function) => {
                 let value = |index: usize, bits: Bits| self.source_value(context.mode, self.sources[index], bits.value);

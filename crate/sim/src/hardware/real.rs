@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 
 use gfxc_isa::{Features, Target};
 
-use super::alu::Function::{Halves, Real, Tracked, Whole};
+use super::alu::Function::{FloatHalves, Halves, Real, Tracked, Whole};
 use super::alu::Kind::{Float, Signed, Unsigned};
 use super::alu::{Context, Denormals, Function, Kind, Mode, Operation};
 use super::integer;
@@ -122,9 +122,9 @@ fn comparison(predicate: &str) -> Option<Function> {
 fn packing(stem: &str, result: Kind) -> Option<Function> {
     Some(match (stem, result) {
         ("pack", _) => Tracked(|_, a, b, _| a | b << 16),
-        ("cvt_pkrtz" | "cvt_pk_rtz", _) => Halves(|_, a| F16.round(F32.widen(a), Rounding::TowardZero)),
-        ("cvt_pk", Float(F16)) => Halves(|context, a| F16.round(F32.widen(a), context.mode.rounding(F16))),
-        ("cvt_pk", Float(BF16)) => Halves(|_, a| BF16.nearest(F32.widen(a))),
+        ("cvt_pkrtz" | "cvt_pk_rtz", _) => FloatHalves(F16, |_, a| F16.round(F32.widen(a), Rounding::TowardZero)),
+        ("cvt_pk", Float(F16)) => FloatHalves(F16, |context, a| F16.round(F32.widen(a), context.mode.rounding(F16))),
+        ("cvt_pk", Float(BF16)) => FloatHalves(BF16, |_, a| BF16.nearest(F32.widen(a))),
         ("cvt_pk", Signed(16)) => Halves(|_, a| F32.widen(a) as i16 as u64),
         ("cvt_pk", Unsigned(16)) => Halves(|_, a| (F32.widen(a) as u16).into()),
         ("cvt_pknorm" | "cvt_pk_norm", Signed(_)) => {

@@ -41,10 +41,7 @@ pub fn lint(program: &Program) -> Vec<Linted> {
             graph = Graph::new(&mut code, addresses);
         }
         seen.extend(graph.nodes.keys());
-        // A function may always trap or call on. Only gfx12.5, which has no shader parts, lets us tell.
-        let is_entry =
-            program.kernel_wave_size(name).is_some() || graph.steps().any(|step| step.inst.op == op::S_ENDPGM);
-        let breaches = walk(&graph, &code.target, graph.returns() || Chip::of(&code.target).is_12_5 && !is_entry);
+        let breaches = walk(&graph, &code.target, graph.returns());
         all.push(Linted {
             name: name.into(),
             instructions: graph.nodes.len(),
@@ -74,7 +71,14 @@ pub(crate) fn walk(graph: &Graph, target: &Target, is_callable: bool) -> Vec<Bre
     let what = "the high bits of VGPR numbers are not the same on every path to it, or not zero as it leaves";
     new.extend(graph.wrong_msbs.iter().map(|&at| Breach { rule: &VGPR_MSB, first: None, at, what: what.into() }));
 
-    let first = if is_callable { Tracker::at_call(&chip) } else { Tracker::at_launch(graph.start, &chip) };
+    let first = if is_callable {
+        Tracker::at_call(&chip)
+    } else if chip.is_12_5 && graph.steps().all(|step| step.inst.op != op::S_ENDPGM) {
+        // It always traps or jumps on, so it need not be where a wave starts.
+        Tracker::after_call(&chip)
+    } else {
+        Tracker::at_launch(graph.start, &chip)
+    };
     let (mut entering, mut pending) = (BTreeMap::from([(graph.start, first)]), BTreeSet::from([graph.start]));
     while let Some(start) = pending.pop_first() {
         let mut tracker = entering[&start].clone();

@@ -304,7 +304,9 @@ impl Generator<'_> {
 
     /// Scatters what is live over the few VGPRs that it spares, and those above.
     pub fn crowd_vgprs(&mut self) {
-        let taken = (0..self.menu.crowded_vgprs).step_by(4).filter(|_| !self.rng.percent(3));
+        // A callee needs a register that its own callees keep, for its return address.
+        let end = if self.is_entry() { self.menu.crowded_vgprs } else { 248 };
+        let taken = (0..end).step_by(4).filter(|_| !self.rng.percent(3));
         let clobbers: Vec<_> = taken.map(|first| format!("~{{v[{first}:{}]}}", first + 3)).collect();
         self.emit(None, &[], format!("call void asm sideeffect \"\", \"{}\"()", clobbers.join(",")));
     }

@@ -22,7 +22,7 @@ enum Fact {
     Fresh {
         clause: u8,
     },
-    /// The last instruction was its first to do so.
+    /// The last instruction was its first to do so, and not the prefetch that is the cure.
     FirstAccess,
     /// The last instruction was no wait for all of the ALUs.
     AlusMayRun,
@@ -139,7 +139,7 @@ impl Fact {
     fn after(self, step: &Step) -> Option<Self> {
         let op = step.inst.op;
         match self {
-            Self::Fresh { .. } if step.format.is_vmem() => Some(Self::FirstAccess),
+            Self::Fresh { .. } if step.format.is_vmem() => (!step.is_prefetch()).then_some(Self::FirstAccess),
             Self::Fresh { .. } if op == op::S_CLAUSE => Some(Self::Fresh { clause: (step.immediate() & 63) as u8 + 1 }),
             Self::Fresh { clause } => Some(Self::Fresh { clause: clause.saturating_sub(1) }),
             Self::FirstAccess | Self::AlusMayRun | Self::MemoryMayRead | Self::Arrived | Self::LookedUp => None,

@@ -10,7 +10,7 @@ pub(super) const WAVE64: &str = "+wavefrontsize64";
 const FLAT_SCRATCH: &str = "+enable-flat-scratch";
 
 /// A program's seed picks its row. Every tenth is compiled at `-O0`, so the count shares no factor with ten.
-pub(super) const TARGETS: [(&str, &str, &str, EntryKind); 39] = [
+pub(super) const TARGETS: [(&str, &str, &str, EntryKind); 43] = [
     (HSA, "gfx700", "", EntryKind::Kernel),
     (HSA, "gfx803", "", EntryKind::Kernel),
     (HSA, "gfx900", "", EntryKind::Kernel),
@@ -50,4 +50,8 @@ pub(super) const TARGETS: [(&str, &str, &str, EntryKind); 39] = [
     (HSA, "gfx700", "-flat-for-global,-enable-ds128,-mad-mac-f32-insts", EntryKind::Kernel),
     (HSA, "gfx942", "-packed-fp32-ops,-sdwa,-lshl-add-u64-inst,-mai-insts,+precise-memory,+tgsplit", EntryKind::Kernel),
     (HSA, "gfx1151", "-vopd,-salu-float,-dl-insts,-fma-mix-insts,-unaligned-access-mode,+cumode", EntryKind::Kernel),
+    (HSA, "gfx1250", "", EntryKind::Kernel),
+    (HSA, "gfx1250", "-xnack", EntryKind::Kernel),
+    (HSA, "gfx1251", "", EntryKind::Kernel),
+    (PAL, "gfx1250", "", EntryKind::Kernel),
 ];

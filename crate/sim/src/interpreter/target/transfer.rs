@@ -44,11 +44,14 @@ impl Interpreter<'_> {
                 Lanes(active).map(|lane| self.copy_lane(wave, inst, name, lane)).collect::<Result<Vec<_>, _>>()?;
             wave.copies.by_lane.push_back(self.start_filling(filled.into_iter().flatten().collect()));
         } else if name.starts_with("tensor.") {
+            // The wave makes the copy as a whole.
+            self.synchronise_wave(wave);
             let filled = self.copy_tile(wave, body, inst, name.contains("store"))?;
             wave.copies.tensors.push_back(self.start_filling(filled));
         } else if let Some(counter) =
             name.strip_prefix("s.wait.").filter(|&rest| rest == "asynccnt" || rest == "tensorcnt")
         {
+            self.synchronise_wave(wave);
             let left = wave.frame().uniform(inst.args[0])? as usize & 63;
             self.finish_copies(
                 if counter == "asynccnt" { &mut wave.copies.by_lane } else { &mut wave.copies.tensors },
