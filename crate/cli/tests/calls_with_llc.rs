@@ -13,6 +13,7 @@ const TARGETS: [&str; 12] = [
     "gfx1100",
     "gfx1100/wave64",
     "gfx1201",
+    "gfx1250",
     "gfx900/pal",
     "gfx1030/pal",
     "gfx1100/wave64/pal",

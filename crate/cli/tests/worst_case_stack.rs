@@ -15,6 +15,7 @@ const TARGETS: [&str; 9] = [
     "gfx1100/wave64",
     "gfx1201",
     "gfx1201/wave64",
+    "gfx1250",
 ];
 
 /// The ABI ends each frame that has variables with this many bytes, which nothing here touches.

@@ -10,9 +10,9 @@ use gfxc_ir::{Intrinsic, TargetIntrinsic};
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/intrinsics.md");
 const START: &str = "<!-- The tables below are made by crate/driver/tests/intrinsic_table.rs. -->\n";
 
-const PROCESSORS: [&str; 14] = [
+const PROCESSORS: [&str; 15] = [
     "gfx600", "gfx700", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030",
-    "gfx1100", "gfx1151", "gfx1201",
+    "gfx1100", "gfx1151", "gfx1201", "gfx1250",
 ];
 
 /// Each call is tried in each of these.
@@ -23,8 +23,13 @@ const SETTINGS: [(&str, &str); 3] =
 const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("addrspacecast.nonnull", &["p0 p3"]),
     ("ballot", &["i64"]),
+    ("cluster.load.b128", &["v4i32"]),
+    ("cluster.load.b64", &["v2i32"]),
     ("ds.append", &["p3"]),
     ("ds.consume", &["p3"]),
+    ("ds.load.tr16", &["v8i16"]),
+    ("ds.load.tr6", &["v3i32"]),
+    ("ds.load.tr", &["v2i32"]),
     ("ds.read.tr16", &["v4i16"]),
     ("ds.read.tr6", &["v3i32"]),
     ("ds.read.tr", &["v2i32"]),
@@ -33,12 +38,15 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("experimental.vector.match", &["v4i1"]),
     ("fcmp", &["i64"]),
     ("flat.atomic", &["f32 p0 f32"]),
+    ("flat.load.monitor", &["i32", "v2i32", "v4i32"]),
     ("fptrunc.round", &["f16"]),
     ("frameaddress", &["p5"]),
     ("get.active.lane.mask", &["v4i1"]),
     ("get.fpenv", &["i64"]),
+    ("global.load.monitor", &["i32", "v2i32", "v4i32"]),
     ("global.load.tr.b128", &["v8i16"]),
-    ("global.load.tr.b64", &["v2i32"]),
+    ("global.load.tr6", &["v3i32"]),
+    ("global.load.tr", &["v2i32"]),
     ("icmp", &["i64"]),
     ("image.atomic.pk.add.bf16", &["v2bf16 i32 v8i32"]),
     ("image.atomic.pk.add.f16", &["v2f16 i32 v8i32"]),
@@ -55,6 +63,14 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("s.prefetch.data", &["p4"]),
     ("set.fpenv", &["i64"]),
     ("stack", &["p5"]),
+    ("swmmac.bf16.16x16x64", &["v8bf16 v16bf16 v32bf16 i16"]),
+    ("swmmac.bf16f32", &["v8f32 v16bf16 v32bf16 i16"]),
+    ("swmmac.f16.16x16x64", &["v8f16 v16f16 v32f16 i16"]),
+    ("swmmac.f16.16x16x128", &["v8f16 v8i32 v16i32 i64"]),
+    ("swmmac.f32.16x16x64.bf16", &["v8f32 v16bf16 v32bf16 i16"]),
+    ("swmmac.f32.16x16x64.f16", &["v8f32 v16f16 v32f16 i16"]),
+    ("swmmac.f32.16x16x128", &["v8f32 v8i32 v16i32 i64"]),
+    ("swmmac.i32.16x16x128", &["v8i32 v8i32 v16i32 i64"]),
     ("swmmac.bf16", &["v8i16 v8i16 v16i16 i16"]),
     ("swmmac.f16", &["v8f16 v8f16 v16f16 i16"]),
     ("swmmac.f32.16x16x32.bf16", &["v8f32 v8i16 v16i16 i16"]),
@@ -87,7 +103,14 @@ const OPEN_TYPES: &[(&str, &[&str])] = &[
     ("wmma.f32.16x16x16.f16", &["v8f32 v16f16", "v8f32 v8f16"]),
     ("wmma.f32.16x16x16", &["v8f32 v2i32"]),
     ("wmma.i32.16x16x16.iu4", &["v8i32 v2i32", "v8i32 i32"]),
-    ("wmma.i32", &["v8i32 v4i32", "v8i32 v2i32"]),
+    ("wmma.i32", &["v8i32 v4i32", "v8i32 v2i32", "v8i32 v8i32"]),
+    ("wmma.bf16f32", &["v8bf16 v16bf16 v8f32"]),
+    ("wmma.bf16", &["v8bf16 v16bf16"]),
+    ("wmma.f16", &["v8f16 v16f16", "v8f16 v8i32", "v8f16 v16i32"]),
+    ("wmma.f32.16x16x4", &["v8f32 v2f32"]),
+    ("wmma.f32.16x16x32", &["v8f32 v16f16"]),
+    ("wmma.f32.16x16x64", &["v8f32 v8i32"]),
+    ("wmma.", &["v8f32 v16i32 v16i32", "v16f32 v16i32 v8i32"]),
 ];
 
 /// Where zero will not do: part of a name, and the first constant or metadata argument.
@@ -304,7 +327,7 @@ fn odd_types_and_immediates_never_crash() {
     let mut crashes = Vec::new();
     for subject in subjects().iter().flatten() {
         for (processor, (convention, triple)) in
-            [("gfx700", SETTINGS[1]), ("gfx950", SETTINGS[0]), ("gfx1030", SETTINGS[1]), ("gfx1201", SETTINGS[1])]
+            [("gfx700", SETTINGS[1]), ("gfx950", SETTINGS[0]), ("gfx1030", SETTINGS[1]), ("gfx1201", SETTINGS[1]), ("gfx1250", SETTINGS[0])]
         {
             for source in subject.odd_callers(convention) {
                 compiles(source, triple, processor, &mut crashes);

@@ -19,6 +19,7 @@ for_targets! {
     gfx1100: "gfx1100",
     gfx1201: "gfx1201",
     gfx1201_cu_mode: "gfx1201/cumode",
+    gfx1250: "gfx1250",
 }
 
 /// llc is slow both on long blocks and on many functions.

@@ -43,6 +43,9 @@ pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -
     let (line, target) = (listing.lines[at], &study.func.target);
     let inst = study.number_of(line).map(|number| study.inst(number));
     let text = match line.reason {
+        Reason::Selected if line.inst.op == gfxc_isa::op::S_SET_VGPR_MSB => {
+            "An encoding names only 256 VGPRs: this chooses which 256 each operand of the next instructions means."
+        }
         Reason::Selected => return (String::new(), gfxc_analysis::waits::awaited(listing, at, target)),
         Reason::Wait => {
             let awaited = gfxc_analysis::waits::awaited(listing, at, target);

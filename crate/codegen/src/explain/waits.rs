@@ -20,6 +20,12 @@ pub fn why(listing: &Listing, wait: usize, awaited: &[usize], target: &Target) -
     let about = |verb: &str, register: Reg, state: &str| {
         format!("The next instruction {verb} {}, which {state}.", name_of(register))
     };
+    if listing.lines[wait].inst.op == op::S_WAIT_XCNT {
+        return match awaited().flat_map(Line::reads).find(|own| touches(&writes, own)) {
+            Some(register) => about("overwrites", register, "an access reads again if its address faults"),
+            None => "An access whose address faults is replayed, so those in flight must be past translation.".into(),
+        };
+    }
     let in_loop: Vec<Reg> =
         listing.loop_after(wait).iter().flat_map(|line| line.reads().into_iter().chain(line.writes())).collect();
     if let Some(name) = awaited().flat_map(Line::writes).find(|own| touches(&in_loop, own)).map(name_of) {
@@ -44,6 +50,9 @@ pub fn why(listing: &Listing, wait: usize, awaited: &[usize], target: &Target) -
         _ if awaited().next().is_none() => "Stores that a caller or a callee left in flight must be over first.",
         Role::Return | Role::ReturnToEpilog => "What is in flight must be over before the function returns.",
         _ if next.inst.op == op::S_BARRIER => "What is in flight must be over before the barrier.",
+        _ if matches!(listing.lines[wait].inst.op, op::S_WAIT_ASYNCCNT | op::S_WAIT_TENSORCNT) => {
+            "The transfers to or from LDS before the mark that is awaited must be over."
+        }
         _ if awaited().any(|line| line.inst.op.is(Traits::LOAD) && line.writes().next().is_none()) => {
             "Data that is being loaded into LDS must have arrived before LDS is accessed."
         }

@@ -20,8 +20,8 @@ bitflags! {
         const EXPORTS = 16;
         /// Those of the scalar loads whose memory something may write.
         const SCALAR_LOADS_OF_VARIABLES = 32;
-/// Asynchronous transfers between memory and LDS.
-const TRANSFERS = 64;
+        /// Asynchronous transfers between memory and LDS.
+        const TRANSFERS = 64;
     }
 }
 

@@ -160,6 +160,6 @@ fn parse_place(name: &str) -> Option<PhysReg> {
     Bank::REGISTERS
         .into_iter()
         .chain([Bank::Condition, Bank::Lane, Bank::Stack])
-        .flat_map(|bank| PhysReg { bank, index: 0 }.run(256))
+        .flat_map(|bank| PhysReg { bank, index: 0 }.run(1024))
         .find(|place| place.to_string() == name)
 }

@@ -132,12 +132,16 @@ fn rebased(func: &mut Function, access: InstId, base: i32, out: &mut Vec<InstId>
 }
 
 fn join(first: &Inst, second: &Inst, address: Word, fit: &Fit) -> Inst {
+    // The lower address goes to the lower registers, where a user of both is likely to want it.
+    let is_reversed = first.def_count == 1 && fit.offsets[0] > fit.offsets[1];
+    let [low, high] = if is_reversed { [fit.offsets[1], fit.offsets[0]] } else { fit.offsets };
     let mut both = first.clone();
     both.opcode = Opcode::Real(fit.op);
-    both.mods = Modifiers { offset: fit.offsets[0], offset1: fit.offsets[1] as u8, ..Modifiers::default() };
+    both.mods = Modifiers { offset: low, offset1: high as u8, ..Modifiers::default() };
     both.uses_mut()[0] = address.into();
     if both.def_count == 1 {
-        both.operands[0].words.extend_from_slice(&second.operands[0].words);
+        let at = if is_reversed { 0 } else { first.operands[0].words.len() };
+        both.operands[0].words.insert_from_slice(at, &second.operands[0].words);
     } else {
         both.operands.insert(2, second.operands[1].clone());
     }

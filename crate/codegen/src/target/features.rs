@@ -67,7 +67,9 @@ impl TargetChoice {
                 warning => notes.extend(warning),
             }
         }
-        for (name, mode) in ID_MODES {
+        // Since LLVM 23 the target ID of gfx12.5 has neither mode, and its code runs under both.
+        let has_modes = !self.target.has(Features::GFX1250_INSTS);
+        for (name, mode) in ID_MODES.into_iter().filter(|_| has_modes) {
             let Some((is_on, span)) = self.stated_mode(module, name)? else { continue };
             match mode(&mut self.target) {
                 setting @ Setting::Any => setting.set(is_on),

@@ -28,6 +28,9 @@ impl Builder {
         {
             return sum;
         }
+        if self.has_op(op::V_ADD_NC_U64) && self.are_vector_pairs(a, b) && self.may_carry(a[0], b[0]) {
+            return self.pure(op::V_ADD_NC_U64, Bank::Vector, 2, &operands![a, b], Modifiers::default());
+        }
         self.carry_chain(a, b, false, false).0
     }
 
@@ -86,9 +89,7 @@ impl Builder {
                 let worthwhile = is_cheap(a) && is_cheap(b) && constant_of(a).is_none();
                 (worthwhile.then_some(op::S_ADD_NC_U64)?, Bank::Scalar, operands![a, b].into())
             }
-            _ if self.has_op(op::V_ADD_NC_U64) => {
-                (self.are_vector_pairs(a, b).then_some(op::V_ADD_NC_U64)?, Bank::Vector, operands![a, b].into())
-            }
+            _ if self.has_op(op::V_ADD_NC_U64) => return None,
             _ => (self.is_pair(a).then_some(op::V_LSHL_ADD_U64)?, Bank::Vector, operands![a, 0, b].into()),
         };
         self.has_op(op).then(|| self.pure(op, bank, 2, &uses, Modifiers::default()))
