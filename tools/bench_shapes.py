@@ -13,7 +13,7 @@ from statistics import fmean, median, median_low
 from time import perf_counter
 
 TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O2", "-o", os.devnull]
-RUNS = 21
+RUNS = 5
 
 
 def kernel(name: str, body: list[str]) -> str:
@@ -86,6 +86,16 @@ def live_values(count: int) -> str:
     return kernel("k", loads + stores + result(0))
 
 
+def spilling(count: int) -> str:
+    """A loop that carries far more values than there are registers, and changes each by its neighbour."""
+    body = [line for index in range(count) for line in element(index)] + ["br label %loop", "loop:"]
+    body += [f"%old{index} = phi i32 [%v{index}, %entry], [%new{index}, %loop]" for index in range(count)]
+    body += [f"%new{index} = mul i32 %old{index}, %old{(index + 1) % count}" for index in range(count)]
+    body += ["%again = icmp ult i32 %new0, %n", "br i1 %again, label %loop, label %done", "done:"]
+    stores = [f"store volatile i32 %new{index}, ptr addrspace(1) %cell" for index in range(count)]
+    return kernel("k", body + stores + result(0))
+
+
 def allocas(count: int) -> str:
     body = [f"%a{index} = alloca i32, addrspace(5)" for index in range(count)]
     for index in range(count):
@@ -95,13 +105,19 @@ def allocas(count: int) -> str:
 
 
 LARGE = {"100 kernels, 31,000 lines": functions(100), "one function of 10,000 instructions": straight(2500)}
-SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
-    "functions": (functions, 30),
-    "blocks": (blocks, 400),
-    "block length": (straight, 1000),
-    "loop depth": (loops, 100),
-    "live values": (live_values, 400),
-    "allocas": (allocas, 500),
+EXPLAIN = ["--explain", "k"]
+# How each is made, its smaller size, and its flags.
+SHAPES: dict[str, tuple[Callable[[int], str], int, list[str]]] = {
+    "functions": (functions, 30, []),
+    "blocks": (blocks, 400, []),
+    "block length": (straight, 1000, []),
+    "loop depth": (loops, 100, []),
+    "live values": (live_values, 400, []),
+    "spills in a loop": (spilling, 400, []),
+    "allocas": (allocas, 500, []),
+    "blocks, explained": (blocks, 400, EXPLAIN),
+    "block length, explained": (straight, 1000, EXPLAIN),
+    "live values, explained": (live_values, 400, EXPLAIN),
 }
 
 
@@ -152,7 +168,7 @@ def beside_llc(gfxc: str) -> Iterator[tuple[str, float, float, float]]:
 
 def growth_in_one_round(command: list[str], small: str, large: str) -> tuple[float, float]:
     """The small input runs for as long as the large one, before and after it, so that both meet the same machine."""
-    start = fmean(run_once(command, "").seconds for _ in range(5))
+    start = fmean(run_once(command, kernel("k", result(0))).seconds for _ in range(5))
     smalls = [run_once(command, small) for _ in range(5)]
     cost = run_once(command, large)
     smalls += [run_once(command, small) for _ in range(5)]
@@ -162,8 +178,7 @@ def growth_in_one_round(command: list[str], small: str, large: str) -> tuple[flo
 
 def tenfold(gfxc: str) -> Iterator[tuple[str, float, float]]:
     """For each shape: how many times the time, net of start-up, and the memory it takes at ten times the size."""
-    ours = one_thread(gfxc)
-    for name, (make, size) in SHAPES.items():
-        small, large = make(size), make(10 * size)
+    for name, (make, size, flags) in SHAPES.items():
+        ours, small, large = one_thread(gfxc) + flags, make(size), make(10 * size)
         times, memories = zip(*(growth_in_one_round(ours, small, large) for _ in range(RUNS)), strict=True)
         yield (name, median(times), median(memories))

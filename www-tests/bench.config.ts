@@ -5,6 +5,6 @@ export default defineConfig(common, {
   use: { ...chromium, actionTimeout: 120_000 },
   testMatch: "bench.ts",
   reporter: "dot",
-  timeout: 600_000,
+  timeout: 1_200_000,
   expect: { timeout: 120_000 },
 });

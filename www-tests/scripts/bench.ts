@@ -5,13 +5,13 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import type { Request } from "../../web/src/compiler/types";
 import type { PackedReport } from "../../web/src/compiler/unpack";
-import { assembly, expect, ir, paste, ROOT, test, translated } from "../support";
+import { assembly, expect, ir, openTab, paste, ROOT, test, translated } from "../support";
 import { measureSizes } from "../support/sizes";
 
 const folder = process.env.BENCH_FOLDER ?? "";
-const ROUNDS = 7;
+const ROUNDS = 5;
 
-const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? Number.NaN;
 
 /** A request for the wasm, and the native commands for the same input and for an empty one. */
 interface Case {
@@ -26,7 +26,7 @@ function timeCommand([program = "", ...flags]: string[]) {
   return performance.now() - start;
 }
 
-/** The sums of each case's best times. Wasm and native take turns by rounds, as a machine's speed drifts. */
+/** The sums of each case's median times. Wasm and native take turns by rounds, as a machine's speed drifts. */
 async function timeCorpus(page: Page, cases: Case[]) {
   const timeInPage = await page.evaluateHandle(
     async (requests) => {
@@ -44,18 +44,20 @@ async function timeCorpus(page: Page, cases: Case[]) {
     },
     cases.map(({ request }) => request),
   );
-  const timed = cases.map((each) => ({ ...each, wasm: Infinity, native: Infinity, empty: Infinity }));
+  const timed = cases.map((each) => ({ ...each, wasm: [] as number[], native: [] as number[], empty: [] as number[] }));
+  // The first round only warms the wasm.
+  await timeInPage.evaluate((timeAll) => timeAll());
   for (let round = 0; round < ROUNDS; round++) {
     const times = await timeInPage.evaluate((timeAll) => timeAll());
     // The browser optimises hot functions in the background, which must not slow the native runs.
     await page.waitForTimeout(500);
     for (const [index, each] of timed.entries()) {
-      each.wasm = Math.min(each.wasm, times[index] ?? Infinity);
-      each.native = Math.min(each.native, timeCommand(each.command));
-      each.empty = Math.min(each.empty, timeCommand(each.emptyCommand));
+      each.wasm.push(times[index] ?? Number.NaN);
+      each.native.push(timeCommand(each.command));
+      each.empty.push(timeCommand(each.emptyCommand));
     }
   }
-  const sum = (key: "wasm" | "native" | "empty") => timed.reduce((total, each) => total + each[key], 0);
+  const sum = (key: "wasm" | "native" | "empty") => timed.reduce((total, each) => total + median(each[key]), 0);
   return { wasm: sum("wasm"), native: sum("native") - sum("empty") };
 }
 
@@ -102,6 +104,15 @@ async function timeModule(page: Page, source: string) {
   return { whole: median(wholes), edit: median(edits) };
 }
 
+async function timeEachTab(page: Page, source: string) {
+  const tabs: Record<string, { whole: number; edit: number }> = {};
+  for (const title of await page.getByRole("tab").allInnerTexts()) {
+    await openTab(page, title);
+    tabs[title] = await timeModule(page, source);
+  }
+  return tabs;
+}
+
 /** The first three rounds warm clang. */
 async function timeSource(page: Page, example: string) {
   await paste(page, readFileSync(join(ROOT, "web/source-examples", example), "utf8"));
@@ -123,7 +134,7 @@ test("measure", async ({ page, site }) => {
     JSON.stringify({
       sizes,
       ...corpus,
-      ...(await timeModule(page, module)),
+      tabs: await timeEachTab(page, module),
       opencl: await timeSource(page, "3-opencl-maths.cl"),
       hip: await timeSource(page, "1-hip-reduction.hip"),
     }),

@@ -326,9 +326,13 @@ impl Subject {
 fn odd_types_and_immediates_never_crash() {
     let mut crashes = Vec::new();
     for subject in subjects().iter().flatten() {
-        for (processor, (convention, triple)) in
-            [("gfx700", SETTINGS[1]), ("gfx950", SETTINGS[0]), ("gfx1030", SETTINGS[1]), ("gfx1201", SETTINGS[1]), ("gfx1250", SETTINGS[0])]
-        {
+        for (processor, (convention, triple)) in [
+            ("gfx700", SETTINGS[1]),
+            ("gfx950", SETTINGS[0]),
+            ("gfx1030", SETTINGS[1]),
+            ("gfx1201", SETTINGS[1]),
+            ("gfx1250", SETTINGS[0]),
+        ] {
             for source in subject.odd_callers(convention) {
                 compiles(source, triple, processor, &mut crashes);
             }
