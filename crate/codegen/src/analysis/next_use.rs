@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::liveness::{Liveness, POINTS};
 use crate::mir::{Bank, Cfg, Function, Var};
@@ -31,7 +32,7 @@ pub struct NextUses<'a> {
     live: &'a Liveness,
     /// For each position in the layout, and for the end, the number of its first instruction.
     pub starts: Vec<usize>,
-    uses: SecondaryMap<Var, Vec<u32>>,
+    uses: SecondaryMap<Var, SmallVec<[u32; 4]>>,
     loops: Vec<Loop>,
     innermost: Vec<Option<usize>>,
 }
@@ -41,7 +42,8 @@ impl<'a> NextUses<'a> {
     pub fn new(func: &Function, live: &'a Liveness, cfg: &Cfg, bank: Bank) -> Self {
         let mut starts = vec![0];
         func.order.iter().for_each(|&block| starts.push(starts[starts.len() - 1] + func.blocks[block].insts.len()));
-        let mut uses: SecondaryMap<Var, Vec<u32>> = SecondaryMap::new();
+        let mut uses: SecondaryMap<Var, SmallVec<[u32; 4]>> = SecondaryMap::new();
+        uses.resize(func.vars.len());
         for (inst, number) in func.all_insts().zip(0..) {
             inst.use_vars().filter(|&var| func.vars[var].bank == bank).for_each(|var| uses[var].push(number));
         }

@@ -72,11 +72,12 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
         let peak = spill::demand(func, &live, bank, &budget).into_iter().max().unwrap_or(0);
 
         // Spilling always starts from the same function, so that no value is stored twice.
-        let (vars, insts, blocks) = unspilled.get_or_insert_with(|| {
+        if let Some(unspilled) = &unspilled {
+            (func.vars, func.insts, func.blocks) = Clone::clone(unspilled);
+        } else {
             merge_coalesced(func, &groups);
-            (func.vars.clone(), func.insts.clone(), func.blocks.clone())
-        });
-        (func.vars, func.insts, func.blocks) = (vars.clone(), insts.clone(), blocks.clone());
+            unspilled = Some((func.vars.clone(), func.insts.clone(), func.blocks.clone()));
+        }
         let limit = limits.get_mut(bank as usize).ok_or(bank)?;
         *limit = Some(Limit::after_failure(*limit, budget.available(bank), peak, widest as i32).ok_or(bank)?);
 

@@ -3,6 +3,7 @@
 //! What stands between two of them, which is mostly the second one's address, moves ahead of the first.
 
 use gfxc_isa::{Generation, Target, Unit};
+use smallvec::SmallVec;
 
 use super::cost::{Cost, Kinds};
 use super::graph::{CLASSES, Graph, Level};
@@ -22,8 +23,18 @@ pub fn size_limit(cost: &Cost, target: &Target) -> usize {
     }
 }
 
+pub fn are_alike(a: &Cost, b: &Cost) -> bool {
+    (a.unit, a.kinds) == (b.unit, b.kinds)
+}
+
+/// Whether any two neighbours could be in one cluster.
+pub fn has_any(costs: &[Cost], target: &Target) -> bool {
+    costs.windows(2).any(|pair| size_limit(&pair[0], target) > 1 && are_alike(&pair[0], &pair[1]))
+}
+
 /// `levels` are the pressures along `order`. Nothing if it stays as it is.
 pub fn form_clusters(graph: &Graph, order: &[u32], levels: &[Level], room: Level, target: &Target) -> Option<Vec<u32>> {
+    graph.costs.iter().filter(|cost| size_limit(cost, target) > 1).nth(1)?;
     let (mut result, mut changed) = (Vec::with_capacity(order.len()), false);
     let mut is_member = vec![false; order.len()];
     let mut last_read = vec![0; graph.values.len()];
@@ -33,8 +44,8 @@ pub fn form_clusters(graph: &Graph, order: &[u32], levels: &[Level], room: Level
         .for_each(|(at, &node)| graph.uses(node).iter().for_each(|&value| last_read[value as usize] = at));
     let mut at = 0;
     while let Some(&first) = order.get(at) {
-        let (cost, mut cluster) = (graph.cost(first), vec![first]);
-        let is_alike = |node: &u32| (graph.cost(*node).unit, graph.cost(*node).kinds) == (cost.unit, cost.kinds);
+        let (cost, mut cluster) = (graph.cost(first), SmallVec::<[u32; 16]>::from_elem(first, 1));
+        let is_alike = |node: &u32| are_alike(graph.cost(*node), cost);
         let delay = LONGEST_DELAY[usize::from(graph.nodes[first as usize].load.is_none())];
         is_member[first as usize] = true;
         while cluster.len() < size_limit(cost, target) {

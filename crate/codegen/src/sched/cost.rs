@@ -1,10 +1,10 @@
 //! What the scheduler takes an instruction to cost, and a clock that adds the costs up.
 
 use bitflags::bitflags;
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use gfxc_isa::{Features, Generation, Op, Target, Timing, Traits, Unit, op};
 
-use crate::mir::{Bank, Flags, Function, Inst, Opcode, Pending, PhysReg, Var, Word};
+use crate::mir::{Bank, Flags, Function, Inst, Opcode, Pending, PhysReg, Word};
 
 /// Each variable's register, once there is one.
 pub type Places<'a> = Option<&'a [Option<PhysReg>]>;
@@ -121,8 +121,13 @@ pub struct Clock {
 }
 
 /// When each variable was made, and by what.
-#[derive(Default)]
-pub struct Results(SecondaryMap<Var, Produced>);
+pub struct Results(Vec<Produced>);
+
+impl Results {
+    pub fn new(func: &Function) -> Results {
+        Results(vec![Produced::default(); func.vars.len()])
+    }
+}
 
 /// What an instruction waits for, as far as that cannot change once its sources have issued.
 #[derive(Clone, Copy, Default)]
@@ -147,10 +152,15 @@ impl Clock {
         if cost.unit == Some(Unit::VectorMemory) && inst.access.as_ref().is_some_and(|access| access.fill.is_some()) {
             needs.at = needs.at.max(self.m0_ready);
         }
-        for var in inst.use_vars().filter(|_| cost.unit.is_some()) {
-            let Produced { at, by } = results.0[var];
-            let ready =
-                at + i32::from(by.latency.max(hazard_distance(&func.target, &by, func.vars[var].bank, inst, cost)));
+        if cost.unit.is_none() {
+            return;
+        }
+        let has_hazards = func.target.generation() < Generation::Gfx10;
+        for var in inst.use_vars() {
+            let Produced { at, by } = results.0[var.index()];
+            let hazard = (has_hazards && by.is_vector_alu())
+                .then(|| hazard_distance(&func.target, func.vars[var].bank, inst, cost));
+            let ready = at + i32::from(by.latency.max(hazard.unwrap_or(0)));
             needs.at = needs.at.max(ready);
             if by.unit == Some(Unit::ScalarMemory) {
                 needs.scalar_load = needs.scalar_load.max(ready);
@@ -165,13 +175,17 @@ impl Clock {
         self.now.max(needs.at).max(scalar_loads).max(matrix_unit)
     }
 
-    pub fn issue(&mut self, func: &Function, inst: &Inst, cost: &Cost, results: &mut Results) {
+    pub fn run(&mut self, func: &Function, inst: &Inst, cost: &Cost, results: &mut Results) {
         let mut needs = Readiness::default();
         self.add_needs(&mut needs, func, inst, cost, results);
+        self.issue(needs, inst, cost, results);
+    }
+
+    pub fn issue(&mut self, needs: Readiness, inst: &Inst, cost: &Cost, results: &mut Results) {
         self.now = self.earliest(needs, cost);
         let copied = inst.as_copy().and_then(|(_, from)| from.var()).filter(|_| cost.unit.is_none());
-        let produced = copied.map_or(Produced { at: self.now, by: *cost }, |from| results.0[from]);
-        inst.def_vars().for_each(|var| results.0[var] = produced);
+        let produced = copied.map_or(Produced { at: self.now, by: *cost }, |from| results.0[from.index()]);
+        inst.def_vars().for_each(|var| results.0[var.index()] = produced);
         if inst.defs().first().and_then(|def| def.single()) == Some(Word::Fixed(PhysReg::M0)) {
             self.m0_ready = self.now + 2;
         }
@@ -188,11 +202,8 @@ impl Clock {
     }
 }
 
-/// The commonest distances that `post::hazards` would fill with `s_nop`. Work fills them better.
-fn hazard_distance(target: &Target, producer: &Cost, bank: Bank, user: &Inst, cost: &Cost) -> u16 {
-    if target.generation() >= Generation::Gfx10 || !producer.is_vector_alu() {
-        return 0;
-    }
+/// The commonest distances from a vector instruction that `post::hazards` would fill with `s_nop`. Work fills them better.
+fn hazard_distance(target: &Target, bank: Bank, user: &Inst, cost: &Cost) -> u16 {
     let is_942 = target.has(Features::GFX942_INSTS);
     let reads_lane = matches!(user.op(), Some(op::V_READLANE_B32 | op::V_READFIRSTLANE_B32));
     match bank {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use gfxc_isa::hwreg::{self, Hwreg};
 use gfxc_isa::{Unit, op};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -155,7 +155,7 @@ pub struct Builder<'a> {
     obeys_groups: bool,
     keeps_clusters: bool,
     /// Each variable's current value, valid if it is at least `first_value`.
-    current: SecondaryMap<Var, u32>,
+    current: Vec<u32>,
     first_value: u32,
     changes_mode: bool,
     resources: FxHashMap<Word, Resource>,
@@ -218,13 +218,13 @@ impl<'a> Memory<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(func: &Function, places: Places<'a>) -> Self {
-        let (changes_mode, (current, resources, predecessors, vars)) =
+        let (changes_mode, (resources, predecessors, vars)) =
             (func.all_insts().any(Inst::changes_float_mode), Default::default());
         Builder {
             places,
             obeys_groups: true,
             keeps_clusters: false,
-            current,
+            current: vec![0; func.vars.len()],
             first_value: 1,
             changes_mode,
             resources,
@@ -290,7 +290,7 @@ impl<'a> Builder<'a> {
         graph.predecessors = Neighbours::new(graph.nodes.len(), edges.iter().map(|&(earlier, later)| (later, earlier)));
         graph.successors = Neighbours::new(graph.nodes.len(), edges.iter().copied());
         for var in self.vars.drain(..).filter(|&var| outlives(var)) {
-            graph.values[(self.current[var] - self.first_value) as usize].readers += 1;
+            graph.values[(self.current[var.index()] - self.first_value) as usize].readers += 1;
         }
         self.first_value += graph.values.len() as u32;
         self.resources.clear();
@@ -323,7 +323,7 @@ impl<'a> Builder<'a> {
     fn value_of(&mut self, func: &Function, word: Word, definition: Option<u32>, graph: &mut Graph) -> Option<u32> {
         self.has_resources |= matches!(word, Word::Fixed(_));
         let var = word.var()?;
-        let (data, current) = (&func.vars[var], &mut self.current[var]);
+        let (data, current) = (&func.vars[var], &mut self.current[var.index()]);
         self.has_resources |= data.pinned.is_some() || self.places.is_some();
         let is_new = *current < self.first_value;
         if is_new {
@@ -383,13 +383,12 @@ fn run_length(func: &Function, ids: &[InstId]) -> usize {
 
 /// The accesses of one kind that come first, as far as none needs the result of another.
 fn cluster_length(func: &Function, ids: &[InstId], costs: &[Cost]) -> usize {
-    let is_alike = |cost: &Cost| (cost.unit, cost.kinds) == (costs[0].unit, costs[0].kinds);
     let is_independent = |at: usize| {
         let results = || ids[..at].iter().flat_map(|&id| func.insts[id].def_vars());
         func.insts[ids[at]].use_vars().all(|source| results().all(|result| result != source))
     };
     let limit = clusters::size_limit(&costs[0], &func.target).min(ids.len());
-    (1..limit).find(|&at| !is_alike(&costs[at]) || !is_independent(at)).unwrap_or(limit)
+    (1..limit).find(|&at| !clusters::are_alike(&costs[0], &costs[at]) || !is_independent(at)).unwrap_or(limit)
 }
 
 fn counter_of(inst: &Inst, cost: &Cost) -> Option<Counter> {

@@ -82,8 +82,13 @@ impl<'a> Scheduler<'a> {
             let node = self.choose(clock);
             self.ready.remove(self.rank(node));
             self.take_registers(node);
-            for at in graph.nodes[node as usize].insts.clone() {
-                clock.issue(self.func, &self.func.insts[self.ids[at]], &graph.costs[at], results);
+            let insts = graph.nodes[node as usize].insts.clone();
+            for at in insts.clone() {
+                let (inst, cost) = (&self.func.insts[self.ids[at]], &graph.costs[at]);
+                match insts.len() {
+                    1 => clock.issue(self.needs[node as usize], inst, cost, results),
+                    _ => clock.run(self.func, inst, cost, results),
+                }
             }
             for &next in graph.successors(node) {
                 self.waiting_for[next as usize] -= 1;

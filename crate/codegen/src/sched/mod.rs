@@ -21,8 +21,8 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::{Features, Target};
 
 use crate::analysis::liveness::{Liveness, POINTS};
-use crate::mir::{Function, Inst, InstId, Opcode, PhysReg};
-use cost::{Clock, Cost, Places, Results};
+use crate::mir::{Flags, Function, Inst, InstId, Opcode, PhysReg, Reason};
+use cost::{Clock, Cost, Places, Results, is_idle_copy};
 use graph::{Builder, CLASSES, Graph, Level, pressure_class};
 use list::{Registers, Scheduler};
 use regions::{Region, find_regions};
@@ -59,27 +59,44 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
     }
 
     let (room, [goal, _]) = (limits.room(&func.target, highest(&levels)), limits.files(&func.target, highest(&levels)));
+    let mut still_valid = Vec::with_capacity(regions.len());
     for (region, (graph, mut plan)) in regions.iter().zip(plans) {
         let start = pressures[region.first];
         if let Some(order) = batches::batch_loads(&graph, &plan.order, &plan.levels, room) {
             plan = order::measure(&graph, order, start);
         }
         let clustered = clusters::form_clusters(&graph, &plan.order, &plan.levels, room, &func.target);
-        reorder(&mut func.blocks[region.block].insts[region.range.clone()], &graph, &clustered.unwrap_or(plan.order));
+        let order = clustered.as_ref().unwrap_or(&plan.order);
+        reorder(&mut func.blocks[region.block].insts[region.range.clone()], &graph, order);
+        let is_unchanged = order.is_sorted() && !clusters::has_any(&graph.costs, &func.target);
+        still_valid.push(is_unchanged.then_some((graph, plan.levels)));
     }
 
-    let mut builder = builder.with_clusters();
+    let (mut builder, mut still_valid) = (builder.with_clusters(), still_valid.into_iter());
     hide_latencies(func, &regions, None, |func, region| {
-        let graph = builder.build(func, region.ids(func), &|var| outlives(region, var));
-        let levels = order::measure(&graph, 0..graph.nodes.len() as u32, pressures[region.first]).levels;
+        let (graph, levels) = still_valid.next().flatten().unwrap_or_else(|| {
+            let graph = builder.build(func, region.ids(func), &|var| outlives(region, var));
+            let levels = order::measure(&graph, 0..graph.nodes.len() as u32, pressures[region.first]).levels;
+            (graph, levels)
+        });
         (graph, Some(Registers { levels, room }))
     });
     goal as u16
 }
 
-/// Schedules on the allocated registers, which then also order their readers and writers.
+/// Schedules the regions to which allocation has added work. The registers then also order their readers and writers.
 pub fn schedule_again(func: &mut Function, places: &[Option<PhysReg>]) {
-    let (regions, mut builder) = (find_regions(func, Some(places)), Builder::new(func, Some(places)).with_clusters());
+    let is_new = |inst: &Inst| match inst.reason {
+        Reason::Spill | Reason::Reload => true,
+        _ if inst.opcode != Opcode::Copy || is_idle_copy(func, inst, Some(places)) => false,
+        _ => is_idle_copy(func, inst, None) || inst.flags.contains(Flags::PHI_SOURCE),
+    };
+    if !func.all_insts().any(is_new) {
+        return;
+    }
+    let mut regions = find_regions(func, Some(places));
+    regions.retain(|region| region.ids(func).iter().any(|&id| is_new(&func.insts[id])));
+    let mut builder = Builder::new(func, Some(places)).with_clusters();
     hide_latencies(func, &regions, Some(places), |func, region| {
         (builder.build(func, region.ids(func), &|_| false), None)
     });
@@ -124,9 +141,12 @@ fn hide_latencies(
     places: Places,
     mut prepare: impl FnMut(&Function, &Region) -> (Graph, Option<Registers>),
 ) {
-    let (mut clock, mut results, mut depth) = (Clock::default(), Results::default(), 0);
+    let (mut clock, mut results, mut depth) = (Clock::default(), Results::new(func), 0);
     let mut regions = regions.iter().peekable();
     for block in func.order.clone() {
+        if regions.peek().is_none() {
+            break;
+        }
         // In all turns of a loop but the first, what came before it has long arrived.
         if func.blocks[block].loop_depth > std::mem::replace(&mut depth, func.blocks[block].loop_depth) {
             clock.settle();
@@ -139,7 +159,7 @@ fn hide_latencies(
                 reorder(&mut func.blocks[block].insts[region.range.clone()], &graph, &order);
                 at = region.range.end;
             } else {
-                clock.issue(func, &func.insts[id], &Cost::of(func, &func.insts[id], places), &mut results);
+                clock.run(func, &func.insts[id], &Cost::of(func, &func.insts[id], places), &mut results);
                 at += 1;
             }
         }
@@ -147,8 +167,13 @@ fn hide_latencies(
 }
 
 fn reorder(ids: &mut [InstId], graph: &Graph, order: &[u32]) {
-    let ordered: Vec<InstId> =
-        order.iter().flat_map(|&node| &ids[graph.nodes[node as usize].insts.clone()]).copied().collect();
+    if order.is_sorted() {
+        return;
+    }
+    let mut ordered = Vec::with_capacity(ids.len());
+    for at in order.iter().flat_map(|&node| graph.nodes[node as usize].insts.clone()) {
+        ordered.push(ids[at]);
+    }
     ids.copy_from_slice(&ordered);
 }
 

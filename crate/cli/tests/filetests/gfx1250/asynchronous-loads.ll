@@ -16,7 +16,9 @@ define amdgpu_kernel void @double_buffered(ptr addrspace(1) noalias %out, ptr ad
   call void @llvm.amdgcn.global.load.async.to.lds.b32(ptr addrspace(1) %later, ptr addrspace(3) %b.place, i32 0, i32 0)
   call void @llvm.amdgcn.asyncmark()
   call void @llvm.amdgcn.wait.asyncmark(i16 1)
+  call void @llvm.amdgcn.s.barrier()
   %a = load i32, ptr addrspace(3) %a.place
+  call void @llvm.amdgcn.s.barrier()
   call void @llvm.amdgcn.wait.asyncmark(i16 0)
   %b = load i32, ptr addrspace(3) %b.place
   %sum = add i32 %a, %b

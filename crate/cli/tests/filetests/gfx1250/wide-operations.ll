@@ -1,5 +1,5 @@
 ; targets: gfx1250
-; has: v_mul_u64.*v_add_nc_u64[^\n]*0x7048860ddf79.*v_min_i64
+; has: v_add_nc_u64[^\n]*0x7048860ddf79.*v_min_i64
 ; has: v_add_f64[^\n]*0x3fb999999999999a
 ; run: @integers([1, -2], [5, 7]) == [5, -14]
 define i64 @integers(i64 %a, i64 %b) {

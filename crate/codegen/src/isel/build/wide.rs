@@ -96,7 +96,7 @@ impl Builder {
     }
 
     /// Whether a vector instruction can take two 64-bit numbers with no more than one move to line their words up.
-    fn are_vector_pairs(&self, a: &[Word], b: &[Word]) -> bool {
+    pub fn are_vector_pairs(&self, a: &[Word], b: &[Word]) -> bool {
         let is_whole = |words: &[Word]| self.is_pair(words) || constant_of(words).is_some();
         a.len() == 2 && !(self.all_scalar(a) && self.all_scalar(b)) && (is_whole(a) || is_whole(b))
     }

@@ -143,6 +143,11 @@ impl Number<'_> {
         if x.len() == 1 {
             return self.b.min_max(x[0], y[0], self.signed, max).into();
         }
+        let op = [[op::V_MIN_U64, op::V_MAX_U64], [op::V_MIN_I64, op::V_MAX_I64]][usize::from(self.signed)]
+            [usize::from(max)];
+        if self.b.has_op(op) && self.b.are_vector_pairs(&x, &y) {
+            return self.b.pure(op, Bank::Vector, 2, &operands![x, y], Modifiers::default()).into();
+        }
         let takes_first = self.b.compare_wide(if max { self.less().swapped() } else { self.less() }, &x, &y);
         self.b.select_words(takes_first, &x, &y).into()
     }

@@ -8,24 +8,25 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use gfxc_isa::Traits;
+use smallvec::SmallVec;
 
 use crate::analysis::liveness::Liveness;
 use crate::analysis::pressure::{self, Pressure};
 use crate::mir::{Bank, Flags, Function, Inst, InstId, Opcode, Reason, Var, Word};
 
 /// An instruction's number, and the variable that holds the value there.
-type Site = (usize, Var);
+type Site = (u32, Var);
 
 #[derive(Clone, Default)]
 struct Value {
-    definition_numbers: Vec<usize>,
+    definition_numbers: SmallVec<[u32; 4]>,
     /// Its only definition, if that can be repeated anywhere.
     recipe: Option<InstId>,
-    definitions: Vec<Site>,
-    evictions: Vec<Site>,
+    definitions: SmallVec<[Site; 2]>,
+    evictions: SmallVec<[Site; 2]>,
     /// It is evicted where a store would miss some of its lanes.
     needs_early_store: bool,
-    reloads: Vec<Site>,
+    reloads: SmallVec<[Site; 2]>,
 }
 
 pub struct Transfers {
@@ -38,7 +39,6 @@ pub struct Transfers {
 enum Slot {
     StoreBefore,
     Reload,
-    Own,
     StoreAfter,
 }
 
@@ -62,17 +62,18 @@ fn is_repeatable(inst: &Inst) -> bool {
 
 /// About how often these instructions run.
 fn frequency(func: &Function, live: &Liveness, sites: &[Site]) -> u64 {
-    sites.iter().map(|&(number, _)| 1 << (3 * func.blocks[live.numbered[number].1].loop_depth.min(12))).sum()
+    sites.iter().map(|&(number, _)| 1 << (3 * func.blocks[live.numbered[number as usize].1].loop_depth.min(12))).sum()
 }
 
 impl Transfers {
     pub fn new(func: &Function, live: &Liveness, bank: Bank) -> Transfers {
         let mut values: SecondaryMap<Var, Value> = SecondaryMap::new();
+        values.resize(func.vars.len());
         for (number, &(id, _)) in live.numbered.iter().enumerate() {
             for var in func.insts[id].def_vars().filter(|&var| func.vars[var].bank == bank) {
                 let value = &mut values[var];
                 value.recipe = (value.definition_numbers.is_empty() && is_repeatable(&func.insts[id])).then_some(id);
-                value.definition_numbers.push(number);
+                value.definition_numbers.push(number as u32);
             }
         }
         Transfers { bank, values }
@@ -83,32 +84,31 @@ impl Transfers {
     }
 
     pub fn is_defined_in(&self, var: Var, numbers: &Range<usize>) -> bool {
-        self.values[var].definition_numbers.iter().any(|number| numbers.contains(number))
+        self.values[var].definition_numbers.iter().any(|&number| numbers.contains(&(number as usize)))
     }
 
     pub fn note_definition(&mut self, var: Var, name: Var, number: usize) {
-        self.values[var].definitions.push((number, name));
+        self.values[var].definitions.push((number as u32, name));
     }
 
     pub fn note_eviction(&mut self, var: Var, name: Var, number: usize, has_other_lanes: bool) {
-        self.values[var].evictions.push((number, name));
+        self.values[var].evictions.push((number as u32, name));
         self.values[var].needs_early_store |= has_other_lanes;
     }
 
     pub fn note_reload(&mut self, var: Var, name: Var, number: usize) {
-        self.values[var].reloads.push((number, name));
+        self.values[var].reloads.push((number as u32, name));
     }
 
     /// Writes the stores and reloads into the function, and returns how many values got a home.
-    pub fn insert(self, func: &mut Function, live: &Liveness, mut agprs: Pressure, agpr_limit: i32) -> usize {
+    pub fn insert(self, func: &mut Function, live: &Liveness, mut agprs: Option<Pressure>, agpr_limit: i32) -> usize {
         let mut reloaded: Vec<(Var, &Value)> =
             self.values.iter().filter(|(_, value)| !value.reloads.is_empty()).collect();
         reloaded.sort_by_cached_key(|(_, value)| Reverse(frequency(func, live, &value.reloads)));
-        let mut code: Vec<(usize, Slot, InstId)> =
-            live.numbered.iter().enumerate().map(|(number, &(id, _))| (number, Slot::Own, id)).collect();
-        let mut add = |func: &mut Function, number: usize, slot: Slot, inst: Inst| {
-            let inst = inst.serving(&func.insts[live.numbered[number].0]);
-            code.push((number, slot, func.insts.push(inst)));
+        let mut added: Vec<(u32, Slot, InstId)> = Vec::new();
+        let mut add = |func: &mut Function, number: u32, slot: Slot, inst: Inst| {
+            let inst = inst.serving(&func.insts[live.numbered[number as usize].0]);
+            added.push((number, slot, func.insts.push(inst)));
         };
         for &(var, value) in &reloaded {
             let mut reload = match value.recipe {
@@ -119,7 +119,7 @@ impl Transfers {
                     };
                     let bank = match self.bank {
                         Bank::Scalar => Bank::Lane,
-                        Bank::Vector if fits_agpr(&mut agprs) => Bank::Accum,
+                        Bank::Vector if agprs.as_mut().is_some_and(fits_agpr) => Bank::Accum,
                         _ => Bank::Stack,
                     };
                     let home = Word::Var(func.new_var(bank, func.vars[var].origin));
@@ -134,19 +134,26 @@ impl Transfers {
                 add(func, number, Slot::Reload, reload.clone().because(Reason::Reload));
             }
         }
-        code.sort_by_key(|&(number, slot, _)| (number, slot));
+        added.sort_unstable();
+        let mut added = added.into_iter().peekable();
         func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
-        code.into_iter().for_each(|(number, _, id)| func.blocks[live.numbered[number].1].insts.push(id));
+        for (&(own, block), number) in live.numbered.iter().zip(0..) {
+            let insts = &mut func.blocks[block].insts;
+            let mut take_before = |end: (u32, Slot)| added.next_if(|next| (next.0, next.1) < end).map(|next| next.2);
+            insts.extend(std::iter::from_fn(|| take_before((number, Slot::StoreAfter))));
+            insts.push(own);
+            insts.extend(std::iter::from_fn(|| take_before((number + 1, Slot::StoreBefore))));
+        }
         reloaded.iter().filter(|(_, value)| value.recipe.is_none()).count()
     }
 }
 
-fn stores(func: &Function, live: &Liveness, value: &Value, home: Word) -> Vec<(usize, Slot, Inst)> {
+fn stores(func: &Function, live: &Liveness, value: &Value, home: Word) -> Vec<(u32, Slot, Inst)> {
     let is_early =
         value.needs_early_store || frequency(func, live, &value.definitions) <= frequency(func, live, &value.evictions);
     let (sites, slot) =
         if is_early { (&value.definitions, Slot::StoreAfter) } else { (&value.evictions, Slot::StoreBefore) };
-    let store = |&(number, name): &Site| match func.insts[live.numbered[number].0].opcode {
+    let store = |&(number, name): &Site| match func.insts[live.numbered[number as usize].0].opcode {
         Opcode::Undefined if is_early => (number, slot, Inst::new(Opcode::Undefined, &[home.into()], &[])),
         _ => (number, slot, Inst::copy(home, Word::Var(name))),
     };

@@ -25,7 +25,7 @@ use crate::analysis::pressure::{self, Pressure};
 use crate::mir::{Bank, Cfg, DisjointSets, ExecMode, Flags, Function, Graph, InstId, Var, Word};
 use crate::target::Budget;
 use homes::Transfers;
-use residents::{Resident, Residents, State};
+use residents::{Resident, Residents, State, find};
 
 /// A batch of reloads serves this many instructions. It takes at most one register in so many, and so many in all.
 const PREFETCH_WINDOW: usize = 48;
@@ -47,8 +47,8 @@ fn fixed_levels(func: &Function, live: &Liveness, bank: Bank, budget: &Budget) -
     let is_counted = |place: crate::mir::PhysReg| place.index < budget.limit(bank) && !budget.reserved.contains(place);
     let mut levels = pressure::levels(live, of_bank().filter(|&var| func.vars[var].pinned.is_some_and(is_counted)));
     for (number, inst) in func.all_insts().enumerate().filter(|_| func.may_clobber()) {
-        let destroyed =
-            func.clobbers(inst).map_or(0, |set| set.of_bank(bank).filter(|&place| is_counted(place)).count());
+        let Some(set) = func.clobbers(inst) else { continue };
+        let destroyed = set.of_bank(bank).filter(|&place| is_counted(place)).count();
         levels[2 * number + 1] = levels[2 * number + 1].max(destroyed as i32);
     }
     // A register that ever holds a whole-wave value holds no other kind.
@@ -68,8 +68,11 @@ fn spillable_levels(func: &Function, live: &Liveness, bank: Bank) -> Vec<i32> {
 
 /// For each half, the registers of a bank that are live or destroyed.
 pub fn demand(func: &Function, live: &Liveness, bank: Bank, budget: &Budget) -> Vec<i32> {
-    let fixed = fixed_levels(func, live, bank, budget);
-    spillable_levels(func, live, bank).into_iter().zip(fixed).map(|(spillable, fixed)| spillable + fixed).collect()
+    sum(&fixed_levels(func, live, bank, budget), &spillable_levels(func, live, bank))
+}
+
+fn sum(fixed: &[i32], spillable: &[i32]) -> Vec<i32> {
+    fixed.iter().zip(spillable).map(|(fixed, spillable)| fixed + spillable).collect()
 }
 
 /// Returns how many values got a home.
@@ -77,7 +80,9 @@ pub fn spill(func: &mut Function, request: &Request) -> usize {
     let (bank, live) = (request.bank, &Liveness::compute(func));
     let graph = if bank.is_per_lane() { Graph::Logical } else { Graph::Linear };
     let cfg = &Cfg::new(func, graph);
-    let agprs = Pressure::new(&demand(func, live, Bank::Accum, request.budget));
+    let (fixed, spillable) = (fixed_levels(func, live, bank, request.budget), spillable_levels(func, live, bank));
+    let may_use_agprs = bank == Bank::Vector && request.agpr_limit > 0;
+    let agprs = may_use_agprs.then(|| Pressure::new(&demand(func, live, Bank::Accum, request.budget)));
     let mut spiller = Spiller {
         bank,
         graph,
@@ -85,9 +90,9 @@ pub fn spill(func: &mut Function, request: &Request) -> usize {
         live,
         cfg,
         next_uses: &NextUses::new(func, live, cfg, bank),
-        fixed: fixed_levels(func, live, bank, request.budget),
-        spillable: spillable_levels(func, live, bank),
-        demand: Pressure::new(&demand(func, live, bank, request.budget)),
+        demand: Pressure::new(&sum(&fixed, &spillable)),
+        fixed,
+        spillable,
         transfers: Transfers::new(func, live, bank),
         names: DisjointSets::default(),
         entries: vec![None; func.order.len()],
@@ -152,10 +157,8 @@ impl Spiller<'_> {
 
     fn block(&mut self, position: usize) {
         let (block, start) = (self.func.order[position], self.next_uses.starts[position]);
-        let mut residents = Residents::default();
-        for (var, resident) in self.entries[position].clone().unwrap_or_else(|| self.join(position)) {
-            residents.insert(var, resident, self.distance(var, position, start));
-        }
+        let mut residents =
+            Residents::new(&self.entries[position].clone().unwrap_or_else(|| self.join(position)), start);
         let headers: SmallVec<[usize; 2]> =
             self.cfg.successors[position].iter().copied().filter(|&to| self.cfg.loop_end(to).is_some()).collect();
         let last_number = start + self.func.last_point(block, self.graph);
@@ -185,25 +188,26 @@ impl Spiller<'_> {
 
     fn instruction(&mut self, id: InstId, residents: &mut Residents, point: Point) {
         let (func, bank, number) = (&*self.func, self.bank, point.number);
-        let own = |vars: &mut dyn Iterator<Item = Var>| {
-            vars.filter(|&var| is_spillable(func, var, bank)).collect::<SmallVec<[Var; 8]>>()
-        };
-        let inst = &func.insts[id];
-        let (mut uses, defs) = (own(&mut inst.use_vars()), own(&mut inst.def_vars()));
-        let early = own(&mut inst.defs().iter().filter(|def| def.early).flat_map(|def| def.vars())).len();
+        let (inst, is_own) = (&func.insts[id], |var: &Var| is_spillable(func, *var, bank));
+        let (mut uses, mut defs) = (SmallVec::<[Var; 8]>::new(), SmallVec::<[Var; 8]>::new());
+        inst.use_vars().filter(is_own).for_each(|var| uses.push(var));
+        inst.def_vars().filter(is_own).for_each(|var| defs.push(var));
+        let early = inst.defs().iter().filter(|def| def.early).flat_map(|def| def.vars()).filter(is_own).count();
         uses.sort_unstable();
         uses.dedup();
 
-        let prefetched = self.worth_prefetching(&uses, residents, point);
-        self.require(&[&uses[..], &prefetched].concat(), early, residents, point);
+        let mut required = uses.clone();
+        required.extend_from_slice(&self.worth_prefetching(&uses, residents, point));
+        self.require(&required, early, residents, point);
         for word in self.func.insts[id].uses_mut().iter_mut().flat_map(|source| &mut source.words) {
             *word = word.var().and_then(|var| residents.get(var)).map_or(*word, |resident| Word::Var(resident.name));
         }
         let live = self.live;
         let lives_on = |var: Var| live.is_live_at(var, number as u32 * POINTS + MIDDLE + 1);
         for &var in &uses {
-            if let Some(resident) = residents.remove(var).filter(|_| lives_on(var) && !defs.contains(&var)) {
-                residents.insert(var, resident, self.distance(var, point.position, number + 1));
+            match residents.get(var).filter(|_| lives_on(var) && !defs.contains(&var)) {
+                Some(resident) => residents.insert(var, resident, number + 1),
+                None => _ = residents.remove(var),
             }
         }
 
@@ -216,7 +220,7 @@ impl Spiller<'_> {
             self.transfers.note_definition(var, name, number);
             if lives_on(var) {
                 let resident = Resident { name, is_stored: false, is_partial: false };
-                residents.insert(var, resident, self.distance(var, point.position, number + 1));
+                residents.insert(var, resident, number + 1);
             }
         }
     }
@@ -263,12 +267,14 @@ impl Spiller<'_> {
                 self.transfers.note_reload(var, name, point.number);
                 Resident { name, is_stored: true, is_partial: point.has_other_lanes }
             });
-            residents.insert(var, resident, self.distance(var, point.position, point.number));
+            residents.insert(var, resident, point.number);
         }
     }
 
     fn evict_to(&mut self, count: i32, residents: &mut Residents, point: Point) {
-        while let Some((var, resident)) = residents.pop_farthest_beyond(count.max(0) as usize) {
+        while let Some((var, resident)) =
+            residents.pop_farthest_beyond(count.max(0) as usize, |var, since| self.distance(var, point.position, since))
+        {
             self.store(var, resident, point);
         }
     }
@@ -284,12 +290,13 @@ impl Spiller<'_> {
         let predecessors = &self.cfg.predecessors[position];
         let Some(&first) = predecessors.first() else { return State::default() };
         let mut entry = self.exits[first].residents.clone();
-        entry.retain(|&var, resident| {
-            let mut arriving =
-                predecessors.iter().map(|&from| self.exits[from].residents.get(&var).filter(|it| !it.is_partial));
-            resident.is_stored = arriving.clone().flatten().all(|it| it.is_stored);
-            arriving.all(|it| it.is_some()) && self.is_live_into(var, position)
-        });
+        for &from in &predecessors[1..] {
+            entry.retain_mut(|(var, resident)| {
+                let arriving = find(&self.exits[from].residents, *var).filter(|it| !it.is_partial);
+                arriving.inspect(|it| resident.is_stored &= it.is_stored).is_some()
+            });
+        }
+        entry.retain(|&(var, resident)| !resident.is_partial && self.is_live_into(var, position));
         predecessors.iter().for_each(|&from| self.connect(from, position, &entry));
         entry
     }
@@ -297,10 +304,14 @@ impl Spiller<'_> {
     /// Makes what holds at the end of one block agree with what its successor expects.
     fn connect(&mut self, from: usize, to: usize, entry: &State) {
         let Exit { mut residents, last_point } = std::mem::take(&mut self.exits[from]);
-        for (&var, resident) in &mut residents {
-            let expected = entry.get(&var);
-            expected.inspect(|expected| self.names.union(expected.name, resident.name));
-            if expected.is_none_or(|expected| expected.is_stored) && self.is_live_into(var, to) {
+        let mut rest = entry.iter().peekable();
+        for &mut (var, ref mut resident) in &mut residents {
+            while rest.next_if(|other| other.0 < var).is_some() {}
+            let expected = rest.next_if(|other| other.0 == var).map(|other| other.1);
+            if let Some(expected) = expected.filter(|expected| expected.name != resident.name) {
+                self.names.union(expected.name, resident.name);
+            }
+            if !resident.is_stored && expected.is_none_or(|expected| expected.is_stored) && self.is_live_into(var, to) {
                 self.store(var, *resident, last_point);
                 resident.is_stored = true;
             }
@@ -312,7 +323,7 @@ impl Spiller<'_> {
     fn prepare_for_loops(&mut self, headers: &[usize], residents: &mut Residents, point: Point) {
         let mut wanted: Vec<Vec<Var>> = Vec::new();
         for &header in headers {
-            let known = self.entries[header].as_ref().map(|entry| entry.keys().copied().collect());
+            let known = self.entries[header].as_ref().map(|entry| entry.iter().map(|&(var, _)| var).collect());
             wanted.push(known.unwrap_or_else(|| self.choose_for_loop(header, residents)));
         }
         let mut all = wanted.concat();
@@ -334,7 +345,9 @@ impl Spiller<'_> {
                     Resident { is_stored, is_partial: resident.is_partial && is_partial && is_stored, ..resident },
                 ))
             };
-            self.entries[header] = Some(wanted.into_iter().filter_map(at_header).collect());
+            let mut entry: State = wanted.into_iter().filter_map(at_header).collect();
+            entry.sort_unstable_by_key(|&(var, _)| var);
+            self.entries[header] = Some(entry);
         }
     }
 
@@ -347,7 +360,8 @@ impl Spiller<'_> {
         let numbers = self.loop_numbers(header);
         let insts = self.live.numbered[numbers.clone()].iter().map(|&(id, _)| &self.func.insts[id]);
         let read = insts.flat_map(|inst| inst.use_vars()).filter(|&var| is_spillable(self.func, var, self.bank));
-        let candidates = read.chain(residents.state().into_keys()).filter(|&var| self.is_live_into(var, header));
+        let candidates =
+            read.chain(residents.state().into_iter().map(|(var, _)| var)).filter(|&var| self.is_live_into(var, header));
         let mut ranked: Vec<(Distance, Var)> =
             candidates.map(|var| (self.distance(var, header, numbers.start), var)).collect();
         ranked.sort_unstable();
