@@ -163,6 +163,16 @@ fn allocate(
         regalloc::allocate(func, &budget)
     });
     let allocation = allocation.map_err(|bank| {
+        let clobbers = func.all_insts().filter_map(|inst| func.clobbers(inst));
+        let clobbered = clobbers.fold(mir::RegisterSet::default(), |all, &set| all.union(set));
+        if bank == Bank::Vector
+            && mir::PhysReg::vector(0).run(budget.limit(bank).into()).all(|at| clobbered.contains(at))
+        {
+            let message =
+                format!("@{name} needs a VGPR to keep SGPRs in, but its calls and inline assembly destroy every one");
+            return Diagnostic::error(span, message)
+                .with_help("leave a callee-saved VGPR, such as v40, out of the clobbers");
+        }
         let file = ["SGPRs", "VGPRs", "AGPRs"].get(bank as usize).unwrap_or(&"registers");
         Diagnostic::error(
             span,
