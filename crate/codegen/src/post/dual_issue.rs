@@ -15,15 +15,19 @@ pub fn pair(code: &mut Code, target: &Target) {
     if !target.has(Features::VOPD) || !target.is_wave32() {
         return;
     }
+    let mut clock = Clock::new(target);
     for lines in &mut code.blocks {
-        let (mut is_taken, mut clock) = (vec![false; lines.len()], Clock::new(target));
-        for index in 0..lines.len() {
+        let mut candidates = lines.iter().enumerate().filter(|(_, line)| is_candidate(line, target));
+        let Some((last, _)) = candidates.next_back() else { continue };
+        let mut is_taken = vec![false; lines.len()];
+        clock.now = clock.all_done;
+        for index in 0..last {
             if is_taken[index] {
                 continue;
             }
             clock.await_sources(&lines[index]);
             if is_candidate(&lines[index], target)
-                && let Some((partner, both)) = find_partner(&lines[index..], &is_taken[index..], &clock, target)
+                && let Some((partner, both)) = find_partner(&lines[index..=last], &is_taken[index..], &clock, target)
             {
                 lines[index].inst = both;
                 lines[index].second_origin = lines[index + partner].origin.into();
@@ -39,13 +43,14 @@ pub fn pair(code: &mut Code, target: &Target) {
 /// When results arrive, since a partner whose sources are late would hold up both halves.
 struct Clock {
     now: u32,
+    all_done: u32,
     /// By file and register.
     ready: [Vec<u32>; 2],
 }
 
 impl Clock {
     fn new(target: &Target) -> Clock {
-        Clock { now: 0, ready: [Bank::Scalar, Bank::Vector].map(|bank| vec![0; file_size(target, bank)]) }
+        Clock { now: 0, all_done: 0, ready: [Bank::Scalar, Bank::Vector].map(|bank| vec![0; file_size(target, bank)]) }
     }
 
     fn ready_at(&self, registers: &[Reg]) -> u32 {
@@ -68,6 +73,7 @@ impl Clock {
                 .for_each(|time| *time = done);
         }
         self.now += 1;
+        self.all_done = self.all_done.max(done);
     }
 }
 
