@@ -5,7 +5,7 @@ mod support;
 use serde_json::{Value, json};
 use support::{file, gfxc_json};
 
-const TARGETS: [&str; 9] = [
+const TARGETS: [&str; 10] = [
     "gfx803",
     "gfx900",
     "gfx942",

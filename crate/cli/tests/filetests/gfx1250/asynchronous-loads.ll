@@ -20,6 +20,7 @@ define amdgpu_kernel void @double_buffered(ptr addrspace(1) noalias %out, ptr ad
   %a = load i32, ptr addrspace(3) %a.place
   call void @llvm.amdgcn.s.barrier()
   call void @llvm.amdgcn.wait.asyncmark(i16 0)
+  call void @llvm.amdgcn.s.barrier()
   %b = load i32, ptr addrspace(3) %b.place
   %sum = add i32 %a, %b
   %to = getelementptr i32, ptr addrspace(1) %out, i32 %lane
