@@ -4,7 +4,7 @@ mod support;
 
 use support::{file, gfxc, gfxc_json, llvm};
 
-const TARGETS: [&str; 12] = [
+const TARGETS: [&str; 13] = [
     "gfx700",
     "gfx900",
     "gfx942",

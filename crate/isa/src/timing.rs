@@ -120,27 +120,30 @@ fn wmma_cycles(shape: &Matrix, mods: &Modifiers, target: &Target) -> u16 {
 }
 
 fn class_of(op: Op) -> Class {
-    let has_type = |wanted: fn(Type) -> bool| op.operands().iter().any(|info| wanted(info.ty));
-    match op.format() {
+    let format = op.format();
+    match format {
         Format::Smem => Class::ScalarMemory,
         Format::Ds | Format::Ldsdir => Class::Lds,
         Format::Exp => Class::Export,
-        Format::Tensor => Class::VectorMemory,
-        format if format.is_vmem() => Class::VectorMemory,
+        _ if format.is_vmem() || format == Format::Tensor => Class::VectorMemory,
         _ if op.is(Traits::BRANCH) => Class::Branch,
-        format if format.is_salu() && has_type(Type::is_float) => Class::ScalarFloat,
-        format if format.is_salu() => Class::Scalar,
+        _ if format.is_salu() && op.operands().iter().any(|info| info.ty.is_float()) => Class::ScalarFloat,
+        _ if format.is_salu() => Class::Scalar,
+        _ => vector_class_of(op),
+    }
+}
 
-        _ if op.is(Traits::TRANS) && has_type(|ty| ty == Type::F64) => Class::DoubleTranscendental,
+fn vector_class_of(op: Op) -> Class {
+    let widest = op.operands().iter().map(|info| info.dwords).max().unwrap_or(0);
+    let has_wide = |wanted: &[Type]| widest > 1 && op.operands().iter().any(|info| wanted.contains(&info.ty));
+    let is_conversion = || op.name().starts_with("v_cvt_");
+    match () {
+        _ if op.is(Traits::TRANS) && has_wide(&[Type::F64]) => Class::DoubleTranscendental,
         _ if op.is(Traits::TRANS) => Class::Transcendental,
-        _ if has_type(|ty| ty == Type::F64) || op == op::V_MUL_U64 => Class::Double,
-        _ if MULTIPLICATIONS.contains(&op)
-            || op.operands().iter().any(|info| info.dwords > 2) && op.name().starts_with("v_cvt_") =>
-        {
-            Class::Multiply
-        }
-        _ if has_type(|ty| matches!(ty, Type::B64 | Type::I64)) => Class::WideInteger,
-        Format::Vop1 if op.name().starts_with("v_cvt_") => Class::Conversion,
+        _ if has_wide(&[Type::F64]) || op == op::V_MUL_U64 => Class::Double,
+        _ if MULTIPLICATIONS.contains(&op) || (widest > 2 && is_conversion()) => Class::Multiply,
+        _ if has_wide(&[Type::B64, Type::I64]) => Class::WideInteger,
+        _ if op.format() == Format::Vop1 && is_conversion() => Class::Conversion,
         _ => Class::Vector,
     }
 }
