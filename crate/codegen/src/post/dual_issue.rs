@@ -82,13 +82,6 @@ fn is_candidate(line: &Line, target: &Target) -> bool {
     has_form && line.role == Role::Plain && vopd::can_pair(line.inst.op, target)
 }
 
-/// Beside a 64-bit half, the other misreads a source in the wave's last VGPR, which ends a block of the file.
-fn may_read_last_vgpr(pair: &gfxc_isa::Inst, target: &Target) -> bool {
-    let ends_block = |reg: Reg| reg.is_vector() && u32::from(reg.end()).is_multiple_of(target.vgpr_granule());
-    let is_wide = pair.operands[0].reg().is_some_and(|result| result.count == 2);
-    is_wide && pair.halves().is_some_and(|[_, y]| y.operands.iter().filter_map(|operand| operand.reg()).any(ends_block))
-}
-
 /// A later instruction that can move up beside the first, and the two together.
 fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Target) -> Option<(usize, gfxc_isa::Inst)> {
     let mut written: SmallVec<[Reg; 16]> = lines[0].writes().collect();
@@ -104,7 +97,6 @@ fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Targe
             && is_independent()
             && clock.ready_at(&reads) <= clock.now + TOLERATED_STALL
             && let Some(both) = vopd::pair(&lines[0].inst, &line.inst, target)
-            && !may_read_last_vgpr(&both, target)
         {
             return Some((distance, both));
         }

@@ -2,7 +2,7 @@
 //! prefetches, cooperative atomics, and barriers that lie in LDS.
 
 use gfxc_ir::{Access as IrAccess, Align, Ordering, Scope, Value, space};
-use gfxc_isa::{Cache, Modifiers, Op, Traits, op};
+use gfxc_isa::{Cache, Modifiers, Op, Traits, op, operand_dwords};
 
 use super::Selected;
 use crate::isel::build::Element;
@@ -108,7 +108,8 @@ impl Selector<'_> {
 
     /// The width of a load's result, whose type the intrinsic leaves open.
     pub(super) fn loaded_dwords(&self, call: Value, op: Op) -> Result<usize> {
-        let (ty, bits) = (self.body.ty(call), 32 * u32::from(op.operands()[0].dwords));
+        let dwords = operand_dwords(&gfxc_isa::Inst::new(op, &[]), 0, &self.b.target);
+        let (ty, bits) = (self.body.ty(call), 32 * u32::from(dwords));
         if ty.bits() != bits && bits > 0 {
             let error = self.refuse(format!("{} loads {bits} bits, which `{}` is not", op.name(), self.type_name(ty)));
             return Err(error.with_help(format!("give the call a type of {bits} bits")));

@@ -216,7 +216,8 @@ impl Combiner<'_> {
 
     /// Any two bitwise operations in a row, by their truth table.
     pub(super) fn truth_table(&self, op: Op) -> Option<Inst> {
-        const OPERATIONS: [(Op, fn(u8, u8) -> u8); 3] =
+        type Apply = fn(u8, u8) -> u8;
+        const OPERATIONS: [(Op, Apply); 3] =
             [(op::V_AND_B32, |a, b| a & b), (op::V_OR_B32, |a, b| a | b), (op::V_XOR_B32, |a, b| a ^ b)];
         const SOURCES: [u8; 3] = [0xf0, 0xcc, 0xaa];
         let &(_, apply_outer) =
