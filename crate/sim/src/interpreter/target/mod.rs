@@ -29,7 +29,7 @@ pub(crate) use matrix::is_matrix_intrinsic;
 pub(super) use transfer::Copies;
 
 /// Those that start like this only affect timing, caches or things outside the shader core.
-const INERT: [&str; 18] = [
+const INERT: [&str; 16] = [
     "s.wait",
     "s.nop",
     "s.setprio",
@@ -46,8 +46,6 @@ const INERT: [&str; 18] = [
     "global.prefetch",
     "flat.prefetch",
     "s.wakeup",
-    "asyncmark",
-    "wait.asyncmark",
 ];
 
 /// Whether an intrinsic with side effects leaves nothing behind, for the program or for anyone else.

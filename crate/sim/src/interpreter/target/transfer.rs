@@ -21,6 +21,14 @@ use crate::layout;
 pub(crate) struct Copies {
     by_lane: VecDeque<Vec<Range<u64>>>,
     tensors: VecDeque<Vec<Range<u64>>>,
+    marks: Vec<Mark>,
+}
+
+/// An `asyncmark`, which only the call that made it can wait for.
+struct Mark {
+    depth: usize,
+    /// How many copies have started since: by lane, and of tensors.
+    followers: [usize; 2],
 }
 
 fn moved(pointer: Scalar, distance: i64, width: u32) -> Scalar {
@@ -43,11 +51,17 @@ impl Interpreter<'_> {
             let filled =
                 Lanes(active).map(|lane| self.copy_lane(wave, inst, name, lane)).collect::<Result<Vec<_>, _>>()?;
             wave.copies.by_lane.push_back(self.start_filling(filled.into_iter().flatten().collect()));
+            wave.copies.marks.iter_mut().for_each(|mark| mark.followers[0] += 1);
         } else if name.starts_with("tensor.") {
             // The wave makes the copy as a whole.
             self.synchronise_wave(wave);
             let filled = self.copy_tile(wave, body, inst, name.contains("store"))?;
             wave.copies.tensors.push_back(self.start_filling(filled));
+            wave.copies.marks.iter_mut().for_each(|mark| mark.followers[1] += 1);
+        } else if name == "asyncmark" {
+            wave.copies.marks.push(Mark { depth: wave.frames.len(), followers: [0; 2] });
+        } else if name == "wait.asyncmark" {
+            self.wait_for_mark(wave, wave.frame().uniform(inst.args[0])? as usize);
         } else if let Some(counter) =
             name.strip_prefix("s.wait.").filter(|&rest| rest == "asynccnt" || rest == "tensorcnt")
         {
@@ -73,6 +87,22 @@ impl Interpreter<'_> {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    /// Finishes the copies before the mark that has so many `later` ones.
+    fn wait_for_mark(&mut self, wave: &mut Wave, later: usize) {
+        let (marks, depth) = (&mut wave.copies.marks, wave.frames.len());
+        marks.retain(|mark| mark.depth <= depth);
+        let Some(index) = marks.len().checked_sub(later + 1).filter(|&index| marks[index].depth == depth) else {
+            return;
+        };
+        let [by_lane, tensors] = marks[index].followers;
+        marks.drain(marks.partition_point(|mark| mark.depth < depth).min(index)..=index);
+        if wave.copies.by_lane.len() > by_lane || wave.copies.tensors.len() > tensors {
+            self.finish_copies(&mut wave.copies.by_lane, by_lane);
+            self.finish_copies(&mut wave.copies.tensors, tensors);
+            self.synchronise_wave(wave);
+        }
     }
 
     fn start_filling(&mut self, filled: Vec<Range<u64>>) -> Vec<Range<u64>> {

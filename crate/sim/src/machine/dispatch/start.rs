@@ -108,7 +108,7 @@ impl Dispatch<'_> {
         let preloaded = (entry.preloaded.0..)
             .take(entry.preloaded.1 as usize)
             .map(|dword| join(&[0, 1, 2, 3].map(|at| argument_byte(4 * dword + at))));
-        let user_count = (rsrc2 >> 1 & (2 * u32::from(entry.target.max_user_sgprs()) - 1)) as u16;
+        let user_count = ((rsrc2 >> 1) % (2 * entry.target.max_user_sgprs())) as u16;
         for (index, bits) in (0..user_count).zip(enabled.map(|&word| Bits::known(word.into())).chain(preloaded)) {
             wave.set_scalar(Reg::sgpr(index, 1), bits);
         }
