@@ -304,9 +304,10 @@ impl Generator<'_> {
 
     /// Scatters what is live over the few VGPRs that it spares, and those above.
     pub fn crowd_vgprs(&mut self) {
-        // A callee needs a register that its own callees keep, for its return address.
         let end = if self.is_entry() { self.menu.crowded_vgprs } else { 248 };
         let taken = (0..end).step_by(4).filter(|_| !self.rng.percent(3));
+        // A function that makes calls needs a VGPR that they keep, to hold its SGPRs.
+        let taken = taken.filter(|first| self.callees.is_empty() || !(248..256).contains(first));
         let clobbers: Vec<_> = taken.map(|first| format!("~{{v[{first}:{}]}}", first + 3)).collect();
         self.emit(None, &[], format!("call void asm sideeffect \"\", \"{}\"()", clobbers.join(",")));
     }
