@@ -160,8 +160,9 @@ impl<'a> State<'a> {
             wait(Hazard::ScratchBase, depctr::SA_SDST.set(depctr::VA_SDST.set(none, 0), 0));
             flags.wrote_scratch_base_twin = false;
         }
+        let by_assembly = line.implicit.iter().copied().filter(|_| matches!(line.role, Role::Asm(_)));
         flags.wrote_scratch_base_twin |=
-            line.writes().any(|reg| reg.file == File::Sgpr && reg.overlaps(SCRATCH_BASE_TWINS));
+            line.writes().chain(by_assembly).any(|reg| reg.file == File::Sgpr && reg.overlaps(SCRATCH_BASE_TWINS));
         if read_register.is_some_and(|id| STATUS_REGISTERS.contains(&id)) {
             wait(Hazard::GetregWaitIdle, 0);
         }
