@@ -136,8 +136,30 @@ struct Trail {
     left: Option<u8>,
 }
 
-/// In order. There are none for an instruction that is no wait.
-pub fn awaited(paths: &impl Paths, wait: usize, target: &Target) -> Vec<usize> {
+/// For each of so many lines, what it waits for, in order. That is nothing for an instruction that is no wait.
+pub fn awaited_by_each(paths: &impl Paths, lines: usize, target: &Target) -> Vec<Vec<usize>> {
+    let is_busy = busy_counters(paths, lines, target);
+    (0..lines).map(|wait| awaited(paths, &is_busy, wait, target)).collect()
+}
+
+/// After each line, the counters that may not be zero, which spares a search most of its way. Any may be, round a loop.
+fn busy_counters(paths: &impl Paths, lines: usize, target: &Target) -> Vec<[bool; COUNTERS]> {
+    let mut is_busy = vec![[true; COUNTERS]; lines];
+    for at in 0..lines {
+        let join = |ours: [bool; COUNTERS], before: usize| {
+            std::array::from_fn(|counter| ours[counter] || is_busy[before][counter])
+        };
+        let mut busy = paths.predecessors(at).fold([false; COUNTERS], join);
+        if let Some(inst) = paths.inst(at) {
+            let (raised, counts) = (counters_raised_by(inst, target), counts_awaited_by(inst, target));
+            busy = std::array::from_fn(|counter| raised[counter] || (busy[counter] && counts[counter] != Some(0)));
+        }
+        is_busy[at] = busy;
+    }
+    is_busy
+}
+
+fn awaited(paths: &impl Paths, is_busy: &[[bool; COUNTERS]], wait: usize, target: &Target) -> Vec<usize> {
     if let Some(inst) = paths.inst(wait).filter(|inst| inst.op == op::S_WAIT_XCNT) {
         return untranslated(paths, wait, inst.operands[0].imm().unwrap_or(0) as usize, target);
     }
@@ -150,6 +172,9 @@ pub fn awaited(paths: &impl Paths, wait: usize, target: &Target) -> Vec<usize> {
         let mut seen = Vec::new();
         for _ in 0..MOST_STEPS {
             let Some(mut trail) = work.pop() else { break };
+            if !is_busy[trail.at][counter] {
+                continue;
+            }
             let inst = paths.inst(trail.at);
             // Paths part only at branches, so that is where they meet again on the way back.
             if inst.is_some_and(|inst| inst.op.is(Traits::BRANCH)) {

@@ -93,9 +93,10 @@ impl Study<'_> {
     pub fn explain(&self, code: &Code) -> Explanation {
         let listing = Listing::new(self, code);
         let transfers = reasons::Transfers::new(self, &listing);
+        let awaited = gfxc_analysis::waits::awaited_by_each(&listing, listing.lines.len(), &self.func.target);
         let mut notes = Vec::new();
         for (at, line) in listing.lines.iter().enumerate() {
-            let (why, causes) = reasons::why(self, &listing, &transfers, at);
+            let (why, causes) = reasons::why(self, &listing, &transfers, at, &awaited[at]);
             let second = if let Form::Dual(second) = line.inst.form { Some(second) } else { None };
             let attachment = line.origin.and_then(|origin| self.body[origin].loc.expand());
             let source = attachment.and_then(|id| self.cx.module.source_location(id)).filter(|at| at.line > 0);

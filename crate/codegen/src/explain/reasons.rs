@@ -39,18 +39,21 @@ impl Transfers {
 }
 
 /// A sentence, and the lines that it is about.
-pub fn why(study: &Study, listing: &Listing, transfers: &Transfers, at: usize) -> (String, Vec<usize>) {
+pub fn why(
+    study: &Study,
+    listing: &Listing,
+    transfers: &Transfers,
+    at: usize,
+    awaited: &[usize],
+) -> (String, Vec<usize>) {
     let (line, target) = (listing.lines[at], &study.func.target);
     let inst = study.number_of(line).map(|number| study.inst(number));
     let text = match line.reason {
         Reason::Selected if line.inst.op == gfxc_isa::op::S_SET_VGPR_MSB => {
             "An encoding names only 256 VGPRs: this chooses which 256 each operand of the next instructions means."
         }
-        Reason::Selected => return (String::new(), gfxc_analysis::waits::awaited(listing, at, target)),
-        Reason::Wait => {
-            let awaited = gfxc_analysis::waits::awaited(listing, at, target);
-            return (waits::why(listing, at, &awaited, target), awaited);
-        }
+        Reason::Selected => return (String::new(), awaited.to_vec()),
+        Reason::Wait => return (waits::why(listing, at, awaited, target), awaited.to_vec()),
         Reason::Hazard => {
             return line.cover.as_ref().map_or_else(Default::default, |cover| hazards::why(listing, at, cover, target));
         }

@@ -35,8 +35,7 @@ pub(super) fn describe(request: &Request, reading: &Reading, listing: &Listing) 
 
 fn notes(function: &Function, listing: &Listing) -> Vec<Note> {
     let (code, reasons) = (&function.instructions, reasons(function));
-    let mut causes: Vec<Vec<usize>> =
-        (0..code.len()).map(|at| waits::awaited(function, at, &function.counts.target)).collect();
+    let mut causes = waits::awaited_by_each(function, code.len(), &function.counts.target);
     for slot in &function.frame.slots {
         let ends = |reason| slot.instructions.iter().copied().filter(|&at| reasons[at] == reason).collect::<Vec<_>>();
         let (spills, reloads) = (ends(Reason::Spill), ends(Reason::Reload));

@@ -358,6 +358,10 @@ impl Spiller<'_> {
     /// The values that a loop reads, soonest first, and then those that pass it by, as far as its own values leave room.
     fn choose_for_loop(&self, header: usize, residents: &Residents) -> Vec<Var> {
         let numbers = self.loop_numbers(header);
+        let own = self.demand.max(2 * numbers.start, 2 * numbers.end) - self.spillable[2 * numbers.start];
+        if own >= self.limit {
+            return Vec::new();
+        }
         let insts = self.live.numbered[numbers.clone()].iter().map(|&(id, _)| &self.func.insts[id]);
         let read = insts.flat_map(|inst| inst.use_vars()).filter(|&var| is_spillable(self.func, var, self.bank));
         let candidates =
@@ -366,7 +370,6 @@ impl Spiller<'_> {
             candidates.map(|var| (self.distance(var, header, numbers.start), var)).collect();
         ranked.sort_unstable();
         ranked.dedup();
-        let own = self.demand.max(2 * numbers.start, 2 * numbers.end) - self.spillable[2 * numbers.start];
-        ranked.into_iter().take((self.limit - own).max(0) as usize).map(|(_, var)| var).collect()
+        ranked.into_iter().take((self.limit - own) as usize).map(|(_, var)| var).collect()
     }
 }
