@@ -22,6 +22,7 @@ mod module;
 mod print;
 mod read;
 mod shift;
+mod sort;
 mod types;
 mod verify;
 
@@ -42,6 +43,7 @@ pub use module::{
 pub use print::{print_function, print_module};
 pub use read::{EditableModule, read, unknown_intrinsic};
 pub use shift::Shift;
+pub use sort::SharedSort;
 pub use types::{ArrayId, ArrayType, Scalar, StructId, StructType, Type, Types};
 pub use verify::{verify, verify_function};
 

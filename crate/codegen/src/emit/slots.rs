@@ -1,7 +1,7 @@
 //! The frame table: the frame's objects, by offset, under the names that the IR gave them.
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, Span, Value};
+use gfxc_ir::{Body, SharedSort, Span, Value};
 use gfxc_opt::KeptAlloca;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use crate::post::frame::FrameCode;
 /// Also gives each object's index in the table. The dwords of one incoming argument share a slot.
 pub fn table(body: &Body, code: &FrameCode, kept: &[KeptAlloca]) -> (Vec<Slot>, SecondaryMap<Object, u32>) {
     let mut objects: Vec<(Object, &ObjectData)> = code.frame.objects.iter().collect();
-    objects.sort_by_key(|(_, object)| (object.offset, object.kind == Kind::OutgoingArguments, object.size));
+    objects.sort_shared_by_key(|(_, object)| (object.offset, object.kind == Kind::OutgoingArguments, object.size));
     let kept: FxHashMap<Value, &KeptAlloca> = kept.iter().map(|kept| (kept.alloca, kept)).collect();
     let (mut slots, mut indices, mut previous): (Vec<Slot>, _, _) = (Vec::new(), SecondaryMap::new(), None);
     for (id, object) in objects {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use gfxc_ir::{Span, Value};
+use gfxc_ir::{SharedSort, Span, Value};
 use gfxc_isa::{Features, print_register};
 use rustc_hash::FxHashMap;
 
@@ -234,7 +234,7 @@ impl Registers<'_> {
         }
         for home in self.vars().filter(|var| self.spilled_from[var.index()] == Some(bank)) {
             let mut holes = reloaded.remove(&home).unwrap_or_default();
-            holes.sort_unstable_by_key(|hole| hole.start);
+            holes.sort_shared_by_key(|hole| hole.start);
             for halves in without(self.halves(home), &holes) {
                 residents.add(self.name_of(home), Stay { halves, register: None });
             }

@@ -6,7 +6,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_analysis::graph::strongly_connected;
 use gfxc_ir::analysis::{Cfg, DomTree, LoopForest};
-use gfxc_ir::{BinaryOp, Block, Body, Builder, Inst, IntPred, Op, Type, Value};
+use gfxc_ir::{BinaryOp, Block, Body, Builder, Inst, IntPred, Op, SharedSort, Type, Value};
 
 /// Up to this many cases are tested one after another; more are halved first.
 const CHAIN_LIMIT: usize = 8;
@@ -136,7 +136,7 @@ fn lower_switch(body: &mut Body, block: Block) {
             edges.push((default, at));
         }
     }
-    edges.sort_unstable();
+    edges.sort_shared();
     for into in edges.chunk_by(|a, b| a.0 == b.0) {
         for phi in body.phis(into[0].0).to_vec() {
             let Some(value) = body[phi].remove_incoming(block) else { continue };
@@ -222,7 +222,7 @@ fn make_reducible(body: &mut Body) {
         let edges: Vec<Vec<usize>> = region.iter().map(inner_edges).collect();
         for cycle in strongly_connected(&edges).into_iter().filter(|cycle| cycle.len() > 1) {
             let mut blocks: Vec<Block> = cycle.into_iter().map(|index| region[index]).collect();
-            blocks.sort_unstable();
+            blocks.sort_shared();
             let cfg = Cfg::new(body);
             let is_entry = |&block: &Block| cfg.preds(block).iter().any(|from| blocks.binary_search(from).is_err());
             let entries: Vec<Block> = blocks.iter().copied().filter(is_entry).collect();

@@ -5,7 +5,7 @@
 //! as they are selected, because an offset decides the addressing mode; the rest wait for the allocator.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use gfxc_ir::{Align, CallConv, Diagnostic, Function, Span, Value};
+use gfxc_ir::{Align, CallConv, Diagnostic, Function, SharedSort, Span, Value};
 use gfxc_isa::{Features, Target, offset_range, op};
 
 use crate::mir::{PhysReg, RegisterSet, Word};
@@ -187,7 +187,7 @@ impl Frame {
         let is_placed = |object: &&ObjectData| !matches!(object.kind, Kind::DynamicVariable | Kind::OutgoingArguments);
         let mut taken: Vec<(u32, u32)> =
             self.objects.values().filter(is_placed).map(|it| (it.offset, it.offset + it.size)).collect();
-        taken.sort_unstable();
+        taken.sort_shared();
         let mut gaps = taken.windows(2).map(|pair| (pair[0].1.next_multiple_of(4), pair[1].0));
         match gaps.find(|&(start, end)| start + 4 <= end).filter(|_| self.end > largest_offset(target).min(LARGE_FRAME))
         {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use gfxc_analysis::graph::strongly_connected;
-use gfxc_ir::{Diagnostic, FuncId, Module};
+use gfxc_ir::{Diagnostic, FuncId, Module, SharedSort};
 use gfxc_object::abi;
 
 use crate::emit::Compiled;
@@ -102,7 +102,7 @@ pub fn carry_resources_up(
                     &abi.target,
                 ));
             }
-            callees.sort_unstable();
+            callees.sort_shared();
             callees.dedup();
             let known = || callees.iter().flatten().copied();
             report.callees = known().filter_map(|callee| indices[callee]).collect();

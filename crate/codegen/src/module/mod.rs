@@ -6,7 +6,7 @@ mod recall;
 mod threads;
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, Diagnostic, FuncId, Function, Module};
+use gfxc_ir::{Body, Diagnostic, FuncId, Function, Module, SharedSort};
 
 use activity::Compiling;
 pub use activity::current_function;
@@ -70,7 +70,7 @@ pub fn compile_functions(
             recall.iter_mut().for_each(|recall| recall.insert(id, result.as_ref().ok()));
             outcomes.push((id, result));
         }
-        outcomes.sort_by_key(|outcome| outcome.0);
+        outcomes.sort_shared_by_key(|outcome| outcome.0);
         for (id, result) in outcomes {
             match result {
                 Ok(mut compiled) => {
@@ -82,7 +82,7 @@ pub fn compile_functions(
             }
         }
     }
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.sort_shared_by_key(|diagnostic| diagnostic.span);
     let mut functions: Vec<_> = module.functions.keys().filter_map(|id| Some((id, done[id].take()?))).collect();
     if !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(calls::carry_resources_up(module, &plan, choice, &mut functions).err());

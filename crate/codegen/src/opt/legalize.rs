@@ -5,6 +5,7 @@
 //!
 //! Leaves: only opcodes that the processor has; each operand a constant, or registers of one bank.
 
+use gfxc_ir::SharedSort;
 use gfxc_isa::{Accepts, Features, Form, Modifiers, Op, OperandInfo, Role, Traits, Type, constant_bus_limit, op};
 use gfxc_isa::{fits_literal, is_inline};
 use rustc_hash::FxHashMap;
@@ -289,7 +290,7 @@ impl Legalizer<'_> {
             source != Source::Registers(Bank::Vector) || !info.accepts.contains(Accepts::VGPR)
         });
         let others_are_vgprs = sources.len() == 1;
-        sources.sort_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
+        sources.sort_shared_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
         for (index, info, source) in sources {
             let words = &inst.operands[index].words;
             let key = match (source, info.ty, words.as_slice()) {

@@ -1,5 +1,6 @@
 //! `s_clause` and `s_delay_alu`. The code is right without them, but runs slower.
 
+use gfxc_ir::SharedSort;
 use gfxc_isa::{Features, File, Format, Generation, Operand, Reg, Target, Traits, delay_alu, op};
 
 use super::filler::{self, Filler};
@@ -24,7 +25,7 @@ pub fn insert(code: &mut Code, target: &Target) {
         if target.generation() >= Generation::Gfx11 {
             delays(lines, target, &mut hints);
         }
-        hints.sort_by_key(|hint| hint.0);
+        hints.sort_shared_by_key(|hint| hint.0);
         filler::insert(lines, &hints);
     }
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
+use gfxc_ir::SharedSort;
 use gfxc_isa::{Features, Traits, op};
 use smallvec::SmallVec;
 
@@ -125,7 +126,7 @@ impl<'a> Assigner<'a> {
     fn assign_within(&mut self, limit: u16, most_copies: usize, queue: &[Turn], budget: &Budget) -> Result<(), usize> {
         self.assign_in_order(limit, most_copies, queue, budget).or_else(|_| {
             let mut unsplittable_first = queue.to_vec();
-            unsplittable_first.sort_by_key(|turn| (turn.constraint, self.may_split(turn)));
+            unsplittable_first.sort_shared_by_key(|turn| (turn.constraint, self.may_split(turn)));
             self.assign_in_order(limit, most_copies, &unsplittable_first, budget)
         })
     }

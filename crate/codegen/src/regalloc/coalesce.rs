@@ -5,6 +5,7 @@
 //! gets a copy. The function is left as it is until the groups are known to fit.
 
 use cranelift_entity::EntityRef;
+use gfxc_ir::SharedSort;
 use gfxc_isa::{Op, Traits};
 use smallvec::SmallVec;
 
@@ -101,7 +102,7 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
             }
         }
     }
-    groups.fixups.sort_by_key(|fixup| fixup.number);
+    groups.fixups.sort_shared_by_key(|fixup| fixup.number);
     groups
 }
 

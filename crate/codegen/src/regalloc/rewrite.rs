@@ -1,6 +1,7 @@
 //! Writes the copies that the coalescer and the assigner decided on into the function.
 
 use cranelift_entity::EntityRef;
+use gfxc_ir::SharedSort;
 use rustc_hash::FxHashMap;
 
 use super::coalesce::{Fixup, Groups};
@@ -30,7 +31,7 @@ pub fn insert_copies(
         return;
     }
     add_stand_ins(func, live, groups);
-    cuts.sort_by_key(|cut| cut.number);
+    cuts.sort_shared_by_key(|cut| cut.number);
     func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
     let mut rewriter = Rewriter { func, groups, places, names: FxHashMap::default(), bases: FxHashMap::default() };
     let (mut fixups, mut cuts) = (groups.fixups.iter().peekable(), cuts.into_iter().peekable());
@@ -54,7 +55,7 @@ pub fn insert_copies(
 /// Stand-ins were numbered in the order in which they were made, after the function's own variables.
 fn add_stand_ins(func: &mut Function, live: &Liveness, groups: &Groups) {
     let mut in_order: Vec<_> = groups.fixups.iter().collect();
-    in_order.sort_by_key(|fixup| fixup.stand_in);
+    in_order.sort_shared_by_key(|fixup| fixup.stand_in);
     for fixup in in_order {
         let group = &groups.groups[groups.membership[fixup.stand_in.index()].group as usize];
         let word = func.insts[live.numbered[fixup.number as usize].0].operands[usize::from(fixup.operand)].words

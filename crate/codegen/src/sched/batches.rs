@@ -3,6 +3,7 @@
 //! We follow the given order until an instruction is about to wait for a load. That wait comes anyway, so first we
 //! issue as many later loads of the same kind as registers allow, with the arithmetic for their addresses.
 
+use gfxc_ir::SharedSort;
 use smallvec::SmallVec;
 
 use super::graph::{CLASSES, Counter, Graph, Level};
@@ -117,7 +118,7 @@ impl Hoister<'_> {
             }
             next += 1;
         }
-        slice.sort_unstable_by_key(|&node| self.positions[node as usize]);
+        slice.sort_shared_by_key(|&node| self.positions[node as usize]);
         Some(slice)
     }
 

@@ -5,7 +5,7 @@
 //! variables into the gaps. LDS that is sized at launch starts where all that ends.
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Diagnostic, FuncId, Function, Linkage, Metadata, Module, Symbol, VarId, space};
+use gfxc_ir::{Diagnostic, FuncId, Function, Linkage, Metadata, Module, SharedSort, Symbol, VarId, space};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TargetChoice;
@@ -113,7 +113,7 @@ fn reserved_bytes(function: &Function) -> [u64; MEMORIES] {
 fn place(module: &Module, id: VarId, roots: &mut [&mut Root]) -> u32 {
     let (memory, size, align) = shape(module, id);
     let mut taken: Vec<(u64, u64)> = roots.iter().flat_map(|root| root.taken[memory].iter().copied()).collect();
-    taken.sort_unstable();
+    taken.sort_shared();
     let free = taken
         .into_iter()
         .fold(0, |at, (start, end)| if at + size <= start { at } else { at.max(end.next_multiple_of(align)) });

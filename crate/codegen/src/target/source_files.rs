@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use gfxc_ir::{MdId, Metadata, Module};
+use gfxc_ir::{MdId, Metadata, Module, SharedSort};
 
 /// The source files that debug information names, sorted. Their numbers start at 1.
 #[derive(PartialEq)]
@@ -19,7 +19,7 @@ impl SourceFiles {
                 files.extend((!name.is_empty()).then(|| (directory.clone(), name.clone())));
             }
         }
-        files.sort();
+        files.sort_shared();
         files.dedup();
         SourceFiles(files)
     }

@@ -31,7 +31,7 @@ pub use self::editable::EditableModule;
 pub use self::intrinsic::unknown_intrinsic;
 use self::lexer::{Kind, Token};
 use self::unfinished::Unread;
-use crate::{AliasId, Attributes, Diagnostic, FuncId, Module, Span, Symbol, Type, VarId, limit};
+use crate::{AliasId, Attributes, Diagnostic, FuncId, Module, SharedSort, Span, Symbol, Type, VarId, limit};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
 
     fn read_module(&mut self) {
         let mut items = self.scan();
-        items.sort_by_key(|&(item, _)| item);
+        items.sort_shared_by_key(|&(item, _)| item);
         for (item, start) in items {
             self.attempt(start, &mut |reader| {
                 let read = match item {
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
     }
 
     fn sort_diagnostics(&mut self) {
-        self.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        self.diagnostics.sort_shared_by_key(|diagnostic| diagnostic.span);
         self.diagnostics.dedup();
     }
 

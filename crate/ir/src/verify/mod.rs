@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::analysis::{Cfg, DomTree};
-use crate::{Block, Body, CallConv, Diagnostic, Function, Module, Op, Param, Span, Type, Value, limit};
+use crate::{Block, Body, CallConv, Diagnostic, Function, Module, Op, Param, SharedSort, Span, Type, Value, limit};
 
 /// The errors of all functions, up to [`limit::ERRORS`].
 pub fn verify(module: &Module) -> Vec<Diagnostic> {
@@ -122,10 +122,10 @@ impl Verifier<'_> {
         for &block in &body.layout {
             for &phi in body.phis(block) {
                 let preds = &mut preds[block];
-                preds.sort_unstable();
+                preds.sort_shared();
                 listed.clear();
                 listed.extend_from_slice(&body[phi].blocks);
-                listed.sort_unstable();
+                listed.sort_shared();
                 if listed == *preds && block != body.entry() {
                     continue;
                 }

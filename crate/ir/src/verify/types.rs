@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::{Verifier, signature};
-use crate::{Access, Attributes, CallConv, CallSite, Callee, CastOp, Const, Op, Ordering, RmwOp, Type, Value, space};
+use crate::{
+    Access, Attributes, CallConv, CallSite, Callee, CastOp, Const, Op, Ordering, RmwOp, SharedSort, Type, Value, space,
+};
 
 fn require(holds: bool, message: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(message.to_owned()) }
@@ -105,7 +107,7 @@ impl Verifier<'_> {
                 cases.iter().try_for_each(|&case| self.same(case, selector, "each case"))?;
                 let mut cases = inst.args[1..].to_vec();
                 require(cases.iter().all(|&case| self.body.const_words(case).is_some()), "each case must be a number")?;
-                cases.sort_unstable();
+                cases.sort_shared();
                 require(cases.windows(2).all(|pair| pair[0] != pair[1]), "this switch has the same case twice")
             }
             (Op::Ret, [] | [_]) => {

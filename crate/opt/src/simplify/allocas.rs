@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::analysis::Cfg;
-use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Op, Type, Value};
+use gfxc_ir::{BinaryOp, Body, Builder, CastOp, Op, SharedSort, Type, Value};
 
 use super::promote::Variables;
 use crate::analysis::possible_bits;
@@ -147,7 +147,7 @@ fn find_uses(cx: Context, body: &Body) -> (Vec<Candidate>, SecondaryMap<Value, O
 fn plan_slices(body: &mut Body, candidate: &Candidate, variables: &mut Variables) -> Plan {
     let range = |found: &Use| [found.at.offset as u64, found.at.offset as u64 + u64::from(found.ty.bits() / 8)];
     let mut cuts: Vec<u64> = candidate.uses.iter().flat_map(range).collect();
-    cuts.sort_unstable();
+    cuts.sort_shared();
     cuts.dedup();
     // A slice takes the type of an access that fits it exactly. Gaps get no type.
     let mut types: Vec<Option<Type>> = vec![None; cuts.len()];

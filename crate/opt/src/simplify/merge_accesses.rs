@@ -2,7 +2,9 @@
 //!
 //! A merged load stands where the first of its parts stood, and a merged store where the last did.
 
-use gfxc_ir::{Access, AccessFlags, Block, Body, Builder, Effects, Flags, Op, Replacements, Type, Value, space};
+use gfxc_ir::{
+    Access, AccessFlags, Block, Body, Builder, Effects, Flags, Op, Replacements, SharedSort, Type, Value, space,
+};
 
 use crate::Context;
 use crate::analysis::{Alias, Location};
@@ -101,7 +103,7 @@ fn groups(cx: Context, body: &Body, block: Block, stores: bool) -> Vec<Vec<Membe
 
 /// The runs of a group that are each worth one access, in order of address.
 fn chains(cx: Context, mut members: Vec<Member>) -> Vec<Vec<Member>> {
-    members.sort_by_key(|member| member.location.offset);
+    members.sort_shared_by_key(|member| member.location.offset);
     let best = *members.iter().max_by_key(|member| member.access.align).expect("groups are not empty");
     for member in &mut members {
         let distance = member.location.offset.wrapping_sub(best.location.offset);

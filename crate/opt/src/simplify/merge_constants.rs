@@ -2,7 +2,7 @@
 //!
 //! The buffer never changes, so a merged load can stand where the first of its parts did.
 
-use gfxc_ir::{Body, Builder, Op, Replacements, Type, Value};
+use gfxc_ir::{Body, Builder, Op, Replacements, SharedSort, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
@@ -26,7 +26,7 @@ pub(crate) fn merge_constant_loads(_: Context, body: &mut Body) -> bool {
         let block = body.layout[index];
         let insts = body[block].insts.iter().enumerate();
         let mut loads: Vec<Load> = insts.filter_map(|(position, &inst)| as_load(body, position, inst)).collect();
-        loads.sort_unstable();
+        loads.sort_shared();
         let runs = runs(&loads);
         if runs.is_empty() {
             continue;

@@ -4,7 +4,7 @@
 //! Leaves: sums of the form `PtrAdd(base, constant)`, with the old arithmetic dead and the new not yet numbered.
 
 use gfxc_ir::analysis::{Cfg, DomTree};
-use gfxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Flags, Op, Type, Value, low_bits};
+use gfxc_ir::{BinaryOp, Block, Body, Builder, CastOp, Flags, Op, SharedSort, Type, Value, low_bits};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
@@ -53,7 +53,7 @@ fn costly_form(body: &Body, pointer: Value) -> Option<Form> {
     if body.ty(pointer).bits() > 32 {
         Term::offset_of(body, pointer).collect(body, 1, &mut leaves);
     }
-    leaves.sort_unstable();
+    leaves.sort_shared();
     let extended = leaves.iter().filter(|&&(_, extension, _)| extension != Extension::None);
     (extended.count() > 1).then_some((base, leaves))
 }

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::analysis::{Cfg, DomTree, LoopForest};
-use gfxc_ir::{Block, Body};
+use gfxc_ir::{Block, Body, SharedSort};
 use smallvec::SmallVec;
 
 use super::Node;
@@ -46,7 +46,7 @@ pub fn order(body: &Body) -> (Vec<Node>, SecondaryMap<Block, usize>) {
             scope_end: position + 1,
             ..Node::new(block)
         });
-        children[block].sort_by_key(|&(after_loop, _)| after_loop);
+        children[block].sort_shared_by_key(|&(after_loop, _)| after_loop);
         stack.extend(children[block].iter().rev().map(|&(after_loop, child)| (child, position, after_loop)));
     }
 

@@ -1,6 +1,6 @@
 //! Loads from memory straight into LDS, and which other accesses must wait for them.
 
-use gfxc_ir::{MdId, Op, Value};
+use gfxc_ir::{MdId, Op, SharedSort, Value};
 
 use crate::isel::Selector;
 use crate::mir::{Access, Fill, Inst, Memories};
@@ -25,7 +25,7 @@ impl Selector<'_> {
             return;
         }
         let mut scopes: Vec<MdId> = lists.iter().flat_map(|&list| self.module.md_operands(list)).copied().collect();
-        scopes.sort_unstable();
+        scopes.sort_shared();
         scopes.dedup();
         for inst in self.b.func.insts.values_mut() {
             let excluded = hints(inst).and_then(|hints| hints.noalias).map(|list| self.module.md_operands(list));

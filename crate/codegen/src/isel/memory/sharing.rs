@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-use gfxc_ir::{Align, Body, Module, Op, Value};
+use gfxc_ir::{Align, Body, Module, Op, SharedSort, Value};
 use rustc_hash::FxHashMap;
 
 use crate::mir::frame::Object;
@@ -31,7 +31,7 @@ impl Sharing {
             Some((body[alloca].lifetime()?, alloca, size, align))
         };
         let mut candidates: Vec<_> = body[body.entry()].insts.iter().filter_map(candidate).collect();
-        candidates.sort_unstable();
+        candidates.sort_shared();
         let mut sharing = Sharing::default();
         // The places in use, by when they come free, and the others by size.
         let (mut busy, mut free) = (BinaryHeap::<Reverse<(u32, usize)>>::new(), BTreeSet::new());

@@ -1,6 +1,6 @@
 //! Completes a frame once registers are known: spill slots, saved registers, and the size.
 
-use gfxc_ir::Align;
+use gfxc_ir::{Align, SharedSort};
 
 use crate::mir::frame::{Kind, Object, ObjectData, STACK_ALIGN};
 use crate::mir::{Bank, Function, Opcode, PhysReg, RegisterSet, Word};
@@ -80,7 +80,7 @@ pub fn lay_out(func: &mut Function, allocation: &Allocation, budget: &Budget, re
         };
         layout.vector_saves.push((lanes, place, func.frame.add_placed(Kind::Saved(place), None, 4, Align::DWORD)));
     }
-    layout.vector_saves.sort_unstable();
+    layout.vector_saves.sort_shared();
     find_size(func, &mut layout);
     layout
 }

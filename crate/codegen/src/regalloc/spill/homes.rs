@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use gfxc_ir::SharedSort;
 use gfxc_isa::Traits;
 use smallvec::SmallVec;
 
@@ -134,7 +135,7 @@ impl Transfers {
                 add(func, number, Slot::Reload, reload.clone().because(Reason::Reload));
             }
         }
-        added.sort_unstable();
+        added.sort_shared();
         let mut added = added.into_iter().peekable();
         func.order.iter().for_each(|&block| func.blocks[block].insts.clear());
         for (&(own, block), number) in live.numbered.iter().zip(0..) {

@@ -17,6 +17,7 @@
 mod homes;
 mod residents;
 
+use gfxc_ir::SharedSort;
 use smallvec::SmallVec;
 
 use crate::analysis::liveness::{Liveness, MIDDLE, POINTS};
@@ -346,7 +347,7 @@ impl Spiller<'_> {
                 ))
             };
             let mut entry: State = wanted.into_iter().filter_map(at_header).collect();
-            entry.sort_unstable_by_key(|&(var, _)| var);
+            entry.sort_shared_by_key(|&(var, _)| var);
             self.entries[header] = Some(entry);
         }
     }
@@ -368,7 +369,7 @@ impl Spiller<'_> {
             read.chain(residents.state().into_iter().map(|(var, _)| var)).filter(|&var| self.is_live_into(var, header));
         let mut ranked: Vec<(Distance, Var)> =
             candidates.map(|var| (self.distance(var, header, numbers.start), var)).collect();
-        ranked.sort_unstable();
+        ranked.sort_shared();
         ranked.dedup();
         ranked.into_iter().take((self.limit - own) as usize).map(|(_, var)| var).collect()
     }
