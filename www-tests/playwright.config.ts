@@ -17,6 +17,7 @@ export const common = defineConfig({
 });
 
 export default defineConfig(common, {
+  workers: 2,
   projects: [
     { name: "chromium", use: chromium },
     {
