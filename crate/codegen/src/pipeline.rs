@@ -163,8 +163,7 @@ fn allocate(
         regalloc::allocate(func, &budget)
     });
     let allocation = allocation.map_err(|bank| {
-        let clobbers = func.all_insts().filter_map(|inst| func.clobbers(inst));
-        let clobbered = clobbers.fold(mir::RegisterSet::default(), |all, &set| all.union(set));
+        let clobbered = func.all_clobbers();
         if bank == Bank::Vector
             && mir::PhysReg::vector(0).run(budget.limit(bank).into()).all(|at| clobbered.contains(at))
         {

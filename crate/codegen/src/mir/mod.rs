@@ -166,6 +166,14 @@ impl Function {
         !self.calls.is_empty() || !self.inline_asm.is_empty()
     }
 
+    /// The registers that any call or inline assembly destroys.
+    pub fn all_clobbers(&self) -> RegisterSet {
+        if !self.may_clobber() {
+            return RegisterSet::default();
+        }
+        self.all_insts().filter_map(|inst| self.clobbers(inst)).fold(RegisterSet::default(), |all, &set| all.union(set))
+    }
+
     /// The registers that an instruction destroys besides its destinations.
     pub fn clobbers(&self, inst: &Inst) -> Option<&RegisterSet> {
         match inst.opcode {

@@ -51,12 +51,8 @@ pub struct Allocation {
 
 /// Fails with the bank that ran out.
 pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank> {
-    let mut allocation =
-        Allocation { pinned: func.vars.values().filter_map(|data| data.pinned).collect(), ..Allocation::default() };
-    if func.may_clobber() {
-        let sets = func.all_insts().filter_map(|inst| func.clobbers(inst));
-        allocation.clobbered = sets.fold(RegisterSet::default(), |all, &set| all.union(set));
-    }
+    let pinned = func.vars.values().filter_map(|data| data.pinned).collect();
+    let mut allocation = Allocation { pinned, clobbered: func.all_clobbers(), ..Allocation::default() };
     let (mut limits, mut unspilled) = ([None::<Limit>; 3], None);
     loop {
         let live = Liveness::compute(func);
