@@ -4,7 +4,6 @@ The programs take turns, the median of five runs counts, and each one's time on 
 """
 
 import os
-import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -12,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from time import perf_counter
+
+import check_objects
 
 RUNS = 5
 LIBRARY_TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100"]
@@ -29,10 +30,7 @@ def llvm(tool: str) -> str:
 
 def cases_in(folder: Path) -> Iterator[Case]:
     """Each file, for each target that it names."""
-    for path in sorted(folder.rglob("*.ll")):
-        for target in re.findall(r"^; TARGET: (.*)", path.read_text(errors="replace"), re.M):
-            values = zip(("mtriple", "mcpu", "mattr"), target.split(), strict=False)
-            yield Case(path, [f"-{flag}={value}" for flag, value in values])
+    return (Case(path, flags) for path, flags in check_objects.cases(folder, []) if path.suffix == ".ll")
 
 
 def device_library(rocm: Path, folder: Path) -> Case:
