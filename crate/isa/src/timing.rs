@@ -3,6 +3,9 @@
 //! A cycle here is one chance for a wave to issue: one clock on RDNA, and four on GCN and CDNA. The figures are those
 //! that AMD's ISA manuals give, and that LLVM's and Mesa's machine models record. Memory is taken to hit in its caches.
 
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::{Features, Format, Generation, Matrix, Modifiers, Op, Target, Traits, Type, op};
 
 /// The part of a compute unit that runs an instruction.
@@ -84,7 +87,7 @@ impl Timing {
             Generation::Gfx11 | Generation::Gfx12 => 3,
             _ => usize::from(target.has(Features::GFX90A_INSTS)),
         };
-        let (unit, columns) = TABLE[class_of(op) as usize];
+        let (unit, columns) = TABLE[known_class_of(op)];
         let (busy, latency) = columns[column];
         Timing { unit, busy, latency }
     }
@@ -117,6 +120,18 @@ fn wmma_cycles(shape: &Matrix, mods: &Modifiers, target: &Target) -> u16 {
         (_, "f16" | "bf16") => 16,
         _ => 8,
     }
+}
+
+/// An index into [`TABLE`]. To find it takes a look at each operand and at the name, so it is found once.
+fn known_class_of(op: Op) -> usize {
+    /// One more than the index, or 0 until it is known.
+    static CLASSES: [AtomicU8; Op::COUNT] = [const { AtomicU8::new(0) }; Op::COUNT];
+    let mut known = CLASSES[op.index()].load(Relaxed);
+    if known == 0 {
+        known = class_of(op) as u8 + 1;
+        CLASSES[op.index()].store(known, Relaxed);
+    }
+    usize::from(known - 1)
 }
 
 fn class_of(op: Op) -> Class {

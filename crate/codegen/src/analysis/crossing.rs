@@ -4,10 +4,9 @@
 //! mostly live in the same few blocks, and only the blocks between those are looked at.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
 
 use super::liveness::{Liveness, POINTS, Range, Segment};
-use crate::mir::{Block, Function, Var};
+use crate::mir::{Block, Buckets, Function, Var};
 
 /// A bit for each variable of a batch.
 type Set = u64;
@@ -31,27 +30,33 @@ struct Crossing<'a> {
     sets: Vec<Sets>,
 }
 
-type Predecessors = Vec<SmallVec<[u32; 4]>>;
+type Predecessors = Buckets<u32>;
 
-/// `exposed` are the variables that some block reads before it writes them, and `values` is what each one holds.
+/// `exposed` are the variables that some block reads before it writes them, in order, and `values` is what each one holds.
 pub fn extend(
     live: &mut Liveness,
     func: &Function,
     starts: &[u32],
     branches: &[(Block, Block)],
     values: &[Var],
-    mut exposed: Vec<Var>,
+    exposed: &[Var],
 ) {
     let mut positions = SecondaryMap::with_default(u32::MAX);
     positions.resize(func.blocks.len());
     func.order.iter().zip(0..).for_each(|(&block, position)| positions[block] = position);
     let mut crossing = Crossing { starts, values, positions, sets: vec![Sets::default(); func.order.len()] };
-    exposed.sort_unstable();
-    let (per_lane, per_wave): (Vec<Var>, Vec<Var>) = exposed.into_iter().partition(|&var| func.follows_lanes(var));
-    let lane_edges =
-        func.order.iter().flat_map(|&from| func.blocks[from].logical_successors.iter().map(move |&to| (from, to)));
-    let graphs = [crossing.predecessors(lane_edges), crossing.predecessors(branches.iter().copied())];
-    for (vars, predecessors) in [per_lane, per_wave].into_iter().zip(graphs) {
+    let mut vars = Vec::with_capacity(exposed.len());
+    for follows_lanes in [true, false] {
+        vars.clear();
+        vars.extend(exposed.iter().filter(|&&var| func.follows_lanes(var) == follows_lanes));
+        if vars.is_empty() {
+            continue;
+        }
+        let lane_edges = |&from: &Block| func.blocks[from].logical_successors.iter().map(move |&to| (from, to));
+        let predecessors = match follows_lanes {
+            true => crossing.predecessors(func.order.iter().flat_map(lane_edges)),
+            false => crossing.predecessors(branches.iter().copied()),
+        };
         for batch in vars.chunks(Set::BITS as usize) {
             let mentions = crossing.note_mentions(live, batch);
             let blocks = crossing.propagate(&predecessors, mentions);
@@ -70,13 +75,11 @@ fn members(mut set: Set) -> impl Iterator<Item = usize> {
 
 impl Crossing<'_> {
     fn predecessors(&self, edges: impl Iterator<Item = (Block, Block)>) -> Predecessors {
-        let mut predecessors: Predecessors = self.sets.iter().map(|_| SmallVec::new()).collect();
-        for (from, to) in edges {
-            if let Some(list) = predecessors.get_mut(self.positions[to] as usize) {
-                list.push(self.positions[from]);
-            }
-        }
-        predecessors
+        let mut pairs = Vec::with_capacity(2 * self.sets.len());
+        edges
+            .filter(|&(_, to)| self.positions[to] != u32::MAX)
+            .for_each(|(from, to)| pairs.push((self.positions[to], self.positions[from])));
+        Buckets::new(self.sets.len(), &pairs)
     }
 
     /// Returns the first and the last block that mention any.
@@ -111,7 +114,7 @@ impl Crossing<'_> {
                     continue;
                 }
                 let live_in = self.sets[position].live_in;
-                for predecessor in predecessors[position].iter().map(|&predecessor| predecessor as usize) {
+                for predecessor in predecessors.of(position).iter().map(|&predecessor| predecessor as usize) {
                     let sets = &mut self.sets[predecessor];
                     sets.live_out |= live_in;
                     (first, last) = (first.min(predecessor), last.max(predecessor));

@@ -1,10 +1,10 @@
 //! Live ranges over the numbered instructions of the layout.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::crossing;
-use crate::mir::{Block, Function, Inst, InstId, Opcode, Var, Word};
+use crate::mir::{Block, Buckets, Function, Inst, InstId, Opcode, Var, Word};
 
 /// Each instruction has four points, so that copies around it and early destinations have a place.
 pub const POINTS: u32 = 4;
@@ -42,24 +42,67 @@ pub struct Liveness {
     pub numbered: Vec<(InstId, Block)>,
 }
 
+#[derive(Clone, Copy)]
+struct VarScan {
+    is_wanted: bool,
+    is_redefined: bool,
+    /// Some block reads it before writing it.
+    is_exposed: bool,
+}
+
 /// By variable.
 struct Scan {
+    vars: Vec<VarScan>,
     values: Vec<Var>,
-    /// Some block reads it before writing it.
-    is_exposed: Vec<bool>,
-    is_redefined: Vec<bool>,
+    ranges: Vec<Range>,
 }
 
 impl Scan {
     /// Keeps a variable alive up to `end`, in the block that starts at `block_start`.
     #[inline]
-    fn read(&mut self, ranges: &mut [Range], var: Var, block_start: u32, end: u32) {
-        let range = &mut ranges[var.index()];
+    fn read(&mut self, var: Var, block_start: u32, end: u32) {
+        let data = &mut self.vars[var.index()];
+        if !data.is_wanted {
+            return;
+        }
+        let range = &mut self.ranges[var.index()];
         match range.last_mut() {
             Some(last) if last.start >= block_start => last.end = end,
             _ => {
                 range.push(Segment { start: block_start, end, value: self.values[var.index()] });
-                self.is_exposed[var.index()] = true;
+                data.is_exposed = true;
+            }
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, var: Var, segment: Segment) {
+        let data = self.vars[var.index()];
+        if !data.is_wanted {
+            return;
+        }
+        if !data.is_redefined {
+            self.values[var.index()] = segment.value;
+        }
+        self.ranges[var.index()].push(segment);
+    }
+
+    fn block(&mut self, func: &Function, block: Block, block_start: u32) {
+        for (inst, at) in func.insts_of(block).zip((block_start..).step_by(POINTS as usize)) {
+            if !matches!(inst.opcode, Opcode::Phi) {
+                inst.use_vars().for_each(|var| self.read(var, block_start, at + MIDDLE));
+            }
+            let copied = match inst.as_copy() {
+                Some((Word::Var(to), Word::Var(from)))
+                    if is_plain_copy(func, to, from) && !self.vars[from.index()].is_redefined =>
+                {
+                    Some(self.values[from.index()])
+                }
+                _ => None,
+            };
+            for def in inst.defs() {
+                let (start, end) = (at + if def.early { EARLY } else { MIDDLE }, at + MIDDLE + 1);
+                def.vars().for_each(|var| self.write(var, Segment { start, end, value: copied.unwrap_or(var) }));
             }
         }
     }
@@ -67,31 +110,48 @@ impl Scan {
 
 impl Liveness {
     pub fn compute(func: &Function) -> Liveness {
-        let count = func.order.iter().map(|&block| func.blocks[block].insts.len()).sum();
-        let mut live =
-            Liveness { ranges: func.vars.keys().map(|_| Range::new()).collect(), numbered: Vec::with_capacity(count) };
+        Liveness::of(func, &func.redefined_vars(), true)
+    }
+
+    /// Leaves the other variables' ranges empty.
+    pub fn of_redefined(func: &Function, is_redefined: &[bool]) -> Liveness {
+        Liveness::of(func, is_redefined, false)
+    }
+
+    fn of(func: &Function, is_redefined: &[bool], wants_all: bool) -> Liveness {
+        let var_scan =
+            |&is_redefined| VarScan { is_wanted: wants_all || is_redefined, is_redefined, is_exposed: false };
         let mut scan = Scan {
-            values: func.vars.keys().collect(),
-            is_exposed: vec![false; func.vars.len()],
-            is_redefined: func.redefined_vars(),
+            vars: is_redefined.iter().map(var_scan).collect(),
+            values: (0..func.vars.len() as u32).map(Var::from_u32).collect(),
+            ranges: (0..func.vars.len()).map(|_| Range::new()).collect(),
         };
         // A phi reads each source at the end of its predecessor.
-        let mut phi_sources: SecondaryMap<Block, Vec<Var>> = SecondaryMap::new();
-        for (value, from) in func.order.iter().flat_map(|&block| func.phis_of(block)).flat_map(Inst::incoming) {
-            phi_sources[from].extend(value.var());
-        }
-        // The branches are read while their block is still in the cache.
-        let (mut starts, mut branches) = (vec![0], Vec::new());
+        let mut phi_sources = Vec::new();
+        func.order.iter().flat_map(|&block| func.phis_of(block)).flat_map(Inst::incoming).for_each(|(value, from)| {
+            value.var().inspect(|&var| phi_sources.push((from.as_u32(), var)));
+        });
+        let phi_sources = Buckets::new(func.blocks.len(), &phi_sources);
+
+        let mut numbered = Vec::with_capacity(func.order.iter().map(|&block| func.blocks[block].insts.len()).sum());
+        let (mut starts, mut branches) =
+            (Vec::with_capacity(func.order.len() + 1), Vec::with_capacity(2 * func.order.len()));
         for &block in &func.order {
-            let start = live.points();
-            live.scan_block(func, block, &mut scan);
-            let end = live.points();
-            phi_sources[block].iter().for_each(|&var| scan.read(&mut live.ranges, var, start, end));
-            starts.push(live.points());
-            branches.extend(func.linear_successors(block).map(|successor| (block, successor)));
+            let start = numbered.len() as u32 * POINTS;
+            numbered.extend(func.blocks[block].insts.iter().map(|&id| (id, block)));
+            scan.block(func, block, start);
+            phi_sources.of(block.index()).iter().for_each(|&var| scan.read(var, start, numbered.len() as u32 * POINTS));
+            starts.push(start);
+            // The branches are read while their block is still in the cache.
+            func.linear_successors(block).for_each(|successor| branches.push((block, successor)));
         }
-        let exposed = func.vars.keys().filter(|var| scan.is_exposed[var.index()]).collect();
-        crossing::extend(&mut live, func, &starts, &branches, &scan.values, exposed);
+        let mut live = Liveness { ranges: scan.ranges, numbered };
+        starts.push(live.points());
+        let exposed = scan.vars.iter().zip(0..).filter(|(data, _)| data.is_exposed).map(|(_, var)| Var::from_u32(var));
+        let exposed: Vec<Var> = exposed.collect();
+        if !exposed.is_empty() {
+            crossing::extend(&mut live, func, &starts, &branches, &scan.values, &exposed);
+        }
         live
     }
 
@@ -108,36 +168,6 @@ impl Liveness {
     pub fn value_at(&self, var: Var, point: u32) -> Var {
         let range = &self.ranges[var.index()];
         range.get(range.partition_point(|segment| segment.end <= point)).map_or(var, |segment| segment.value)
-    }
-
-    fn scan_block(&mut self, func: &Function, block: Block, scan: &mut Scan) {
-        let block_start = self.points();
-        let (ids, ranges) = (&func.blocks[block].insts, self.ranges.as_mut_slice());
-        self.numbered.extend(ids.iter().map(|&id| (id, block)));
-        for (&id, number) in ids.iter().zip(0..) {
-            let (inst, at) = (&func.insts[id], block_start + number * POINTS);
-            if inst.opcode != Opcode::Phi {
-                inst.use_vars().for_each(|var| scan.read(ranges, var, block_start, at + MIDDLE));
-            }
-            let copied = match inst.as_copy() {
-                Some((Word::Var(to), Word::Var(from)))
-                    if is_plain_copy(func, to, from) && !scan.is_redefined[from.index()] =>
-                {
-                    Some(scan.values[from.index()])
-                }
-                _ => None,
-            };
-            for def in inst.defs() {
-                for var in def.vars() {
-                    let value = copied.unwrap_or(var);
-                    if !scan.is_redefined[var.index()] {
-                        scan.values[var.index()] = value;
-                    }
-                    let start = at + if def.early { EARLY } else { MIDDLE };
-                    ranges[var.index()].push(Segment { start, end: at + MIDDLE + 1, value });
-                }
-            }
-        }
     }
 }
 

@@ -5,11 +5,10 @@
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use cranelift_entity::EntityRef;
 
 use super::liveness::{Liveness, POINTS};
-use crate::mir::{Bank, Cfg, Function, Var};
+use crate::mir::{Bank, Buckets, Cfg, Function, Var};
 
 /// A use that is this many loops out is as far as any.
 const MOST_EXITS: u32 = 8;
@@ -32,7 +31,7 @@ pub struct NextUses<'a> {
     live: &'a Liveness,
     /// For each position in the layout, and for the end, the number of its first instruction.
     pub starts: Vec<usize>,
-    uses: SecondaryMap<Var, SmallVec<[u32; 4]>>,
+    uses: Buckets<u32>,
     loops: Vec<Loop>,
     innermost: Vec<Option<usize>>,
 }
@@ -42,11 +41,12 @@ impl<'a> NextUses<'a> {
     pub fn new(func: &Function, live: &'a Liveness, cfg: &Cfg, bank: Bank) -> Self {
         let mut starts = vec![0];
         func.order.iter().for_each(|&block| starts.push(starts[starts.len() - 1] + func.blocks[block].insts.len()));
-        let mut uses: SecondaryMap<Var, SmallVec<[u32; 4]>> = SecondaryMap::new();
-        uses.resize(func.vars.len());
-        for (inst, number) in func.all_insts().zip(0..) {
-            inst.use_vars().filter(|&var| func.vars[var].bank == bank).for_each(|var| uses[var].push(number));
+        let mut uses = Vec::with_capacity(2 * live.numbered.len());
+        for (&(id, _), number) in live.numbered.iter().zip(0..) {
+            let own = func.insts[id].use_vars().filter(|&var| func.vars[var].bank == bank);
+            own.for_each(|var| uses.push((var.as_u32(), number)));
         }
+        let uses = Buckets::new(func.vars.len(), &uses);
         let (mut loops, mut innermost, mut open) = (Vec::<Loop>::new(), Vec::new(), None);
         for position in 0..func.order.len() {
             while let Some(ended) = open.filter(|&index: &usize| loops[index].numbers.end <= starts[position]) {
@@ -63,7 +63,7 @@ impl<'a> NextUses<'a> {
 
     /// From the instruction `number` on, which is in the block at `position`.
     pub fn distance(&self, var: Var, position: usize, number: usize) -> Distance {
-        let uses = &self.uses[var];
+        let uses = self.uses.of(var.index());
         let first_from = |number: usize| {
             uses.get(uses.partition_point(|&at| (at as usize) < number)).map_or(usize::MAX, |&at| at as usize)
         };

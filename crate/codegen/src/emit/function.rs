@@ -163,10 +163,14 @@ impl Writer<'_> {
 
     fn blocks(&mut self) -> Result<(), Diagnostic> {
         let (code, prefix) = (self.code, self.label_prefix);
-        let mut is_target = vec![false; code.blocks.len()];
-        code.blocks.iter().flatten().filter_map(Line::branch_target).for_each(|target| is_target[target] = true);
+        let (mut is_target, mut has_loop) = (vec![false; code.blocks.len()], false);
+        for (index, lines) in code.blocks.iter().enumerate() {
+            for target in lines.iter().filter_map(Line::branch_target) {
+                (is_target[target], has_loop) = (true, has_loop || target <= index);
+            }
+        }
         let last = code.blocks.iter().rposition(|lines| !lines.is_empty());
-        let (depths, mut leaves_early) = (loop_depths(&code.blocks), false);
+        let (depths, mut leaves_early) = (if has_loop { loop_depths(&code.blocks) } else { Default::default() }, false);
         for (index, lines) in code.blocks.iter().enumerate() {
             match depths.get(&index) {
                 Some(depth) => self.plain_line(format_args!("{prefix}{index}: ; loop header, depth {depth}")),

@@ -40,7 +40,9 @@ impl Selector<'_> {
                     continue;
                 }
             }
-            results.push(compute(&mut self.b, &at(index).collect::<SmallVec<[_; 3]>>()));
+            let mut elements = SmallVec::<[_; 3]>::new();
+            at(index).for_each(|element| elements.push(element));
+            results.push(compute(&mut self.b, &elements));
         }
         results
     }

@@ -80,7 +80,7 @@ impl Selector<'_> {
             _ => self.receive_arguments()?,
         }
         self.choose_scratch_descriptor();
-        self.b.func.insts[inputs].operands[0].words = std::mem::take(&mut self.inputs.received);
+        self.b.func.insts[inputs].operands.set_words(0, &std::mem::take(&mut self.inputs.received));
         Ok(())
     }
 

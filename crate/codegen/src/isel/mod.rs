@@ -15,6 +15,7 @@ mod call;
 mod cast;
 mod chain;
 mod control;
+mod elements;
 mod exec;
 mod helpers;
 mod implicit;
@@ -28,8 +29,6 @@ mod uses;
 mod value;
 mod vector;
 mod waterfall;
-
-use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, Diagnostic, FuncId, Module, Op, Span, Symbol, Type, Value};
@@ -45,9 +44,9 @@ use crate::mir::frame::{Frame, Object};
 use crate::mir::{Flags, Function, Inst, Opcode, RegisterSet, Words};
 use crate::target::Context;
 use crate::target::abi::{Entry, KernargLayout};
+use elements::Elements;
 use uses::Uses;
 
-type Elements = Rc<[Element]>;
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// What selection learns of a function's dealings with its callers, its callees and the driver.

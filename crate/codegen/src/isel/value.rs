@@ -46,7 +46,9 @@ impl Selector<'_> {
                 self.b.func.vars[var].origin.get_or_insert(value);
             }
         }
-        self.values[value] = Some(elements.into());
+        if !elements.is_empty() || inst.ty != Type::Void {
+            self.values[value] = Some(elements.into());
+        }
         self.carry_out_of_loop(value);
     }
 

@@ -12,13 +12,13 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::analysis::liveness::{Liveness, POINTS};
-use crate::mir::{Cfg, Dominators, ExecMode, Function, Graph, Inst, InstId, Opcode, Var, Word};
+use crate::mir::{Buckets, Cfg, Dominators, ExecMode, Function, Graph, Inst, InstId, Opcode, Var, Word};
 
 pub fn construct_ssa(func: &mut Function) {
     let is_variable = func.redefined_vars();
     let variables: Vec<Var> = func.vars.keys().filter(|var| is_variable[var.index()]).collect();
     if !variables.is_empty() {
-        let live = Liveness::compute(func);
+        let live = Liveness::of_redefined(func, &is_variable);
         let sites = Sites::of(func, &is_variable);
         let mut phis = vec![Vec::new(); func.order.len()];
         for graph in [Graph::Logical, Graph::Linear] {
@@ -41,21 +41,20 @@ pub fn construct_ssa(func: &mut Function) {
 
 /// Where variables are defined, and where blocks start, by position in the layout.
 struct Sites {
-    definitions: SecondaryMap<Var, Vec<usize>>,
+    definitions: Buckets<usize>,
     first_points: Vec<u32>,
 }
 
 impl Sites {
     fn of(func: &Function, is_variable: &[bool]) -> Sites {
-        let (mut sites, mut point) = (Sites { definitions: SecondaryMap::new(), first_points: Vec::new() }, 0);
+        let (mut definitions, mut first_points, mut point) = (Vec::new(), Vec::with_capacity(func.order.len()), 0);
         for (position, &block) in func.order.iter().enumerate() {
-            sites.first_points.push(point);
+            first_points.push(point);
             point += func.blocks[block].insts.len() as u32 * POINTS;
-            for var in func.insts_of(block).flat_map(Inst::def_vars).filter(|var| is_variable[var.index()]) {
-                sites.definitions[var].push(position);
-            }
+            let defined = func.insts_of(block).flat_map(Inst::def_vars).filter(|var| is_variable[var.index()]);
+            defined.for_each(|var| definitions.push((var.as_u32(), position)));
         }
-        sites
+        Sites { definitions: Buckets::new(is_variable.len(), &definitions), first_points }
     }
 }
 
@@ -74,8 +73,9 @@ fn place_phis(
     live: &Liveness,
 ) -> Vec<Vec<Phi>> {
     let mut phis: Vec<Vec<Phi>> = vec![Vec::new(); func.order.len()];
+    let mut work = Vec::new();
     for &variable in variables {
-        let mut work = sites.definitions[variable].clone();
+        work.extend_from_slice(sites.definitions.of(variable.index()));
         while let Some(position) = work.pop() {
             for &join in &frontiers[position] {
                 let has_phi = phis[join].last().is_some_and(|phi| phi.variable == variable);
@@ -104,15 +104,16 @@ struct Renamer<'a> {
 impl<'a> Renamer<'a> {
     fn new(func: &'a mut Function, graph: Graph, is_variable: &'a [bool], own: &[Var]) -> Self {
         let mut current = SecondaryMap::new();
+        current.resize(func.vars.len());
         own.iter().for_each(|&variable| current[variable] = Some(Word::Undef));
         Renamer { func, graph, is_variable, current, undo: Vec::new() }
     }
 
     fn run(&mut self, cfg: &Cfg, tree: &Dominators, phis: &[Vec<Phi>]) {
         for (position, phis) in phis.iter().enumerate() {
-            let labels = cfg.predecessors[position].iter().map(|&from| Word::Label(self.func.order[from]));
-            let sources: Vec<_> = labels.map(|label| [Word::Undef, label].into()).collect();
-            phis.iter().for_each(|phi| self.func.insts[phi.id].operands.extend(sources.iter().cloned()));
+            let sources =
+                cfg.predecessors[position].iter().map(|&from| [Word::Undef, Word::Label(self.func.order[from])].into());
+            phis.iter().for_each(|phi| self.func.insts[phi.id].operands.extend(sources.clone()));
         }
         // The path from the entry: each block, and how long `undo` was before it.
         let mut path: Vec<(usize, usize)> = Vec::new();
@@ -131,7 +132,8 @@ impl<'a> Renamer<'a> {
             for &successor in &cfg.successors[position] {
                 let edge = cfg.predecessors[successor].partition_point(|&from| from < position);
                 for phi in &phis[successor] {
-                    self.func.insts[phi.id].uses_mut()[edge].words[0] =
+                    // Each source is a value and a label.
+                    self.func.insts[phi.id].operands.use_words_mut()[2 * edge] =
                         self.current[phi.variable].unwrap_or(Word::Undef);
                 }
             }
@@ -149,12 +151,13 @@ impl<'a> Renamer<'a> {
     /// Tells whether the instruction stays.
     fn rename(&mut self, id: InstId) -> bool {
         let vanishing = self.vanishing_copy(&self.func.insts[id]);
-        for word in self.func.insts[id].uses_mut().iter_mut().flat_map(|source| &mut source.words) {
+        for word in self.func.insts[id].operands.use_words_mut() {
             *word = word.var().and_then(|var| self.current[var]).unwrap_or(*word);
         }
         match vanishing {
             Some(to) => self.define(to, self.func.insts[id].source(0)),
-            None => self.rename_definitions(id),
+            None if self.func.insts[id].def_vars().any(|var| self.is_own_variable(var)) => self.rename_definitions(id),
+            None => {}
         }
         vanishing.is_none()
     }
@@ -173,15 +176,13 @@ impl<'a> Renamer<'a> {
     }
 
     fn rename_definitions(&mut self, id: InstId) {
-        for operand in 0..usize::from(self.func.insts[id].def_count) {
-            for at in 0..self.func.insts[id].operands[operand].words.len() {
-                if let Some(variable) =
-                    self.func.insts[id].operands[operand].words[at].var().filter(|&var| self.is_own_variable(var))
-                {
-                    let name = Word::Var(self.func.vars.push(self.func.vars[variable]));
-                    self.func.insts[id].operands[operand].words[at] = name;
-                    self.define(variable, name);
-                }
+        for at in 0..self.func.insts[id].operands.def_words().len() {
+            if let Some(variable) =
+                self.func.insts[id].operands.words()[at].var().filter(|&var| self.is_own_variable(var))
+            {
+                let name = Word::Var(self.func.vars.push(self.func.vars[variable]));
+                self.func.insts[id].operands.words_mut()[at] = name;
+                self.define(variable, name);
             }
         }
     }

@@ -36,9 +36,9 @@ pub fn switch_exec_modes(func: &mut Function) {
             }
             let inst = &func.insts[id];
             match (inst.opcode, &switcher.outer) {
-                (Opcode::LiveLanes, _) => switcher.alive = Some(inst.uses()[0].clone()),
+                (Opcode::LiveLanes, _) => switcher.alive = Some(inst.source_operand(0)),
                 (Opcode::OuterLanes, Some(outer)) => {
-                    outer.vars().zip(inst.def_vars()).for_each(|(a, b)| names.union(a, b))
+                    outer.borrowed().vars().zip(inst.def_vars()).for_each(|(a, b)| names.union(a, b))
                 }
                 _ => insts.push(id),
             }

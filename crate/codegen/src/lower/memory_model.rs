@@ -16,7 +16,14 @@ use crate::target::Os;
 pub fn apply_memory_model(func: &mut Function, os: Os) {
     let target = func.target;
     let mut model = Model { target: &target, os, sequence: Vec::new() };
+    let is_concerned = |inst: &Inst| {
+        matches!(inst.opcode, Opcode::Synchronize(_))
+            || inst.access.as_ref().is_some_and(|access| access.semantics.is_some())
+    };
     for block in func.order.clone() {
+        if !func.insts_of(block).any(is_concerned) {
+            continue;
+        }
         let mut insts = Vec::new();
         // The wait after the last volatile access, by its index, and the IR's access that this was a piece of.
         let mut volatile_wait = None;

@@ -53,8 +53,8 @@ impl Writer<'_> {
         self.continue_at_depth(self.func.blocks[self.block].loop_depth + 1);
 
         let mut same = None;
-        for (first, own) in waterfall.defs().iter().zip(waterfall.uses()) {
-            for (&first, &own) in first.words.iter().zip(&own.words) {
+        for (first, own) in waterfall.defs().zip(waterfall.uses()) {
+            for (&first, &own) in first.words.iter().zip(own.words) {
                 self.push(
                     Inst::real(op::V_READFIRSTLANE_B32, &[first.into()], &[own.into()]).flagged(Flags::CONVERGENT),
                 );

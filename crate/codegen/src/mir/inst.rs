@@ -3,10 +3,10 @@
 use bitflags::bitflags;
 use gfxc_ir::{AccessFlags, Value};
 use gfxc_isa::{Form, Modifiers, Op, op};
-use smallvec::SmallVec;
 
-use super::operand::Vars;
-use super::{Block, Operand, PhysReg, Word};
+use super::modifiers::BoxedModifiers;
+use super::operand_list::OperandList;
+use super::{Block, Operand, Operands, PhysReg, Var, Word, vars_in};
 use crate::mir::frame::Object;
 
 bitflags! {
@@ -213,10 +213,8 @@ impl ExecMode {
 #[derive(Clone, Debug)]
 pub struct Inst {
     pub opcode: Opcode,
-    /// Destinations, then sources.
-    pub operands: SmallVec<[Operand; 4]>,
-    pub def_count: u8,
-    pub mods: Modifiers,
+    pub operands: OperandList,
+    pub mods: BoxedModifiers,
     /// DPP or SDWA. Otherwise the shortest encoding is chosen once registers are known.
     pub form: Form,
     pub flags: Flags,
@@ -227,23 +225,27 @@ pub struct Inst {
     pub access: Option<Box<Access>>,
 }
 
+// Each pass walks them all, and in a large function that costs what it takes to fetch them.
+const _: () = assert!(size_of::<Inst>() <= 160);
+
 impl Inst {
     pub fn new(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Inst {
-        let mut inst = Inst {
+        Inst::of(opcode, OperandList::new(defs, uses))
+    }
+
+    #[inline]
+    fn of(opcode: Opcode, operands: OperandList) -> Inst {
+        Inst {
             opcode,
-            operands: SmallVec::new(),
-            def_count: defs.len() as u8,
-            mods: Modifiers::default(),
+            operands,
+            mods: BoxedModifiers::default(),
             form: Form::Plain,
             flags: Flags::empty(),
             mode: ExecMode::Current,
             reason: Reason::Selected,
             origin: None,
             access: None,
-        };
-        defs.iter().for_each(|operand| inst.operands.push(operand.clone()));
-        uses.iter().for_each(|operand| inst.operands.push(operand.clone()));
-        inst
+        }
     }
 
     pub fn real(op: Op, defs: &[Operand], uses: &[Operand]) -> Inst {
@@ -251,7 +253,7 @@ impl Inst {
     }
 
     pub fn copy(to: Word, from: Word) -> Inst {
-        Inst::new(Opcode::Copy, &[to.into()], &[from.into()]).because(Reason::Copy)
+        Inst::of(Opcode::Copy, OperandList::of_copy(to, from)).because(Reason::Copy)
     }
 
     pub fn because(mut self, reason: Reason) -> Inst {
@@ -260,7 +262,7 @@ impl Inst {
     }
 
     pub fn with(mut self, mods: Modifiers) -> Inst {
-        self.mods = mods;
+        self.mods = mods.into();
         self
     }
 
@@ -282,8 +284,11 @@ impl Inst {
     /// Swaps the first two sources, with their modifiers, and takes the opcode that makes up for that.
     pub fn commute(&mut self, reversed: Op) {
         self.opcode = Opcode::Real(reversed);
-        self.uses_mut().swap(0, 1);
-        let mods = &mut self.mods;
+        self.operands.swap_first_sources();
+        if self.mods.are_plain() {
+            return;
+        }
+        let mods = &mut *self.mods;
         for mask in
             [&mut mods.neg, &mut mods.abs, &mut mods.neg_hi, &mut mods.op_sel, &mut mods.op_sel_hi, &mut mods.sext]
         {
@@ -299,49 +304,61 @@ impl Inst {
         }
     }
 
-    #[inline(always)]
-    pub fn defs(&self) -> &[Operand] {
-        &self.operands.as_slice()[..usize::from(self.def_count)]
+    pub fn def_count(&self) -> usize {
+        self.operands.def_count()
     }
 
-    #[inline(always)]
-    pub fn uses(&self) -> &[Operand] {
-        &self.operands.as_slice()[usize::from(self.def_count)..]
+    #[inline]
+    pub fn defs(&self) -> Operands<'_> {
+        self.operands.defs()
     }
 
-    pub fn uses_mut(&mut self) -> &mut [Operand] {
-        &mut self.operands[usize::from(self.def_count)..]
+    #[inline]
+    pub fn uses(&self) -> Operands<'_> {
+        self.operands.uses()
     }
 
-    pub fn def_vars(&self) -> Vars<'_> {
-        Vars::of(self.defs())
+    #[inline]
+    pub fn def_vars(&self) -> impl Iterator<Item = Var> + '_ {
+        vars_in(self.operands.def_words())
     }
 
-    pub fn use_vars(&self) -> Vars<'_> {
-        Vars::of(self.uses())
+    #[inline]
+    pub fn use_vars(&self) -> impl Iterator<Item = Var> + '_ {
+        vars_in(self.operands.use_words())
+    }
+
+    /// The first dword of the first destination.
+    pub fn result(&self) -> Word {
+        self.operands.def_words()[0]
     }
 
     /// The first dword of a source.
     pub fn source(&self, index: usize) -> Word {
-        self.uses()[index].words[0]
+        self.uses().at(index).words[0]
+    }
+
+    /// A source, for another instruction.
+    pub fn source_operand(&self, index: usize) -> Operand {
+        self.uses().at(index).owned()
     }
 
     /// The destination and source of a copy.
     #[inline]
     pub fn as_copy(&self) -> Option<(Word, Word)> {
-        matches!(self.opcode, Opcode::Copy).then(|| (self.operands[0].words[0], self.operands[1].words[0]))
+        matches!(self.opcode, Opcode::Copy).then(|| (self.operands.words()[0], self.operands.words()[1]))
     }
 
     /// A phi's values, each with its predecessor.
     pub fn incoming(&self) -> impl Iterator<Item = (Word, Block)> + '_ {
-        self.uses().iter().filter_map(|source| match source.words[..] {
+        self.uses().filter_map(|source| match source.words[..] {
             [value, Word::Label(block)] => Some((value, block)),
             _ => None,
         })
     }
 
     pub fn branch_target(&self) -> Option<Block> {
-        match self.uses().first()?.words.first()? {
+        match self.operands.use_words().first()? {
             Word::Label(block) => Some(*block),
             _ => None,
         }
@@ -352,6 +369,6 @@ impl Inst {
     }
 
     pub fn writes_exec(&self) -> bool {
-        self.defs().iter().any(|def| def.words.first() == Some(&Word::Fixed(PhysReg::EXEC)))
+        self.operands.def_words().iter().any(|word| matches!(*word, Word::Fixed(PhysReg::EXEC)))
     }
 }

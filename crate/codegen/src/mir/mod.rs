@@ -7,12 +7,15 @@
 //! From `lower::construct_ssa` to `regalloc::leave_ssa` the form is SSA: a variable has one definition, and a phi has a
 //! source for each predecessor in the graph that its variable follows. Before and after, a variable may have several.
 
+mod buckets;
 mod cfg;
 mod disjoint_sets;
 mod dominators;
 pub mod frame;
 mod inst;
+mod modifiers;
 mod operand;
+mod operand_list;
 mod parse;
 mod print;
 mod syntax;
@@ -25,12 +28,14 @@ use gfxc_isa::Target;
 use smallvec::SmallVec;
 
 pub use crate::target::register::{Bank, PhysReg, RegisterSet};
+pub use buckets::Buckets;
 pub use cfg::{Cfg, Graph};
 pub use disjoint_sets::DisjointSets;
 pub use dominators::Dominators;
 pub use inst::{Access, Direction, ExecMode, Fill, Flags, Inst, Memories, Opcode, Pending, Reason, Semantics};
 pub(crate) use operand::operands;
-pub use operand::{Operand, Var, Word, Words, copy_words};
+pub use operand::{Operand, OperandRef, Var, Word, Words, copy_words, vars_in};
+pub use operand_list::Operands;
 pub use parse::parse;
 
 use crate::mir::frame::Frame;
@@ -196,9 +201,9 @@ impl Function {
     pub fn redefined_vars(&self) -> Vec<bool> {
         let (mut is_defined, mut is_redefined) = (vec![false; self.vars.len()], vec![false; self.vars.len()]);
         if !self.is_ssa {
-            for var in self.all_insts().flat_map(Inst::def_vars) {
+            self.all_insts().flat_map(Inst::def_vars).for_each(|var| {
                 is_redefined[var.index()] = std::mem::replace(&mut is_defined[var.index()], true);
-            }
+            });
         }
         is_redefined
     }
@@ -232,7 +237,7 @@ impl Function {
     /// Replaces every variable in the layout's instructions.
     pub fn rename_vars(&mut self, mut rename: impl FnMut(Var) -> Var) {
         for &id in self.order.iter().flat_map(|&block| &self.blocks[block].insts) {
-            for word in self.insts[id].operands.iter_mut().flat_map(|operand| &mut operand.words) {
+            for word in self.insts[id].operands.words_mut() {
                 if let Word::Var(var) = word {
                     *var = rename(*var);
                 }
@@ -241,12 +246,12 @@ impl Function {
     }
 
     pub fn sets_condition(&self, inst: &Inst) -> bool {
-        inst.defs().iter().any(|def| def.hidden && def.single().is_some_and(|word| self.is_condition(word)))
+        inst.defs().any(|def| def.hidden && def.single().is_some_and(|word| self.is_condition(word)))
     }
 
     /// Whether an instruction takes SCC from the one before it, so that nothing may come between them.
     pub fn reads_condition(&self, inst: &Inst) -> bool {
-        inst.uses().last().and_then(Operand::single).is_some_and(|word| self.is_condition(word))
+        inst.operands.use_words().last().is_some_and(|&word| self.is_condition(word))
     }
 
     fn is_condition(&self, word: Word) -> bool {

@@ -67,14 +67,46 @@ pub fn copy_words(words: &[Word]) -> Words {
 
 /// Dwords that must lie in consecutive registers. No dwords at all is `off`.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
-pub struct Operand {
-    pub words: Words,
+pub struct Operand<W = Words> {
+    pub words: W,
     /// On a source: it shares the registers of this destination.
     pub tie: Option<u8>,
     /// The hardware uses it, but assembly does not spell it.
     pub hidden: bool,
     /// On a destination: it is written before the sources are read, so it may not overlap them.
     pub early: bool,
+}
+
+/// One that lies in an instruction.
+pub type OperandRef<'a> = Operand<&'a [Word]>;
+
+impl Copy for OperandRef<'_> {}
+
+impl Clone for OperandRef<'_> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<'a> OperandRef<'a> {
+    #[inline]
+    pub fn owned(self) -> Operand {
+        Operand { words: copy_words(self.words), tie: self.tie, hidden: self.hidden, early: self.early }
+    }
+
+    /// The only dword, if there is just one.
+    pub fn single(self) -> Option<Word> {
+        (self.words.len() == 1).then(|| self.words[0])
+    }
+
+    pub fn vars(self) -> impl Iterator<Item = Var> + 'a {
+        vars_in(self.words)
+    }
+}
+
+#[inline]
+pub fn vars_in(words: &[Word]) -> impl Iterator<Item = Var> + '_ {
+    words.iter().filter_map(|word| word.var())
 }
 
 impl Clone for Operand {
@@ -97,13 +129,8 @@ impl Operand {
         Operand { tie: Some(destination), ..self }
     }
 
-    /// The only dword, if there is just one.
-    pub fn single(&self) -> Option<Word> {
-        (self.words.len() == 1).then(|| self.words[0])
-    }
-
-    pub fn vars(&self) -> impl Iterator<Item = Var> + '_ {
-        self.words.iter().filter_map(|word| word.var())
+    pub fn borrowed(&self) -> OperandRef<'_> {
+        Operand { words: &self.words, tie: self.tie, hidden: self.hidden, early: self.early }
     }
 }
 
@@ -140,33 +167,6 @@ impl From<[Word; 2]> for Operand {
 impl From<Words> for Operand {
     fn from(words: Words) -> Operand {
         Operand { words, ..Operand::default() }
-    }
-}
-
-/// The variables in some operands. Every pass loops over these, and `flat_map` would take three times as long.
-pub struct Vars<'a> {
-    words: std::slice::Iter<'a, Word>,
-    later: std::slice::Iter<'a, Operand>,
-}
-
-impl<'a> Vars<'a> {
-    pub(super) fn of(operands: &'a [Operand]) -> Vars<'a> {
-        Vars { words: [].iter(), later: operands.iter() }
-    }
-}
-
-impl Iterator for Vars<'_> {
-    type Item = Var;
-
-    #[inline]
-    fn next(&mut self) -> Option<Var> {
-        loop {
-            match self.words.next() {
-                Some(&Word::Var(var)) => return Some(var),
-                Some(_) => {}
-                None => self.words = self.later.next()?.words.iter(),
-            }
-        }
     }
 }
 

@@ -74,7 +74,7 @@ fn parse_inst(func: &mut Function, text: &str) -> Option<Inst> {
         texts.map(|text| parse_operand(func, text)).collect::<Option<Vec<_>>>()
     };
     let mut inst = Inst::new(opcode, &operands(defs)?, &operands(uses)?);
-    inst.mods = default_modifiers(&inst);
+    inst.mods = default_modifiers(&inst).into();
     properties.split_whitespace().try_for_each(|property| parse_property(&mut inst, property))?;
     inst.flags |= implied_flags(&inst);
     Some(inst)

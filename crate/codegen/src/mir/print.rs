@@ -17,7 +17,7 @@ use std::fmt::{self, Display, Write};
 use super::syntax::{
     BANKS, DIRECTIONS, FORMS, MODES, ORDERINGS, PSEUDO_OPCODES, SCOPES, implied_flags, modifiers_of, name_in,
 };
-use super::{Bank, Function, Inst, Opcode, Operand, PhysReg, Reason, Word};
+use super::{Bank, Function, Inst, Opcode, OperandRef, Operands, PhysReg, Reason, Word};
 
 /// Names of flags, as in `global+lds`.
 fn joined<'a>(names: impl Iterator<Item = &'a str>) -> String {
@@ -75,9 +75,8 @@ impl Display for PhysReg {
 
 impl Function {
     pub fn display(&self, inst: &Inst) -> String {
-        let list = |operands: &[Operand]| {
-            operands.iter().map(|operand| self.operand_text(operand)).collect::<Vec<_>>().join(", ")
-        };
+        let list =
+            |operands: Operands| operands.map(|operand| self.operand_text(operand)).collect::<Vec<_>>().join(", ");
         let name = match inst.opcode {
             Opcode::Real(op) => op.name(),
             Opcode::Call(_) => "call",
@@ -86,7 +85,7 @@ impl Function {
             Opcode::Synchronize(_) => "synchronize",
             other => name_in(&PSEUDO_OPCODES, other),
         };
-        let mut text = if inst.def_count == 0 { String::new() } else { list(inst.defs()) + " = " };
+        let mut text = if inst.def_count() == 0 { String::new() } else { list(inst.defs()) + " = " };
         text += format!("{name} {}", list(inst.uses())).trim_end();
         let properties = properties(inst);
         if !properties.is_empty() {
@@ -99,7 +98,7 @@ impl Function {
         }
     }
 
-    fn operand_text(&self, operand: &Operand) -> String {
+    fn operand_text(&self, operand: OperandRef) -> String {
         let words: Vec<String> = operand.words.iter().map(|&word| self.word_text(word)).collect();
         let text = match (words.as_slice(), operand.hidden) {
             (_, true) => format!("{{{}}}", words.join(" ")),

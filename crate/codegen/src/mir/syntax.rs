@@ -80,7 +80,7 @@ pub fn find_in<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 pub fn implied_flags(inst: &Inst) -> Flags {
     let writes_memory = inst.access.as_ref().is_some_and(|access| access.writes || access.ordered);
     let has_effect = writes_memory
-        || inst.def_count == 0
+        || inst.def_count() == 0
         || matches!(inst.opcode, Opcode::Inputs | Opcode::Call(_) | Opcode::Waterfall);
     if has_effect { Flags::EFFECT } else { Flags::empty() }
 }
@@ -153,7 +153,7 @@ modifier_fields! {
 
 /// The modifiers that are not at their defaults.
 pub fn modifiers_of(inst: &Inst) -> Vec<(&'static str, i64)> {
-    let (mut own, mut default) = (inst.mods, default_modifiers(inst));
+    let (mut own, mut default) = (*inst.mods, default_modifiers(inst));
     let pairs = fields(&mut own).into_iter().zip(fields(&mut default));
     pairs.filter(|(own, default)| own.1.get() != default.1.get()).map(|(own, _)| (own.0, own.1.get())).collect()
 }

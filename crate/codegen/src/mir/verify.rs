@@ -94,23 +94,21 @@ fn verify_ssa(func: &Function) -> Result<(), String> {
 
 fn operand_fault(func: &Function, inst: &Inst, is_legal: bool) -> Option<&'static str> {
     let is_register = |word: &Word| matches!(word, Word::Var(_) | Word::Fixed(_));
-    if !inst.defs().iter().all(|def| def.words.iter().all(is_register)) {
+    if !inst.defs().all(|def| def.words.iter().all(is_register)) {
         return Some("a destination that is no register");
     }
-    let tied_width = |def: u8| inst.defs().get(usize::from(def)).map(|def| def.words.len());
-    if inst.uses().iter().any(|source| source.tie.is_some_and(|def| tied_width(def) != Some(source.words.len()))) {
+    let tied_width = |def: u8| inst.defs().nth(usize::from(def)).map(|def| def.words.len());
+    if inst.uses().any(|source| source.tie.is_some_and(|def| tied_width(def) != Some(source.words.len()))) {
         return Some("a tie between different widths");
     }
     let op = inst.op()?;
     let (defs, uses) =
-        [inst.defs(), inst.uses()].map(|operands| operands.iter().filter(|operand| !operand.hidden).count()).into();
+        [inst.defs(), inst.uses()].map(|operands| operands.filter(|operand| !operand.hidden).count()).into();
     let takes_more = op.format() == gfxc_isa::Format::Mimg;
     if defs != op.destination_count() || uses < op.sources().len() || (uses > op.sources().len() && !takes_more) {
         return Some("the wrong number of operands");
     }
     let is_scalar_op = op.format().is_salu() || op.format() == gfxc_isa::Format::Smem;
-    (is_legal
-        && is_scalar_op
-        && inst.operands.iter().flat_map(|operand| &operand.words).any(|&word| func.is_vector(word)))
-    .then_some("a VGPR in a scalar instruction")
+    (is_legal && is_scalar_op && inst.operands.words().iter().any(|&word| func.is_vector(word)))
+        .then_some("a VGPR in a scalar instruction")
 }

@@ -68,7 +68,7 @@ fn find_webs(func: &Function) -> BTreeMap<Var, Vec<Var>> {
     let mut sets = DisjointSets::default();
     for inst in func.all_insts().filter(|inst| inst.opcode == Opcode::Phi || is_mfma(inst)) {
         let Some(result) = inst.def_vars().next().filter(|&var| is_member[var]) else { continue };
-        let carried = inst.uses().iter().filter(|source| inst.opcode == Opcode::Phi || source.tie.is_some());
+        let carried = inst.uses().filter(|source| inst.opcode == Opcode::Phi || source.tie.is_some());
         for var in carried.flat_map(|source| source.vars()).chain(inst.def_vars()) {
             is_member[var] |= is_constant[var];
             if is_member[var] {

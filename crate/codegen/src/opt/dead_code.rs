@@ -48,7 +48,7 @@ pub fn remove_dead_code(func: &mut Function) {
 
 fn has_effect(inst: &Inst) -> bool {
     let writes_fixed = |word: &Word| matches!(word, Word::Fixed(place) if *place != PhysReg::NULL);
-    inst.flags.contains(Flags::EFFECT) || inst.defs().iter().any(|def| def.words.first().is_some_and(writes_fixed))
+    inst.flags.contains(Flags::EFFECT) || inst.operands.def_words().iter().any(writes_fixed)
 }
 
 /// Every block but the entry has a predecessor earlier in the layout, if it has any.

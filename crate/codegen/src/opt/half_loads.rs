@@ -32,7 +32,7 @@ fn half_forms(inst: &Inst, target: &Target) -> Option<[Op; 2]> {
     let &(whole, halves) = HALF_LOADS.iter().find(|row| Some(row.0) == inst.op())?;
     // From gfx12 on the second would have to wait for memory to answer the first.
     let needs_round_trip = whole.format().is_vmem() && target.generation() >= Generation::Gfx12;
-    let is_plain = inst.mode == ExecMode::Current && inst.operands[0].single().is_some() && !inst.mods.gds;
+    let is_plain = inst.mode == ExecMode::Current && inst.operands.at(0).single().is_some() && !inst.mods.gds;
     (is_plain && !needs_round_trip && halves[0].exists(target)).then_some(halves)
 }
 
@@ -68,7 +68,7 @@ pub fn load_into_halves(func: &mut Function) {
             func.insts[low.id].opcode = Opcode::Real(low.halves[0]);
             func.insts[high.id].opcode = Opcode::Real(high.halves[1]);
             let [first, second] = if low.number < high.number { [low.id, high.id] } else { [high.id, low.id] };
-            let [other_half, both, joined] = [first, second, join].map(|id| func.insts[id].operands[0].words[0]);
+            let [other_half, both, joined] = [first, second, join].map(|id| func.insts[id].result());
             func.insts[second].operands.push(Operand::from(other_half).tied_to(0).hidden());
             both.var().zip(joined.var()).inspect(|&(both, joined)| renamed.union(both, joined));
         }

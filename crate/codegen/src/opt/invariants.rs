@@ -139,11 +139,7 @@ impl Hoister<'_> {
         let results = || inst.def_vars().filter(|&var| self.counts[var] > 0);
         let is_pure = !inst.flags.intersects(Flags::EFFECT | Flags::CONVERGENT) && inst.access.is_none();
         let is_invariant = inst.use_vars().all(|var| self.homes[var] < header);
-        if !is_pure
-            || !is_invariant
-            || !results().all(can_last)
-            || !inst.operands.iter().flat_map(|operand| &operand.words).all(is_free)
-        {
+        if !is_pure || !is_invariant || !results().all(can_last) || !inst.operands.words().iter().all(is_free) {
             return None;
         }
         let count = |vars: &mut dyn Iterator<Item = Var>, bank: Bank| {

@@ -11,7 +11,7 @@ use gfxc_isa::{fits_literal, is_inline};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::mir::{Bank, Function, Inst, InstId, Opcode, Operand, PhysReg, Word, Words};
+use crate::mir::{Bank, Function, Inst, InstId, Opcode, OperandRef, PhysReg, Word, Words, copy_words};
 
 /// A moved value is used again for this many instructions; beyond that a new move is cheaper than its register.
 const REUSE_DISTANCE: usize = 200;
@@ -94,10 +94,10 @@ impl Legalizer<'_> {
                 if let (op::V_MAD_U64_U32 | op::V_MAD_I64_I32, true) =
                     (op, self.func.target.has(Features::MAD_INTRA_FWD_BUG))
                 {
-                    inst.operands[0].early = true;
+                    inst.operands.make_early(0);
                 }
                 if matches!(op, op::V_QSAD_PK_U16_U8 | op::V_MQSAD_PK_U16_U8 | op::V_MQSAD_U32_U8) {
-                    inst.operands[0].early = true;
+                    inst.operands.make_early(0);
                 }
                 match op.format().is_valu() {
                     _ if self.reads_only_vgprs(inst, op) => {}
@@ -106,15 +106,17 @@ impl Legalizer<'_> {
                 }
             }
             Opcode::Call(_) | Opcode::Leave => {
-                for index in usize::from(inst.def_count)..inst.operands.len() {
-                    if !inst.operands[index].hidden && self.bank_of(&inst.operands[index].words) != Some(Bank::Scalar) {
+                for index in inst.def_count()..inst.operands.len() {
+                    if !inst.operands.at(index).hidden
+                        && self.bank_of(inst.operands.at(index).words) != Some(Bank::Scalar)
+                    {
                         self.move_to(inst, index, Bank::Scalar);
                     }
                 }
             }
             Opcode::ReadIndexed | Opcode::WriteIndexed => {
                 for (index, bank) in
-                    (usize::from(inst.def_count)..inst.operands.len()).zip([Bank::Vector, Bank::Scalar, Bank::Vector])
+                    (inst.def_count()..inst.operands.len()).zip([Bank::Vector, Bank::Scalar, Bank::Vector])
                 {
                     self.move_to(inst, index, bank);
                 }
@@ -128,10 +130,9 @@ impl Legalizer<'_> {
     /// Most instructions do, and are legal as they are.
     fn reads_only_vgprs(&self, inst: &Inst, op: Op) -> bool {
         let is_vgpr = |word: &Word| word.var().is_some_and(|var| self.func.vars[var].bank == Bank::Vector);
-        let suits = |(source, info): (&Operand, &OperandInfo)| {
-            info.accepts.contains(Accepts::VGPR) && source.words.iter().all(is_vgpr)
-        };
-        inst.uses().len() == op.sources().len() && inst.uses().iter().zip(op.sources()).all(suits)
+        inst.uses().len() == op.sources().len()
+            && inst.operands.use_words().iter().all(is_vgpr)
+            && op.sources().iter().all(|info| info.accepts.contains(Accepts::VGPR))
     }
 
     /// Before gfx9, every vector addition has a carry out.
@@ -143,8 +144,8 @@ impl Legalizer<'_> {
             _ => return op,
         };
         let carry: Words = (0..2).map(|_| Word::Var(self.func.new_var(Bank::Scalar, inst.origin))).collect();
-        inst.operands.insert(1, carry.into());
-        (inst.opcode, inst.def_count) = (Opcode::Real(with_carry), 2);
+        inst.operands.push_def(carry.into());
+        inst.opcode = Opcode::Real(with_carry);
         with_carry
     }
 
@@ -159,9 +160,12 @@ impl Legalizer<'_> {
     }
 
     fn tied_sources(&mut self, inst: &mut Inst) {
-        for index in usize::from(inst.def_count)..inst.operands.len() {
+        if inst.uses().all(|source| source.tie.is_none()) {
+            return;
+        }
+        for index in inst.def_count()..inst.operands.len() {
             let tied_to =
-                inst.operands[index].tie.and_then(|def| self.func.bank(inst.operands[usize::from(def)].words[0]));
+                inst.operands.at(index).tie.and_then(|def| self.func.bank(inst.operands.at(usize::from(def)).words[0]));
             if let Some(bank) = tied_to {
                 self.move_to(inst, index, bank);
             }
@@ -183,8 +187,8 @@ impl Legalizer<'_> {
         (words.len() == 1 || words.iter().filter(|&&word| word != Word::Undef).all(is_alike)).then_some(bank)
     }
 
-    fn classify(&self, operand: &Operand, info: &OperandInfo, mods: &Modifiers, op: Op, index: usize) -> Source {
-        let (target, words) = (&self.func.target, operand.words.as_slice());
+    fn classify(&self, operand: OperandRef, info: &OperandInfo, mods: &Modifiers, op: Op, index: usize) -> Source {
+        let (target, words) = (&self.func.target, operand.words);
         let ty = if op.is(Traits::MIX) && mods.op_sel_hi >> index & 1 == 0 { Type::F32 } else { info.ty };
         if words.is_empty() || matches!(ty, Type::Imm16 | Type::Label) {
             return Source::Free;
@@ -222,9 +226,9 @@ impl Legalizer<'_> {
 
     /// The spelt sources: each one's index among the operands, its description and what it is.
     fn sources(&self, inst: &Inst, op: Op) -> SmallVec<[(usize, &'static OperandInfo, Source); 4]> {
-        let (infos, first) = (op.sources(), usize::from(inst.def_count));
-        let spelt = inst.uses().iter().enumerate().filter(|(_, operand)| !operand.hidden);
-        let describe = |(at, operand): (usize, &Operand)| {
+        let (infos, first) = (op.sources(), inst.def_count());
+        let spelt = inst.uses().enumerate().filter(|(_, operand)| !operand.hidden);
+        let describe = |(at, operand): (usize, OperandRef)| {
             let info = &infos[at.min(infos.len() - 1)];
             (first + at, info, self.classify(operand, info, &inst.mods, op, at))
         };
@@ -236,16 +240,16 @@ impl Legalizer<'_> {
     fn other_sources(&mut self, inst: &mut Inst, op: Op) {
         let mut literal = None;
         for (index, info, source) in self.sources(inst, op) {
-            let words = &inst.operands[index].words;
+            let words = inst.operands.at(index).words;
             let needs_register = info.role == Role::Offset && self.func.target.has(Features::RESTRICTED_SOFFSET);
             let is_fine = match source {
                 _ if needs_register && constant_bits(words) == Some(0) => {
-                    inst.operands[index] = Word::Fixed(PhysReg::NULL).into();
+                    inst.operands.set_words(index, &[Word::Fixed(PhysReg::NULL)]);
                     true
                 }
                 Source::Free => !needs_register || words.is_empty(),
                 Source::Literal | Source::WideLiteral => {
-                    op.format().is_salu() && literal.get_or_insert_with(|| words.clone()) == words
+                    op.format().is_salu() && literal.get_or_insert_with(|| copy_words(words)).as_slice() == words
                 }
                 Source::Registers(Bank::Scalar) => info.accepts.contains(Accepts::SGPR),
                 Source::Registers(bank) => bank == Bank::Vector && info.accepts.contains(Accepts::VGPR),
@@ -273,7 +277,7 @@ impl Legalizer<'_> {
         let takes_scalars = (inst.form == Form::Plain && !has_split_table)
             || (inst.form == Form::Sdwa && target.has(Features::SDWA_SCALAR));
         let is_short = op.has_e32(&target)
-            && inst.mods == Modifiers::default()
+            && inst.mods.are_plain()
             && op.operands().iter().all(|info| info.ty != Type::LaneMask)
             && sources.iter().skip(1).all(|&(.., source)| source != Source::Free);
         let mut literal = None;
@@ -281,7 +285,7 @@ impl Legalizer<'_> {
         // Sources with no choice take the bus first, then those that have no copy in a VGPR yet.
         let has_copy = |index: usize| {
             self.moved.contains_key(&(
-                inst.operands[index].words.first().copied().unwrap_or(Word::Undef),
+                inst.operands.at(index).words.first().copied().unwrap_or(Word::Undef),
                 Bank::Vector,
                 0,
             ))
@@ -290,25 +294,27 @@ impl Legalizer<'_> {
             source != Source::Registers(Bank::Vector) || !info.accepts.contains(Accepts::VGPR)
         });
         let others_are_vgprs = sources.len() == 1;
-        sources.sort_shared_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
+        if !others_are_vgprs {
+            sources.sort_shared_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
+        }
         for (index, info, source) in sources {
-            let words = &inst.operands[index].words;
-            let key = match (source, info.ty, words.as_slice()) {
+            let words = inst.operands.at(index).words;
+            let key = match (source, info.ty, words) {
                 (_, _, []) => continue,
                 (Source::Literal, Type::F64, _) => words[1],
                 (Source::Registers(_), _, [_, _, ..]) => Word::Symbol(!(index as u32)),
                 _ => words[0],
             };
-            let repeats = inst.operands[..index].iter().skip(inst.def_count.into()).any(|other| other.words == *words);
+            let repeats = || inst.uses().take(index - inst.def_count()).any(|other| other.words == words);
             let is_writelane_m0 = op == op::V_WRITELANE_B32 && key == Word::Fixed(PhysReg::M0);
             let takes_vgpr = info.accepts.contains(Accepts::VGPR);
             let on_bus = bus.contains(&key)
                 || is_writelane_m0
-                || (repeats && source == Source::Registers(Bank::Scalar) && words.len() > 1 && !bus.is_empty());
+                || (source == Source::Registers(Bank::Scalar) && words.len() > 1 && !bus.is_empty() && repeats());
             // On gfx12.5 a packed `float` instruction takes an SGPR's low dword for both halves.
             let needs_high_dword = info.ty == Type::PackedF32
                 && target.has(Features::GFX1250_INSTS)
-                && (inst.mods.op_sel | inst.mods.op_sel_hi) >> (index - usize::from(inst.def_count)) & 1 != 0;
+                && (inst.mods.op_sel | inst.mods.op_sel_hi) >> (index - inst.def_count()) & 1 != 0;
             let may_be_scalar = !takes_vgpr
                 || (takes_scalars
                     && !needs_high_dword
@@ -328,7 +334,7 @@ impl Legalizer<'_> {
                 Source::WideLiteral if may_be_scalar && is_short && info.role == Role::Src0 && others_are_vgprs => {}
                 _ if !takes_vgpr || (may_be_scalar && is_uniform && !on_bus && self.prefers_sgpr(words)) => {
                     self.move_to(inst, index, Bank::Scalar);
-                    bus.push(inst.operands[index].words[0]);
+                    bus.push(inst.operands.at(index).words[0]);
                     continue;
                 }
                 _ => {
@@ -347,14 +353,17 @@ impl Legalizer<'_> {
 
     /// The short encodings take anything but a VGPR only as their first source.
     fn put_vgpr_second(&mut self, inst: &mut Inst) {
-        let is_vgpr = |operand: &Operand| operand.words.first().is_some_and(|&word| self.func.is_vector(word));
-        let [first, second, ..] = inst.uses() else { return };
-        let target = &self.func.target;
+        let is_vgpr = |operand: OperandRef| operand.words.first().is_some_and(|&word| self.func.is_vector(word));
+        let (target, mut uses) = (&self.func.target, inst.uses());
+        let Some((first, second)) = uses.next().zip(uses.next()) else { return };
+        if !is_vgpr(first) || is_vgpr(second) || inst.form != Form::Plain {
+            return;
+        }
         let reversed = inst
             .op()
             .and_then(Op::reversed)
             .filter(|op| op.has_e32(target) || *op == op::V_FMA_F32 || *op == op::V_MAD_F32);
-        if let Some(op) = reversed.filter(|_| is_vgpr(first) && !is_vgpr(second) && inst.form == Form::Plain) {
+        if let Some(op) = reversed {
             inst.commute(op);
         }
     }
@@ -369,7 +378,7 @@ impl Legalizer<'_> {
         let target = &self.func.target;
         let is_literal = |at| inst.source(at).constant().is_some_and(|bits| !is_inline(bits.into(), Type::F32, target));
         let is_vgpr = |at| self.func.bank(inst.source(at)) == Some(Bank::Vector);
-        if !adding.exists(target) || inst.mods != Modifiers::default() || !is_vgpr(1) {
+        if !adding.exists(target) || !inst.mods.are_plain() || !is_vgpr(1) {
             return;
         }
         // Of two literals one has to move anyway, and the addend's register can often be shared.
@@ -382,8 +391,8 @@ impl Legalizer<'_> {
     }
 
     fn move_to(&mut self, inst: &mut Inst, index: usize, bank: Bank) {
-        let is_tied = inst.operands[index].tie.is_some();
-        let words = std::mem::take(&mut inst.operands[index].words);
+        let is_tied = inst.operands.at(index).tie.is_some();
+        let words = copy_words(inst.operands.at(index).words);
         let is_undefined = words.iter().all(|&word| word == Word::Undef);
         let moved = |(at, &word): (usize, &Word)| {
             let is_there = word.var().is_some() && self.func.bank(word) == Some(bank);
@@ -394,7 +403,8 @@ impl Legalizer<'_> {
             let repeats = words[..at].iter().filter(|&&earlier| earlier == word).count();
             self.moved_word(inst, (word, bank, repeats as u8), !is_tied)
         };
-        inst.operands[index].words = words.iter().enumerate().map(moved).collect();
+        let moved: Words = words.iter().enumerate().map(moved).collect();
+        inst.operands.set_words(index, &moved);
     }
 
     fn moved_word(&mut self, user: &Inst, key: Move, may_share: bool) -> Word {

@@ -3,7 +3,7 @@
 use gfxc_isa::{Modifiers, Op, op};
 use rustc_hash::FxHashMap;
 
-use crate::mir::{Bank, Flags, Function, Inst, InstId, Memories, Opcode, Word, operands};
+use crate::mir::{Bank, Flags, Function, Inst, InstId, Memories, Opcode, OperandRef, Word, operands};
 
 /// How many instructions an access may move past.
 const WINDOW: usize = 48;
@@ -48,13 +48,13 @@ fn is_single(inst: &Inst) -> bool {
 fn may_pass(access: &Inst, other: &Inst) -> bool {
     let Some(theirs) = &other.access else { return !other.flags.contains(Flags::EFFECT) && !other.writes_exec() };
     let is_apart = || {
-        let has_plain_offset = is_single(other) && other.uses()[0] == access.uses()[0];
-        let data = access.uses().get(1).filter(|_| other.op() == access.op());
+        let has_plain_offset = is_single(other) && other.uses().at(0) == access.uses().at(0);
+        let data = access.uses().nth(1).filter(|_| other.op() == access.op());
         let widest = 4 * data.map_or(2, |data| data.words.len() as u32);
         has_plain_offset && access.mods.offset.abs_diff(other.mods.offset) >= widest
     };
     !theirs.ordered
-        && (!theirs.memories.contains(Memories::LDS) || (!theirs.writes && access.def_count == 1) || is_apart())
+        && (!theirs.memories.contains(Memories::LDS) || (!theirs.writes && access.def_count() == 1) || is_apart())
 }
 
 pub fn pair_lds_accesses(func: &mut Function) {
@@ -79,7 +79,7 @@ pub fn pair_lds_accesses(func: &mut Function) {
             let address = *bases.entry((address, fit.base)).or_insert_with(|| rebased(func, id, fit.base, &mut out));
             let both = join(&func.insts[id], &func.insts[partner], address, &fit);
             // A read happens where the first was, and a write where the second was.
-            if both.def_count == 1 {
+            if both.def_count() == 1 {
                 (func.insts[id], rest[at + 1 + distance]) = (both, None);
                 out.push(id);
             } else {
@@ -99,17 +99,17 @@ fn find_partner(func: &Function, id: InstId, following: &[Option<InstId>]) -> Op
         let other = &func.insts[other_id];
         if is_single(other)
             && other.opcode == first.opcode
-            && other.uses()[0] == first.uses()[0]
+            && other.uses().at(0) == first.uses().at(0)
             && let Some(fit) = fit(first.op()?, first.mods.offset, other.mods.offset)
         {
             return Some((distance, other_id, fit));
         }
         // The second read is not known yet, so it may pass no write at all.
-        let blocks_reads = first.def_count == 1
+        let blocks_reads = first.def_count() == 1
             && other.access.as_ref().is_some_and(|access| access.writes && access.memories.contains(Memories::LDS));
         if blocks_reads
             || !may_pass(first, other)
-            || other.defs().iter().any(|def| matches!(def.words.first(), Some(Word::Fixed(_))))
+            || other.operands.def_words().iter().any(|word| matches!(word, Word::Fixed(_)))
         {
             return None;
         }
@@ -133,17 +133,20 @@ fn rebased(func: &mut Function, access: InstId, base: i32, out: &mut Vec<InstId>
 
 fn join(first: &Inst, second: &Inst, address: Word, fit: &Fit) -> Inst {
     // The lower address goes to the lower registers, where a user of both is likely to want it.
-    let is_reversed = first.def_count == 1 && fit.offsets[0] > fit.offsets[1];
+    let is_reversed = first.def_count() == 1 && fit.offsets[0] > fit.offsets[1];
     let [low, high] = if is_reversed { [fit.offsets[1], fit.offsets[0]] } else { fit.offsets };
     let mut both = first.clone();
     both.opcode = Opcode::Real(fit.op);
-    both.mods = Modifiers { offset: low, offset1: high as u8, ..Modifiers::default() };
-    both.uses_mut()[0] = address.into();
-    if both.def_count == 1 {
-        let at = if is_reversed { 0 } else { first.operands[0].words.len() };
-        both.operands[0].words.insert_from_slice(at, &second.operands[0].words);
+    both.mods = Modifiers { offset: low, offset1: high as u8, ..Modifiers::default() }.into();
+    both.operands.use_words_mut()[0] = address;
+    if both.def_count() == 1 {
+        let in_order = if is_reversed { [second, first] } else { [first, second] };
+        both.operands.set_words(0, &in_order.map(|inst| inst.operands.def_words()).concat());
     } else {
-        both.operands.insert(2, second.operands[1].clone());
+        let uses = [both.source_operand(0), both.source_operand(1), second.source_operand(1)];
+        let hidden = first.uses().skip(2).map(OperandRef::owned);
+        both.operands = Inst::real(fit.op, &[], &uses).operands;
+        both.operands.extend(hidden);
     }
     if let (Some(ours), Some(theirs)) = (&mut both.access, &second.access) {
         ours.allocation = ours.allocation.filter(|_| ours.allocation == theirs.allocation);

@@ -1,9 +1,9 @@
 //! Pairs independent vector instructions into VOPD, on gfx11 and later in wave32.
 
-use gfxc_isa::{Features, Form, Reg, Target, Timing, Traits, vopd};
+use gfxc_isa::{Features, Form, Inst, Reg, Target, Timing, Traits, vopd};
 use smallvec::SmallVec;
 
-use super::{Code, Line, Role};
+use super::{Code, Line, Role, overlap};
 use crate::target::register::{Bank, file_size};
 
 /// How far ahead a partner is looked for.
@@ -15,28 +15,57 @@ pub fn pair(code: &mut Code, target: &Target) {
     if !target.has(Features::VOPD) || !target.is_wave32() {
         return;
     }
-    let mut clock = Clock::new(target);
+    let (mut clock, mut footprints) = (Clock::new(target), Vec::new());
     for lines in &mut code.blocks {
-        let mut candidates = lines.iter().enumerate().filter(|(_, line)| is_candidate(line, target));
-        let Some((last, _)) = candidates.next_back() else { continue };
-        let mut is_taken = vec![false; lines.len()];
+        let Some(last) = lines.iter().rposition(|line| is_candidate(line, target)) else { continue };
+        footprints.clear();
+        footprints.extend(lines[..=last].iter().map(|line| Footprint::of(line, target)));
         clock.now = clock.all_done;
+        let mut has_pair = false;
         for index in 0..last {
-            if is_taken[index] {
+            if footprints[index].is_taken {
                 continue;
             }
-            clock.await_sources(&lines[index]);
-            if is_candidate(&lines[index], target)
-                && let Some((partner, both)) = find_partner(&lines[index..=last], &is_taken[index..], &clock, target)
+            clock.now = clock.now.max(clock.ready_at(&footprints[index].reads));
+            if footprints[index].is_candidate
+                && let Some((partner, both)) = find_partner(&lines[index..], &footprints[index..], &clock, target)
             {
                 lines[index].inst = both;
                 lines[index].second_origin = lines[index + partner].origin.into();
-                is_taken[index + partner] = true;
+                (footprints[index + partner].is_taken, has_pair) = (true, true);
             }
             clock.issue(&lines[index], target);
         }
-        let mut is_taken = is_taken.into_iter();
-        lines.retain(|_| is_taken.next() == Some(false));
+        if has_pair {
+            let mut footprints = footprints.iter();
+            lines.retain(|_| footprints.next().is_none_or(|footprint| !footprint.is_taken));
+        }
+    }
+}
+
+/// What the search asks of a line, again and again.
+struct Footprint {
+    reads: SmallVec<[Reg; 6]>,
+    writes: SmallVec<[Reg; 2]>,
+    is_candidate: bool,
+    /// Modes, exec and explicit waits apply to whatever follows them.
+    is_barrier: bool,
+    /// It has joined an earlier line.
+    is_taken: bool,
+}
+
+impl Footprint {
+    fn of(line: &Line, target: &Target) -> Footprint {
+        let (op, mut writes) = (line.inst.op, SmallVec::<[Reg; 2]>::new());
+        line.writes().for_each(|reg| writes.push(reg));
+        let is_barrier = !matches!(line.role, Role::Plain)
+            || (op.format().is_salu() && writes.is_empty() && !op.is(Traits::WRITES_SCC))
+            || overlap(&writes, &[Reg::EXEC]);
+        Footprint { reads: line.reads(), writes, is_candidate: is_candidate(line, target), is_barrier, is_taken: false }
+    }
+
+    fn is_independent_of(&self, earlier: &Footprint) -> bool {
+        !overlap(&self.reads, &earlier.writes) && !overlap(&self.writes, &earlier.writes)
     }
 }
 
@@ -54,23 +83,17 @@ impl Clock {
     }
 
     fn ready_at(&self, registers: &[Reg]) -> u32 {
-        let times =
-            |reg: &Reg| self.ready[usize::from(reg.is_vector())].iter().skip(reg.index.into()).take(reg.count.into());
-        registers.iter().flat_map(times).copied().max().unwrap_or(0)
-    }
-
-    fn await_sources(&mut self, line: &Line) {
-        self.now = self.now.max(self.ready_at(&line.reads()));
+        let times = |reg: &Reg| {
+            self.ready[usize::from(reg.is_vector())].get(reg.index.into()..reg.end().into()).unwrap_or_default()
+        };
+        registers.iter().fold(0, |latest, reg| times(reg).iter().fold(latest, |latest, &time| latest.max(time)))
     }
 
     fn issue(&mut self, line: &Line, target: &Target) {
         let done = self.now + u32::from(Timing::of(line.inst.op, &line.inst.mods, target).latency);
         for reg in line.writes() {
-            self.ready[usize::from(reg.is_vector())]
-                .iter_mut()
-                .skip(reg.index.into())
-                .take(reg.count.into())
-                .for_each(|time| *time = done);
+            let times = self.ready[usize::from(reg.is_vector())].get_mut(reg.index.into()..reg.end().into());
+            times.unwrap_or_default().fill(done);
         }
         self.now += 1;
         self.all_done = self.all_done.max(done);
@@ -83,33 +106,23 @@ fn is_candidate(line: &Line, target: &Target) -> bool {
 }
 
 /// A later instruction that can move up beside the first, and the two together.
-fn find_partner(lines: &[Line], is_taken: &[bool], clock: &Clock, target: &Target) -> Option<(usize, gfxc_isa::Inst)> {
-    let mut written: SmallVec<[Reg; 16]> = lines[0].writes().collect();
-    let mut read: SmallVec<[Reg; 32]> = SmallVec::new();
-    let touches = |set: &[Reg], register: Reg| set.iter().any(|other| other.overlaps(register));
-    for (distance, line) in lines.iter().enumerate().skip(1).filter(|&(at, _)| !is_taken[at]).take(WINDOW) {
-        let reads = line.reads();
-        let is_independent = || {
-            !reads.iter().any(|&source| touches(&written, source))
-                && !line.writes().any(|result| touches(&written, result) || touches(&read, result))
-        };
-        if is_candidate(line, target)
-            && is_independent()
-            && clock.ready_at(&reads) <= clock.now + TOLERATED_STALL
-            && let Some(both) = vopd::pair(&lines[0].inst, &line.inst, target)
+fn find_partner(lines: &[Line], footprints: &[Footprint], clock: &Clock, target: &Target) -> Option<(usize, Inst)> {
+    let untaken = || footprints.iter().enumerate().skip(1).filter(|(_, footprint)| !footprint.is_taken);
+    for (passed, (distance, own)) in untaken().take(WINDOW).enumerate() {
+        // Both halves read before either writes, so it may overwrite a source of the first.
+        let may_pass =
+            |(_, other): (usize, &Footprint)| own.is_independent_of(other) && !overlap(&own.writes, &other.reads);
+        if own.is_candidate
+            && own.is_independent_of(&footprints[0])
+            && clock.ready_at(&own.reads) <= clock.now + TOLERATED_STALL
+            && untaken().take(passed).all(may_pass)
+            && let Some(both) = vopd::pair(&lines[0].inst, &lines[distance].inst, target)
         {
             return Some((distance, both));
         }
-        // Modes, exec and explicit waits apply to whatever follows them.
-        let is_barrier = line.role != Role::Plain
-            || (line.inst.op.format().is_salu()
-                && line.writes().next().is_none()
-                && !line.inst.op.is(Traits::WRITES_SCC));
-        if is_barrier || line.writes().any(|result| result.overlaps(Reg::EXEC)) {
+        if own.is_barrier {
             return None;
         }
-        line.writes().for_each(|result| written.push(result));
-        reads.iter().for_each(|&source| read.push(source));
     }
     None
 }

@@ -43,6 +43,9 @@ impl Filler {
 ///
 /// The lines move within their own memory, since fresh memory costs more than moving them does.
 pub fn insert(lines: &mut Vec<Line>, fillers: &[(usize, Filler)]) {
+    if fillers.is_empty() {
+        return;
+    }
     let mut unmoved = lines.len();
     lines.reserve_exact(fillers.len());
     lines.resize_with(unmoved + fillers.len(), || Line::new(op::S_NOP, &[], Reason::Hazard, None));

@@ -5,7 +5,7 @@ use gfxc_isa::{Features, Operand, Reg, Reloc, op};
 
 use super::frame::{FrameCode, set_up_scratch};
 use super::{Code, Demand, Line, Out, Reach, Role, imm};
-use crate::mir::{self, Bank, Block, Function, Inst, Opcode, PhysReg, Reason, Relocation, Word};
+use crate::mir::{self, Bank, Block, Function, Inst, Opcode, OperandRef, PhysReg, Reason, Relocation, Word};
 use crate::opt::constant_bits;
 use crate::target::Context;
 
@@ -32,7 +32,9 @@ pub fn lower(
     set_up_scratch(cx, entry, &func.frame, &mut lowerer.out);
     frame.prologue(&mut lowerer.out);
     for &block in &func.order {
-        lowerer.out.lines.reserve(func.blocks[block].insts.len());
+        // Waits and hints are still to come, and lines are too large to move for them.
+        let count = func.blocks[block].insts.len();
+        lowerer.out.lines.reserve_exact(count + count / 4 + 1);
         for inst in func.insts_of(block) {
             lowerer.instruction(inst).ok_or(inst.origin)?;
         }
@@ -51,8 +53,8 @@ impl Lowerer<'_> {
         }
     }
 
-    fn operand(&mut self, operand: &mir::Operand) -> Operand {
-        let words = operand.words.as_slice();
+    fn operand(&mut self, operand: OperandRef) -> Operand {
+        let words = operand.words;
         if let Some((offset, place)) =
             words.iter().enumerate().find_map(|(offset, &word)| Some((offset, self.place(word)?)))
         {
@@ -71,8 +73,11 @@ impl Lowerer<'_> {
 
     /// The registers of an instruction's hidden sources.
     fn implicit_reads(&self, inst: &Inst) -> Box<[Reg]> {
+        if inst.uses().all(|source| !source.hidden) {
+            return Box::default();
+        }
         let mut reads = Vec::new();
-        for hidden in inst.uses().iter().filter(|source| source.hidden && source.tie.is_none()) {
+        for hidden in inst.uses().filter(|source| source.hidden && source.tie.is_none()) {
             reads.extend(hidden.words.iter().filter_map(|&word| self.place(word)).map(|place| place.register(1)));
         }
         reads.into()
@@ -82,14 +87,12 @@ impl Lowerer<'_> {
         (self.out.reason, self.out.origin) = (inst.reason, inst.origin);
         match inst.opcode {
             Opcode::Real(op) => {
-                let operands = inst
-                    .operands
-                    .iter()
-                    .filter(|operand| !operand.hidden)
-                    .map(|operand| self.operand(operand))
-                    .collect();
+                let mut operands = gfxc_isa::Operands::new();
+                for operand in inst.operands.iter().filter(|operand| !operand.hidden) {
+                    operands.push(self.operand(operand));
+                }
                 self.out.lines.push(Line {
-                    inst: gfxc_isa::Inst { op, form: inst.form, operands, mods: inst.mods },
+                    inst: gfxc_isa::Inst { op, form: inst.form, operands, mods: *inst.mods },
                     role: Role::Plain,
                     implicit: self.implicit_reads(inst),
                     reason: inst.reason,
@@ -107,7 +110,7 @@ impl Lowerer<'_> {
             Opcode::Address => self.address(inst),
             Opcode::ReadIndexed | Opcode::WriteIndexed => self.indexed(inst),
             Opcode::Call(_) => {
-                let target = self.operand(&inst.uses()[0]);
+                let target = self.operand(inst.uses().at(0));
                 self.out.emit(op::S_SWAPPC_B64, &[PhysReg::RETURN_ADDRESS.register(2).into(), target]);
                 self.out.last().role = Role::Call;
             }
@@ -152,11 +155,11 @@ impl Lowerer<'_> {
     }
 
     fn copy(&mut self, inst: &Inst) {
-        let (Some(to), from) = (self.place(inst.operands[0].words[0]), self.place(inst.source(0))) else { return };
+        let (Some(to), from) = (self.place(inst.result()), self.place(inst.source(0))) else { return };
         if from == Some(to) {
             return;
         }
-        let (destination, source, frame) = (to.register(1).into(), self.operand(&inst.operands[1]), self.frame);
+        let (destination, source, frame) = (to.register(1).into(), self.operand(inst.operands.at(1)), self.frame);
         let slot = |place: PhysReg| frame.layout.spill_slots[usize::from(place.index)];
         match (to.bank, from.map(|from| (from.bank, from))) {
             (Bank::Lane, _) => frame.write_lane(&mut self.out, to.index.into(), source),
@@ -185,9 +188,9 @@ impl Lowerer<'_> {
         const INDEXES_DESTINATION: u32 = 8;
         let is_write = inst.opcode == Opcode::WriteIndexed;
         let (tuple, single) =
-            if is_write { (&inst.operands[0], &inst.uses()[2]) } else { (&inst.uses()[0], &inst.operands[0]) };
+            if is_write { (inst.operands.at(0), inst.uses().at(2)) } else { (inst.uses().at(0), inst.operands.at(0)) };
         let (Operand::Reg(tuple), single, index) =
-            (self.operand(tuple), self.operand(single), self.operand(&inst.uses()[1]))
+            (self.operand(tuple), self.operand(single), self.operand(inst.uses().at(1)))
         else {
             return;
         };
@@ -212,7 +215,7 @@ impl Lowerer<'_> {
 
     /// The addends depend on what hazards put between these, so they are filled in when the text is written.
     fn address(&mut self, inst: &Inst) {
-        let (Operand::Reg(pair), Word::Symbol(index)) = (self.operand(&inst.operands[0]), inst.source(0)) else {
+        let (Operand::Reg(pair), Word::Symbol(index)) = (self.operand(inst.operands.at(0)), inst.source(0)) else {
             return;
         };
         let (symbol, low, high) = (&self.func.symbols[index as usize], pair.part(0, 1).into(), pair.part(1, 1).into());
@@ -239,9 +242,9 @@ impl Lowerer<'_> {
         self.out.reason = Reason::Frame;
         self.frame.epilogue(&mut self.out);
         self.out.reason = inst.reason;
-        let (address, target) = (self.operand(&inst.uses()[0]), &self.func.target);
+        let (address, target) = (self.operand(inst.uses().at(0)), &self.func.target);
         let exec = Reg::exec(target).into();
-        match inst.uses().iter().skip(2).map(|operand| self.operand(operand)).collect::<Vec<_>>()[..] {
+        match inst.uses().skip(2).map(|operand| self.operand(operand)).collect::<Vec<_>>()[..] {
             [mask] => self.out.emit(if target.is_wave32() { op::S_MOV_B32 } else { op::S_MOV_B64 }, &[exec, mask]),
             [mask, vgprs, fallback_mask, fallback] => {
                 // Nothing may still be on its way to a register that is given back.
@@ -275,7 +278,7 @@ impl Lowerer<'_> {
                 ("", "comment") => text.push(';'),
                 _ => {
                     let index: usize = number.parse().ok()?;
-                    self.write_operand(*operands.get(index)?, inst.operands[index].words.len(), modifier, &mut text);
+                    self.write_operand(*operands.get(index)?, inst.operands.at(index).words.len(), modifier, &mut text);
                 }
             }
         }

@@ -32,6 +32,10 @@ pub fn imm(bits: u32) -> Operand {
     Operand::Imm(bits.into())
 }
 
+fn overlap(a: &[Reg], b: &[Reg]) -> bool {
+    a.iter().any(|a| b.iter().any(|b| a.overlaps(*b)))
+}
+
 /// An index into `Code::symbols`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Text(u32);
@@ -173,15 +177,26 @@ impl Line {
         matches!(self.inst.op, op::S_BRANCH | op::S_ENDPGM | op::S_SETPC_B64) || self.role == Role::ReturnToEpilog
     }
 
-    pub fn writes(&self) -> impl Iterator<Item = Reg> + '_ {
-        let inst = &self.inst;
+    #[inline]
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + use<> {
+        let (written, count) = self.written();
+        written.into_iter().take(count)
+    }
+
+    fn written(&self) -> ([Reg; 4], usize) {
+        let (inst, mut written, mut count) = (&self.inst, [Reg::EXEC; 4], 0);
+        if let (Role::IndexedWrite, Some(&tuple)) = (&self.role, self.implicit.first()) {
+            (written[0], count) = (tuple, 1);
+        }
         // A swap writes its source too.
-        let count = inst.destination_count()
-            + usize::from(matches!(inst.op, op::V_SWAP_B32 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32));
-        let named =
-            inst.operands.iter().take(count).filter_map(|operand| operand.reg()).filter(|&reg| reg != Reg::NULL);
-        let indexed = self.implicit.first().copied().filter(|_| self.role == Role::IndexedWrite);
-        indexed.into_iter().chain(named).chain(inst.op.is(Traits::WRITES_EXEC).then_some(Reg::EXEC))
+        let is_swap = matches!(inst.op, op::V_SWAP_B32 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32);
+        for operand in inst.operands.iter().take(inst.destination_count() + usize::from(is_swap)) {
+            if let Some(reg) = operand.reg().filter(|&reg| reg != Reg::NULL) {
+                (written[count], count) = (reg, count + 1);
+            }
+        }
+        // The first that is left over is exec.
+        (written, count + usize::from(inst.op.is(Traits::WRITES_EXEC)))
     }
 
     /// All but the exec mask, which every vector instruction reads.

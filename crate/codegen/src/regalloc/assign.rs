@@ -6,14 +6,13 @@ use std::cmp::Reverse;
 use cranelift_entity::EntityRef;
 use gfxc_ir::SharedSort;
 use gfxc_isa::{Features, Traits, op};
-use smallvec::SmallVec;
 
 use super::coalesce::{Group, Groups};
 use super::matrix::RegisterMatrix;
 use super::slots::Slots;
 use super::split::{Boundaries, Cut, take_in_pieces};
 use crate::analysis::liveness::{Liveness, MIDDLE, POINTS};
-use crate::mir::{Bank, Function, Inst, Opcode, Operand, PhysReg, RegisterSet, Var, Word};
+use crate::mir::{Bank, Buckets, Function, Inst, Opcode, OperandRef, PhysReg, RegisterSet, Var, Word};
 use crate::target::Budget;
 use crate::target::register::{NAMEABLE, file_size};
 
@@ -50,7 +49,7 @@ pub struct Assigner<'a> {
     /// The first register of each group, or of its first piece.
     bases: Vec<Option<u16>>,
     /// For each group, its variables that would like another's register, each with that other.
-    hints: Vec<SmallVec<[(Var, Var); 2]>>,
+    hints: Buckets<(Var, Var)>,
     is_mask: Vec<bool>,
     is_low: Vec<bool>,
     queues: [Vec<Turn>; Bank::COUNT],
@@ -64,15 +63,14 @@ pub struct Assigner<'a> {
 impl<'a> Assigner<'a> {
     pub fn new(func: &'a Function, live: &'a Liveness, groups: &'a Groups) -> Self {
         let (count, group_of) = (groups.groups.len(), |var: Var| groups.membership[var.index()].group as usize);
-        let (mut hints, mut is_mask) = (vec![SmallVec::new(); count], vec![false; count]);
+        let (mut hints, mut is_mask) = (Vec::new(), vec![false; count]);
         let (mut is_low, has_high_vgprs) = (vec![false; count], func.target.has(Features::VGPR_MSB));
-        for inst in func.all_insts() {
+        for inst in live.numbered.iter().map(|&(id, _)| &func.insts[id]) {
             if has_high_vgprs {
-                low_operands(inst).iter().flat_map(Operand::vars).for_each(|var| is_low[group_of(var)] = true);
+                low_operands(inst).flat_map(OperandRef::vars).for_each(|var| is_low[group_of(var)] = true);
             }
             if let Some((a, b)) = preferred_pair(inst) {
-                hints[group_of(a)].push((a, b));
-                hints[group_of(b)].push((b, a));
+                hints.extend([(group_of(a) as u32, (a, b)), (group_of(b) as u32, (b, a))]);
             }
             if let Some(var) = lane_mask_result(func, inst) {
                 is_mask[group_of(var)] = true;
@@ -84,7 +82,7 @@ impl<'a> Assigner<'a> {
             live,
             groups,
             bases: vec![None; count],
-            hints,
+            hints: Buckets::new(count, &hints),
             is_mask,
             is_low,
             queues,
@@ -152,7 +150,7 @@ impl<'a> Assigner<'a> {
             let group = &self.groups.groups[turn.group as usize];
             let (width, registers) = (group.slots.len(), |base| PhysReg { bank, index: base }.run(group.slots.len()));
             let limit = if self.is_low[turn.group as usize] { limit.min(NAMEABLE) } else { limit };
-            if !group.whole_wave {
+            if !group.whole_wave && !whole_wave.is_empty() {
                 // Inactive lanes keep ordinary values that the lanes' graph does not show as live.
                 whole_wave.drain(..).for_each(|register| matrix.take(register.into(), 0, self.live.points()));
             }
@@ -160,7 +158,9 @@ impl<'a> Assigner<'a> {
                 self.bases[turn.group as usize] = Some(base);
                 for (place, range) in registers(base).zip(&group.slots) {
                     used.insert(place);
-                    whole_wave.extend(group.whole_wave.then_some(place.index));
+                    if group.whole_wave {
+                        whole_wave.push(place.index);
+                    }
                     range.iter().for_each(|segment| matrix.take(place.index.into(), segment.start, segment.end));
                 }
                 continue;
@@ -197,12 +197,12 @@ impl<'a> Assigner<'a> {
 
     /// A group that is never live has none.
     fn turn(&self, index: usize, group: &Group) -> Option<Turn> {
-        let (start, _) = group.hull()?;
+        let start = group.birth()?;
         let constraint = match self.pinned(group) {
             Some(_) => Constraint::Pinned,
             None if group.whole_wave => Constraint::WholeWave,
             None if self.is_low[index] => Constraint::Low,
-            None if self.hints[index].iter().any(|&(_, other)| self.func.vars[other].pinned.is_some()) => {
+            None if self.hints.of(index).iter().any(|&(_, other)| self.func.vars[other].pinned.is_some()) => {
                 Constraint::CopiedToOrFromPinned
             }
             None => Constraint::None,
@@ -254,7 +254,7 @@ impl<'a> Assigner<'a> {
         let touches =
             |set: &RegisterSet, base: u16| PhysReg { bank, index: base }.run(width).any(|at| set.contains(at));
 
-        let mut hinted = self.hints[index].iter().take(8).filter_map(|&(var, other)| {
+        let mut hinted = self.hints.of(index).iter().take(8).filter_map(|&(var, other)| {
             let wanted = self.place(other).filter(|place| place.bank == bank)?;
             wanted.index.checked_sub(self.groups.membership[var.index()].slot as u16)
         });
@@ -293,23 +293,24 @@ impl<'a> Assigner<'a> {
 /// A copy vanishes, and a multiply-add has a shorter form, when two of its registers are the same.
 fn preferred_pair(inst: &Inst) -> Option<(Var, Var)> {
     let (a, b): (Word, Word) = match inst.op() {
-        Some(op::V_FMA_F32 | op::V_MAD_F32 | op::V_FMA_F64) => (inst.operands[0].words[0], inst.source(2)),
+        Some(op::V_FMA_F32 | op::V_MAD_F32 | op::V_FMA_F64) => (inst.result(), inst.source(2)),
         _ => inst.as_copy()?,
     };
     Some((a.var()?, b.var()?))
 }
 
 /// The operands that only the first 256 VGPRs can be: those of inline assembly, and a matrix instruction's scales.
-fn low_operands(inst: &Inst) -> &[Operand] {
-    match inst.opcode {
-        Opcode::InlineAsm(_) => &inst.operands,
-        Opcode::Real(op) if op.is(Traits::WMMA) && op.sources().len() == 5 => &inst.uses()[3..5],
-        _ => &[],
-    }
+fn low_operands(inst: &Inst) -> impl Iterator<Item = OperandRef<'_>> {
+    let (first, count) = match inst.opcode {
+        Opcode::InlineAsm(_) => (0, inst.operands.len()),
+        Opcode::Real(op) if op.is(Traits::WMMA) && op.sources().len() == 5 => (inst.def_count() + 3, 2),
+        _ => (0, 0),
+    };
+    inst.operands.iter().skip(first).take(count)
 }
 
 /// The lane mask that a vector instruction yields.
 fn lane_mask_result(func: &Function, inst: &Inst) -> Option<Var> {
     inst.op().filter(|&op| op.format().is_valu() && op != op::V_READFIRSTLANE_B32 && op != op::V_READLANE_B32)?;
-    inst.defs().iter().filter_map(|def| def.words.first()?.var()).find(|&var| func.vars[var].bank == Bank::Scalar)
+    inst.def_vars().find(|&var| func.vars[var].bank == Bank::Scalar)
 }

@@ -36,7 +36,7 @@ impl Checker<'_> {
 
     fn constraints(&self, inst: &Inst) -> Result<(), &'static str> {
         let mut starts = Vec::new();
-        for operand in &inst.operands {
+        for operand in inst.operands.iter() {
             let mut start = None;
             for (offset, var) in operand.words.iter().enumerate().filter_map(|(at, word)| Some((at, word.var()?))) {
                 let data = self.func.vars[var];
@@ -65,7 +65,7 @@ impl Checker<'_> {
             }
             starts.push(start);
         }
-        let mut early = inst.defs().iter().filter(|def| def.early).flat_map(|def| def.vars());
+        let mut early = inst.defs().filter(|def| def.early).flat_map(|def| def.vars());
         if early.any(|def| inst.use_vars().any(|source| self.place(source) == self.place(def))) {
             return Err("an early destination over a source");
         }

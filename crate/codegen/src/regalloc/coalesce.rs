@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::analysis::liveness::{
     BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite,
 };
-use crate::mir::{Bank, Flags, Function, Inst, Opcode, Operand, Var, Word};
+use crate::mir::{Bank, Flags, Function, Inst, Opcode, OperandRef, Var, VarData, Word};
 use crate::target::tuple_alignment;
 
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
@@ -32,8 +32,11 @@ pub struct Group {
 impl Group {
     /// From its first point to its last, unless it is never live.
     pub fn hull(&self) -> Option<(u32, u32)> {
-        let start = self.slots.iter().filter_map(|range| range.first()).map(|segment| segment.start).min()?;
-        Some((start, self.slots.iter().filter_map(|range| range.last()).map(|segment| segment.end).max()?))
+        Some((self.birth()?, self.slots.iter().filter_map(|range| range.last()).map(|segment| segment.end).max()?))
+    }
+
+    pub fn birth(&self) -> Option<u32> {
+        self.slots.iter().filter_map(|range| range.first()).map(|segment| segment.start).min()
     }
 
     pub fn may_start_at(&self, base: u16) -> bool {
@@ -73,9 +76,9 @@ enum Affinity {
 }
 
 pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
-    let single = |(var, data): (Var, &crate::mir::VarData)| Group {
-        slots: SmallVec::from_buf([copy_range(&live.ranges[var.index()])]),
-        members: SmallVec::from_buf_and_len([var; 4], 1),
+    let single = |(var, (data, range)): (usize, (&VarData, &Range))| Group {
+        slots: SmallVec::from_buf([copy_range(range)]),
+        members: SmallVec::from_buf_and_len([Var::new(var); 4], 1),
         bank: data.bank,
         whole_wave: data.whole_wave,
         alignment: 1,
@@ -87,7 +90,7 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
         membership: (0..func.vars.len() as u32).map(|group| GroupSlot { group, slot: 0 }).collect(),
         fixups: Vec::new(),
     };
-    groups.groups.extend(func.vars.iter().map(single));
+    groups.groups.extend(func.vars.values().as_slice().iter().zip(&live.ranges).enumerate().map(single));
     for (affinity, number) in affinities(func, live) {
         let inst = &func.insts[live.numbered[number as usize].0];
         match affinity {
@@ -136,7 +139,7 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
             continue;
         }
         for (index, operand) in inst.operands.iter().enumerate() {
-            let is_def = index < usize::from(inst.def_count);
+            let is_def = index < inst.def_count();
             let constrained = operand.words.len() > 1 || (is_def && tied_source(inst, index).is_some());
             if constrained && operand.tie.is_none() && operand.vars().next().is_some_and(is_free) {
                 affinity(if is_def { Affinity::Destination(index as u8) } else { Affinity::Source(index as u8) });
@@ -163,8 +166,8 @@ fn tied_source(inst: &Inst, destination: usize) -> Option<usize> {
 
 /// The points at which an operand holds its registers, with room for a copy to or from them.
 fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
-    let (start, end) = match &inst.operands[index] {
-        _ if index >= usize::from(inst.def_count) => (BEFORE, MIDDLE),
+    let (start, end) = match inst.operands.at(index) {
+        _ if index >= inst.def_count() => (BEFORE, MIDDLE),
         def if def.early => (EARLY, POINTS),
         _ => (MIDDLE, POINTS),
     };
@@ -174,7 +177,7 @@ fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
 impl Groups {
     /// Puts an operand, and the source tied to it, in consecutive registers.
     fn gather_operand(&mut self, func: &Function, live: &Liveness, inst: &Inst, number: u32, index: u8) {
-        let operand = &inst.operands[usize::from(index)];
+        let operand = inst.operands.at(usize::from(index));
         let Some(first) = operand.vars().next() else { return };
         let (bank, width) = (func.vars[first].bank, operand.words.len());
         let alignment = tuple_alignment(&func.target, bank, width);
@@ -192,7 +195,7 @@ impl Groups {
         let mut slots: SmallVec<[Range; 1]> = (0..width).map(|_| Range::new()).collect();
         for index in tied.into_iter().chain([usize::from(index)]) {
             let (start, end) = reserved_points(inst, number, index);
-            for (word, var) in inst.operands[index].words.iter().enumerate() {
+            for (word, var) in inst.operands.at(index).words.iter().enumerate() {
                 let (is_early, apart) =
                     (Some(index) == tied && writes_early(inst, index), Var::new(self.membership.len() + word));
                 let Some(var) = var.var() else {
@@ -201,8 +204,7 @@ impl Groups {
                 };
                 // A source that another operand also reads must not be mistaken for its stand-in.
                 let value = live.value_at(var, start);
-                let others =
-                    inst.operands.iter().enumerate().skip(inst.def_count.into()).filter(|other| other.0 != index);
+                let others = inst.operands.iter().enumerate().skip(inst.def_count()).filter(|other| other.0 != index);
                 let is_shared =
                     is_early && others.flat_map(|other| other.1.vars()).any(|var| live.value_at(var, start) == value);
                 let value = if is_shared { apart } else { value };
@@ -232,7 +234,7 @@ impl Groups {
 
     /// The short way for most tuples, whose dwords are each alone in a group and alive in one stretch. No copy can be
     /// needed then, so the first one's group takes in the others. Tells whether that was the case.
-    fn gather_singles(&mut self, func: &Function, operand: &Operand, end: u32, alignment: u8) -> bool {
+    fn gather_singles(&mut self, func: &Function, operand: OperandRef, end: u32, alignment: u8) -> bool {
         let Some(first) = operand.words[0].var() else { return false };
         let kind = |var: Var| (func.vars[var].bank, func.vars[var].whole_wave, func.vars[var].pinned);
         let wanted = (func.vars[first].bank, func.vars[first].whole_wave, None);
@@ -269,7 +271,7 @@ impl Groups {
         }
     }
 
-    fn is_in_order(&self, operand: &Operand, alignment: u8) -> bool {
+    fn is_in_order(&self, operand: OperandRef, alignment: u8) -> bool {
         let Some(first) = operand.words[0].var().map(|var| self.membership[var.index()]) else { return false };
         let group = &self.groups[first.group as usize];
         let in_place = |(offset, word): (usize, &Word)| {
@@ -326,5 +328,7 @@ impl Groups {
 /// Whether an instruction may write a tied register while it still reads the other sources.
 fn writes_early(inst: &Inst, tied: usize) -> bool {
     let is_slow = |op: Op| op.is(Traits::WMMA) || op.name().contains("_sr_pk_fp4_");
-    matches!(inst.opcode, Opcode::InlineAsm(_)) || inst.operands[tied].words.len() > 2 || inst.op().is_some_and(is_slow)
+    matches!(inst.opcode, Opcode::InlineAsm(_))
+        || inst.operands.at(tied).words.len() > 2
+        || inst.op().is_some_and(is_slow)
 }

@@ -18,7 +18,7 @@ pub fn leave_ssa(func: &mut Function) {
     for block in func.order.clone() {
         let count = func.phis_of(block).count();
         for id in func.blocks[block].insts.drain(..count).collect::<Vec<_>>() {
-            let phi = func.insts[id].clone();
+            let phi = std::mem::replace(&mut func.insts[id], Inst::new(Opcode::Undefined, &[], &[]));
             let Some(result) = phi.def_vars().next() else { continue };
             if func.vars[result].whole_wave {
                 // These kept their copies, which run with all lanes on.
@@ -26,15 +26,16 @@ pub fn leave_ssa(func: &mut Function) {
                 continue;
             }
             let (shared, graph) = (Word::Var(func.new_var_like(result)), func.graph_of(result) as usize);
-            let mut add = |inst: Inst, flag| func.insts.push(inst.serving(&phi).flagged(flag));
-            copies[block][graph][0].push(add(Inst::copy(Word::Var(result), shared), Flags::PHI_RESULT));
+            func.insts[id] = Inst::copy(Word::Var(result), shared).serving(&phi).flagged(Flags::PHI_RESULT);
+            copies[block][graph][0].push(id);
+
             for (value, from) in phi.incoming() {
                 let copy = if value == Word::Undef {
                     Inst::new(Opcode::Undefined, &[shared.into()], &[])
                 } else {
                     Inst::copy(shared, value)
                 };
-                copies[from][graph][1].push(add(copy, Flags::PHI_SOURCE));
+                copies[from][graph][1].push(func.insts.push(copy.serving(&phi).flagged(Flags::PHI_SOURCE)));
             }
         }
     }

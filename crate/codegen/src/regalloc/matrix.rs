@@ -3,8 +3,9 @@
 use crate::analysis::liveness::Segment;
 
 pub struct RegisterMatrix {
-    /// A row is empty until its register is first taken.
-    rows: Vec<Vec<u64>>,
+    /// The rows, end to end. The first stays blank, and serves each register until that is first taken.
+    bits: Vec<u64>,
+    row_starts: Vec<usize>,
     row_length: usize,
     /// The point last asked about, and for each register a later one before which it is known to stay taken. Most
     /// questions come in program order, and these answer them without a look at the rows.
@@ -14,27 +15,32 @@ pub struct RegisterMatrix {
 
 impl RegisterMatrix {
     pub fn new(registers: usize, points: u32) -> RegisterMatrix {
-        let rows = vec![Vec::new(); registers];
-        RegisterMatrix { rows, row_length: points as usize / 64 + 1, now: 0, busy_until: vec![0; registers] }
+        let row_length = points as usize / 64 + 1;
+        let mut bits = Vec::with_capacity(32 * row_length);
+        bits.resize(row_length, 0);
+        RegisterMatrix { bits, row_starts: vec![0; registers], row_length, now: 0, busy_until: vec![0; registers] }
+    }
+
+    fn row(&self, register: usize) -> &[u64] {
+        &self.bits[self.row_starts[register]..]
     }
 
     pub fn is_free(&self, register: usize, range: &[Segment]) -> bool {
-        let row = &self.rows[register];
-        row.is_empty()
-            || range.iter().all(|segment| match &row[words(segment.start, segment.end)] {
-                [only] => only & from(segment.start) & before(segment.end) == 0,
-                [first, middle @ .., last] => {
-                    first & from(segment.start) == 0
-                        && last & before(segment.end) == 0
-                        && middle.iter().all(|&word| word == 0)
-                }
-                [] => true,
-            })
+        let row = self.row(register);
+        range.iter().all(|segment| match &row[words(segment.start, segment.end)] {
+            [only] => only & from(segment.start) & before(segment.end) == 0,
+            [first, middle @ .., last] => {
+                first & from(segment.start) == 0
+                    && last & before(segment.end) == 0
+                    && middle.iter().all(|&word| word == 0)
+            }
+            [] => true,
+        })
     }
 
     /// The first point of `start..end` at which a register is taken.
     pub fn first_taken(&self, register: usize, start: u32, end: u32) -> Option<u32> {
-        let row = self.rows[register].get(words(start, end))?;
+        let row = self.row(register).get(words(start, end))?;
         let masked = row
             .iter()
             .zip(start / 64..)
@@ -47,11 +53,11 @@ impl RegisterMatrix {
     }
 
     pub fn take(&mut self, register: usize, start: u32, end: u32) {
-        let row = &mut self.rows[register];
-        if row.is_empty() {
-            *row = vec![0; self.row_length];
+        if self.row_starts[register] == 0 {
+            self.row_starts[register] = self.bits.len();
+            self.bits.resize(self.bits.len() + self.row_length, 0);
         }
-        match &mut row[words(start, end)] {
+        match &mut self.bits[self.row_starts[register]..][words(start, end)] {
             [only] => *only |= from(start) & before(end),
             [first, middle @ .., last] => {
                 *first |= from(start);
@@ -78,7 +84,7 @@ impl RegisterMatrix {
                 first += 16;
             }
             first += self.busy_until[first..].iter().position(|&until| until <= point)?;
-            let word = self.rows[first].get(point as usize / 64).map_or(0, |word| word >> (point % 64));
+            let word = self.row(first)[point as usize / 64] >> (point % 64);
             if word & 1 == 0 {
                 return Some(first as u16);
             }

@@ -36,13 +36,19 @@ pub fn insert_copies(
     let mut rewriter = Rewriter { func, groups, places, names: FxHashMap::default(), bases: FxHashMap::default() };
     let (mut fixups, mut cuts) = (groups.fixups.iter().peekable(), cuts.into_iter().peekable());
     for (&(id, block), number) in live.numbered.iter().zip(0..) {
+        let is_touched = cuts.peek().is_some_and(|cut| cut.number == number)
+            || fixups.peek().is_some_and(|fixup| fixup.number == number);
+        if !is_touched && rewriter.bases.is_empty() {
+            rewriter.func.blocks[block].insts.push(id);
+            continue;
+        }
         let (mut before, mut after) = (Vec::new(), Vec::new());
         while let Some(cut) = cuts.next_if(|cut| cut.number == number) {
             rewriter.move_group(cut, live, id, &mut before);
         }
         let first_fixup = before.len();
         while let Some(fixup) = fixups.next_if(|fixup| fixup.number == number) {
-            let is_def = fixup.operand < rewriter.func.insts[id].def_count;
+            let is_def = usize::from(fixup.operand) < rewriter.func.insts[id].def_count();
             if is_def { &mut after } else { &mut before }.push(rewriter.fix_up(fixup, id));
         }
         if !rewriter.bases.is_empty() {
@@ -58,7 +64,7 @@ fn add_stand_ins(func: &mut Function, live: &Liveness, groups: &Groups) {
     in_order.sort_shared_by_key(|fixup| fixup.stand_in);
     for fixup in in_order {
         let group = &groups.groups[groups.membership[fixup.stand_in.index()].group as usize];
-        let word = func.insts[live.numbered[fixup.number as usize].0].operands[usize::from(fixup.operand)].words
+        let word = func.insts[live.numbered[fixup.number as usize].0].operands.at(usize::from(fixup.operand)).words
             [usize::from(fixup.word)];
         let var = func.new_var(group.bank, word.var().and_then(|var| func.vars[var].origin));
         func.vars[var].whole_wave = group.whole_wave;
@@ -69,8 +75,8 @@ impl Rewriter<'_> {
     fn fix_up(&mut self, fixup: &Fixup, id: InstId) -> InstId {
         let (inst, stand_in) = (&mut self.func.insts[id], Word::Var(fixup.stand_in));
         let original =
-            std::mem::replace(&mut inst.operands[usize::from(fixup.operand)].words[usize::from(fixup.word)], stand_in);
-        let copy = if fixup.operand < inst.def_count {
+            std::mem::replace(&mut inst.operands.words_at_mut(fixup.operand.into())[usize::from(fixup.word)], stand_in);
+        let copy = if usize::from(fixup.operand) < inst.def_count() {
             Inst::copy(original, stand_in)
         } else {
             Inst::copy(stand_in, original)
@@ -91,7 +97,7 @@ impl Rewriter<'_> {
 
     fn rename(&mut self, id: InstId) {
         let mut operands = std::mem::take(&mut self.func.insts[id].operands);
-        for word in operands.iter_mut().flat_map(|operand| &mut operand.words) {
+        for word in operands.words_mut() {
             *word = word.var().map_or(*word, |var| Word::Var(self.name(var)));
         }
         self.func.insts[id].operands = operands;

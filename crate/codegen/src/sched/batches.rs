@@ -135,12 +135,12 @@ impl Hoister<'_> {
                 .defs(node)
                 .iter()
                 .filter(|&&value| graph.nodes[node as usize].load.is_some() || !is_used_up(value))
-                .for_each(|&value| growth[values[value as usize].class] += 1);
+                .for_each(|&value| growth[values[value as usize].class()] += 1);
             let is_outer = |&&value: &&u32| {
                 values[value as usize].readers == 1
                     && values[value as usize].definition.is_none_or(|node| self.is_placed[node as usize])
             };
-            graph.uses(node).iter().filter(is_outer).for_each(|&value| growth[values[value as usize].class] -= 1);
+            graph.uses(node).iter().filter(is_outer).for_each(|&value| growth[values[value as usize].class()] -= 1);
         }
         growth
     }

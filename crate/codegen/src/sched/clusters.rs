@@ -38,12 +38,16 @@ pub fn form_clusters(graph: &Graph, order: &[u32], levels: &[Level], room: Level
     let (mut result, mut changed) = (Vec::with_capacity(order.len()), false);
     let mut is_member = vec![false; order.len()];
     let mut last_read = vec![0; graph.values.len()];
-    order
-        .iter()
-        .enumerate()
-        .for_each(|(at, &node)| graph.uses(node).iter().for_each(|&value| last_read[value as usize] = at));
+    for (at, &node) in order.iter().enumerate() {
+        graph.uses(node).iter().for_each(|&value| last_read[value as usize] = at);
+    }
     let mut at = 0;
     while let Some(&first) = order.get(at) {
+        if size_limit(graph.cost(first), target) == 1 {
+            result.push(first);
+            at += 1;
+            continue;
+        }
         let (cost, mut cluster) = (graph.cost(first), SmallVec::<[u32; 16]>::from_elem(first, 1));
         let is_alike = |node: &u32| are_alike(graph.cost(*node), cost);
         let delay = LONGEST_DELAY[usize::from(graph.nodes[first as usize].load.is_none())];
@@ -55,8 +59,8 @@ pub fn form_clusters(graph: &Graph, order: &[u32], levels: &[Level], room: Level
             let mut held = [0; CLASSES + 1];
             for &member in &cluster {
                 let dying = graph.uses(member).iter().filter(|&&value| last_read[value as usize] <= at + gap);
-                dying.for_each(|&value| held[graph.values[value as usize].class] += 1);
-                graph.defs(member).iter().for_each(|&value| held[graph.values[value as usize].class] -= 1);
+                dying.for_each(|&value| held[graph.values[value as usize].class()] += 1);
+                graph.defs(member).iter().for_each(|&value| held[graph.values[value as usize].class()] -= 1);
             }
             let follows_cluster = |node: &u32| graph.predecessors(*node).iter().any(|&it| is_member[it as usize]);
             let is_in_the_way = |node: &u32| {

@@ -90,7 +90,7 @@ fn stand_in(func: &Function, inst: &Inst, places: Places) -> Option<Op> {
     match inst.opcode {
         Opcode::Real(op) => Some(op),
         Opcode::Copy if is_idle_copy(func, inst, places) => None,
-        Opcode::Copy => Some(match (func.bank(inst.operands[0].words[0]), func.bank(inst.source(0))) {
+        Opcode::Copy => Some(match (func.bank(inst.result()), func.bank(inst.source(0))) {
             (Some(Bank::Stack), _) => op::BUFFER_STORE_DWORD,
             (_, Some(Bank::Stack)) => op::BUFFER_LOAD_DWORD,
             (Some(Bank::Scalar), source) if source != Some(Bank::Lane) => op::S_MOV_B32,
@@ -186,7 +186,7 @@ impl Clock {
         let copied = inst.as_copy().and_then(|(_, from)| from.var()).filter(|_| cost.unit.is_none());
         let produced = copied.map_or(Produced { at: self.now, by: *cost }, |from| results.0[from.index()]);
         inst.def_vars().for_each(|var| results.0[var.index()] = produced);
-        if inst.defs().first().and_then(|def| def.single()) == Some(Word::Fixed(PhysReg::M0)) {
+        if matches!(inst.operands.def_words(), [Word::Fixed(PhysReg::M0), ..]) {
             self.m0_ready = self.now + 2;
         }
         let done = self.now + i32::from(cost.latency);

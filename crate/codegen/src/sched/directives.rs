@@ -115,7 +115,7 @@ pub fn expand_interleaving(func: &mut Function, ids: &mut Vec<InstId>, kinds: &[
 
 /// An order with each group after its members. `graph` must have been built without the edges of groups.
 pub fn arrange(func: &Function, ids: &[InstId], graph: &Graph) -> Vec<u32> {
-    let group_of = |node: u32| Group::of(&func.insts[ids[graph.nodes[node as usize].insts.start]]);
+    let group_of = |node: u32| Group::of(&func.insts[ids[graph.nodes[node as usize].insts().start]]);
     let nodes = 0..graph.nodes.len() as u32;
     let groups: Vec<(u32, Group)> = nodes.clone().filter_map(|node| Some((node, group_of(node)?))).collect();
     let wanted = groups.iter().fold(Kinds::empty(), |all, group| all | group.1.kinds);

@@ -3,27 +3,22 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use gfxc_isa::hwreg::{self, Hwreg};
-use gfxc_isa::{Unit, op};
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use gfxc_isa::Unit;
+use rustc_hash::FxHashSet;
 
 use super::clusters;
-use super::cost::{Cost, Places, is_idle_copy};
+use super::cost::{Cost, Places};
 use super::directives::{Edges, is_directive};
-use crate::mir::{Access, Bank, Flags, Function, Inst, InstId, Opcode, PhysReg, Var, Word};
-
-/// An access is compared with this many earlier ones; past that it is ordered after all of them.
-const ALIAS_WINDOW: usize = 192;
-/// Stands for the mode register, which floating-point instructions read.
-const MODE: Word = Word::Fixed(PhysReg::scalar(255));
+use super::memory::Memory;
+use super::resources::Resources;
+use crate::mir::{Bank, Flags, Function, Inst, InstId, Opcode, Var, Word};
 
 /// Pressure is counted for each bank of registers. Whatever else holds a value is of the class after those.
 pub const CLASSES: usize = Bank::REGISTERS.len();
 pub type Level = [i32; CLASSES];
 
 pub fn pressure_class(bank: Bank) -> Option<usize> {
-    Bank::REGISTERS.iter().position(|&counted| counted == bank)
+    Some(bank as usize).filter(|&class| class < CLASSES)
 }
 
 /// Loads, by the counter that they complete on.
@@ -36,21 +31,40 @@ pub enum Counter {
 
 /// One instruction, a run that passes SCC along, or a cluster of accesses.
 pub struct Node {
-    pub insts: Range<usize>,
-    /// Its parts of the graph's lists.
+    insts: Range<u32>,
+    /// Its parts of `Graph::links`.
     uses: Range<u32>,
     defs: Range<u32>,
+    predecessors: Range<u32>,
+    successors: Range<u32>,
+    /// That of its last instruction.
+    cost: Cost,
     pub load: Option<Counter>,
     pub has_effect: bool,
 }
 
+impl Node {
+    /// Places in the region.
+    pub fn insts(&self) -> Range<usize> {
+        self.insts.start as usize..self.insts.end as usize
+    }
+}
+
 /// A variable that the region mentions.
 pub struct RegionValue {
-    pub class: usize,
+    class: u8,
     pub definition: Option<u32>,
     /// How many nodes read it, and one more if it outlives the region.
     pub readers: u32,
-    last_reader: u32,
+    /// The last of those nodes, or `u32::MAX`.
+    pub last_reader: u32,
+}
+
+impl RegionValue {
+    pub fn class(&self) -> usize {
+        // The mask spares each user a check of bounds.
+        usize::from(self.class) % (CLASSES + 1)
+    }
 }
 
 pub struct Graph {
@@ -59,58 +73,29 @@ pub struct Graph {
     /// By instruction.
     pub costs: Vec<Cost>,
     /// The lists of all nodes, end to end.
-    uses: Vec<u32>,
-    defs: Vec<u32>,
-    predecessors: Neighbours,
-    successors: Neighbours,
-}
-
-/// For each node, the other ends of its edges in one direction, in order.
-#[derive(Default)]
-struct Neighbours {
-    starts: Vec<u32>,
-    nodes: Vec<u32>,
-}
-
-impl Neighbours {
-    fn new(count: usize, edges: impl DoubleEndedIterator<Item = (u32, u32)> + Clone) -> Neighbours {
-        let mut starts = vec![0; count + 1];
-        edges.clone().for_each(|(node, _)| starts[node as usize] += 1);
-        (1..=count).for_each(|node| starts[node] += starts[node - 1]);
-        let mut nodes = vec![0; starts[count] as usize];
-        for (node, other) in edges.rev() {
-            starts[node as usize] -= 1;
-            nodes[starts[node as usize] as usize] = other;
-        }
-        Neighbours { starts, nodes }
-    }
-
-    fn of(&self, node: u32) -> &[u32] {
-        &self.nodes[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
-    }
+    links: Vec<u32>,
 }
 
 impl Graph {
     pub fn predecessors(&self, node: u32) -> &[u32] {
-        self.predecessors.of(node)
+        self.part(&self.nodes[node as usize].predecessors)
     }
 
     pub fn successors(&self, node: u32) -> &[u32] {
-        self.successors.of(node)
+        self.part(&self.nodes[node as usize].successors)
     }
 
-    /// That of its last instruction.
     pub fn cost(&self, node: u32) -> &Cost {
-        &self.costs[self.nodes[node as usize].insts.end - 1]
+        &self.nodes[node as usize].cost
     }
 
     /// Indices into `values`, like the next.
     pub fn uses(&self, node: u32) -> &[u32] {
-        part(&self.uses, &self.nodes[node as usize].uses)
+        self.part(&self.nodes[node as usize].uses)
     }
 
     pub fn defs(&self, node: u32) -> &[u32] {
-        part(&self.defs, &self.nodes[node as usize].defs)
+        self.part(&self.nodes[node as usize].defs)
     }
 
     /// A node and all that must still come before it, in order.
@@ -124,30 +109,40 @@ impl Graph {
         slice
     }
 
-    /// Adds a node that has the uses and definitions noted since the last one.
-    fn add_node(&mut self, insts: Range<usize>, load: Option<Counter>, has_effect: bool) {
-        let (first_use, first_def) = self.nodes.last().map_or((0, 0), |node| (node.uses.end, node.defs.end));
-        let (uses, defs) = (first_use..self.uses.len() as u32, first_def..self.defs.len() as u32);
-        self.nodes.push(Node { insts, uses, defs, load, has_effect });
+    fn part(&self, range: &Range<u32>) -> &[u32] {
+        &self.links[range.start as usize..range.end as usize]
     }
-}
 
-fn part<'a>(list: &'a [u32], range: &Range<u32>) -> &'a [u32] {
-    &list[range.start as usize..range.end as usize]
-}
+    /// Empties a list into `links`, and tells where it went.
+    fn link(&mut self, list: &mut Vec<u32>) -> Range<u32> {
+        let start = self.links.len() as u32;
+        list.iter().for_each(|&item| self.links.push(item));
+        list.clear();
+        start..self.links.len() as u32
+    }
 
-#[derive(Default)]
-struct Resource {
-    writer: Option<u32>,
-    readers: SmallVec<[u32; 4]>,
-}
+    fn add_predecessor(&mut self, node: u32, earlier: u32) {
+        let mut all = [self.predecessors(node), &[earlier]].concat();
+        self.nodes[node as usize].predecessors = self.link(&mut all);
+        self.nodes[earlier as usize].successors.end += 1;
+    }
 
-#[derive(Default)]
-struct Memory<'a> {
-    fence: Option<u32>,
-    last_ordered: Option<u32>,
-    loads: Vec<(u32, &'a Access)>,
-    stores: Vec<(u32, &'a Access)>,
+    /// Until now each node's range of successors has only counted them.
+    fn fill_in_successors(&mut self) {
+        let mut end = self.links.len() as u32;
+        for node in &mut self.nodes {
+            let count = std::mem::replace(&mut node.successors, end..end).end;
+            end += count;
+        }
+        self.links.resize(end as usize, 0);
+        for node in 0..self.nodes.len() {
+            for at in self.nodes[node].predecessors.clone() {
+                let successors = &mut self.nodes[self.links[at as usize] as usize].successors;
+                self.links[successors.end as usize] = node as u32;
+                successors.end += 1;
+            }
+        }
+    }
 }
 
 pub struct Builder<'a> {
@@ -157,80 +152,26 @@ pub struct Builder<'a> {
     /// Each variable's current value, valid if it is at least `first_value`.
     current: Vec<u32>,
     first_value: u32,
-    changes_mode: bool,
-    resources: FxHashMap<Word, Resource>,
+    resources: Resources<'a>,
     /// Those of the node being built.
     predecessors: Vec<u32>,
+    defs: Vec<u32>,
     /// The variables that the region mentions.
     vars: Vec<Var>,
-    /// The instruction just seen mentions one that is pinned, or a named register.
-    has_resources: bool,
-}
-
-/// Any other hardware register may bear on memory.
-fn only_sets_mode(inst: &Inst) -> bool {
-    let is_mode = |field: u32| Hwreg::unpack(field as u16).id == hwreg::MODE;
-    let names_register = matches!(inst.op(), Some(op::S_SETREG_B32 | op::S_SETREG_IMM32_B32));
-    inst.changes_float_mode() && (!names_register || inst.source(0).constant().is_some_and(is_mode))
-}
-
-fn may_overlap(a: &Access, b: &Access) -> bool {
-    match (a.allocation.zip(b.allocation), a.extent.zip(b.extent)) {
-        _ if !a.memories.intersects(b.memories) => false,
-        _ if (a.fill.is_some() && b.avoids_fills) || (b.fill.is_some() && a.avoids_fills) => false,
-        (Some((a, b)), _) if a != b => false,
-        (_, Some(((a, a_start, a_size), (b, b_start, b_size)))) if a == b => {
-            let (a_start, b_start) = (i64::from(a_start), i64::from(b_start));
-            a_start < b_start + i64::from(b_size) && b_start < a_start + i64::from(a_size)
-        }
-        _ => true,
-    }
-}
-
-impl<'a> Memory<'a> {
-    fn add(&mut self, node: u32, inst: &'a Inst, predecessors: &mut Vec<u32>) {
-        let is_crowded = self.stores.len() > ALIAS_WINDOW
-            || (self.loads.len() > 4 * ALIAS_WINDOW && inst.flags.contains(Flags::EFFECT));
-        match inst.access.as_deref() {
-            Some(access) if access.memories.is_empty() && !access.ordered => {}
-            Some(access) if !is_crowded => {
-                let conflicts = |&&(_, other): &&(u32, &Access)| may_overlap(access, other);
-                predecessors.extend(self.fence);
-                if !access.unclobbered {
-                    predecessors.extend(self.stores.iter().filter(conflicts).map(|store| store.0));
-                }
-                if access.ordered {
-                    predecessors.extend(self.last_ordered.replace(node));
-                }
-                if access.writes {
-                    predecessors.extend(self.loads.iter().filter(conflicts).map(|load| load.0));
-                }
-                if access.writes { &mut self.stores } else { &mut self.loads }.push((node, access));
-            }
-            None if !inst.flags.contains(Flags::EFFECT) || only_sets_mode(inst) || is_directive(inst) => {}
-            _ => {
-                predecessors.extend(self.fence.replace(node));
-                predecessors.extend(self.loads.drain(..).chain(self.stores.drain(..)).map(|access| access.0));
-            }
-        }
-    }
 }
 
 impl<'a> Builder<'a> {
     pub fn new(func: &Function, places: Places<'a>) -> Self {
-        let (changes_mode, (resources, predecessors, vars)) =
-            (func.all_insts().any(Inst::changes_float_mode), Default::default());
         Builder {
             places,
             obeys_groups: true,
             keeps_clusters: false,
             current: vec![0; func.vars.len()],
             first_value: 1,
-            changes_mode,
-            resources,
-            predecessors,
-            vars,
-            has_resources: false,
+            resources: Resources::new(func, places),
+            predecessors: Vec::with_capacity(32),
+            defs: Vec::with_capacity(32),
+            vars: Vec::with_capacity(func.vars.len()),
         }
     }
 
@@ -244,24 +185,28 @@ impl<'a> Builder<'a> {
     }
 
     pub fn build(&mut self, func: &Function, ids: &[InstId], outlives: &dyn Fn(Var) -> bool) -> Graph {
-        let count = ids.len();
-        let (nodes, values) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
-        let [uses, defs] = [3, 2].map(|each| Vec::with_capacity(each * count));
-        let costs = ids.iter().map(|&id| Cost::of(func, &func.insts[id], self.places)).collect();
-        let (predecessors, successors) = Default::default();
-        let mut graph = Graph { nodes, values, costs, uses, defs, predecessors, successors };
-        let (mut memory, mut edges) = (Memory::default(), Vec::with_capacity(2 * count));
-        let mut directives = ids.iter().any(|&id| is_directive(&func.insts[id])).then(Edges::default);
+        let (count, mut has_directives) = (ids.len(), false);
+        let cost_of = |&id: &InstId| {
+            has_directives |= is_directive(&func.insts[id]);
+            Cost::of(func, &func.insts[id], self.places)
+        };
+        let mut graph = Graph {
+            nodes: Vec::with_capacity(count),
+            values: Vec::with_capacity(2 * count),
+            costs: ids.iter().map(cost_of).collect(),
+            links: Vec::with_capacity(10 * count),
+        };
+        let (mut memory, mut directives) = (Memory::default(), has_directives.then(Edges::default));
+        self.resources.start_region();
         let mut start = 0;
         while start < count {
             let cluster =
                 if self.keeps_clusters { cluster_length(func, &ids[start..], &graph.costs[start..]) } else { 1 };
             let (index, end) = (graph.nodes.len() as u32, start + run_length(func, &ids[start..]).max(cluster));
-            let (mut has_effect, mut load) = (false, None);
+            let (first_use, mut has_effect, mut load) = (graph.links.len() as u32, false, None);
             for (at, inst) in (start..end).map(|at| (at, &func.insts[ids[at]])) {
-                self.add_values(func, inst, &mut graph);
-                if self.has_resources || self.changes_mode || matches!(inst.opcode, Opcode::InlineAsm(_)) {
-                    self.add_resources(func, inst, index);
+                if self.add_values(func, inst, &mut graph) || self.resources.concern(inst) {
+                    self.resources.add(func, inst, index, &mut self.predecessors);
                     has_effect |= inst.def_vars().any(|var| func.vars[var].pinned.is_some());
                 }
                 if inst.access.is_some() || inst.flags.contains(Flags::EFFECT) {
@@ -270,104 +215,89 @@ impl<'a> Builder<'a> {
                 has_effect |= inst.flags.contains(Flags::EFFECT);
                 load = load.or(counter_of(inst, &graph.costs[at]));
             }
-            let (last, cost) = (&func.insts[ids[end - 1]], &graph.costs[end - 1]);
-            let is_bound = cost.unit.is_some() || is_directive(last);
-            if let Some(directives) = &mut directives
-                && is_bound
-                && (self.obeys_groups || last.opcode != Opcode::ScheduleGroup)
-            {
-                directives.add(index, last, cost.kinds, &mut self.predecessors);
+            if let Some(directives) = &mut directives {
+                let (last, cost) = (&func.insts[ids[end - 1]], &graph.costs[end - 1]);
+                let is_bound = cost.unit.is_some() || is_directive(last);
+                if is_bound && (self.obeys_groups || last.opcode != Opcode::ScheduleGroup) {
+                    directives.add(index, last, cost.kinds, &mut self.predecessors);
+                }
             }
-            self.predecessors.sort_unstable();
-            self.predecessors.dedup();
-            edges.extend(
-                self.predecessors.drain(..).filter(|&earlier| earlier != index).map(|earlier| (earlier, index)),
-            );
-            graph.add_node(start..end, load, has_effect);
+            let (uses, defs) = (first_use..graph.links.len() as u32, graph.link(&mut self.defs));
+            let (insts, predecessors) = (start as u32..end as u32, self.link_predecessors(&mut graph));
+            graph.nodes.push(Node {
+                insts,
+                uses,
+                defs,
+                predecessors,
+                successors: 0..0,
+                cost: graph.costs[end - 1],
+                load,
+                has_effect,
+            });
             start = end;
         }
-        edges.extend(directives.into_iter().flat_map(|directives| directives.late));
-        graph.predecessors = Neighbours::new(graph.nodes.len(), edges.iter().map(|&(earlier, later)| (later, earlier)));
-        graph.successors = Neighbours::new(graph.nodes.len(), edges.iter().copied());
+        for (earlier, later) in directives.into_iter().flat_map(|directives| directives.late) {
+            graph.add_predecessor(later, earlier);
+        }
+        graph.fill_in_successors();
         for var in self.vars.drain(..).filter(|&var| outlives(var)) {
             graph.values[(self.current[var.index()] - self.first_value) as usize].readers += 1;
         }
         self.first_value += graph.values.len() as u32;
-        self.resources.clear();
         graph
     }
 
-    fn add_values(&mut self, func: &Function, inst: &Inst, graph: &mut Graph) {
-        let node = graph.nodes.len() as u32;
-        self.has_resources = false;
-        for source in inst.uses() {
-            for &word in &source.words {
-                let Some(id) = self.value_of(func, word, None, graph) else { continue };
-                let value = &mut graph.values[id as usize];
-                if value.definition != Some(node) && std::mem::replace(&mut value.last_reader, node) != node {
-                    value.readers += 1;
-                    graph.uses.push(id);
-                    value.definition.inspect(|&definition| self.predecessors.push(definition));
+    /// In order, each once, and without the node itself.
+    fn link_predecessors(&mut self, graph: &mut Graph) -> Range<u32> {
+        self.predecessors.sort_unstable();
+        let (start, mut last) = (graph.links.len() as u32, u32::MAX);
+        for &earlier in &self.predecessors {
+            if let Some(node) = graph.nodes.get_mut(earlier as usize).filter(|_| earlier != last) {
+                node.successors.end += 1;
+                graph.links.push(earlier);
+            }
+            last = earlier;
+        }
+        self.predecessors.clear();
+        start..graph.links.len() as u32
+    }
+
+    /// Tells whether the instruction mentions a pinned variable or a named register.
+    fn add_values(&mut self, func: &Function, inst: &Inst, graph: &mut Graph) -> bool {
+        let (node, mut has_resources) = (graph.nodes.len() as u32, false);
+        let mut var_of = |word: &Word| {
+            has_resources |= word.var().map_or(matches!(word, Word::Fixed(_)), |var| func.vars[var].pinned.is_some());
+            word.var()
+        };
+        for var in inst.operands.use_words().iter().filter_map(&mut var_of) {
+            let known = self.current[var.index()].checked_sub(self.first_value);
+            let id = known.unwrap_or_else(|| self.new_value(func, var, None, graph));
+            let value = &mut graph.values[id as usize];
+            if value.definition != Some(node) && std::mem::replace(&mut value.last_reader, node) != node {
+                value.readers += 1;
+                graph.links.push(id);
+                // The words of a tuple mostly come from one node.
+                if let Some(definition) = value.definition.filter(|it| self.predecessors.last() != Some(it)) {
+                    self.predecessors.push(definition);
                 }
             }
         }
-        for def in inst.defs() {
-            for &word in &def.words {
-                self.value_of(func, word, Some(node), graph).inspect(|&id| graph.defs.push(id));
-            }
+        for var in inst.operands.def_words().iter().filter_map(&mut var_of) {
+            let id = self.new_value(func, var, Some(node), graph);
+            self.defs.push(id);
         }
+        has_resources
     }
 
-    /// What a variable holds now, which is a new value if `definition` is given.
     #[inline]
-    fn value_of(&mut self, func: &Function, word: Word, definition: Option<u32>, graph: &mut Graph) -> Option<u32> {
-        self.has_resources |= matches!(word, Word::Fixed(_));
-        let var = word.var()?;
-        let (data, current) = (&func.vars[var], &mut self.current[var.index()]);
-        self.has_resources |= data.pinned.is_some() || self.places.is_some();
-        let is_new = *current < self.first_value;
-        if is_new {
+    fn new_value(&mut self, func: &Function, var: Var, definition: Option<u32>, graph: &mut Graph) -> u32 {
+        let id = graph.values.len() as u32;
+        if std::mem::replace(&mut self.current[var.index()], self.first_value + id) < self.first_value {
             self.vars.push(var);
         }
-        if is_new || definition.is_some() {
-            *current = self.first_value + graph.values.len() as u32;
-            let class = pressure_class(data.bank).unwrap_or(CLASSES);
-            graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX });
-        }
-        Some(*current - self.first_value)
-    }
-
-    /// Orders the readers and writers of what is written more than once: the registers that are known.
-    fn add_resources(&mut self, func: &Function, inst: &Inst, node: u32) {
-        let (places, resources, predecessors) = (self.places, &mut self.resources, &mut self.predecessors);
-        let resource_of = |&word: &Word| match word {
-            Word::Var(var) => places.map_or(func.vars[var].pinned, |places| places[var.index()]).map(Word::Fixed),
-            Word::Fixed(place) => (place != PhysReg::NULL).then_some(word),
-            _ => None,
-        };
-        let is_float = || {
-            inst.op().is_none_or(|op| op.operands().iter().any(|info| info.ty.is_float()))
-                && inst.opcode != Opcode::Copy
-        };
-        let reads = inst.uses().iter().flat_map(|source| &source.words).filter_map(resource_of);
-        for read in reads.chain((self.changes_mode && is_float()).then_some(MODE)) {
-            let resource = resources.entry(read).or_default();
-            predecessors.extend(resource.writer);
-            resource.readers.push(node);
-        }
-        // The two copies of a phi keep their order even so, or the variables would tell another story.
-        if places.is_some()
-            && is_idle_copy(func, inst, places)
-            && !inst.flags.intersects(Flags::PHI_SOURCE | Flags::PHI_RESULT)
-        {
-            return;
-        }
-        let writes = inst.defs().iter().flat_map(|def| &def.words).filter_map(resource_of);
-        let clobbers_m0 = matches!(inst.opcode, Opcode::InlineAsm(_)).then_some(Word::Fixed(PhysReg::M0));
-        for written in writes.chain(inst.changes_float_mode().then_some(MODE)).chain(clobbers_m0) {
-            let resource = resources.entry(written).or_default();
-            predecessors.extend(resource.writer.replace(node).into_iter().chain(resource.readers.drain(..)));
-        }
+        let class = pressure_class(func.vars[var].bank).unwrap_or(CLASSES) as u8;
+        graph.values.push(RegionValue { class, definition, readers: 0, last_reader: u32::MAX });
+        id
     }
 }
 
@@ -384,8 +314,8 @@ fn run_length(func: &Function, ids: &[InstId]) -> usize {
 /// The accesses of one kind that come first, as far as none needs the result of another.
 fn cluster_length(func: &Function, ids: &[InstId], costs: &[Cost]) -> usize {
     let is_independent = |at: usize| {
-        let results = || ids[..at].iter().flat_map(|&id| func.insts[id].def_vars());
-        func.insts[ids[at]].use_vars().all(|source| results().all(|result| result != source))
+        let sources = func.insts[ids[at]].operands.use_words();
+        ids[..at].iter().all(|&id| func.insts[id].def_vars().all(|result| !sources.contains(&Word::Var(result))))
     };
     let limit = clusters::size_limit(&costs[0], &func.target).min(ids.len());
     (1..limit).find(|&at| !clusters::are_alike(&costs[0], &costs[at]) || !is_independent(at)).unwrap_or(limit)

@@ -14,8 +14,10 @@ mod cost;
 mod directives;
 mod graph;
 mod list;
+mod memory;
 mod order;
 mod regions;
+mod resources;
 
 use cranelift_entity::EntityRef;
 use gfxc_isa::{Features, Target};
@@ -47,10 +49,11 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
     let live = Liveness::compute(func);
     let pressures = pressure_before_each(func, &live);
     let carefree = func.target.max_vgprs(limits.waves).min(CAREFREE_VGPRS) as i32;
-    let regions = find_regions(func, None);
+    let regions = find_regions(func, None, &|_| true);
     let outlives = |region: &Region, var| live.is_live_at(var, region.numbers().end as u32 * POINTS - 1);
 
-    let (mut builder, mut plans, mut levels) = (Builder::new(func, None), Vec::new(), pressures.clone());
+    let (mut builder, mut plans, mut levels) =
+        (Builder::new(func, None), Vec::with_capacity(regions.len()), pressures.clone());
     for region in &regions {
         let graph = builder.build(func, region.ids(func), &|var| outlives(region, var));
         let plan = order::for_low_pressure(&graph, pressures[region.first], carefree);
@@ -58,7 +61,8 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
         plans.push((graph, plan));
     }
 
-    let (room, [goal, _]) = (limits.room(&func.target, highest(&levels)), limits.files(&func.target, highest(&levels)));
+    let peaks = highest(&levels);
+    let (room, [goal, _]) = (limits.room(&func.target, peaks), limits.files(&func.target, peaks));
     let mut still_valid = Vec::with_capacity(regions.len());
     for (region, (graph, mut plan)) in regions.iter().zip(plans) {
         let start = pressures[region.first];
@@ -91,11 +95,12 @@ pub fn schedule_again(func: &mut Function, places: &[Option<PhysReg>]) {
         _ if inst.opcode != Opcode::Copy || is_idle_copy(func, inst, Some(places)) => false,
         _ => is_idle_copy(func, inst, None) || inst.flags.contains(Flags::PHI_SOURCE),
     };
-    if !func.all_insts().any(is_new) {
+    let has_news = |ids: &[InstId]| ids.iter().any(|&id| is_new(&func.insts[id]));
+    let mut regions = find_regions(func, Some(places), &|block| has_news(&func.blocks[block].insts));
+    regions.retain(|region| has_news(region.ids(func)));
+    if regions.is_empty() {
         return;
     }
-    let mut regions = find_regions(func, Some(places));
-    regions.retain(|region| region.ids(func).iter().any(|&id| is_new(&func.insts[id])));
     let mut builder = Builder::new(func, Some(places)).with_clusters();
     hide_latencies(func, &regions, Some(places), |func, region| {
         (builder.build(func, region.ids(func), &|_| false), None)
@@ -103,7 +108,7 @@ pub fn schedule_again(func: &mut Function, places: &[Option<PhysReg>]) {
 }
 
 fn highest(levels: &[Level]) -> Level {
-    std::array::from_fn(|class| levels.iter().map(|level| level[class]).max().unwrap_or(0))
+    levels.iter().fold([0; CLASSES], |peaks, level| std::array::from_fn(|class| peaks[class].max(level[class])))
 }
 
 impl Limits {
@@ -171,8 +176,8 @@ fn reorder(ids: &mut [InstId], graph: &Graph, order: &[u32]) {
         return;
     }
     let mut ordered = Vec::with_capacity(ids.len());
-    for at in order.iter().flat_map(|&node| graph.nodes[node as usize].insts.clone()) {
-        ordered.push(ids[at]);
+    for &node in order {
+        ids[graph.nodes[node as usize].insts()].iter().for_each(|&id| ordered.push(id));
     }
     ids.copy_from_slice(&ordered);
 }
@@ -183,7 +188,7 @@ fn obey_directives(func: &mut Function) {
         return;
     }
     let mut builder = Builder::new(func, None).without_groups();
-    for region in find_regions(func, None).into_iter().rev() {
+    for region in find_regions(func, None, &|_| true).into_iter().rev() {
         let mut ids = region.ids(func).to_vec();
         let kinds: Vec<_> = ids.iter().map(|&id| Cost::of(func, &func.insts[id], None).kinds).collect();
         directives::expand_interleaving(func, &mut ids, &kinds);

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use smallvec::SmallVec;
-
 use super::graph::{CLASSES, Graph, Level};
 
 /// More SGPRs than this would spill.
@@ -18,6 +16,8 @@ struct Walk<'a> {
     graph: &'a Graph,
     readers_left: Vec<u32>,
     is_placed: Vec<bool>,
+    /// Only strategies have it.
+    growth: Option<Growth>,
     level: [i32; CLASSES + 1],
     /// The highest pressures so far of SGPRs and of the others, but no lower than those that cost nothing.
     peak: [i32; 2],
@@ -26,6 +26,45 @@ struct Walk<'a> {
     order: Vec<u32>,
     levels: Vec<Level>,
     stack: Vec<(u32, usize)>,
+}
+
+/// How many more VGPRs and SGPRs would be live after each node, kept up as others are placed.
+#[derive(Clone)]
+struct Growth {
+    /// One more stands for the reader beyond the region.
+    by_node: Vec<i32>,
+    /// For each value the exclusive or of the readers that are left, which names the last.
+    readers: Vec<u32>,
+}
+
+impl Growth {
+    fn new(graph: &Graph) -> Growth {
+        let outside = graph.nodes.len() as u32;
+        let (mut by_node, mut readers) = (vec![0; graph.nodes.len() + 1], vec![0; graph.values.len()]);
+        let mut beyond: Vec<u32> = graph.values.iter().map(|value| value.readers).collect();
+        for node in 0..outside {
+            by_node[node as usize] = graph.defs(node).iter().map(|&value| weight(graph, value)).sum();
+            for &value in graph.uses(node) {
+                readers[value as usize] ^= node;
+                beyond[value as usize] -= 1;
+                by_node[node as usize] -= i32::from(graph.values[value as usize].readers == 1) * weight(graph, value);
+            }
+        }
+        readers.iter_mut().zip(beyond).for_each(|(readers, beyond)| *readers ^= beyond * outside);
+        Growth { by_node, readers }
+    }
+
+    fn note_read(&mut self, graph: &Graph, value: u32, reader: u32, readers_left: u32) {
+        let readers = &mut self.readers[value as usize];
+        *readers ^= reader;
+        if readers_left == 1 {
+            self.by_node[*readers as usize] -= weight(graph, value);
+        }
+    }
+}
+
+fn weight(graph: &Graph, value: u32) -> i32 {
+    [1, 4, 4, 0][graph.values[value as usize].class()]
 }
 
 /// An order, with the pressure at each of its nodes: before it or after it, whichever is higher.
@@ -48,11 +87,12 @@ pub fn for_low_pressure(graph: &Graph, start: Level, carefree_vgprs: i32) -> Pla
             |walk| walk.depth_first(),
             |walk| walk.cheapest_first(),
         ];
+        let growth = Growth::new(graph);
         for (index, strategy) in strategies.iter().enumerate() {
             if best.cost() <= least_cost || (index + 1 == strategies.len() && best.peak[1] <= CROWDED) {
                 break;
             }
-            let mut candidate = Walk::new(graph, start, carefree, best.cost());
+            let mut candidate = Walk { growth: Some(growth.clone()), ..Walk::new(graph, start, carefree, best.cost()) };
             strategy(&mut candidate);
             if !candidate.has_lost() {
                 best = candidate;
@@ -75,6 +115,7 @@ impl<'a> Walk<'a> {
             graph,
             readers_left: graph.values.iter().map(|value| value.readers).collect(),
             is_placed: vec![false; count],
+            growth: None,
             level: [scalars, vectors, accumulators, 0],
             peak: carefree,
             to_beat,
@@ -97,14 +138,15 @@ impl<'a> Walk<'a> {
         for &value in graph.uses(node) {
             let left = &mut self.readers_left[value as usize];
             *left -= 1;
-            if *left == 0 {
-                self.level[values[value as usize].class] -= 1;
+            self.level[values[value as usize].class()] -= i32::from(*left == 0);
+            if let Some(growth) = &mut self.growth {
+                growth.note_read(graph, value, node, *left);
             }
         }
         let mut level = self.level;
         for value in graph.defs(node).iter().map(|&value| &values[value as usize]) {
-            level[value.class] += 1;
-            self.level[value.class] += i32::from(value.readers > 0);
+            level[value.class()] += 1;
+            self.level[value.class()] += i32::from(value.readers > 0);
         }
         self.levels.push(std::array::from_fn(|class| level[class].max(before[class])));
         self.peak = [self.peak[0].max(level[0]), self.peak[1].max(level[1] + level[2])];
@@ -130,11 +172,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// How many more VGPRs and SGPRs would be live after a node.
     fn growth(&self, node: u32) -> i32 {
-        let weight = |&value: &u32| [1, 4, 4, 0][self.graph.values[value as usize].class];
-        let freed = self.graph.uses(node).iter().filter(|&&value| self.readers_left[value as usize] == 1);
-        self.graph.defs(node).iter().map(weight).sum::<i32>() - freed.map(weight).sum::<i32>()
+        self.growth.as_ref().map_or(0, |growth| growth.by_node[node as usize])
     }
 
     fn is_root(&self, node: u32) -> bool {
@@ -179,18 +218,20 @@ impl<'a> Walk<'a> {
 
     /// The growth of a node and of what it still waits for, if that is little.
     fn growth_with_sources(&self, node: u32) -> Option<i32> {
-        let (mut slice, mut next) = (SmallVec::<[u32; LARGEST_SLICE]>::from_slice(&[node]), 0);
-        while let Some(&later) = slice.get(next) {
-            for &earlier in self.graph.predecessors(later).iter().filter(|&&it| !self.is_placed[it as usize]) {
-                if slice.len() == LARGEST_SLICE || self.graph.nodes[earlier as usize].has_effect {
+        let (mut slice, mut length, mut next, mut growth) = ([node; LARGEST_SLICE], 1, 0, 0);
+        while next < length {
+            for &earlier in self.graph.predecessors(slice[next]).iter().filter(|&&it| !self.is_placed[it as usize]) {
+                if length == LARGEST_SLICE || self.graph.nodes[earlier as usize].has_effect {
                     return None;
                 } else if !slice.contains(&earlier) {
-                    slice.push(earlier);
+                    slice[length] = earlier;
+                    length += 1;
                 }
             }
+            growth += self.growth(slice[next]);
             next += 1;
         }
-        Some(slice.into_iter().map(|node| self.growth(node)).sum())
+        Some(growth)
     }
 
     /// Putting off a node pays only if it does not keep its sources alive instead.
@@ -198,10 +239,10 @@ impl<'a> Walk<'a> {
         let holds_vgpr = |&id: &u32| {
             let value = &self.graph.values[id as usize];
             self.readers_left[id as usize] == 1
-                && value.class == 1
+                && value.class() == 1
                 && value.definition.is_none_or(|node| self.is_placed[node as usize])
         };
-        !self.graph.uses(node).iter().any(holds_vgpr) || self.growth(node) > 0
+        self.growth(node) > 0 || !self.graph.uses(node).iter().any(holds_vgpr)
     }
 
     /// The given order, but what frees registers goes at once. If lazy, what takes them waits until it is needed.

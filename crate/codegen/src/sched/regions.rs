@@ -8,6 +8,9 @@ use super::cost::Places;
 use super::directives;
 use crate::mir::{Block, Flags, Function, Inst, InstId, Opcode};
 
+/// Fewer instructions are not worth ordering.
+const SHORTEST: usize = 3;
+
 pub struct Region {
     pub block: Block,
     pub range: Range<usize>,
@@ -25,13 +28,17 @@ impl Region {
     }
 }
 
-/// In the order of the layout.
-pub fn find_regions(func: &Function, places: Places) -> Vec<Region> {
+/// Those of the wanted blocks, in the order of the layout.
+pub fn find_regions(func: &Function, places: Places, is_wanted: &dyn Fn(Block) -> bool) -> Vec<Region> {
     let (mut regions, mut first) = (Vec::new(), 0);
     for &block in &func.order {
-        let ranges = movable_ranges(func, block, places).into_iter();
-        regions.extend(ranges.map(|range| Region { block, first: first + range.start, range }));
-        first += func.blocks[block].insts.len();
+        let length = func.blocks[block].insts.len();
+        if length >= SHORTEST && is_wanted(block) {
+            for_each_movable_range(func, block, places, |range| {
+                regions.extend((range.len() >= SHORTEST).then(|| Region { block, first: first + range.start, range }));
+            });
+        }
+        first += length;
     }
     regions
 }
@@ -51,25 +58,21 @@ fn is_immovable(func: &Function, inst: &Inst, places: Places) -> bool {
     }
 }
 
-/// The stretches of a block that are worth ordering.
-fn movable_ranges(func: &Function, block: Block, places: Places) -> Vec<Range<usize>> {
-    let insts = &func.blocks[block].insts;
-    let (mut ranges, mut start, mut condition_set) = (Vec::new(), 0, 0);
-    let mut follows_gws = false;
+fn for_each_movable_range(func: &Function, block: Block, places: Places, mut visit: impl FnMut(Range<usize>)) {
+    let (mut start, mut condition_set, mut follows_gws) = (0, 0, false);
     for (at, inst) in func.insts_of(block).enumerate() {
         // A GWS instruction and its wait must stay together.
         let is_gws = inst.op().is_some_and(|op| op.is(Traits::GDS_ONLY));
+        let reads_condition = func.reads_condition(inst);
         if std::mem::replace(&mut follows_gws, is_gws) || is_gws || is_immovable(func, inst, places) {
-            ranges.push(start..if func.reads_condition(inst) { condition_set } else { at });
+            visit(start..if reads_condition { condition_set } else { at });
             start = at + 1;
-        } else if func.reads_condition(inst) && condition_set < start {
+        } else if reads_condition && condition_set < start {
             start = at + 1;
         }
-        if func.sets_condition(inst) && !func.reads_condition(inst) {
+        if !reads_condition && func.sets_condition(inst) {
             condition_set = at;
         }
     }
-    ranges.push(start..insts.len());
-    ranges.retain(|range| range.len() > 2);
-    ranges
+    visit(start..func.blocks[block].insts.len());
 }

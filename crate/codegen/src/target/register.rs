@@ -125,6 +125,12 @@ impl RegisterSet {
         }
     }
 
+    pub fn overlaps(&self, tuple: Reg) -> bool {
+        let (words, at) = (&self.0[Self::span(tuple.file as usize)], usize::from(tuple.index) / 64);
+        let near = u128::from(words[at]) | u128::from(words.get(at + 1).copied().unwrap_or(0)) << 64;
+        near >> (tuple.index % 64) & ((1 << tuple.count) - 1) != 0
+    }
+
     pub fn contains(&self, place: PhysReg) -> bool {
         let word = self.words(place.bank).get(usize::from(place.index) / 64);
         word.is_some_and(|word| word >> (place.index % 64) & 1 != 0)
@@ -175,8 +181,12 @@ impl RegisterSet {
 
     /// One more than the highest numbered register of a bank; vcc and the other named ones do not count.
     pub fn extent(&self, bank: Bank) -> u32 {
-        let numbered = |place: &PhysReg| bank != Bank::Scalar || place.index < PhysReg::VCC.index;
-        self.of_bank(bank).filter(numbered).last().map_or(0, |place| u32::from(place.index) + 1)
+        let words = self.words(bank);
+        if bank == Bank::Scalar {
+            let numbered = (u128::from(words[0]) | u128::from(words[1]) << 64) & ((1 << PhysReg::VCC.index) - 1);
+            return u128::BITS - numbered.leading_zeros();
+        }
+        words.iter().rposition(|&word| word != 0).map_or(0, |at| 64 * (at as u32 + 1) - words[at].leading_zeros())
     }
 }
 

@@ -22,14 +22,22 @@ impl Matrix {
         if !op.is(Traits::MFMA | Traits::WMMA) {
             return None;
         }
+        // The scheduler asks for each instruction, and going by bytes is several times as fast as `split` and `parse`.
         let name = op.name();
-        let mut parts = name.splitn(3, 'x');
-        let (head, m) = parts.next()?.rsplit_once('_')?;
-        let (n, tail) = (parts.next()?, parts.next()?);
-        let (k, input) = tail.split_at(tail.find(|letter: char| !letter.is_ascii_digit())?);
-        let (result, input) = (head.rsplit('_').next()?, input.trim_start_matches('_').trim_end_matches("_1k"));
+        let last_part = |text: &str| text.bytes().rposition(|byte| byte == b'_');
+        let head = &name[..last_part(&name[..name.bytes().position(|byte| byte == b'x')?])?];
+        let mut rest = &name[head.len()..];
+        let [m, n, k] = [(); 3].map(|()| {
+            let digits = rest.bytes().skip(1).take_while(u8::is_ascii_digit);
+            let (number, length) =
+                digits.fold((0, 1), |(number, length), digit| (10 * number + u32::from(digit - b'0'), length + 1));
+            rest = rest.get(length..).unwrap_or_default();
+            number
+        });
+        let (result, input) = (&head[last_part(head)? + 1..], rest.strip_prefix('_').unwrap_or(rest));
+        let input = input.strip_suffix("_1k").unwrap_or(input);
         let sparse = op.is(Traits::READS_DST);
-        Some(Matrix { m: m.parse().ok()?, n: n.parse().ok()?, k: k.parse().ok()?, result, input, sparse, op })
+        (k > 0).then_some(Matrix { m, n, k, result, input, sparse, op })
     }
 
     /// How many independent products an MFMA does at once.

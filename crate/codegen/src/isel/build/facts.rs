@@ -102,7 +102,7 @@ impl Builder {
 
     /// Whether a word was made as part of a wider result, and so cannot choose its register.
     pub fn is_in_tuple(&self, word: Word) -> bool {
-        word.var().is_some() && self.definition(word).is_none_or(|inst| inst.operands[0].words.len() > 1)
+        word.var().is_some() && self.definition(word).is_none_or(|inst| inst.operands.at(0).words.len() > 1)
     }
 
     /// Whether two words lie side by side, and the first is in an even register.

@@ -133,7 +133,7 @@ impl Builder {
         }
         let earlier = [[first, stride], [stride, first]]
             .into_iter()
-            .find_map(|sources| self.earlier(op::V_MUL_LO_U32, &sources.map(Into::into), Modifiers::default()).1)?;
+            .find_map(|sources| self.earlier(op::V_MUL_LO_U32, &sources.map(Into::into), &Modifiers::default()).1)?;
         let distance = self.mul(stride, step);
         Some(self.add(earlier[0], distance))
     }

@@ -140,8 +140,7 @@ impl Builder {
     /// Emits an instruction for the SCC that it leaves.
     pub fn emit_test(&mut self, mut test: Inst) -> Operand {
         let condition = self.new_condition();
-        test.operands.insert(test.def_count.into(), condition.clone());
-        test.def_count += 1;
+        test.operands.push_def(condition.clone());
         self.push(test);
         condition
     }
@@ -164,7 +163,7 @@ impl Builder {
             let unused = self.new_mask();
             let logic = self.definition(mask).filter(|inst| self.is_full(mask) && !self.func.reads_condition(inst));
             match logic.and_then(|inst| Some((inst.op()?, inst.uses()))) {
-                Some((op, uses)) => Inst::real(op, &[self.mask(unused).into()], uses),
+                Some((op, uses)) => Inst::real(op, &[self.mask(unused).into()], &uses.to_vec()),
                 None => {
                     let and = self.by_wave(op::S_AND_B32, op::S_AND_B64);
                     Inst::real(and, &[self.mask(unused).into()], &operands![self.mask(EXEC), self.mask(mask)])

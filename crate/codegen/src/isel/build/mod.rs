@@ -23,7 +23,6 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use gfxc_ir::Value;
 use gfxc_isa::{Features, Generation, Modifiers, Op, Target, op};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
 
 pub use convert::{CEIL, FLOOR, NEAREST_EVEN, TRUNC};
 pub use facts::Expr;
@@ -244,7 +243,7 @@ impl Builder {
     }
 
     /// The key of a pure instruction, if it can be shared, and the result of an equal one that still holds.
-    fn earlier(&self, op: Op, uses: &[Operand], mods: Modifiers) -> (Option<u64>, Option<Words>) {
+    fn earlier(&self, op: Op, uses: &[Operand], mods: &Modifiers) -> (Option<u64>, Option<Words>) {
         let is_stable = |word: &Word| match *word {
             Word::Fixed(_) => false,
             Word::Var(var) => !self.facts[var].is_variable && self.func.vars[var].bank != Bank::Condition,
@@ -260,9 +259,12 @@ impl Builder {
         });
         if let Some(&(id, end)) = key.and_then(|key| self.available.get(&key)) {
             let earlier = &self.func.insts[id];
-            if self.scope.0 < end as usize && earlier.op() == Some(op) && earlier.uses() == uses && earlier.mods == mods
+            if self.scope.0 < end as usize
+                && earlier.op() == Some(op)
+                && earlier.uses().are_same_as(uses)
+                && *earlier.mods == *mods
             {
-                return (key, Some(copy_words(&earlier.operands[0].words)));
+                return (key, Some(copy_words(earlier.defs().at(0).words)));
             }
         }
         (key, None)
@@ -275,15 +277,14 @@ impl Builder {
 
     /// An instruction whose only effect is a result of `width` dwords.
     pub fn pure(&mut self, op: Op, bank: Bank, width: usize, uses: &[Operand], mods: Modifiers) -> Words {
-        let key = match self.earlier(op, uses, mods) {
+        let key = match self.earlier(op, uses, &mods) {
             (_, Some(result)) => return result,
             (key, None) => key,
         };
         let result = self.new_words(bank, width);
         let mut inst = Inst::real(op, &[(&result).into()], uses).with(mods);
         if op.destination_count() == 2 {
-            inst.operands.insert(1, self.unused_mask());
-            inst.def_count = 2;
+            inst.operands.push_def(self.unused_mask());
         }
         let id = self.push(inst);
         if let Some(key) = key {
@@ -311,8 +312,10 @@ impl Builder {
     fn word_op(&mut self, op: Op, bank: Bank, sources: &[Word]) -> Word {
         let mut pure = |uses: &[Operand]| self.pure(op, bank, 1, uses, Modifiers::default())[0];
         match *sources {
+            [a] => pure(&operands![a]),
             [a, b] => pure(&operands![a, b]),
-            _ => pure(&sources.iter().map(|&word| word.into()).collect::<SmallVec<[Operand; 3]>>()),
+            [a, b, c] => pure(&operands![a, b, c]),
+            _ => pure(&sources.iter().map(|&word| word.into()).collect::<Vec<_>>()),
         }
     }
 

@@ -63,8 +63,9 @@ impl Builder {
         if let Some((op, index, factor)) = self.as_scaled_index(a) {
             return Some(self.pure(op, Bank::Vector, 2, &operands![index, factor, b], Modifiers::default()));
         }
-        let maker = self.definition(a[0]).filter(|inst| inst.operands[0].words.as_slice() == a);
-        let (op, bank, uses): (Op, Bank, Vec<Operand>) = match maker.and_then(|inst| Some((inst.op()?, inst.uses()))) {
+        let maker = self.definition(a[0]).filter(|inst| inst.defs().at(0).words == a);
+        let sources = maker.map_or(Vec::new(), |inst| inst.uses().to_vec());
+        let (op, bank, uses): (Op, Bank, Vec<Operand>) = match maker.and_then(|inst| Some((inst.op()?, &sources[..]))) {
             Some((op @ (op::V_MAD_U64_U32 | op::V_MAD_I64_I32), [x, y, addend]))
                 if constant_of(&addend.words) == Some(0) =>
             {
@@ -77,7 +78,7 @@ impl Builder {
             }
             _ if self
                 .definition(b[0])
-                .is_some_and(|inst| inst.operands[0].words.len() == 2 && inst.op().is_some_and(is_fusable)) =>
+                .is_some_and(|inst| inst.operands.at(0).words.len() == 2 && inst.op().is_some_and(is_fusable)) =>
             {
                 return None;
             }

@@ -72,7 +72,7 @@ impl Selector<'_> {
         inst.mods.cache = self.intrinsic_policy(self.immediate(call, 3), Direction::Load);
         inst.mods.offset = self.immediate(call, 2) as i32;
         if op.is(Traits::LOAD) {
-            inst.operands.swap(0, 1);
+            inst.operands.swap_first_sources();
         }
         inst.operands.extend(self.cluster_mask(call, 4));
         self.b.push(inst.accessing(self.filling(call)));

@@ -23,7 +23,7 @@ impl Combiner<'_> {
 
     /// Whether a packed instruction takes a source's halves as they are.
     fn is_straight(inst: &Inst, at: usize) -> bool {
-        let Modifiers { op_sel, op_sel_hi, neg, neg_hi, .. } = inst.mods;
+        let Modifiers { op_sel, op_sel_hi, neg, neg_hi, .. } = *inst.mods;
         (op_sel | !op_sel_hi | neg | neg_hi) >> at & 1 == 0
     }
 
@@ -34,7 +34,7 @@ impl Combiner<'_> {
         let mask = |inner: u8, outer: u8| inner & 3 | (outer >> (1 - side) & 1) << 2;
         let (op_sel, op_sel_hi) =
             (mask(product.mods.op_sel, outer.mods.op_sel), mask(product.mods.op_sel_hi, outer.mods.op_sel_hi));
-        let uses = [product.uses(), &outer.uses()[1 - side..][..1]].concat();
+        let uses = [product.source_operand(0), product.source_operand(1), outer.source_operand(1 - side)];
         self.replaced(op::V_PK_MAD_U16, &uses, Modifiers { op_sel, op_sel_hi, ..Modifiers::default() })
     }
 
@@ -50,10 +50,10 @@ impl Combiner<'_> {
         }
         let makers = [op::V_PK_ADD_F16, op::V_PK_MUL_F16, op::V_PK_FMA_F16, op::V_PK_MAX_F16];
         match makers.into_iter().find_map(|op| Some((op, self.inner(lower.source(0), op)?))) {
-            Some((op, maker)) => self.replaced(op, maker.uses(), Modifiers { clamp: true, ..maker.mods }),
+            Some((op, maker)) => self.replaced(op, &maker.uses().to_vec(), Modifiers { clamp: true, ..*maker.mods }),
             None => {
                 let mods = Modifiers { clamp: true, ..op::V_PK_MAX_F16.default_modifiers() };
-                self.replaced(op::V_PK_MAX_F16, &[lower.uses()[0].clone(), lower.uses()[0].clone()], mods)
+                self.replaced(op::V_PK_MAX_F16, &[lower.source_operand(0), lower.source_operand(0)], mods)
             }
         }
     }
@@ -66,7 +66,7 @@ impl Combiner<'_> {
         }
         let both = |find: Unconverted| Some([find(outer.source(1))?.into(), find(outer.source(0))?.into()]);
         let rounded = |word: Word| {
-            self.inner(word, op::V_CVT_PK_BF16_F32).filter(|it| it.mods == Modifiers::default()).map(|it| it.source(0))
+            self.inner(word, op::V_CVT_PK_BF16_F32).filter(|it| it.mods.are_plain()).map(|it| it.source(0))
         };
         let bounded = |word: Word, op: Op, bound: u32| {
             let inst = self.inner(word, op)?;
@@ -96,15 +96,15 @@ impl Combiner<'_> {
         let is_half = op.operands()[0].ty == Type::F16 && !op.is(Traits::READS_DST);
         let low_ends_here = self.func.is_vector(low) && low.var().is_some_and(|var| self.counts[var] == 1);
         let inner = self.inner(high, op).filter(|_| is_half && low_ends_here)?;
-        let uses = [inner.uses(), &[Operand::from(low).tied_to(0).hidden()]].concat();
+        let mut uses = inner.uses().to_vec();
+        uses.push(Operand::from(low).tied_to(0).hidden());
         if target.has(Features::HALF_REGISTER_SYNTAX) && op.has_op_sel(target) {
-            return self.replaced(op, &uses, Modifiers { op_sel: inner.mods.op_sel | OP_SEL_DST, ..inner.mods });
+            return self.replaced(op, &uses, Modifiers { op_sel: inner.mods.op_sel | OP_SEL_DST, ..*inner.mods });
         }
         // On gfx942 the next reader of a register that was written in part needs a wait state.
         let suits_sdwa = op.has_sdwa(target) && inner.mods.op_sel == 0 && !target.has(Features::GFX942_INSTS);
-        let reads_vgprs =
-            inner.uses().iter().all(|source| source.single().is_some_and(|word| self.func.is_vector(word)));
-        let mods = Modifiers { dst_sel: Select::Word1, dst_unused: Unused::Preserve, ..inner.mods };
+        let reads_vgprs = inner.uses().all(|source| source.single().is_some_and(|word| self.func.is_vector(word)));
+        let mods = Modifiers { dst_sel: Select::Word1, dst_unused: Unused::Preserve, ..*inner.mods };
         let inst = self.replaced(op, &uses, mods).filter(|_| suits_sdwa && reads_vgprs)?;
         Some(Inst { form: Form::Sdwa, ..inst })
     }

@@ -66,16 +66,15 @@ pub fn combine(func: &mut Function, mode: FloatMode) -> bool {
 
 /// Gives a fused instruction the results that it has and the original lacked: a high word, or a carry.
 fn widen_results(func: &mut Function, inst: &mut Inst) {
-    let Some(op) = inst.op().filter(|op| op.destination_count() > usize::from(inst.def_count)) else { return };
-    if let (op::V_MAD_U64_U32, Some(low)) = (op, inst.operands[0].words[0].var()) {
-        inst.operands[0].words.push(Word::Var(func.new_var_like(low)));
+    let Some(op) = inst.op().filter(|op| op.destination_count() > inst.def_count()) else { return };
+    if let (op::V_MAD_U64_U32, Some(low)) = (op, inst.result().var()) {
+        inst.operands.set_words(0, &[Word::Var(low), Word::Var(func.new_var_like(low))]);
     }
     let carry: crate::mir::Words = match func.target.has(Features::WAVE32) {
         true => [Word::Fixed(PhysReg::NULL)][..].into(),
         false => (0..2).map(|_| Word::Var(func.new_var(Bank::Scalar, inst.origin))).collect(),
     };
-    inst.operands.insert(1, carry.into());
-    inst.def_count = 2;
+    inst.operands.push_def(carry.into());
 }
 
 impl<'a> Combiner<'a> {
@@ -83,9 +82,9 @@ impl<'a> Combiner<'a> {
         if let Some((Word::Fixed(PhysReg::M0), from)) = self.outer.as_copy() {
             // The sum is made in m0. Nothing keeps SCC alive across a write to that.
             let sum = self.inner(from, op::S_ADD_I32)?;
-            return self.replaced(op::S_ADD_I32, sum.uses(), sum.mods);
+            return self.replaced(op::S_ADD_I32, &sum.uses().to_vec(), *sum.mods);
         }
-        let op = self.outer.op().filter(|_| self.outer.form == Form::Plain && self.outer.def_count == 1)?;
+        let op = self.outer.op().filter(|_| self.outer.form == Form::Plain && self.outer.def_count() == 1)?;
         match op.format() {
             Format::Sop1 | Format::Sop2 => self.inverted_result(op).or_else(|| self.scalar(op)),
             Format::Vop1 | Format::Vop2 | Format::Vop3 | Format::Vopc => {
@@ -124,8 +123,8 @@ impl<'a> Combiner<'a> {
 
     fn is_repeatable(&self, inst: &Inst) -> bool {
         let is_stable = |word: &Word| !matches!(word, Word::Fixed(_));
-        let is_pure = inst.access.is_none() && !inst.flags.contains(Flags::EFFECT) && inst.def_count == 1;
-        is_pure && inst.uses().iter().all(|source| source.words.iter().all(is_stable))
+        let is_pure = inst.access.is_none() && !inst.flags.contains(Flags::EFFECT) && inst.def_count() == 1;
+        is_pure && inst.operands.use_words().iter().all(is_stable)
     }
 
     /// The same, if it is a plain `op` that nothing else uses.
@@ -161,8 +160,7 @@ impl<'a> Combiner<'a> {
             form,
             flags,
             reason,
-            mods,
-            ..Inst::real(op, self.outer.defs(), uses).serving(self.outer)
+            ..Inst::real(op, &[self.outer.defs().at(0).owned()], uses).with(mods).serving(self.outer)
         })
     }
 }

@@ -57,18 +57,18 @@ impl Combiner<'_> {
             let (side, inner) = self
                 .sides(inner_op)
                 .find(|&(side, _)| !has_own_modifier(side) && (side == 1 || op != op::V_LSHLREV_B32))?;
-            let sources = [&inner.uses()[0], &inner.uses()[1], &outer.uses()[1 - side]];
+            let sources = [inner.uses().at(0), inner.uses().at(1), outer.uses().at(1 - side)];
             let mask = |inner: u8, outer: u8| inner & 3 | (outer >> (1 - side) & 1) << 2;
             let (neg, abs) = (mask(inner.mods.neg, outer.mods.neg), mask(inner.mods.abs, outer.mods.abs));
             let mods =
                 Modifiers { neg, abs, op_sel: mask(inner.mods.op_sel, outer.mods.op_sel), ..Modifiers::default() };
-            self.replaced(fused, &order.map(|at| sources[at].clone()), mods).filter(|_| !outer.mods.clamp)
+            self.replaced(fused, &order.map(|at| sources[at].owned()), mods).filter(|_| !outer.mods.clamp)
         })
     }
 
     /// An addition of a boolean, a count or a product.
     pub(super) fn with_carry(&self, op: Op) -> Option<Inst> {
-        let other = |side: usize| self.outer.uses()[1 - side].clone();
+        let other = |side: usize| self.outer.source_operand(1 - side);
         let plain = Modifiers::default();
         let subtracts = op == op::V_SUB_NC_U32;
         if (op != op::V_ADD_NC_U32 && !subtracts) || self.outer.mods.clamp {
@@ -83,13 +83,13 @@ impl Combiner<'_> {
                 };
                 self.replaced(
                     if adds { op::V_ADD_CO_CI_U32 } else { op::V_SUB_CO_CI_U32 },
-                    &[other(side), 0.into(), select.uses()[2].clone()],
+                    &[other(side), 0.into(), select.source_operand(2)],
                     plain,
                 )
             });
         let counted = || {
             let (side, count) = self.sides(op::V_BCNT_U32_B32).find(|(_, count)| count.source(1) == Word::ZERO)?;
-            self.replaced(op::V_BCNT_U32_B32, &[count.uses()[0].clone(), other(side)], plain)
+            self.replaced(op::V_BCNT_U32_B32, &[count.source_operand(0), other(side)], plain)
         };
         // The wide multiply-add is as fast as a multiplication on these, and its high word is simply dropped.
         let multiplied = || {
@@ -106,7 +106,7 @@ impl Combiner<'_> {
             let addend = [addend, if addend.var().is_some() { Word::Undef } else { Word::ZERO }];
             self.replaced(
                 op::V_MAD_U64_U32,
-                &[product.uses()[0].clone(), product.uses()[1].clone(), addend.into()],
+                &[product.source_operand(0), product.source_operand(1), addend.into()],
                 plain,
             )
         };
@@ -124,12 +124,12 @@ impl Combiner<'_> {
             op::V_MED3_F32 => {
                 let bounds = [self.outer.source(1).constant()?, self.outer.source(2).constant()?];
                 let is_unit_range = bounds.contains(&0) && bounds.contains(&1f32.to_bits());
-                let is_plain = self.outer.mods == Modifiers::default() && self.mode.dx10_clamp;
+                let is_plain = self.outer.mods.are_plain() && self.mode.dx10_clamp;
                 return (is_unit_range && is_plain).then(|| self.saturated(self.outer))?;
             }
             _ => return None,
         };
-        let (side, inner) = self.sides(inner_op).next().filter(|_| self.outer.mods == Modifiers::default())?;
+        let (side, inner) = self.sides(inner_op).next().filter(|_| self.outer.mods.are_plain())?;
         let (own, theirs) = (self.outer.source(1 - side).constant()?, inner.source(1).constant()?);
         let (low, high) = if matches!(op, op::V_MAX_I32 | op::V_MAX_U32) { (own, theirs) } else { (theirs, own) };
         let is_ordered = match median {
@@ -140,7 +140,7 @@ impl Combiner<'_> {
         if median == op::V_MED3_F32 && (low, high) == (0, 1f32.to_bits()) && self.mode.dx10_clamp {
             return self.saturated(inner);
         }
-        self.replaced(median, &[inner.uses()[0].clone(), low.into(), high.into()], inner.mods).filter(|_| is_ordered)
+        self.replaced(median, &[inner.source_operand(0), low.into(), high.into()], *inner.mods).filter(|_| is_ordered)
     }
 
     /// The first source of `bound`, clamped by the instruction that makes it if that has no other use.
@@ -151,12 +151,9 @@ impl Combiner<'_> {
                 && op.format() != Format::Vop3p
                 && !op.is(Traits::READS_DST | Traits::READS_M0 | Traits::READS_VCC)
         };
-        let maker = self
-            .maker(bound.source(0))
-            .and_then(Inst::op)
-            .filter(|&op| clamps(op) && bound.mods == Modifiers::default());
+        let maker = self.maker(bound.source(0)).and_then(Inst::op).filter(|&op| clamps(op) && bound.mods.are_plain());
         match maker.and_then(|op| Some((op, self.inner(bound.source(0), op)?))) {
-            Some((op, inner)) => self.replaced(op, inner.uses(), Modifiers { clamp: true, ..inner.mods }),
+            Some((op, inner)) => self.replaced(op, &inner.uses().to_vec(), Modifiers { clamp: true, ..*inner.mods }),
             None => {
                 let mods = Modifiers {
                     neg: 3 * (bound.mods.neg & 1),
@@ -164,7 +161,7 @@ impl Combiner<'_> {
                     clamp: true,
                     ..Modifiers::default()
                 };
-                self.replaced(op::V_MAX_F32, &[bound.uses()[0].clone(), bound.uses()[0].clone()], mods)
+                self.replaced(op::V_MAX_F32, &[bound.source_operand(0), bound.source_operand(0)], mods)
             }
         }
     }
@@ -225,7 +222,7 @@ impl Combiner<'_> {
         OPERATIONS.iter().find_map(|&(inner_op, apply_inner)| {
             let (side, inner) = self.sides(inner_op).next()?;
             let bitop3 = apply_outer(apply_inner(SOURCES[0], SOURCES[1]), SOURCES[2]);
-            let uses = [&inner.uses()[0], &inner.uses()[1], &self.outer.uses()[1 - side]].map(Clone::clone);
+            let uses = [inner.source_operand(0), inner.source_operand(1), self.outer.source_operand(1 - side)];
             // Where the long encoding takes no literal, moving one would cost what is gained.
             let has_literal = uses
                 .iter()
@@ -238,23 +235,23 @@ impl Combiner<'_> {
     pub(super) fn inverted_result(&self, op: Op) -> Option<Inst> {
         let mut rows = INVERTING_RESULT.iter().filter(|row| row.0 == op);
         rows.find_map(|&(_, inner, both)| {
-            self.replaced(both, self.inner(self.outer.source(0), inner)?.uses(), Modifiers::default())
+            self.replaced(both, &self.inner(self.outer.source(0), inner)?.uses().to_vec(), Modifiers::default())
         })
     }
 
     pub(super) fn scalar(&self, op: Op) -> Option<Inst> {
         const SHIFT_AND_ADD: [Op; 4] =
             [op::S_LSHL1_ADD_U32, op::S_LSHL2_ADD_U32, op::S_LSHL3_ADD_U32, op::S_LSHL4_ADD_U32];
-        let other = |side: usize| self.outer.uses()[1 - side].clone();
+        let other = |side: usize| self.outer.source_operand(1 - side);
         if op == op::S_ADD_I32 {
             return self.sides(op::S_LSHL_B32).find_map(|(side, shift)| {
                 let fused = *SHIFT_AND_ADD.get(shift.source(1).constant()?.checked_sub(1)? as usize)?;
-                self.replaced(fused, &[shift.uses()[0].clone(), other(side)], Modifiers::default())
+                self.replaced(fused, &[shift.source_operand(0), other(side)], Modifiers::default())
             });
         }
         let &(_, inverting) = INVERTING_SOURCE.iter().find(|row| row.0 == op)?;
         self.sides(op::S_NOT_B32).find_map(|(side, not)| {
-            self.replaced(inverting, &[other(side), not.uses()[0].clone()], Modifiers::default())
+            self.replaced(inverting, &[other(side), not.source_operand(0)], Modifiers::default())
         })
     }
 }

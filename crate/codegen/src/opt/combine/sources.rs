@@ -1,8 +1,8 @@
 //! Folds what an instruction can do to its own sources: taking a byte or a half, converting it, or reading another lane.
 
 use super::Combiner;
-use crate::mir::{Flags, Inst, Operand, Word};
-use gfxc_isa::{Features, Form, Format, Generation, Modifiers, Op, Select, Target, Traits, Type, is_inline, op};
+use crate::mir::{Flags, Inst, OperandRef, Word};
+use gfxc_isa::{Features, Form, Format, Generation, Op, Select, Target, Traits, Type, is_inline, op};
 
 impl Combiner<'_> {
     /// The VGPR that a word is a byte or a half of, which part, and whether it is sign-extended.
@@ -37,7 +37,7 @@ impl Combiner<'_> {
         const FROM_BYTE: [Op; 4] =
             [op::V_CVT_F32_UBYTE0, op::V_CVT_F32_UBYTE1, op::V_CVT_F32_UBYTE2, op::V_CVT_F32_UBYTE3];
         let (whole, select, _) = (op == op::V_CVT_F32_UBYTE0).then(|| self.part(self.outer.source(0))).flatten()?;
-        self.replaced(*FROM_BYTE.get(select as usize)?, &[whole.into()], self.outer.mods)
+        self.replaced(*FROM_BYTE.get(select as usize)?, &[whole.into()], *self.outer.mods)
     }
 
     /// A multiply-add converts its own `half` sources.
@@ -49,11 +49,11 @@ impl Combiner<'_> {
         let is_plain = |inst: &&Inst| {
             inst.op() == Some(op::V_CVT_F32_F16) && inst.mods.neg | inst.mods.abs == 0 && !inst.mods.clamp
         };
-        let conversion = |source: &Operand| self.maker_if(source.words[0], is_plain);
-        self.outer.uses().iter().find_map(conversion)?;
-        let (mut uses, mut mods) = (self.outer.uses().to_vec(), self.outer.mods);
+        let conversion = |source: OperandRef| self.maker_if(source.words[0], is_plain);
+        self.outer.uses().find_map(conversion)?;
+        let (mut uses, mut mods) = (self.outer.uses().to_vec(), *self.outer.mods);
         for (at, source) in uses.iter_mut().enumerate() {
-            let Some(convert) = conversion(source) else { continue };
+            let Some(convert) = conversion(source.borrowed()) else { continue };
             let high = match (convert.form, convert.mods.src_sel[0]) {
                 (Form::Plain, _) => convert.mods.op_sel & 1,
                 (Form::Sdwa, select @ (Select::Word0 | Select::Word1)) => u8::from(select == Select::Word1),
@@ -75,8 +75,8 @@ impl Combiner<'_> {
         if op.format() != Format::Vop2 || outer.uses().len() != 2 {
             return None;
         }
-        let is_vgpr = |source: &Operand| source.single().is_some_and(|word| self.func.is_vector(word));
-        let is_simple = || outer.mods == Modifiers::default() && outer.uses().iter().all(is_vgpr);
+        let is_vgpr = |source: OperandRef| source.single().is_some_and(|word| self.func.is_vector(word));
+        let is_simple = || outer.mods.are_plain() && outer.uses().all(is_vgpr);
         (0..2).find_map(|side| {
             let word = outer.source(side);
             let is_move = |inst: &&Inst| inst.form == Form::Dpp && inst.op() == Some(op::V_MOV_B32);
@@ -84,9 +84,9 @@ impl Combiner<'_> {
             let op = if side == 0 { Some(op) } else { op.reversed() }.filter(|&op| {
                 op.has_dpp(target) && !permutes_second_source(op, target) && op.operands()[0].ty.bits(target) == 32
             })?;
-            let (mut uses, mut mods) = (vec![moved.uses()[0].clone(), outer.uses()[1 - side].clone()], moved.mods);
+            let (mut uses, mut mods) = (vec![moved.source_operand(0), outer.source_operand(1 - side)], *moved.mods);
             // Lanes that the move leaves alone must come out as if the operation had seen their old value.
-            match moved.uses().get(1).map(|old| old.words[0]) {
+            match moved.uses().nth(1).map(|old| old.words[0]) {
                 None => {}
                 Some(Word::ZERO) if mods.row_mask & mods.bank_mask == 15 => mods.bound_ctrl = true,
                 Some(Word::Const(old)) if identity_of(op) == Some(old) => {
@@ -103,8 +103,8 @@ impl Combiner<'_> {
     /// SDWA reads a byte or a half directly.
     pub(super) fn sub_dword(&self, op: Op) -> Option<Inst> {
         let (outer, target) = (self.outer, &self.func.target);
-        let is_part = |source: &Operand| source.single().is_some_and(|word| self.part(word).is_some());
-        if !op.has_sdwa(target) || !outer.uses().iter().any(is_part) {
+        let is_part = |source: OperandRef| source.single().is_some_and(|word| self.part(word).is_some());
+        if !op.has_sdwa(target) || !outer.uses().any(is_part) {
             return None;
         }
         let takes_scalars = target.has(Features::SDWA_SCALAR);
@@ -113,9 +113,9 @@ impl Combiner<'_> {
         if !is_simple || op.is(Traits::READS_DST) || outer.mods.op_sel != 0 || outer.mods.clamp {
             return None;
         }
-        let (mut uses, mut mods) = (outer.uses().to_vec(), outer.mods);
+        let (mut uses, mut mods) = (outer.uses().to_vec(), *outer.mods);
         for (at, (source, info)) in uses.iter_mut().zip(op.sources()).enumerate() {
-            let word = source.single()?;
+            let word = source.borrowed().single()?;
             match self.part(word).filter(|&(_, _, signed)| !signed || !info.ty.is_float()) {
                 Some((whole, select, signed)) => {
                     (*source, mods.src_sel[at]) = (whole.into(), select);

@@ -53,7 +53,13 @@ impl Facts {
             }
             _ => None,
         };
-        let is_lds_load = format.is_vmem() && op.is(Traits::LOAD) && line.writes().next().is_none();
+        let mut writes = SmallVec::new();
+        if is_asm {
+            writes.extend_from_slice(&line.implicit);
+        } else {
+            line.writes().for_each(|reg| writes.push(reg));
+        }
+        let is_lds_load = format.is_vmem() && op.is(Traits::LOAD) && writes.is_empty();
         let selects_register = matches!(op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 | op::S_GETREG_B32);
         let selected =
             selects_register.then(|| inst.sources()[0].imm().map(|bits| Hwreg::unpack(bits as u16))).flatten();
@@ -61,7 +67,7 @@ impl Facts {
             |field: Hwreg| field.id == hwreg::MODE && (field.offset..field.offset + field.width).contains(&VSKIP_BIT);
         Facts {
             op: if is_asm { op::V_NOP } else { op },
-            writes: if is_asm { SmallVec::from_slice(&line.implicit) } else { line.writes().collect() },
+            writes,
             reads: line.reads(),
             special,
             passes: shape.map_or(0, |shape| shape.passes(mods, target) as u8),
@@ -187,6 +193,7 @@ struct Recent {
     facts: Facts,
     /// The wait states since.
     age: u8,
+    horizon: u8,
     line: u32,
 }
 
@@ -206,10 +213,9 @@ impl<'a> State<'a> {
     }
 
     fn pass(&mut self, states: u8) {
-        let target = self.target;
-        self.recent.retain_mut(|Recent { facts, age, .. }| {
+        self.recent.retain_mut(|Recent { age, horizon, .. }| {
             *age = age.saturating_add(states);
-            *age < facts.horizon(target)
+            age < horizon
         });
     }
 
@@ -322,8 +328,9 @@ impl Scan for State<'_> {
             before.push(Filler::covering(cover.clone(), op::S_NOP, &[imm(u32::from(states) - 1)], line.origin));
             *missing -= states;
         }
-        if target.generation() < Generation::Gfx10 && facts.horizon(target) > 0 {
-            self.recent.push(Recent { facts, age: 0, line: line.number });
+        let horizon = facts.horizon(target);
+        if target.generation() < Generation::Gfx10 && horizon > 0 {
+            self.recent.push(Recent { facts, age: 0, horizon, line: line.number });
         }
     }
 }

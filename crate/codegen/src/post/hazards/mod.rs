@@ -11,12 +11,12 @@ mod rdna;
 mod tests;
 mod wide_shift;
 
-use gfxc_isa::{Features, Generation, Reg};
+use gfxc_isa::{Features, Generation};
 
 pub use names::{Cover, Hazard};
 pub use wide_shift::move_high_amounts;
 
-use super::{Code, Options, scan};
+use super::{Code, Options, overlap, scan};
 
 pub fn cover(code: &mut Code, options: &Options) {
     let target = options.target;
@@ -36,8 +36,4 @@ pub fn cover(code: &mut Code, options: &Options) {
     if target.has(Features::GFX1250_INSTS) {
         scan::run(code, coexecution::State::new(target, options.is_entry));
     }
-}
-
-fn overlap(a: &[Reg], b: &[Reg]) -> bool {
-    a.iter().any(|a| b.iter().any(|b| a.overlaps(*b)))
 }

@@ -226,7 +226,7 @@ impl<'a> State<'a> {
         let (format, op) = (facts.format, facts.line.inst.op);
         let has_trans_hazard = self.target.has(Features::VALU_TRANS_USE_HAZARD);
         let has_partial_hazard = self.target.has(Features::VALU_PARTIAL_FORWARDING_HAZARD) && !self.target.is_wave32();
-        if format.is_valu() || facts.leaves {
+        if (format.is_valu() || facts.leaves) && !self.results.is_empty() {
             let is_read = |result: &&Written| facts.leaves || overlap(&[result.register], &facts.reads);
             let read = || self.results.iter().filter(is_read);
             let trans = read().find(|result| {
@@ -250,15 +250,20 @@ impl<'a> State<'a> {
                 result.valus_since < 8
             });
             let matters = has_partial_hazard || (has_trans_hazard && is_trans);
-            let written = facts.line.writes().filter(|reg| reg.is_vector() && matters);
-            self.results.extend(written.map(|register| Written {
-                register,
-                line: facts.line.number,
-                is_trans,
-                exec_changes: 0,
-                valus_since: 0,
-                trans_since: 0,
-            }));
+            if !matters {
+                return;
+            }
+            let written = facts.line.writes().filter(|reg| reg.is_vector());
+            written.for_each(|register| {
+                self.results.push(Written {
+                    register,
+                    line: facts.line.number,
+                    is_trans,
+                    exec_changes: 0,
+                    valus_since: 0,
+                    trans_since: 0,
+                })
+            });
         } else if format.is_vmem() || matches!(format, Format::Ds | Format::Exp) {
             self.results.clear();
         } else if facts.scalar_writes & EXEC != 0 {

@@ -17,7 +17,8 @@ impl Registers {
     fn of(lines: &[Line]) -> Registers {
         let mut registers = Registers::default();
         for line in lines {
-            line.reads().into_iter().chain(line.writes()).for_each(|reg| registers.touched.insert_tuple(reg));
+            line.reads().iter().for_each(|&reg| registers.touched.insert_tuple(reg));
+            line.writes().for_each(|reg| registers.touched.insert_tuple(reg));
             if line.inst.op.is(Traits::LOAD | Traits::ATOMIC) {
                 line.writes().for_each(|reg| registers.loaded.insert_tuple(reg));
             }
@@ -35,6 +36,9 @@ pub fn wait_ahead(code: &mut Code) {
     let mut latches: Vec<Option<usize>> = vec![None; code.blocks.len()];
     for (index, lines) in code.blocks.iter().enumerate() {
         lines.iter().filter_map(Line::branch_target).filter(|&to| to <= index).for_each(|to| latches[to] = Some(index));
+    }
+    if latches.iter().all(Option::is_none) {
+        return;
     }
     let mut summaries: Vec<Option<(Registers, usize)>> = vec![None; code.blocks.len()];
     for (header, latch) in latches.into_iter().enumerate().rev().filter_map(|(header, latch)| Some((header, latch?))) {

@@ -2,9 +2,9 @@
 
 use gfxc_isa::{Target, Traits};
 
-use super::{COUNTERS, Counter, Wait, counters_raised_by, counts_awaited_by, write};
+use super::{COUNTERS, Counter, Wait, counters_raised_by, counts_awaited_by, is_arithmetic, write};
 use crate::mir::Reason;
-use crate::post::{Line, Role};
+use crate::post::{Line, Role, filler};
 
 /// Accesses that issued this close together arrive together, and this few instructions are not worth starting early.
 const CLOSE: usize = 3;
@@ -27,14 +27,22 @@ impl History {
 }
 
 pub fn merge_waits(lines: &mut Vec<Line>, target: &Target) {
+    if lines.iter().filter(|line| line.reason == Reason::Wait).nth(1).is_none() {
+        return;
+    }
     let mut histories: [History; COUNTERS] = Default::default();
     let (mut waits, mut now, mut changed) = (Vec::<(usize, Wait)>::new(), 0, false);
     for (at, line) in lines.iter().enumerate() {
         if line.reason != Reason::Wait {
             now += if line.inst.op.is(Traits::MFMA | Traits::WMMA) { CLOSE + 1 } else { 1 };
+            if is_arithmetic(line) {
+                continue;
+            }
             let raised = counters_raised_by(line, target);
             for (history, is_raised) in histories.iter_mut().zip(raised) {
-                history.issued.extend(is_raised.then_some(now));
+                if is_raised {
+                    history.issued.push(now);
+                }
                 history.last_wait.take_if(|_| line.role != Role::Plain || line.branch_target().is_some());
             }
             continue;
@@ -64,14 +72,11 @@ pub fn merge_waits(lines: &mut Vec<Line>, target: &Target) {
     if !changed {
         return;
     }
-    let (mut waits, mut fillers) = (waits.into_iter().peekable(), Vec::new());
-    for (at, line) in std::mem::take(lines).into_iter().enumerate() {
-        match waits.next_if(|wait| wait.0 == at) {
-            Some((_, wait)) => {
-                write(wait, line.origin, target, &mut fillers);
-                lines.extend(fillers.drain(..).map(|filler| filler.line()));
-            }
-            None => lines.push(line),
-        }
+    let (mut fillers, mut written) = (Vec::new(), Vec::new());
+    for (earlier, &(at, wait)) in waits.iter().enumerate() {
+        write(wait, lines[at].origin, target, &mut written);
+        fillers.extend(written.drain(..).map(|filler| (at - earlier, filler)));
     }
+    lines.retain(|line| line.reason != Reason::Wait);
+    filler::insert(lines, &fillers);
 }

@@ -14,7 +14,7 @@ use gfxc_isa::{Cache, Features, Format, Generation, Op, Operand, Reg, Role as Fi
 use super::filler::Filler;
 use super::scan::{self, Scan};
 use super::{Code, Demand, Line, Options, Reach, Role, imm};
-use crate::mir::{Pending, Reason};
+use crate::mir::{Pending, Reason, RegisterSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Counter {
@@ -141,17 +141,19 @@ impl InFlight {
 struct State<'a> {
     target: &'a Target,
     in_flight: Vec<InFlight>,
+    /// At least the registers of those, so that most instructions need not look at each.
+    registers: RegisterSet,
 }
 
 pub fn insert(code: &mut Code, options: &Options) {
-    let mut start = State { target: options.target, in_flight: Vec::new() };
+    let mut start = State { target: options.target, in_flight: Vec::new(), registers: RegisterSet::default() };
     if !options.is_entry {
         start.assume_stores();
     }
     if options.optimize {
         loops::wait_ahead(code);
     }
-    scan::run(code, start.clone());
+    scan::run(code, start);
     code.blocks.iter_mut().for_each(|lines| lines.retain(|line| !matches!(line.role, Role::Wait(_))));
     if options.optimize {
         code.blocks.iter_mut().for_each(|lines| merge::merge_waits(lines, options.target));
@@ -175,6 +177,7 @@ pub fn insert(code: &mut Code, options: &Options) {
 impl Scan for State<'_> {
     fn merge(&mut self, other: &Self) -> bool {
         let mut changed = false;
+        self.registers = self.registers.union(other.registers);
         for theirs in &other.in_flight {
             match self.in_flight.iter_mut().find(|ours| ours.is_like(theirs)) {
                 Some(ours) => {
@@ -192,6 +195,9 @@ impl Scan for State<'_> {
     }
 
     fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
+        if self.is_unconcerned_with(line) {
+            return;
+        }
         let events = if line.is_instruction() { events_of(line, self.target) } else { [None; 2] };
         if !self.in_flight.is_empty()
             && let Some(wait) = self.needed(line, events[0])
@@ -217,6 +223,12 @@ impl Scan for State<'_> {
         }
         events.into_iter().flatten().for_each(|event| self.issue(event, line));
     }
+}
+
+/// Such a line raises no counter, and waits only for its registers.
+fn is_arithmetic(line: &Line) -> bool {
+    let format = line.inst.op.format();
+    (format.is_valu() || matches!(format, Format::Sop2 | Format::Sopc)) && matches!(line.role, Role::Plain)
 }
 
 fn counters_raised_by(line: &Line, target: &Target) -> [bool; COUNTERS] {
@@ -307,6 +319,21 @@ fn events_of(line: &Line, target: &Target) -> [Option<Event>; 2] {
 }
 
 impl State<'_> {
+    /// Most lines are arithmetic on registers that nothing is on its way to or from.
+    fn is_unconcerned_with(&self, line: &Line) -> bool {
+        if !is_arithmetic(line) {
+            return false;
+        }
+        let has_more = !line.implicit.is_empty()
+            || line.inst.op.is(Traits::READS_EXEC | Traits::WRITES_EXEC)
+            || self.target.has(Features::PRECISE_MEMORY);
+        let is_in_flight = |reg: Reg| self.registers.overlaps(reg);
+        self.in_flight.is_empty()
+            || !(has_more
+                || is_in_flight(Reg::SCC)
+                || line.inst.operands.iter().filter_map(|operand| operand.reg()).any(is_in_flight))
+    }
+
     /// A callee does not wait for stores where they have a counter of their own.
     fn assume_stores(&mut self) {
         if self.target.has(Features::STORE_COUNTER) {
@@ -321,7 +348,7 @@ impl State<'_> {
                 *marks = (*marks + 1).min(MOST_MARKS);
             }
         }
-        let all = State { target: self.target, in_flight: std::mem::take(&mut self.in_flight) };
+        let all = State { in_flight: std::mem::take(&mut self.in_flight), ..*self };
         self.merge(&all);
     }
 
@@ -442,6 +469,8 @@ impl State<'_> {
             pending.younger < count || (count > 0 && pending.event == Event::Invalidate)
         };
         self.in_flight.retain(|pending| wait[pending.counter as usize].is_none_or(|count| stays(pending, count)));
+        self.registers = RegisterSet::default();
+        self.in_flight.iter().filter_map(|pending| pending.register).for_each(|reg| self.registers.insert_tuple(reg));
     }
 
     fn issue(&mut self, event: Event, line: &Line) {
@@ -457,27 +486,31 @@ impl State<'_> {
             pending.younger = (pending.younger + 1).min(63);
         }
         let inst = &line.inst;
-        let mut registers: smallvec::SmallVec<[Option<Reg>; 4]> = match event {
+        let mut registers = smallvec::SmallVec::<[Reg; 5]>::new();
+        match event {
             Event::Export | Event::DataRead => {
                 let is_read_late =
                     |info: &&gfxc_isa::OperandInfo| !inst.op.format().is_vmem() || info.role == Field::Data;
                 let sources = inst.sources().iter().zip(inst.op.sources()).filter(|(_, info)| is_read_late(info));
-                sources
-                    .map(|(source, _)| source.reg())
-                    .chain([(!inst.op.format().is_vmem()).then_some(Reg::EXEC)])
-                    .collect()
+                registers.extend(sources.filter_map(|(source, _)| source.reg()));
+                registers.extend((!inst.op.format().is_vmem()).then_some(Reg::EXEC));
             }
-            _ if sets_scc_late(inst.op) => [Some(Reg::SCC)].into_iter().collect(),
-            _ => line.writes().map(Some).collect(),
-        };
+            _ if sets_scc_late(inst.op) => registers.push(Reg::SCC),
+            _ => line.writes().for_each(|reg| registers.push(reg)),
+        }
+        let new = InFlight { event, counter, register: None, younger: 0, reach };
         if registers.is_empty() {
-            registers.push(None);
+            self.add(new);
         }
-        for register in registers {
-            let new = InFlight { event, counter, register, younger: 0, reach };
+        registers.iter().for_each(|&reg| self.add(InFlight { register: Some(reg), ..new }));
+    }
+
+    fn add(&mut self, new: InFlight) {
+        if new.register.is_none_or(|reg| self.registers.overlaps(reg)) {
             self.in_flight.retain(|pending| !pending.is_like(&new));
-            self.in_flight.push(new);
         }
+        new.register.inspect(|&reg| self.registers.insert_tuple(reg));
+        self.in_flight.push(new);
     }
 }
 

@@ -47,14 +47,17 @@ fn fixed_levels(func: &Function, live: &Liveness, bank: Bank, budget: &Budget) -
     let of_bank = || func.vars.keys().filter(|&var| func.vars[var].bank == bank);
     let is_counted = |place: crate::mir::PhysReg| place.index < budget.limit(bank) && !budget.reserved.contains(place);
     let mut levels = pressure::levels(live, of_bank().filter(|&var| func.vars[var].pinned.is_some_and(is_counted)));
-    for (number, inst) in func.all_insts().enumerate().filter(|_| func.may_clobber()) {
+    for (number, inst) in func.all_insts().enumerate().take_while(|_| func.may_clobber()) {
         let Some(set) = func.clobbers(inst) else { continue };
         let destroyed = set.of_bank(bank).filter(|&place| is_counted(place)).count();
         levels[2 * number + 1] = levels[2 * number + 1].max(destroyed as i32);
     }
     // A register that ever holds a whole-wave value holds no other kind.
-    let whole_wave = pressure::levels(live, of_bank().filter(|&var| func.vars[var].whole_wave)).into_iter().max();
-    levels.iter_mut().for_each(|level| *level += whole_wave.unwrap_or(0));
+    let mut whole_wave = of_bank().filter(|&var| func.vars[var].whole_wave).peekable();
+    if whole_wave.peek().is_some() {
+        let most = pressure::levels(live, whole_wave).into_iter().max().unwrap_or(0);
+        levels.iter_mut().for_each(|level| *level += most);
+    }
     levels
 }
 
@@ -100,7 +103,8 @@ pub fn spill(func: &mut Function, request: &Request) -> usize {
         exits: vec![Exit::default(); func.order.len()],
         func,
     };
-    (0..cfg.successors.len()).for_each(|position| spiller.block(position));
+    let mut residents = Residents::new(live.ranges.len());
+    (0..cfg.successors.len()).for_each(|position| spiller.block(position, &mut residents));
     let Spiller { transfers, mut names, .. } = spiller;
     let homes = transfers.insert(func, live, agprs, request.agpr_limit);
     for var in func.vars.keys() {
@@ -156,10 +160,9 @@ impl Spiller<'_> {
         distance
     }
 
-    fn block(&mut self, position: usize) {
+    fn block(&mut self, position: usize, residents: &mut Residents) {
         let (block, start) = (self.func.order[position], self.next_uses.starts[position]);
-        let mut residents =
-            Residents::new(&self.entries[position].clone().unwrap_or_else(|| self.join(position)), start);
+        residents.start_block(&self.entries[position].clone().unwrap_or_else(|| self.join(position)), start);
         let headers: SmallVec<[usize; 2]> =
             self.cfg.successors[position].iter().copied().filter(|&to| self.cfg.loop_end(to).is_some()).collect();
         let last_number = start + self.func.last_point(block, self.graph);
@@ -171,13 +174,13 @@ impl Spiller<'_> {
             let has_other_lanes = self.graph == Graph::Logical && (has_changed_exec || inst.mode != ExecMode::Current);
             let point = Point { position, number, has_other_lanes };
             if number == last_number {
-                self.prepare_for_loops(&headers, &mut residents, point);
+                self.prepare_for_loops(&headers, residents, point);
                 self.exits[position].last_point = point;
             }
-            self.instruction(id, &mut residents, point);
+            self.instruction(id, residents, point);
             if changes_exec && self.graph == Graph::Logical {
                 has_changed_exec = true;
-                residents.retain(|resident| !resident.is_partial);
+                residents.remove_partial();
             }
         }
         self.exits[position].residents = residents.state();
@@ -190,17 +193,19 @@ impl Spiller<'_> {
     fn instruction(&mut self, id: InstId, residents: &mut Residents, point: Point) {
         let (func, bank, number) = (&*self.func, self.bank, point.number);
         let (inst, is_own) = (&func.insts[id], |var: &Var| is_spillable(func, *var, bank));
-        let (mut uses, mut defs) = (SmallVec::<[Var; 8]>::new(), SmallVec::<[Var; 8]>::new());
+        let (mut uses, mut defs) = (SmallVec::<[Var; 32]>::new(), SmallVec::<[Var; 16]>::new());
         inst.use_vars().filter(is_own).for_each(|var| uses.push(var));
         inst.def_vars().filter(is_own).for_each(|var| defs.push(var));
-        let early = inst.defs().iter().filter(|def| def.early).flat_map(|def| def.vars()).filter(is_own).count();
+        let early = inst.defs().filter(|def| def.early).flat_map(|def| def.vars()).filter(is_own).count();
         uses.sort_unstable();
         uses.dedup();
 
-        let mut required = uses.clone();
-        required.extend_from_slice(&self.worth_prefetching(&uses, residents, point));
-        self.require(&required, early, residents, point);
-        for word in self.func.insts[id].uses_mut().iter_mut().flat_map(|source| &mut source.words) {
+        let own = uses.len();
+        let prefetched = self.worth_prefetching(&uses, residents, point);
+        prefetched.iter().for_each(|&var| uses.push(var));
+        self.require(&uses, early, residents, point);
+        uses.truncate(own);
+        for word in self.func.insts[id].operands.use_words_mut() {
             *word = word.var().and_then(|var| residents.get(var)).map_or(*word, |resident| Word::Var(resident.name));
         }
         let live = self.live;
@@ -214,9 +219,9 @@ impl Spiller<'_> {
 
         defs.iter().for_each(|&var| _ = residents.remove(var));
         self.evict_to(self.limit - self.fixed[2 * number + 1] - defs.len() as i32, residents, point);
-        for var in defs {
-            let (name, def_count) = (self.func.new_var_like(var), self.func.insts[id].def_count.into());
-            let words = self.func.insts[id].operands[..def_count].iter_mut().flat_map(|def| &mut def.words);
+        for &var in &defs {
+            let name = self.func.new_var_like(var);
+            let words = self.func.insts[id].operands.def_words_mut().iter_mut();
             words.filter(|word| **word == Word::Var(var)).for_each(|word| *word = Word::Var(name));
             self.transfers.note_definition(var, name, number);
             if lives_on(var) {
@@ -227,7 +232,7 @@ impl Spiller<'_> {
     }
 
     /// If an instruction must wait for scratch anyway, the values that those after it would wait for.
-    fn worth_prefetching(&self, uses: &[Var], residents: &Residents, point: Point) -> SmallVec<[Var; 8]> {
+    fn worth_prefetching(&self, uses: &[Var], residents: &Residents, point: Point) -> SmallVec<[Var; MOST_PREFETCHED]> {
         let func = &*self.func;
         let is_in_memory = |var: Var| {
             is_spillable(func, var, self.bank) && residents.get(var).is_none() && !self.transfers.is_rematerialised(var)
@@ -241,25 +246,31 @@ impl Spiller<'_> {
             .saturating_sub(uses.len() / 2);
         let end = self.next_uses.starts[point.position + 1].min(point.number + PREFETCH_WINDOW);
         let ahead = self.live.numbered[point.number..end].iter().map(|&(id, _)| &func.insts[id]);
-        let mut defined: SmallVec<[Var; 32]> = SmallVec::new();
+        let mut defined: SmallVec<[Var; 128]> = SmallVec::new();
         for inst in ahead
             .take_while(|inst| inst.mode == ExecMode::Current && !inst.writes_exec() && func.clobbers(inst).is_none())
         {
             for var in
                 inst.use_vars().filter(|&var| is_in_memory(var) && !uses.contains(&var) && !defined.contains(&var))
             {
-                found.extend((found.len() < room && !found.contains(&var)).then_some(var));
+                if found.len() == room {
+                    return found;
+                }
+                if !found.contains(&var) {
+                    found.push(var);
+                }
             }
-            defined.extend(inst.def_vars());
+            inst.def_vars().for_each(|var| defined.push(var));
         }
         found
     }
 
     /// Brings these variables into registers, and leaves `spare` more free.
     fn require(&mut self, vars: &[Var], spare: usize, residents: &mut Residents, point: Point) {
-        let held: SmallVec<[Option<Resident>; 8]> = vars.iter().map(|&var| residents.remove(var)).collect();
+        let mut held = SmallVec::<[Option<Resident>; 16]>::new();
+        vars.iter().for_each(|&var| held.push(residents.remove(var)));
         self.evict_to(self.limit - self.fixed[2 * point.number] - (vars.len() + spare) as i32, residents, point);
-        for (&var, resident) in vars.iter().zip(held) {
+        for (&var, resident) in vars.iter().zip(&held) {
             let resident = resident.unwrap_or_else(|| {
                 let name = self.func.new_var_like(var);
                 // It is written for lanes that are off, in which an ordinary register may hold another value.

@@ -2,6 +2,8 @@
 
 use std::collections::BinaryHeap;
 
+use cranelift_entity::EntityRef;
+
 use crate::analysis::next_use::Distance;
 use crate::mir::Var;
 
@@ -22,60 +24,82 @@ pub fn find(state: &State, var: Var) -> Option<Resident> {
     state.binary_search_by_key(&var, |entry| entry.0).ok().map(|at| state[at].1)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Entry {
-    var: Var,
-    resident: Resident,
+    resident: Option<Resident>,
     /// The instruction from which its next use is sought.
     since: u32,
+    /// Whether it is in `Residents::seen`, and in `Residents::unranked`.
+    is_seen: bool,
+    is_unranked: bool,
 }
 
 /// Those within a block. Most blocks evict nothing, so distances are found only when an eviction asks for them.
 pub struct Residents {
-    /// In the order of their variables. There are no more than there are registers.
+    /// By variable.
     entries: Vec<Entry>,
-    /// Both name entries by `var` and `since`, and keep those that have gone.
-    unranked: Vec<(Var, u32)>,
+    count: usize,
+    /// All that have been residents in this block, and those whose distances are out of date.
+    seen: Vec<Var>,
+    unranked: Vec<Var>,
+    /// Among these are all that are partial.
+    partial: Vec<Var>,
+    /// It keeps those that have gone or have been used since, and tells them by `since`.
     ranked: BinaryHeap<(Distance, Var, u32)>,
 }
 
 impl Residents {
-    pub fn new(state: &State, first_number: usize) -> Residents {
-        let since = first_number as u32;
+    pub fn new(vars: usize) -> Residents {
+        let entries = vec![Entry::default(); vars];
         Residents {
-            entries: state.iter().map(|&(var, resident)| Entry { var, resident, since }).collect(),
-            unranked: state.iter().map(|&(var, _)| (var, since)).collect(),
+            entries,
+            count: 0,
+            seen: Vec::new(),
+            unranked: Vec::new(),
+            partial: Vec::new(),
             ranked: BinaryHeap::new(),
         }
     }
 
-    fn index_of(&self, var: Var) -> Result<usize, usize> {
-        self.entries.binary_search_by_key(&var, |entry| entry.var)
-    }
-
-    fn is_current(&self, var: Var, since: u32) -> bool {
-        self.index_of(var).is_ok_and(|at| self.entries[at].since == since)
+    pub fn start_block(&mut self, state: &State, first_number: usize) {
+        self.seen.drain(..).for_each(|var| self.entries[var.index()] = Entry::default());
+        self.unranked.clear();
+        self.partial.clear();
+        self.ranked.clear();
+        self.count = 0;
+        state.iter().for_each(|&(var, resident)| self.insert(var, resident, first_number));
     }
 
     pub fn get(&self, var: Var) -> Option<Resident> {
-        self.index_of(var).ok().map(|at| self.entries[at].resident)
+        self.entries.get(var.index())?.resident
     }
 
     pub fn insert(&mut self, var: Var, resident: Resident, since: usize) {
-        let entry = Entry { var, resident, since: since as u32 };
-        match self.index_of(var) {
-            Ok(at) => self.entries[at] = entry,
-            Err(at) => self.entries.insert(at, entry),
+        let new = Entry { resident: Some(resident), since: since as u32, is_seen: true, is_unranked: true };
+        let old = std::mem::replace(&mut self.entries[var.index()], new);
+        self.count += usize::from(old.resident.is_none());
+        if resident.is_partial {
+            self.partial.push(var);
         }
-        self.unranked.push((var, entry.since));
+        if !old.is_seen {
+            self.seen.push(var);
+        }
+        if !old.is_unranked {
+            self.unranked.push(var);
+        }
     }
 
     pub fn remove(&mut self, var: Var) -> Option<Resident> {
-        self.index_of(var).ok().map(|at| self.entries.remove(at).resident)
+        self.entries[var.index()].resident.take().inspect(|_| self.count -= 1)
     }
 
-    pub fn retain(&mut self, keeps: impl Fn(&Resident) -> bool) {
-        self.entries.retain(|entry| keeps(&entry.resident));
+    /// Takes out those that were reloaded for only some lanes.
+    pub fn remove_partial(&mut self) {
+        for var in std::mem::take(&mut self.partial) {
+            if self.get(var).is_some_and(|resident| resident.is_partial) {
+                self.remove(var);
+            }
+        }
     }
 
     /// Takes out the one that is needed last, if there are more than `count`.
@@ -84,23 +108,30 @@ impl Residents {
         count: usize,
         distance: impl Fn(Var, usize) -> Distance,
     ) -> Option<(Var, Resident)> {
-        if self.entries.len() <= count {
+        if self.count <= count {
             return None;
         }
-        while let Some((var, since)) = self.unranked.pop() {
-            if self.is_current(var, since) {
-                self.ranked.push((distance(var, since as usize), var, since));
+        for var in self.unranked.drain(..) {
+            let entry = &mut self.entries[var.index()];
+            entry.is_unranked = false;
+            if entry.resident.is_some() {
+                self.ranked.push((distance(var, entry.since as usize), var, entry.since));
             }
         }
         loop {
             let (_, var, since) = self.ranked.pop()?;
-            if self.is_current(var, since) {
-                return self.remove(var).map(|resident| (var, resident));
+            if self.entries[var.index()].since == since
+                && let Some(resident) = self.remove(var)
+            {
+                return Some((var, resident));
             }
         }
     }
 
     pub fn state(&self) -> State {
-        self.entries.iter().map(|entry| (entry.var, entry.resident)).collect()
+        let mut vars: Vec<u32> =
+            self.seen.iter().filter(|&&var| self.get(var).is_some()).map(|var| var.as_u32()).collect();
+        vars.sort_unstable();
+        vars.into_iter().map(Var::from_u32).filter_map(|var| Some((var, self.get(var)?))).collect()
     }
 }

@@ -1,26 +1,26 @@
 //! Where arguments and results go, and which registers survive a call.
 
 use gfxc_ir::{Align, AttrFlags, Attributes, CallConv, Type, Types};
-use gfxc_isa::{Features, Target};
+use gfxc_isa::{Features, Reg, Target};
 
 use super::Needs;
-use crate::target::register::{Bank, PhysReg, RegisterSet};
+use crate::target::register::{PhysReg, RegisterSet};
 
 /// The registers that a function of this convention must leave as it found them.
 pub fn preserved(conv: CallConv, target: &Target) -> RegisterSet {
-    let stripes = |first: u16, end: u16| (first..end).filter(move |index| (index - first) % 16 < 8);
     let mut set = RegisterSet::default();
+    let mut add = |tuples: &[Reg]| tuples.iter().for_each(|&tuple| set.insert_tuple(tuple));
     match conv {
         CallConv::C | CallConv::Fast | CallConv::Cold => {
-            set.extend((30..32).chain(stripes(32, 96)).chain(96..106).map(PhysReg::scalar));
+            add(&[Reg::sgpr(30, 10), Reg::sgpr(48, 8), Reg::sgpr(64, 8), Reg::sgpr(80, 8), Reg::sgpr(96, 10)]);
         }
-        CallConv::Gfx | CallConv::GfxWholeWave => set.extend((4..34).chain(64..106).map(PhysReg::scalar)),
+        CallConv::Gfx | CallConv::GfxWholeWave => add(&[Reg::sgpr(4, 30), Reg::sgpr(64, 42)]),
         CallConv::CsChainPreserve => return (8..256).map(PhysReg::vector).collect(),
         _ => return set,
     }
-    set.extend(stripes(40, 256).map(PhysReg::vector));
+    (40..256).step_by(16).for_each(|first| add(&[Reg::vgpr(first, 8)]));
     if target.has(Features::GFX90A_INSTS) {
-        set.extend(PhysReg { bank: Bank::Accum, index: 32 }.run(224));
+        (32..256).step_by(32).for_each(|first| add(&[Reg::agpr(first, 32)]));
     }
     set
 }
@@ -31,7 +31,11 @@ pub fn word_count(types: &Types, ty: Type, target: &Target) -> usize {
         16 if target.has(Features::INSTS_16_BIT) => leaf.lanes().div_ceil(2),
         bits => leaf.lanes() * bits.div_ceil(32),
     };
-    types.leaves(ty).into_iter().map(count).sum::<u32>() as usize
+    match ty {
+        _ if ty.is_aggregate() => types.leaves(ty).into_iter().map(count).sum::<u32>() as usize,
+        _ if ty.is_sized() => count((ty, 0)) as usize,
+        _ => 0,
+    }
 }
 
 /// Whether a shader returns a scalar or vector in VGPRs. A `double`, and a pair of `bfloat`, travel as integers.
