@@ -174,7 +174,9 @@ export class Address {
     else if (draft && (isSaved || !fitting)) entry = { draft };
     // A large document that is in no draft has only its link.
     const hash = (entry || fitting ? fitting : null) ?? location.hash;
-    history.replaceState(entry, "", location.pathname + location.search + hash);
+    // The browser stores the entry and draws its address bar anew even if they are the same, at a cost above an edit's.
+    const isSame = entry?.draft !== undefined && entry.draft === history.state?.draft && hash === location.hash;
+    if (!isSame) history.replaceState(entry, "", location.pathname + location.search + hash);
     this.writtenFragment = location.hash;
   }
 }
