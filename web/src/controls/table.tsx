@@ -6,6 +6,9 @@ import "./table.css";
 /** More rows than this wait for a click, so that typing in a huge module stays smooth. */
 const FIRST_ROWS = 100;
 
+/** The classes of a name in a long table. One that fits is not clipped, as each clip costs time in every frame. */
+export const nameClass = (name: string) => (name.length < 28 ? "name short" : "name");
+
 export interface Column<Row> {
   title: string;
   /** What the column is sorted by, and what it shows unless it has a `cell`. */

@@ -1,7 +1,7 @@
 // The functions with their resources, one function's frame slot by slot, and the worst-case stack.
 import type { CompiledFunction, Frame, FunctionKind, KeptReason, Slot, SlotKind } from "../compiler/types";
 import { CopyAndDownload } from "../controls/buttons";
-import { type Column, SortableTable } from "../controls/table";
+import { type Column, nameClass, SortableTable } from "../controls/table";
 import type { Session, SessionProps } from "../session/session";
 import { count, size } from "../text/format";
 import type { Tab } from "../view/details";
@@ -98,7 +98,12 @@ function functionColumns(session: Session): Column<CompiledFunction>[] {
       title: "Function",
       value: (row) => row.name,
       cell: ({ name }) => (
-        <button type="button" class="link name" title={name} onClick={() => session.chooseFunction(name)}>
+        <button
+          type="button"
+          class={`link ${nameClass(name)}`}
+          title={name}
+          onClick={() => session.chooseFunction(name)}
+        >
           @{name}
         </button>
       ),
@@ -144,7 +149,7 @@ function slotColumns(session: Session): Column<Slot>[] {
     );
   const names = ({ name, sharers }: Slot) => (
     <>
-      <code class="name">{name}</code>
+      <code class={nameClass(name)}>{name}</code>
       {sharers.length > 0 && (
         <details>
           <summary>shared with {count(sharers.length)} more</summary>

@@ -1,7 +1,7 @@
 // The worst-case stack of each entry point, and the two assumptions that a driver makes to bound it.
 import type { CompiledFunction, Stack, Unbounded } from "../compiler/types";
 import { Checkbox } from "../controls/buttons";
-import { type Column, SortableTable } from "../controls/table";
+import { type Column, nameClass, SortableTable } from "../controls/table";
 import { WholeNumber } from "../controls/whole-number";
 import type { SessionProps } from "../session/session";
 import { count, size } from "../text/format";
@@ -18,7 +18,7 @@ export function WorstCase({ session }: SessionProps) {
   });
   const nameOf = (stack: Stack) => `@${functions[stack.function]?.name}`;
   const columns: Column<Stack>[] = [
-    { title: "From", value: nameOf, cell: (stack) => <code class="name">{nameOf(stack)}</code> },
+    { title: "From", value: nameOf, cell: (stack) => <code class={nameClass(nameOf(stack))}>{nameOf(stack)}</code> },
     bytes("Bytes per lane", "bytesPerLane"),
     bytes("Bytes per wave", "bytesPerWave"),
     {

@@ -1,6 +1,6 @@
 // What the panes share.
 import type { EditorView } from "@codemirror/view";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { CompiledFunction } from "../compiler/types";
 import { isEntry, type Session, type SessionProps } from "../session/session";
 import "./pane.css";
@@ -42,6 +42,9 @@ interface FunctionSelectProps extends SessionProps {
 }
 
 export function FunctionSelect({ session, label, functions, current }: FunctionSelectProps) {
+  const names = functions.map(({ name }) => name);
+  // Preact passes over a node that it has drawn before, and an edit seldom changes the names.
+  const options = useMemo(() => <Options names={names} />, [JSON.stringify(names)]);
   if (functions.length < 2) return null;
   const onChange = ({ currentTarget: select }: { currentTarget: HTMLSelectElement }) => {
     session.chooseFunction(select.value);
@@ -54,12 +57,12 @@ export function FunctionSelect({ session, label, functions, current }: FunctionS
           {label}
         </option>
       )}
-      {functions.map(({ name }) => (
-        <option value={name}>@{name}</option>
-      ))}
+      {options}
     </select>
   );
 }
+
+const Options = ({ names }: { names: string[] }) => names.map((name) => <option value={name}>@{name}</option>);
 
 /** For a tab that only entry points have. Until the user chooses a function, any will do. */
 export function shownEntry(session: Session) {
