@@ -24,19 +24,24 @@ const MOST_UNSEEN_LINES = 200;
 
 export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
   const listing = new Listing();
+  let functions: CompiledFunction[] = [];
+  let hadEncodings: boolean | undefined;
   const lines: LineMap = {
     toWhole: (shown) => listing.numbers[shown - 1] ?? listing.numbers.at(-1) ?? 1,
     toShown: (whole) => firstAtLeast(listing.numbers, whole) + 1,
   };
-  const annotations = new Compartment();
+  const instructionAt: InstructionAt = (view, position) =>
+    findInstruction(functions, lines.toWhole(view.state.doc.lineAt(position).number));
+  const gutters = new Compartment();
   const gauge = new Compartment();
   const view = new EditorView({
     parent,
     extensions: [
       commonExtensions(session, "assembly", "Assembly", lines),
       assemblyLanguage,
-      annotations.of([]),
+      gutters.of([]),
       gauge.of([]),
+      reasonNotes(instructionAt),
       EditorState.readOnly.of(true),
       EditorState.tabSize.of(2),
       EditorView.contentAttributes.of({ inputmode: "none" }),
@@ -47,15 +52,19 @@ export function mountAssemblyEditor(parent: HTMLElement, session: Session) {
   const hideComments = computed(() => session.doc.view.value.hideComments);
   const showListing = effect(() => {
     const answer = session.compilation.good.value;
-    const changes = listing.update(answer?.report.assembly ?? "", showDirectives.value, hideComments.value);
-    const instructionAt = (view: EditorView, position: number) =>
-      findInstruction(answer?.report.functions ?? [], lines.toWhole(view.state.doc.lineAt(position).number));
-    const encodings = answer?.request.encodings ? encodingGutter(instructionAt) : [];
+    const assembly = answer?.report.assembly ?? "";
+    const changes = view.state.changes(listing.update(assembly, showDirectives.value, hideComments.value));
+    functions = answer?.report.functions ?? [];
+    const hasEncodings = answer?.request.encodings ?? false;
+    // A change of the text has the gutters read their lines again. New gutters would be drawn from nothing.
+    const keepsGutters = !changes.empty && hasEncodings === hadEncodings;
+    hadEncodings = hasEncodings;
+    const encodings = hasEncodings ? encodingGutter(instructionAt) : [];
     untracked(() => {
       const change = view.state.update({
         changes,
         selection: { anchor: 0 },
-        effects: annotations.reconfigure([numberGutter(lines), encodings, reasonNotes(instructionAt)]),
+        effects: keepsGutters ? [] : gutters.reconfigure([numberGutter(lines), encodings]),
         annotations: fromSession.of(true),
       });
       // While it is out of sight, CodeMirror draws every line that a change adds. A new state draws a screenful.

@@ -130,6 +130,7 @@ export function followRelated(session: Session, role: Role, view: EditorView, li
       const marks = starts(related).map((start) => relatedLine.range(start));
       const styledLine = Decoration.line({ class: style });
       for (const start of starts(styled)) marks.push(styledLine.range(start));
+      if (marks.length + view.state.field(relatedField).size === 0) return;
       view.dispatch({ effects: setRelated.of(Decoration.set(marks, true)) });
     });
   });

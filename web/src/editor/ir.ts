@@ -2,11 +2,12 @@
 // diagnostics in place.
 import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
 import { history, historyKeymap } from "@codemirror/commands";
-import { lintKeymap, setDiagnostics } from "@codemirror/lint";
-import { Compartment, EditorState } from "@codemirror/state";
+import { diagnosticCount, lintKeymap, setDiagnostics } from "@codemirror/lint";
+import { Compartment, EditorState, type Transaction } from "@codemirror/state";
 import { EditorView, keymap, placeholder } from "@codemirror/view";
 import { computed, effect, untracked } from "@preact/signals";
 import type { Diagnostic, Position } from "../compiler/types";
+import type { Typing } from "../document/document";
 import type { Session } from "../session/session";
 import { difference } from "../text/difference";
 import { cLanguage } from "./c";
@@ -19,6 +20,7 @@ import {
   numberGutter,
   selectLines,
 } from "./editor";
+import { FlatText } from "./flat-text";
 import { assemblyLanguage, irLanguage } from "./languages";
 import { followScroll } from "./scroll";
 import { spellSignature } from "./signature";
@@ -44,21 +46,21 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
   const language = new Compartment();
   const highlighting = computed(() => INPUTS[inputOf(session)].language);
   const extensions = [
-    EditorView.updateListener.of(({ docChanged, changes, startState, state }) => {
-      if (!docChanged) return;
-      let removed = 0;
-      changes.iterChangedRanges((from, to) => (removed += to - from));
-      const typing = removed > MOST_OF_THE_TEXT * startState.doc.length ? "discards" : "adds";
-      // `toString` adds line to line, and a string made that way is slow to read for the first time.
-      source.edit(state.doc.toJSON().join("\n"), typing);
-    }),
     commonExtensions(session, role, () => INPUTS[untracked(() => inputOf(session))].label, ALL_LINES),
     numberGutter(ALL_LINES),
     history(),
     keymap.of([...historyKeymap, ...lintKeymap]),
     autocompletion({ override: [(context) => completeIntrinsic(session, context)], icons: false }),
   ];
-  const view = new EditorView({ parent });
+  const flat = new FlatText();
+  const view = new EditorView({
+    parent,
+    // The session hears first, so that the compiler works while the editor draws.
+    dispatchTransactions(transactions, view) {
+      for (const each of transactions) if (each.docChanged) source.edit(flat.after(each), typingOf(each));
+      view.update(transactions);
+    },
+  });
   const stops = [
     effect(() => {
       session.doc.opened.value;
@@ -83,6 +85,12 @@ export function mountIrEditor(parent: HTMLElement, session: Session, isReadOnly:
     followScroll(session, "ir", view, ALL_LINES),
   ];
   return { view, stops };
+}
+
+function typingOf({ changes, startState }: Transaction): Typing {
+  let removed = 0;
+  changes.iterChangedRanges((from, to) => (removed += to - from));
+  return removed > MOST_OF_THE_TEXT * startState.doc.length ? "discards" : "adds";
 }
 
 export function madeIrTitle({ source }: Session) {
@@ -117,14 +125,10 @@ export function mountMadeIr(parent: HTMLElement, session: Session) {
 function followDiagnostics(view: EditorView, diagnostics: () => Diagnostic[]) {
   return effect(() => {
     const found = diagnostics();
-    queueMicrotask(() =>
-      view.dispatch(
-        setDiagnostics(
-          view.state,
-          found.flatMap((each) => inPlace(view, each)),
-        ),
-      ),
-    );
+    queueMicrotask(() => {
+      const placed = found.flatMap((each) => inPlace(view, each));
+      if (placed.length + diagnosticCount(view.state) > 0) view.dispatch(setDiagnostics(view.state, placed));
+    });
   });
 }
 

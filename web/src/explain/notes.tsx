@@ -17,12 +17,13 @@ const POINTER_PAUSE_MS = 60;
 
 export function LineNotes({ session }: SessionProps) {
   const answer = session.compilation.good.value;
-  const hasSources = useMemo(() => answer?.report.assembly?.includes("\t.loc\t"), [answer]);
   // It keeps its place and its last lines, or it would come and go under the pointer.
   const last = useRef<{ answer: Answer | null; related: Related } | null>(null);
   const now = session.marks.hovered.value ?? session.marks.picked.value;
+  const isPicked = now?.pickedIn !== undefined;
+  const hasSources = useMemo(() => isPicked && answer?.report.assembly?.includes("\t.loc\t"), [answer, isPicked]);
   const isOneLine = now?.assembly.length === 1 && now.pickedIn !== "ir";
-  const isWorthAsking = now?.pickedIn === "assembly" || (hasSources && now?.pickedIn) || isOneLine;
+  const isWorthAsking = now?.pickedIn === "assembly" || hasSources || isOneLine;
   if (now && isWorthAsking) last.current = { answer, related: now };
   const related = last.current?.answer === answer ? last.current?.related : undefined;
   const line = related?.assembly[0] ?? 0;

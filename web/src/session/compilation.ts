@@ -130,7 +130,10 @@ export class Compilation {
     const { report: channel } = this.channels;
     const isCurrent = () => asked === this.doc.request.peek() && this.upstream.peek() === "ready";
     // The wait also lets a small link go first, so that a long compilation does not leave the address bar behind.
-    await this.loadCatalog();
+    // An edit to a large text goes at once, and compiles while the editor draws it.
+    const shown = this.good.peek()?.asked;
+    const isLargeEdit = shown && shown.source !== asked.source && asked.source.length >= SMALL_SIZE;
+    if (!isLargeEdit) await this.loadCatalog();
     if (!isCurrent()) return;
     const [request, start] = [settleWaveSize(asked), performance.now()];
     const omitsMetadata = request.source.length >= SMALL_SIZE && !this.showsMetadata;

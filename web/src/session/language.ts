@@ -32,5 +32,7 @@ export const processorIn = (flags: string) =>
 /** OpenCL's built-ins have C++'s names, as the user's own functions may. These tell them apart. */
 const IS_OPENCL = /!opencl\.ocl\.version|!kernel_arg_addr_space|@_Z\d+get_(?:global|local|group)_/;
 
+/** It is asked after each key. To look for two letters first is much quicker than to try a pattern on every line. */
 export const callsLibrary = (ir: string) =>
-  /^[ \t]*declare [^@\n]*@__oc[km]l_/m.test(ir) || (/^[ \t]*declare [^@\n]*@_Z\d/m.test(ir) && IS_OPENCL.test(ir));
+  ir.includes("@_") &&
+  (/^[ \t]*declare [^@\n]*@__oc[km]l_/m.test(ir) || (/^[ \t]*declare [^@\n]*@_Z\d/m.test(ir) && IS_OPENCL.test(ir)));

@@ -1,15 +1,16 @@
+/** The engine compares a stretch much faster than a loop here would. */
+const STRIDES = [65_536, 4096, 256, 16, 1];
+
 /** One change from `before` to `after` that leaves their common ends alone. */
 export function difference(before: string, after: string) {
   const shorter = Math.min(before.length, after.length);
   let [start, end] = [0, 0];
-  const STRIDE = 4096;
-  const agree = (ours: number, theirs: number) =>
-    before.slice(ours, ours + STRIDE) === after.slice(theirs, theirs + STRIDE);
-  while (start + STRIDE <= shorter && agree(start, start)) start += STRIDE;
-  while (start < shorter && before[start] === after[start]) start++;
-  while (start + end + STRIDE <= shorter && agree(before.length - end - STRIDE, after.length - end - STRIDE))
-    end += STRIDE;
-  while (start + end < shorter && before[before.length - 1 - end] === after[after.length - 1 - end]) end++;
+  const agree = (ours: number, theirs: number, length: number) =>
+    start + end + length <= shorter && before.slice(ours, ours + length) === after.slice(theirs, theirs + length);
+  for (const stride of STRIDES) while (agree(start, start, stride)) start += stride;
+  for (const stride of STRIDES) {
+    while (agree(before.length - end - stride, after.length - end - stride, stride)) end += stride;
+  }
   return { from: start, to: before.length - end, insert: after.slice(start, after.length - end) };
 }
 
