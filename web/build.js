@@ -1,8 +1,8 @@
 // Bundles the TypeScript and styles beside the compiler that Trunk has built.
 // Trunk runs it on its staging folder. `node web/build.js` alone refreshes dist/ without rebuilding the compiler.
 import { createHash } from "node:crypto";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { addPacks, packsOf } from "./packs.js";
@@ -28,14 +28,37 @@ const output = ({ outputFiles }, ending) => outputFiles.find(({ path }) => path.
 const styles = output(await editor(""), ".css");
 writeFileSync(join(outdir, "embed-editor.js"), output(await editor(styles), ".js"));
 
+/** What it imports on demand is split off. The parts are named by their hashes, so that two releases cannot mix. */
+async function buildPage() {
+  for (const name of filesIn(outdir)) if (name.startsWith("page-")) rmSync(join(outdir, name));
+  const { metafile } = await build({
+    ...common,
+    entryPoints: { page: "src/page/main.tsx" },
+    define: { EXAMPLES: JSON.stringify(examples) },
+    format: "esm",
+    splitting: true,
+    chunkNames: "page-[hash]",
+    metafile: true,
+  });
+  // page.css has the styles of all parts.
+  for (const name of filesIn(outdir)) if (/^page-.*\.css$/.test(name)) rmSync(join(outdir, name));
+
+  // Else the browser would learn of the parts that page.js needs only once it has that.
+  const [, { imports }] = Object.entries(metafile.outputs).find(([path]) => basename(path) === "page.js");
+  const needed = imports.filter(({ kind }) => kind === "import-statement");
+  const links = needed.map(({ path }) => `<link rel="modulepreload" href="${basename(path)}">`).join("");
+  const index = join(outdir, "index.html");
+  writeFileSync(index, readFileSync(index, "utf8").replace(/(<link rel="modulepreload"[^>]*>)*(?=<\/head>)/, links));
+}
+
 const entryPoints = {
-  page: "src/page/main.tsx",
   embed: "src/embed/script.ts",
   mdbook: "src/embed/mdbook.ts",
   iframe: "src/embed/iframe.tsx",
   host: "src/embed/host.ts",
 };
-await build({ ...scripts, entryPoints, define: { EXAMPLES: JSON.stringify(examples) } });
+await build({ ...scripts, entryPoints });
+await buildPage();
 await build({ ...common, entryPoints: { worker: "src/compiler/worker.ts" }, format: "esm" });
 // `./dev` names ROCm's files, unless the site is to be without clang. A refresh of dist/ keeps the packs that it has.
 if (process.env.GFXC_ROCM) addPacks(outdir, process.env.GFXC_ROCM);

@@ -1,15 +1,18 @@
 // Sub-paths, the security policy and requests to other origins are checked in every test, by support/site.ts.
+import { readdirSync } from "node:fs";
 import {
   ADD,
   assembly,
   built,
   button,
   compiled,
+  currentLink,
   example,
   expect,
   expectAccessible,
   ir,
   open,
+  openTab,
   replaceIr,
   test,
   XOR,
@@ -33,6 +36,20 @@ test("one visit makes it work offline, and a new release replaces the stored one
   await compiled(page);
   await replaceIr(page, XOR);
   await expect(assembly(page)).toContainText("v_xor_b32");
+});
+
+test("the other tabs come after the first assembly, and say so if they cannot", async ({ page, site }) => {
+  site.failing.add("offline.js");
+  await open(page, site, ADD);
+  const later = readdirSync(site.folder).filter((name) => name.startsWith("page-") && !site.requested.includes(name));
+  expect(later).toHaveLength(1);
+  for (const name of later) site.failing.add(name);
+  const panel = await openTab(page, "Pressure");
+  await expect(panel.getByRole("alert")).toContainText("could not be fetched");
+  for (const name of later) site.failing.delete(name);
+  await currentLink(page);
+  await page.reload();
+  await expect(panel).toContainText("At most");
 });
 
 for (const fault of ["answers 503", "hangs"]) {

@@ -10,7 +10,6 @@ import { llcCommand } from "../session/command";
 import type { Session, SessionProps } from "../session/session";
 import { CHECK, replaceTheirCode, theirCode } from "../session/theirs";
 import { count, plural } from "../text/format";
-import type { Tab } from "../view/details";
 import { Progress, useEvidence, useShownCode, useWork } from "../view/work";
 import { evidenceOf } from "./evidence";
 import { formOf, RUN } from "./launch";
@@ -20,13 +19,8 @@ import { Quoted, Stepper, StopMessage } from "./stepper";
 import "./check.css";
 import "./workbench.css";
 
-export const CHECK_TAB: Tab = {
-  name: CHECK.name,
-  title: "Check",
-  View: ({ session }) =>
-    session.compilation.input.value === "ir" ? <CheckView session={session} /> : <LintView session={session} />,
-  isWide: true,
-};
+export const CheckTab = ({ session }: SessionProps) =>
+  session.compilation.input.value === "ir" ? <CheckView session={session} /> : <LintView session={session} />;
 
 const PARTS = ["Verdicts", "Diff", "Metadata"] as const;
 const SHOWN_BREACHES = 20;

@@ -5,7 +5,6 @@ import type { RunJob, RunResult, Signature } from "../compiler/workbench-types";
 import { download, Toggle } from "../controls/buttons";
 import type { SessionProps } from "../session/session";
 import { count } from "../text/format";
-import type { Tab } from "../view/details";
 import { shownEntry } from "../view/pane";
 import { Progress, useShownCode, useWork } from "../view/work";
 import { LaunchEditor } from "./form";
@@ -15,9 +14,7 @@ import { MemoryView } from "./memory";
 import { Stepper, StopMessage } from "./stepper";
 import "./workbench.css";
 
-export const RUN_TAB: Tab = { name: RUN.name, title: "Run", View: RunView, isWide: true };
-
-function RunView({ session }: SessionProps) {
+export function RunTab({ session }: SessionProps) {
   const { doc } = session;
   const signatures = useWork(session, "signatures", useShownCode(session));
   const { edits, launch, isStepping, showsMemory } = RUN.of(doc);
