@@ -52,7 +52,11 @@ impl FrontEnd {
 
     /// The IR of a file, for the target of `request`.
     pub fn read(&self, path: &Path, request: &Request) -> Result<String> {
-        self.open(path)?.ir(request)
+        let input = self.open(path)?;
+        if language_of(path).is_none() && !self.link_device_library {
+            return Ok(input.text);
+        }
+        input.ir(request)
     }
 
     pub fn clang_flags(&self) -> &str {

@@ -1,6 +1,6 @@
 //! Machine code as an input file: a listing, a code object, an offload bundle, or a host program or library.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Read;
 use std::path::Path;
 
@@ -38,6 +38,10 @@ pub enum Code {
 impl Code {
     /// Of a file with several code objects, `-mcpu` picks some. It may be a list.
     pub fn read(path: &Path, request: &Request) -> Result<Code> {
+        let wanted: Vec<Target> = request.cpu.split(',').filter_map(|id| Target::from_id(id.trim())).collect();
+        if let Some(objects) = only_wanted(path, &wanted) {
+            return Ok(Code::Objects(objects));
+        }
         let bytes = files::read(path)?;
         if !gfxc_object::is_container(&bytes) {
             return match files::has_extension(path, &OBJECT_EXTENSIONS) {
@@ -49,7 +53,6 @@ impl Code {
             reported(library::objects(&bytes), path, "")?.into_iter().map(|row| row.1).collect();
         if objects.len() > 1 && !["", "all"].contains(&request.cpu.as_str()) {
             let help = format!("it has code for {}", targets_of(&objects));
-            let wanted: Vec<Target> = request.cpu.split(',').filter_map(|id| Target::from_id(id.trim())).collect();
             objects.retain(|object| wanted.iter().any(|wanted| serves(&object.target, wanted)));
             if objects.is_empty() {
                 return Err(fail(format!("`{}` has no code for {}", path.display(), request.cpu), Some(&help)));
@@ -103,6 +106,19 @@ impl Code {
     }
 }
 
+/// Most of a library is for other processors, and stays unread. If this gives nothing, the whole file tells why.
+fn only_wanted(path: &Path, wanted: &[Target]) -> Option<Vec<Object>> {
+    let is_worth_it =
+        |metadata: Metadata| metadata.is_file() && metadata.len() <= gfxc_object::MAX_CONTAINER_BYTES as u64;
+    if wanted.is_empty() || files::is_standard(path) || !path.metadata().is_ok_and(is_worth_it) {
+        return None;
+    }
+    let processors: Vec<_> = wanted.iter().map(|target| target.processor).collect();
+    let mut objects = gfxc_object::objects_for(File::open(path).ok()?, &processors).ok()?;
+    objects.retain(|object| wanted.iter().any(|wanted| serves(&object.target, wanted)));
+    (!objects.is_empty()).then_some(objects)
+}
+
 fn serves(own: &Target, wanted: &Target) -> bool {
     let agree = |own, wanted| own == wanted || own == Setting::Any || wanted == Setting::Any;
     own.processor == wanted.processor && agree(own.xnack, wanted.xnack) && agree(own.sramecc, wanted.sramecc)
@@ -125,7 +141,14 @@ pub fn convert(path: &Path, request: &Request) -> Result<Vec<u8>> {
         }
     };
     let written = objects.iter().map(|object| reported(internal::write_object(object, request), path, ""));
-    Ok(written.collect::<Result<Vec<_>>>()?.concat())
+    Ok(written
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .reduce(|mut all, next| {
+            all.extend(next);
+            all
+        })
+        .unwrap_or_default())
 }
 
 /// The file's one listing, as the source of a request.

@@ -272,12 +272,12 @@ impl Op {
     /// Destinations, then sources. An image instruction repeats the last, its address, for NSA.
     #[inline(always)]
     pub fn operands(self) -> &'static [OperandInfo] {
-        table::signature(self.row().signature).1
+        table::operands(self.row().signature)
     }
 
     #[inline(always)]
     pub fn destination_count(self) -> usize {
-        table::signature(self.row().signature).0
+        self.row().destination_count.into()
     }
 
     pub fn sources(self) -> &'static [OperandInfo] {

@@ -7,6 +7,8 @@ pub(crate) struct Row {
     pub name: u16,
     pub format: Format,
     pub signature: u16,
+    /// As in the signature, but one lookup nearer.
+    pub destination_count: u8,
     pub traits: Traits,
     first_variant: u16,
     /// A bit for each instruction set at which a variant starts, and for each that has the opcode.
@@ -55,7 +57,8 @@ const fn row(
         variant_sets |= 1 << variant.first_set as u32;
         index += 1;
     }
-    Row { name, format, signature, traits, first_variant, variant_sets, sets }
+    let destination_count = SIGNATURES[signature as usize].0;
+    Row { name, format, signature, destination_count, traits, first_variant, variant_sets, sets }
 }
 
 const fn present(first_set: InstructionSet, encoding: Encoding, opcode: u16, name: u16, forms: Forms) -> Variant {
@@ -86,10 +89,8 @@ pub(crate) fn spelt(wanted: &str) -> impl Iterator<Item = Op> {
     (low..count).take_while(move |&index| name(index) == wanted).map(|index| Op(SPELLINGS[usize::from(index)].1))
 }
 
-/// The number of destinations, and all operands.
-pub(crate) fn signature(index: u16) -> (usize, &'static [OperandInfo]) {
-    let (destinations, operands) = SIGNATURES[usize::from(index)];
-    (destinations.into(), operands)
+pub(crate) fn operands(signature: u16) -> &'static [OperandInfo] {
+    SIGNATURES[usize::from(signature)].1
 }
 
 pub(crate) fn reversed(op: Op) -> Option<Op> {

@@ -277,6 +277,21 @@ impl<'a> Printer<'a> {
         format!("{name}{}{addend}", reloc.suffix())
     }
 
+    /// Prints those that come before the first eight zeros, and counts them. Tables of megabytes come through here,
+    /// which `write!` is too slow for.
+    fn dwords(&mut self, bytes: &[u8]) -> usize {
+        let (dwords, _) = bytes.as_chunks::<4>();
+        let count = dwords.windows(2).position(|pair| pair == [[0; 4]; 2]).unwrap_or(dwords.len());
+        let mut text = b"\t.long\t0x00000000\n".repeat(count);
+        for (line, &dword) in text.as_chunks_mut::<18>().0.iter_mut().zip(dwords) {
+            for (digit, place) in line[9..17].iter_mut().zip((0..8).rev()) {
+                *digit = b"0123456789abcdef"[(u32::from_le_bytes(dword) >> (4 * place) & 15) as usize];
+            }
+        }
+        self.out.push_str(str::from_utf8(&text).expect("it is ASCII"));
+        count
+    }
+
     fn data(&mut self, stretch: &Stretch) {
         let mut at = stretch.start;
         while at < stretch.end {
@@ -288,15 +303,9 @@ impl<'a> Printer<'a> {
             } else {
                 bytes.iter().take(plain as usize).take_while(|&&byte| byte == 0).count() as u64
             };
-            // Tables of megabytes come through here, which `write!` is too slow for.
-            if let Some(dword) = bytes.first_chunk().filter(|_| plain >= 4 && zeros < 8) {
-                let digit = |place: u32| {
-                    char::from(b"0123456789abcdef"[(u32::from_le_bytes(*dword) >> (4 * place) & 15) as usize])
-                };
-                self.out.push_str("\t.long\t0x");
-                (0..8).rev().for_each(|place| self.out.push(digit(place)));
-                self.out.push('\n');
-                at += 4;
+            let dwords = self.dwords(&bytes[..bytes.len().min(plain as usize)]);
+            if dwords > 0 {
+                at += 4 * dwords as u64;
                 continue;
             }
             let (line, size) = match next {

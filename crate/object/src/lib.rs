@@ -21,7 +21,7 @@ mod spelling;
 mod symbol_name;
 
 pub use assembler::{Assembly, Line, Options, assemble, declared_target};
-pub use bundle::{MAX_CONTAINER_BYTES, code_objects, is_container};
+pub use bundle::{MAX_CONTAINER_BYTES, code_objects, is_container, objects_for};
 pub use disassembler::disassemble;
 pub use elf::Object;
 pub use error::Error;

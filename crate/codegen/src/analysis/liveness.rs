@@ -44,7 +44,6 @@ pub struct Liveness {
 
 #[derive(Clone, Copy)]
 struct VarScan {
-    is_wanted: bool,
     is_redefined: bool,
     /// Some block reads it before writing it.
     is_exposed: bool,
@@ -61,34 +60,27 @@ impl Scan {
     /// Keeps a variable alive up to `end`, in the block that starts at `block_start`.
     #[inline]
     fn read(&mut self, var: Var, block_start: u32, end: u32) {
-        let data = &mut self.vars[var.index()];
-        if !data.is_wanted {
-            return;
-        }
         let range = &mut self.ranges[var.index()];
         match range.last_mut() {
             Some(last) if last.start >= block_start => last.end = end,
             _ => {
                 range.push(Segment { start: block_start, end, value: self.values[var.index()] });
-                data.is_exposed = true;
+                self.vars[var.index()].is_exposed = true;
             }
         }
     }
 
     #[inline]
     fn write(&mut self, var: Var, segment: Segment) {
-        let data = self.vars[var.index()];
-        if !data.is_wanted {
-            return;
-        }
-        if !data.is_redefined {
+        if !self.vars[var.index()].is_redefined {
             self.values[var.index()] = segment.value;
         }
         self.ranges[var.index()].push(segment);
     }
 
     fn block(&mut self, func: &Function, block: Block, block_start: u32) {
-        for (inst, at) in func.insts_of(block).zip((block_start..).step_by(POINTS as usize)) {
+        for (number, inst) in func.insts_of(block).enumerate() {
+            let at = block_start + number as u32 * POINTS;
             if !matches!(inst.opcode, Opcode::Phi) {
                 inst.use_vars().for_each(|var| self.read(var, block_start, at + MIDDLE));
             }
@@ -110,19 +102,9 @@ impl Scan {
 
 impl Liveness {
     pub fn compute(func: &Function) -> Liveness {
-        Liveness::of(func, &func.redefined_vars(), true)
-    }
-
-    /// Leaves the other variables' ranges empty.
-    pub fn of_redefined(func: &Function, is_redefined: &[bool]) -> Liveness {
-        Liveness::of(func, is_redefined, false)
-    }
-
-    fn of(func: &Function, is_redefined: &[bool], wants_all: bool) -> Liveness {
-        let var_scan =
-            |&is_redefined| VarScan { is_wanted: wants_all || is_redefined, is_redefined, is_exposed: false };
+        let var_scan = |is_redefined| VarScan { is_redefined, is_exposed: false };
         let mut scan = Scan {
-            vars: is_redefined.iter().map(var_scan).collect(),
+            vars: func.redefined_vars().into_iter().map(var_scan).collect(),
             values: (0..func.vars.len() as u32).map(Var::from_u32).collect(),
             ranges: (0..func.vars.len()).map(|_| Range::new()).collect(),
         };

@@ -133,6 +133,7 @@ impl Selector<'_> {
     fn block(&mut self, position: usize) -> Result<()> {
         self.enter_block(position);
         let insts = &self.body[self.flow.nodes[position].block].insts;
+        self.b.func.blocks[self.b.block].insts.reserve(2 * insts.len() + 8);
         for (index, &value) in insts.iter().enumerate() {
             self.b.origin = Some(value);
             self.b.is_strict = self.body[value].flags.contains(gfxc_ir::Flags::STRICT);

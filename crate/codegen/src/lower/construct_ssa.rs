@@ -11,16 +11,15 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::analysis::liveness::{Liveness, POINTS};
+use crate::analysis::block_sets::{BlockSets, Set};
 use crate::mir::{Buckets, Cfg, Dominators, ExecMode, Function, Graph, Inst, InstId, Opcode, Var, Word};
 
 pub fn construct_ssa(func: &mut Function) {
     let is_variable = func.redefined_vars();
     let variables: Vec<Var> = func.vars.keys().filter(|var| is_variable[var.index()]).collect();
     if !variables.is_empty() {
-        let live = Liveness::of_redefined(func, &is_variable);
-        let sites = Sites::of(func, &is_variable);
-        let mut phis = vec![Vec::new(); func.order.len()];
+        let mentions = find_mentions(func, &is_variable);
+        let mut all_phis = Vec::new();
         for graph in [Graph::Logical, Graph::Linear] {
             let own: Vec<Var> = variables.iter().copied().filter(|&var| func.graph_of(var) == graph).collect();
             if own.is_empty() {
@@ -28,34 +27,40 @@ pub fn construct_ssa(func: &mut Function) {
             }
             let cfg = Cfg::new(func, graph);
             let tree = Dominators::new(&cfg);
-            let placed = place_phis(func, &own, &tree.frontiers(&cfg), &sites, &live);
-            Renamer::new(func, graph, &is_variable, &own).run(&cfg, &tree, &placed);
-            phis.iter_mut().zip(placed).for_each(|(all, placed)| all.extend(placed.into_iter().map(|phi| phi.id)));
+            let phis = place_phis(func, &own, &cfg, &tree.frontiers(&cfg), &mentions);
+            Renamer::new(func, graph, &is_variable, &own).run(&cfg, &tree, &Buckets::new(cfg.successors.len(), &phis));
+            all_phis.extend(phis);
         }
-        for (&block, phis) in func.order.iter().zip(phis) {
-            func.blocks[block].insts.splice(..0, phis);
+        let phis = Buckets::new(func.order.len(), &all_phis);
+        for (position, &block) in func.order.iter().enumerate().filter(|&(position, _)| !phis.of(position).is_empty()) {
+            func.blocks[block].insts.splice(..0, phis.of(position).iter().map(|phi| phi.id));
         }
     }
     func.is_ssa = true;
 }
 
-/// Where variables are defined, and where blocks start, by position in the layout.
-struct Sites {
-    definitions: Buckets<usize>,
-    first_points: Vec<u32>,
+/// A read or a write of a variable, in the block at a position of the layout.
+#[derive(Clone, Copy)]
+struct Mention {
+    position: u32,
+    is_write: bool,
 }
 
-impl Sites {
-    fn of(func: &Function, is_variable: &[bool]) -> Sites {
-        let (mut definitions, mut first_points, mut point) = (Vec::new(), Vec::with_capacity(func.order.len()), 0);
-        for (position, &block) in func.order.iter().enumerate() {
-            first_points.push(point);
-            point += func.blocks[block].insts.len() as u32 * POINTS;
-            let defined = func.insts_of(block).flat_map(Inst::def_vars).filter(|var| is_variable[var.index()]);
-            defined.for_each(|var| definitions.push((var.as_u32(), position)));
+/// Each variable's, in the order in which they happen.
+fn find_mentions(func: &Function, is_variable: &[bool]) -> Buckets<Mention> {
+    let mut mentions = Vec::new();
+    for (&block, position) in func.order.iter().zip(0..) {
+        let mut note = |var: Var, is_write: bool| {
+            if is_variable[var.index()] {
+                mentions.push((var.as_u32(), Mention { position, is_write }));
+            }
+        };
+        for inst in func.insts_of(block) {
+            inst.use_vars().for_each(|var| note(var, false));
+            inst.def_vars().for_each(|var| note(var, true));
         }
-        Sites { definitions: Buckets::new(is_variable.len(), &definitions), first_points }
     }
+    Buckets::new(is_variable.len(), &mentions)
 }
 
 #[derive(Clone, Copy)]
@@ -64,29 +69,38 @@ struct Phi {
     variable: Var,
 }
 
-/// For each block, its phis, as yet without sources.
+/// Each with the position of its block, and as yet without sources.
 fn place_phis(
     func: &mut Function,
     variables: &[Var],
+    cfg: &Cfg,
     frontiers: &[Vec<usize>],
-    sites: &Sites,
-    live: &Liveness,
-) -> Vec<Vec<Phi>> {
-    let mut phis: Vec<Vec<Phi>> = vec![Vec::new(); func.order.len()];
-    let mut work = Vec::new();
-    for &variable in variables {
-        work.extend_from_slice(sites.definitions.of(variable.index()));
-        while let Some(position) = work.pop() {
-            for &join in &frontiers[position] {
-                let has_phi = phis[join].last().is_some_and(|phi| phi.variable == variable);
-                if !has_phi && live.is_live_at(variable, sites.first_points[join]) {
-                    let phi = Inst::new(Opcode::Phi, &[Word::Var(variable).into()], &[]);
-                    let id = func.insts.push(Inst { origin: func.vars[variable].origin, ..phi });
-                    phis[join].push(Phi { id, variable });
-                    work.push(join);
+    mentions: &Buckets<Mention>,
+) -> Vec<(u32, Phi)> {
+    let (mut live, predecessors) = (BlockSets::new(func.order.len()), cfg.predecessor_lists());
+    let (mut phis, mut last_phi, mut work) = (Vec::new(), vec![None; func.order.len()], Vec::new());
+    for batch in variables.chunks(Set::BITS as usize) {
+        for (bit, variable) in batch.iter().enumerate() {
+            for in_block in mentions.of(variable.index()).chunk_by(|a, b| a.position == b.position) {
+                live.mention(in_block[0].position as usize, bit, !in_block[0].is_write);
+            }
+        }
+        live.propagate(&predecessors);
+        for (bit, &variable) in batch.iter().enumerate() {
+            let writes = mentions.of(variable.index()).iter().filter(|mention| mention.is_write);
+            work.extend(writes.map(|write| write.position as usize));
+            while let Some(position) = work.pop() {
+                for &join in &frontiers[position] {
+                    if live.at(join).live_in >> bit & 1 != 0 && last_phi[join].replace(variable) != Some(variable) {
+                        let phi = Inst::new(Opcode::Phi, &[Word::Var(variable).into()], &[]);
+                        let id = func.insts.push(Inst { origin: func.vars[variable].origin, ..phi });
+                        phis.push((join as u32, Phi { id, variable }));
+                        work.push(join);
+                    }
                 }
             }
         }
+        live.clear();
     }
     phis
 }
@@ -109,11 +123,11 @@ impl<'a> Renamer<'a> {
         Renamer { func, graph, is_variable, current, undo: Vec::new() }
     }
 
-    fn run(&mut self, cfg: &Cfg, tree: &Dominators, phis: &[Vec<Phi>]) {
-        for (position, phis) in phis.iter().enumerate() {
+    fn run(&mut self, cfg: &Cfg, tree: &Dominators, phis: &Buckets<Phi>) {
+        for position in 0..cfg.predecessors.len() {
             let sources =
                 cfg.predecessors[position].iter().map(|&from| [Word::Undef, Word::Label(self.func.order[from])].into());
-            phis.iter().for_each(|phi| self.func.insts[phi.id].operands.extend(sources.clone()));
+            phis.of(position).iter().for_each(|phi| self.func.insts[phi.id].operands.extend(sources.clone()));
         }
         // The path from the entry: each block, and how long `undo` was before it.
         let mut path: Vec<(usize, usize)> = Vec::new();
@@ -123,7 +137,7 @@ impl<'a> Renamer<'a> {
             }
             path.push((position, self.undo.len()));
 
-            phis[position].iter().for_each(|phi| self.rename_definitions(phi.id));
+            phis.of(position).iter().for_each(|phi| self.rename_definitions(phi.id));
             let block = self.func.order[position];
             let mut insts = std::mem::take(&mut self.func.blocks[block].insts);
             insts.retain(|&id| self.rename(id));
@@ -131,7 +145,7 @@ impl<'a> Renamer<'a> {
 
             for &successor in &cfg.successors[position] {
                 let edge = cfg.predecessors[successor].partition_point(|&from| from < position);
-                for phi in &phis[successor] {
+                for phi in phis.of(successor) {
                     // Each source is a value and a label.
                     self.func.insts[phi.id].operands.use_words_mut()[2 * edge] =
                         self.current[phi.variable].unwrap_or(Word::Undef);
@@ -152,7 +166,9 @@ impl<'a> Renamer<'a> {
     fn rename(&mut self, id: InstId) -> bool {
         let vanishing = self.vanishing_copy(&self.func.insts[id]);
         for word in self.func.insts[id].operands.use_words_mut() {
-            *word = word.var().and_then(|var| self.current[var]).unwrap_or(*word);
+            if let Some(current) = word.var().and_then(|var| self.current[var]) {
+                *word = current;
+            }
         }
         match vanishing {
             Some(to) => self.define(to, self.func.insts[id].source(0)),

@@ -2,6 +2,8 @@
 
 mod activity;
 mod calls;
+#[cfg(not(target_arch = "wasm32"))]
+mod heap;
 mod recall;
 mod threads;
 
@@ -25,7 +27,8 @@ pub fn compile_functions(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<(FuncId, Compiled)>> {
     let wave_size_of = |function: &Function| choice.wave_size_of(function).into();
-    let mut work = gfxc_opt::prepare(module, &wave_size_of).map_err(|error| diagnostics.push(error)).ok()?;
+    let is_lent = |id: FuncId| recall.as_ref().is_some_and(|recall| recall.has_lent(id));
+    let mut work = gfxc_opt::prepare(module, &wave_size_of, &is_lent).map_err(|error| diagnostics.push(error)).ok()?;
     if choice.os == Os::Hsa && gfxc_opt::add_constructor_kernels(module) {
         work = gfxc_opt::Prepared::Rewritten;
     }
@@ -36,7 +39,7 @@ pub fn compile_functions(
     module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
 
     let (mut done, count) = (SecondaryMap::new(), bodies.values().flatten().count());
-    let mut clobbers = SecondaryMap::new();
+    let (mut clobbers, workers) = (SecondaryMap::new(), threads::Workers::new(options.threads));
     for level in &plan.levels {
         let (mut jobs, mut outcomes) = (Vec::new(), Vec::new());
         for &id in level {
@@ -66,7 +69,7 @@ pub fn compile_functions(
                 body,
             )
         };
-        for (id, result) in threads::run_all(jobs, options.threads, &compile) {
+        for (id, result) in workers.run_all(jobs, &compile) {
             recall.iter_mut().for_each(|recall| recall.insert(id, result.as_ref().ok()));
             outcomes.push((id, result));
         }

@@ -58,6 +58,12 @@ impl Recall {
         copy
     }
 
+    pub(super) fn has_lent(&self, id: FuncId) -> bool {
+        let lacks_body =
+            |(last, _): &(Module, Plan)| last.functions.get(id).is_some_and(|function| function.body.is_none());
+        self.has_lent && self.last.as_ref().is_some_and(lacks_body)
+    }
+
     /// Forgets each function whose body or plan differs from the last time's.
     pub(super) fn keep_unchanged(&mut self, module: &Module, plan: &Plan, work: Prepared) {
         self.reused = 0;

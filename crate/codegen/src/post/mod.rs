@@ -178,25 +178,16 @@ impl Line {
     }
 
     #[inline]
-    pub fn writes(&self) -> impl Iterator<Item = Reg> + use<> {
-        let (written, count) = self.written();
-        written.into_iter().take(count)
-    }
-
-    fn written(&self) -> ([Reg; 4], usize) {
-        let (inst, mut written, mut count) = (&self.inst, [Reg::EXEC; 4], 0);
-        if let (Role::IndexedWrite, Some(&tuple)) = (&self.role, self.implicit.first()) {
-            (written[0], count) = (tuple, 1);
-        }
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + '_ {
+        let inst = &self.inst;
         // A swap writes its source too.
         let is_swap = matches!(inst.op, op::V_SWAP_B32 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32);
-        for operand in inst.operands.iter().take(inst.destination_count() + usize::from(is_swap)) {
-            if let Some(reg) = operand.reg().filter(|&reg| reg != Reg::NULL) {
-                (written[count], count) = (reg, count + 1);
-            }
-        }
-        // The first that is left over is exec.
-        (written, count + usize::from(inst.op.is(Traits::WRITES_EXEC)))
+        let named = inst.operands.iter().take(inst.destination_count() + usize::from(is_swap));
+        let unnamed = match self.role {
+            Role::IndexedWrite => self.implicit.first().copied(),
+            _ => inst.op.is(Traits::WRITES_EXEC).then_some(Reg::EXEC),
+        };
+        named.filter_map(|operand| operand.reg()).filter(|&reg| reg != Reg::NULL).chain(unnamed)
     }
 
     /// All but the exec mask, which every vector instruction reads.

@@ -91,6 +91,9 @@ impl<'a> Assigner<'a> {
             used,
             lanes: 0,
         };
+        let mut sizes = [0; Bank::COUNT];
+        groups.groups.iter().for_each(|group| sizes[group.bank as usize] += usize::from(!group.slots.is_empty()));
+        assigner.queues = sizes.map(Vec::with_capacity);
         for (index, group) in groups.groups.iter().enumerate() {
             if let Some(turn) = assigner.turn(index, group) {
                 assigner.queues[group.bank as usize].push(turn);
@@ -108,6 +111,9 @@ impl<'a> Assigner<'a> {
     /// Assigns one bank, or gives the width of a group that found no room.
     pub fn assign(&mut self, bank: Bank, budget: &Budget) -> Result<(), usize> {
         let mut queue = std::mem::take(&mut self.queues[bank as usize]);
+        if queue.is_empty() {
+            return Ok(());
+        }
         // They are nearly in order, which the stable sort makes use of.
         queue.sort();
         if !Bank::REGISTERS.contains(&bank) {
@@ -115,18 +121,35 @@ impl<'a> Assigner<'a> {
         }
         let goal = Some(budget.vgpr_goal).filter(|&goal| bank == Bank::Vector && goal < budget.limit(bank));
         let few_copies = self.live.numbered.len() / INSTRUCTIONS_PER_COPY;
-        match goal {
-            Some(goal) if self.assign_within(goal, few_copies, &queue, budget).is_ok() => Ok(()),
-            _ => self.assign_within(budget.limit(bank), usize::MAX, &queue, budget),
+        if let Some(goal) = goal
+            && self.assign_within(goal, few_copies, &queue, budget).is_ok()
+        {
+            return Ok(());
         }
+        self.assign_within(budget.limit(bank), usize::MAX, &queue, budget)
     }
 
     fn assign_within(&mut self, limit: u16, most_copies: usize, queue: &[Turn], budget: &Budget) -> Result<(), usize> {
-        self.assign_in_order(limit, most_copies, queue, budget).or_else(|_| {
+        self.assign_in_order(limit, most_copies, queue, budget).or_else(|width| {
+            // No order can help then. Lane masks also have vcc.
+            if self.peak(queue) > i32::from(limit) + 2 {
+                return Err(width);
+            }
             let mut unsplittable_first = queue.to_vec();
             unsplittable_first.sort_shared_by_key(|turn| (turn.constraint, self.may_split(turn)));
             self.assign_in_order(limit, most_copies, &unsplittable_first, budget)
         })
+    }
+
+    /// The most registers that the groups which can go anywhere need at once.
+    fn peak(&self, queue: &[Turn]) -> i32 {
+        let mut steps = vec![0; self.live.points() as usize + 1];
+        let free = queue.iter().filter(|turn| turn.constraint > Constraint::Pinned);
+        for segment in free.flat_map(|turn| &self.groups.groups[turn.group as usize].slots).flatten() {
+            steps[segment.start as usize] += 1;
+            steps[segment.end as usize] -= 1;
+        }
+        steps.into_iter().fold((0, 0), |(level, peak), step| (level + step, peak.max(level + step))).1
     }
 
     fn may_split(&self, turn: &Turn) -> bool {

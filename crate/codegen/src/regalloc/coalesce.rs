@@ -17,6 +17,9 @@ use crate::target::tuple_alignment;
 
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
 const CHAIN_LIMIT: usize = 16;
+/// A result of so many SGPRs is wide, and its dwords live long if they last for so many instructions.
+pub const WIDE_LOAD: usize = 8;
+const LONG_LIFE: u32 = 64;
 
 pub struct Group {
     /// What lives in each register. A group that was merged into another has none.
@@ -64,6 +67,7 @@ pub struct Groups {
     /// By variable, stand-ins included.
     pub membership: Vec<GroupSlot>,
     pub fixups: Vec<Fixup>,
+    empties_wide_loads: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -75,7 +79,9 @@ enum Affinity {
     Pair(Var, Var),
 }
 
-pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
+/// With `empties_wide_loads`, a dword that lives long is copied out of a wide scalar result. Otherwise a few of them
+/// can hold on to all the places where another such result would fit.
+pub fn coalesce(func: &Function, live: &Liveness, empties_wide_loads: bool) -> Groups {
     let single = |(var, (data, range)): (usize, (&VarData, &Range))| Group {
         slots: SmallVec::from_buf([copy_range(range)]),
         members: SmallVec::from_buf_and_len([Var::new(var); 4], 1),
@@ -89,6 +95,7 @@ pub fn coalesce(func: &Function, live: &Liveness) -> Groups {
         groups: Vec::with_capacity(func.vars.len() * 3 / 2),
         membership: (0..func.vars.len() as u32).map(|group| GroupSlot { group, slot: 0 }).collect(),
         fixups: Vec::new(),
+        empties_wide_loads,
     };
     groups.groups.extend(func.vars.values().as_slice().iter().zip(&live.ranges).enumerate().map(single));
     for (affinity, number) in affinities(func, live) {
@@ -138,9 +145,10 @@ fn affinities(func: &Function, live: &Liveness) -> impl Iterator<Item = (Affinit
             }
             continue;
         }
+        let has_ties = inst.uses().any(|source| source.tie.is_some());
         for (index, operand) in inst.operands.iter().enumerate() {
             let is_def = index < inst.def_count();
-            let constrained = operand.words.len() > 1 || (is_def && tied_source(inst, index).is_some());
+            let constrained = operand.words.len() > 1 || (is_def && has_ties && tied_source(inst, index).is_some());
             if constrained && operand.tie.is_none() && operand.vars().next().is_some_and(is_free) {
                 affinity(if is_def { Affinity::Destination(index as u8) } else { Affinity::Source(index as u8) });
             }
@@ -186,7 +194,14 @@ impl Groups {
             return;
         }
         let (_, end) = reserved_points(inst, number, index.into());
-        if tied.is_none() && self.gather_singles(func, operand, end, alignment) {
+        let is_emptied = self.empties_wide_loads
+            && bank == Bank::Scalar
+            && width >= WIDE_LOAD
+            && usize::from(index) < inst.def_count();
+        let moves_out = |var: Var| {
+            is_emptied && live.ranges[var.index()].last().is_some_and(|last| last.end > end + LONG_LIFE * POINTS)
+        };
+        if tied.is_none() && !is_emptied && self.gather_singles(func, operand, end, alignment) {
             return;
         }
 
@@ -218,8 +233,9 @@ impl Groups {
 
         for (operand, word, var) in dwords {
             let wanted = GroupSlot { slot: origin.slot + i32::from(word), ..origin };
-            let joined =
-                func.vars[var].pinned.is_none() && self.join(wanted, self.membership[var.index()], CHAIN_LIMIT);
+            let joined = func.vars[var].pinned.is_none()
+                && !moves_out(var)
+                && self.join(wanted, self.membership[var.index()], CHAIN_LIMIT);
             if joined {
                 let at = self.membership[var.index()];
                 origin = GroupSlot { slot: at.slot - i32::from(word), ..at };

@@ -54,9 +54,10 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
     let pinned = func.vars.values().filter_map(|data| data.pinned).collect();
     let mut allocation = Allocation { pinned, clobbered: func.all_clobbers(), ..Allocation::default() };
     let (mut limits, mut unspilled) = ([None::<Limit>; 3], None);
+    let mut empties_wide_loads = false;
     loop {
         let live = Liveness::compute(func);
-        let groups = coalesce::coalesce(func, &live);
+        let groups = coalesce::coalesce(func, &live, empties_wide_loads);
         let mut budget = reserve(func, budget, &mut allocation);
         let (bank, widest) = match try_to_assign(func, &live, &groups, &mut budget, &mut allocation) {
             Ok(cuts) => {
@@ -75,6 +76,7 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
             unspilled = Some((func.vars.clone(), func.insts.clone(), func.blocks.clone()));
         }
         let limit = limits.get_mut(bank as usize).ok_or(bank)?;
+        empties_wide_loads |= bank == Bank::Scalar && widest >= coalesce::WIDE_LOAD && limit.is_some();
         *limit = Some(Limit::after_failure(*limit, budget.available(bank), peak, widest as i32).ok_or(bank)?);
 
         let agpr_limit = limits[Bank::Accum as usize].map_or(budget.available(Bank::Accum), |limit| limit.registers);

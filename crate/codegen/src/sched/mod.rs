@@ -3,7 +3,7 @@
 //! A block is cut into regions at whatever changes exec or is otherwise immovable. Each region first gets the order
 //! with the lowest pressure among a few cheap ones. The function's peak then fixes an occupancy. Within that, loads
 //! move up in batches, and a list scheduler fills the cycles in which the wave would stall. It runs once more after
-//! allocation, for the copies and reloads that have come in.
+//! allocation, for the reloads that have come in, and for the copies in loops.
 //!
 //! Needs: legal operands.
 //! Leaves: the same instructions in each region.
@@ -23,7 +23,7 @@ use cranelift_entity::EntityRef;
 use gfxc_isa::{Features, Target};
 
 use crate::analysis::liveness::{Liveness, POINTS};
-use crate::mir::{Flags, Function, Inst, InstId, Opcode, PhysReg, Reason};
+use crate::mir::{Block, Flags, Function, Inst, InstId, Opcode, PhysReg, Reason};
 use cost::{Clock, Cost, Places, Results, is_idle_copy};
 use graph::{Builder, CLASSES, Graph, Level, pressure_class};
 use list::{Registers, Scheduler};
@@ -90,14 +90,16 @@ pub fn schedule(func: &mut Function, limits: &Limits) -> u16 {
 
 /// Schedules the regions to which allocation has added work. The registers then also order their readers and writers.
 pub fn schedule_again(func: &mut Function, places: &[Option<PhysReg>]) {
-    let is_new = |inst: &Inst| match inst.reason {
+    let is_new = |inst: &Inst, block: Block| match inst.reason {
         Reason::Spill | Reason::Reload => true,
+        // Outside loops, to hide a copy saves too few cycles for the time that it takes.
+        _ if func.blocks[block].loop_depth == 0 => false,
         _ if inst.opcode != Opcode::Copy || is_idle_copy(func, inst, Some(places)) => false,
         _ => is_idle_copy(func, inst, None) || inst.flags.contains(Flags::PHI_SOURCE),
     };
-    let has_news = |ids: &[InstId]| ids.iter().any(|&id| is_new(&func.insts[id]));
-    let mut regions = find_regions(func, Some(places), &|block| has_news(&func.blocks[block].insts));
-    regions.retain(|region| has_news(region.ids(func)));
+    let has_news = |ids: &[InstId], block: Block| ids.iter().any(|&id| is_new(&func.insts[id], block));
+    let mut regions = find_regions(func, Some(places), &|block| has_news(&func.blocks[block].insts, block));
+    regions.retain(|region| has_news(region.ids(func), region.block));
     if regions.is_empty() {
         return;
     }

@@ -197,6 +197,7 @@ impl<'a> Walk<'a> {
     fn cheapest_first(&mut self) {
         let graph = self.graph;
         let (mut candidates, mut seen, mut next) = (VecDeque::new(), 0, 0);
+        let mut weighed_at = vec![usize::MAX; graph.nodes.len()];
         while !self.has_lost() && self.order.len() < graph.nodes.len() {
             for &placed in self.order[std::mem::replace(&mut seen, self.order.len())..]
                 .iter()
@@ -206,7 +207,10 @@ impl<'a> Walk<'a> {
             }
             candidates.retain(|&node| !self.is_placed[node as usize]);
             candidates.drain(..candidates.len().saturating_sub(MOST_CANDIDATES));
-            let costs = candidates.iter().filter_map(|&node| Some((self.growth_with_sources(node)?, node)));
+            // A node is a candidate once for each of its sources.
+            let is_new = |&&node: &&u32| std::mem::replace(&mut weighed_at[node as usize], seen) != seen;
+            let costs =
+                candidates.iter().filter(is_new).filter_map(|&node| Some((self.growth_with_sources(node)?, node)));
             while self.is_placed[next] {
                 next += 1;
             }

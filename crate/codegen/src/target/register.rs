@@ -103,6 +103,10 @@ impl RegisterSet {
         BANK_STARTS[bank.min(3)]..BANK_STARTS[(bank + 1).min(3)]
     }
 
+    fn word_of(tuple: Reg) -> usize {
+        BANK_STARTS[tuple.file as usize] + usize::from(tuple.index) / 64
+    }
+
     fn words(&self, bank: Bank) -> &[u64] {
         &self.0[Self::span(bank as usize)]
     }
@@ -114,7 +118,7 @@ impl RegisterSet {
     }
 
     pub fn insert_tuple(&mut self, tuple: Reg) {
-        let (words, at) = (&mut self.0[Self::span(tuple.file as usize)], usize::from(tuple.index) / 64);
+        let (words, at) = (&mut self.0, Self::word_of(tuple));
         if tuple.count == 1 {
             return words[at] |= 1 << (tuple.index % 64);
         }
@@ -126,14 +130,18 @@ impl RegisterSet {
     }
 
     pub fn overlaps(&self, tuple: Reg) -> bool {
-        let (words, at) = (&self.0[Self::span(tuple.file as usize)], usize::from(tuple.index) / 64);
+        let (words, at) = (&self.0, Self::word_of(tuple));
+        if tuple.count == 1 {
+            return words[at] >> (tuple.index % 64) & 1 != 0;
+        }
         let near = u128::from(words[at]) | u128::from(words.get(at + 1).copied().unwrap_or(0)) << 64;
         near >> (tuple.index % 64) & ((1 << tuple.count) - 1) != 0
     }
 
     pub fn contains(&self, place: PhysReg) -> bool {
-        let word = self.words(place.bank).get(usize::from(place.index) / 64);
-        word.is_some_and(|word| word >> (place.index % 64) & 1 != 0)
+        let span = Self::span(place.bank as usize);
+        let at = span.start + usize::from(place.index) / 64;
+        at < span.end && self.0[at] >> (place.index % 64) & 1 != 0
     }
 
     /// The index of the first register from `from` on that is no member.

@@ -1,6 +1,6 @@
 //! Predecessors and reverse post-order of the blocks that the entry reaches.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::{Block, Body};
@@ -8,7 +8,8 @@ use crate::{Block, Body};
 const UNREACHED: u32 = u32::MAX;
 
 pub struct Cfg {
-    preds: SecondaryMap<Block, SmallVec<[Block; 4]>>,
+    /// By block.
+    preds: Vec<SmallVec<[Block; 4]>>,
     rpo: Vec<Block>,
     rpo_index: SecondaryMap<Block, u32>,
 }
@@ -35,13 +36,13 @@ impl Cfg {
         }
         rpo.reverse();
 
-        let mut preds: SecondaryMap<Block, SmallVec<[Block; 4]>> = SecondaryMap::new();
-        preds.resize(body.blocks.len());
+        let mut preds: Vec<SmallVec<[Block; 4]>> = (0..body.blocks.len()).map(|_| SmallVec::new()).collect();
         for (index, &block) in (0..).zip(&rpo) {
             rpo_index[block] = index;
             for &successor in body.successors(block) {
-                if preds[successor].last() != Some(&block) {
-                    preds[successor].push(block);
+                let preds = &mut preds[successor.index()];
+                if preds.last() != Some(&block) {
+                    preds.push(block);
                 }
             }
         }
@@ -50,7 +51,7 @@ impl Cfg {
 
     /// The reachable predecessors, each once, in reverse post-order.
     pub fn preds(&self, block: Block) -> &[Block] {
-        &self.preds[block]
+        self.preds.get(block.index()).map_or(&[], SmallVec::as_slice)
     }
 
     /// The reachable blocks in reverse post-order.

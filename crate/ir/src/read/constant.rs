@@ -26,6 +26,7 @@ impl<'a> Reader<'a> {
         }
         match (token.kind, token.text) {
             (Kind::Global, _) => self.symbol_value(ty),
+            (Kind::Punct(b'<'), _) if ty.is_vector() => self.vector(ty),
             (Kind::Punct(b'<' | b'[' | b'{'), _) => self.aggregate(ty),
             (Kind::Word, "undef" | "poison") => {
                 self.next();
@@ -151,8 +152,26 @@ impl<'a> Reader<'a> {
         if is_packed { self.expect(b'>') } else { Ok(()) }
     }
 
+    /// A function spells the same masks for its shuffles again and again, so a vector is first looked up by its text.
+    fn vector(&mut self, ty: Type) -> Result<Value> {
+        const LONGEST: usize = 1024;
+        let start = self.token.span.start as usize;
+        let close = self.text.as_bytes()[start..].iter().take(LONGEST).position(|&byte| byte == b'>');
+        let key = (ty, &self.text[start..start + close.map_or(0, |close| close + 1)]);
+        let end = (start + key.1.len()) as u32;
+        if let Some(&known) = self.function.vectors.get(&key) {
+            self.seek(end);
+            return Ok(known);
+        }
+        let value = self.aggregate(ty)?;
+        if self.last_end == end && self.function.body.is_const(value) {
+            self.function.vectors.insert(key, value);
+        }
+        Ok(value)
+    }
+
     fn aggregate(&mut self, ty: Type) -> Result<Value> {
-        let mut members = Vec::new();
+        let mut members = Vec::with_capacity(ty.lanes().min(64) as usize);
         self.members(ty, &mut |reader, member, _| reader.value(member).map(|value| members.push(value)))?;
         let mut builder = self.builder();
         if members.iter().all(|&member| builder.body.is_const(member)) {

@@ -3,6 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
+use rustc_hash::FxHashMap;
+
 use super::global::is_hidden;
 use super::lexer::{Kind, Token, unescape_text};
 use super::locals::{Key, Local, Locals, Target};
@@ -11,6 +13,9 @@ use crate::{
     Access, Align, Block, BlockData, Body, Builder, Flags, FuncId, Inst, Name, Op, Replacements, Span, TargetIntrinsic,
     Type, Value, space,
 };
+
+/// Few blocks have more instructions.
+const USUAL_BLOCK: usize = 16;
 
 #[derive(Default)]
 pub(super) struct State<'a> {
@@ -24,6 +29,8 @@ pub(super) struct State<'a> {
     undefined: usize,
     next_number: u32,
     forward: Replacements,
+    /// Constant vectors, by their text.
+    pub vectors: FxHashMap<(Type, &'a str), Value>,
     /// The last phi that listed each block, and the value that it gave.
     listed: SecondaryMap<Block, Option<(Value, Value)>>,
 }
@@ -147,7 +154,7 @@ impl<'a> Reader<'a> {
         state.body.layout.push(block);
         state.block = block.into();
         let name = self.local_name(label);
-        self.function.body[block] = BlockData { insts: Vec::new(), name, span };
+        self.function.body[block] = BlockData { insts: Vec::with_capacity(USUAL_BLOCK), name, span };
         while !self.statement(block)? {}
         Ok(())
     }

@@ -14,8 +14,8 @@ pub(super) enum Key<'a> {
 
 impl Key<'_> {
     pub fn of(text: &str) -> Key<'_> {
-        let is_number = text.as_bytes().first().is_some_and(u8::is_ascii_digit);
-        is_number.then(|| text.parse().ok()).flatten().map_or(Key::Name(text), Key::Number)
+        let with_digit = |number: u32, byte: u8| number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?);
+        text.bytes().try_fold(0, with_digit).filter(|_| !text.is_empty()).map_or(Key::Name(text), Key::Number)
     }
 }
 

@@ -32,7 +32,8 @@ impl Verifier<'_> {
     pub(super) fn operand_types(&self, value: Value) -> Result<(), String> {
         let inst = &self.body[value];
         let ty = inst.ty;
-        let types: SmallVec<[Type; 8]> = inst.args.iter().map(|&arg| self.body.ty(arg)).collect();
+        let mut types = SmallVec::<[Type; 8]>::new();
+        inst.args.iter().for_each(|&arg| types.push(self.body.ty(arg)));
         match (inst.op, &types[..]) {
             (Op::Binary(op), &[left, right]) => {
                 match op.is_float() {

@@ -230,12 +230,16 @@ fn fits(pattern: &str, name: &str) -> bool {
     name.strip_prefix(start).is_some_and(|tail| (0..=tail.len()).any(|skipped| fits(rest, &tail[skipped..])))
 }
 
+fn is_mode(feature: &str) -> bool {
+    FIELD_MODES.contains(&feature) || MODES.iter().any(|row| row.0 == feature)
+}
+
 impl Treatment {
     pub fn of(feature: &str) -> Treatment {
         let inert = INERT.iter().find(|(_, names)| names.split(' ').any(|name| name == feature));
         match inert {
             Some((reason, _)) => Treatment::Inert(reason),
-            None if FIELD_MODES.contains(&feature) || MODES.iter().any(|row| row.0 == feature) => Treatment::Mode,
+            None if is_mode(feature) => Treatment::Mode,
             None if INSTRUCTION_SETS.iter().any(|row| row.0 == feature) => Treatment::InstructionSet,
             None if ERRATA.iter().any(|row| row.0 == feature) => Treatment::Erratum,
             None => Treatment::Fixed,
@@ -265,6 +269,10 @@ impl Target {
             }
             // A generic target has the errata of all its members, also where LLVM leaves one out.
             self.features.set(flag, is_on || (!is_default && self.processor.features.contains(flag)));
+            return Ok(());
+        }
+        // Clang restates dozens of the processor's own features, and to look each up again would take long.
+        if is_on == is_default && !is_mode(feature) && !UNSUPPORTED_MODES.contains(&feature) {
             return Ok(());
         }
         match Treatment::of(feature) {

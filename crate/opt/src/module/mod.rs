@@ -29,11 +29,20 @@ pub enum Prepared {
 
 /// Makes calls through aliases direct, undoes what llc has lowered, lowers `printf` and variadic calls, inlines
 /// what asks for it, and drops the bodies of internal functions that can never be called.
-/// `wave_size` gives each function's.
+/// `wave_size` gives each function's. `is_tidied` names the bodies that an earlier call has left [`Prepared::Tidied`].
 ///
 /// Leaves: no variadic function, and no unreachable block.
-pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Result<Prepared, Diagnostic> {
+pub fn prepare(
+    module: &mut Module,
+    wave_size: &dyn Fn(&Function) -> u32,
+    is_tidied: &dyn Fn(FuncId) -> bool,
+) -> Result<Prepared, Diagnostic> {
+    let mut tidied = Vec::new();
     for (id, mut body) in module.take_bodies() {
+        if is_tidied(id) {
+            tidied.push((id, body));
+            continue;
+        }
         simplify::prune_cfg(&mut body);
         resolve_callees(module, &mut body);
         module.functions[id].body = Some(body);
@@ -41,6 +50,7 @@ pub fn prepare(module: &mut Module, wave_size: &dyn Fn(&Function) -> u32) -> Res
     let mut changed = lowered::undo_lowering(module)?;
     changed |= printf::lower_printf(module)?;
     changed |= varargs::lower_varargs(module);
+    tidied.into_iter().for_each(|(id, body)| module.functions[id].body = Some(body));
     changed |= inline::inline(module, wave_size)?;
     changed |= drop_unreachable_functions(module, wave_size);
     growth::check_wide_values(module)?;

@@ -18,7 +18,7 @@ pub fn optimized(text: &str, optimize: bool) -> (Module, Vec<KeptAlloca>) {
     let mut found = Vec::new();
     let mut module = read(text, &mut found).unwrap_or_else(|| panic!("{found:?}"));
     assert_eq!(verify(&module), []);
-    prepare(&mut module, &|_| 64).unwrap();
+    prepare(&mut module, &|_| 64, &|_| false).unwrap();
     let options = Options {
         optimize,
         wave_size: 64,

@@ -62,10 +62,10 @@ pub struct Builder {
 impl Builder {
     /// `expected` is a guess at how many results it will make.
     pub fn new(mut func: Function, float_mode: FloatMode, expected: usize) -> Builder {
-        func.vars.reserve(expected);
+        func.vars.reserve(2 * expected);
         let block = func.blocks.push(Default::default());
         func.order.push(block);
-        let mut facts = SecondaryMap::new();
+        let mut facts = SecondaryMap::with_capacity(2 * expected);
         facts.resize(expected);
         Builder {
             target: func.target,
@@ -151,6 +151,7 @@ impl Builder {
 
     pub fn new_word(&mut self, bank: Bank) -> Word {
         let var = self.func.new_var(bank, self.origin);
+
         self.func.vars[var].whole_wave = self.mode.is_strict() && bank.is_per_lane();
         Word::Var(var)
     }

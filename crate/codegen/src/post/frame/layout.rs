@@ -107,7 +107,9 @@ fn written_registers(func: &Function, allocation: &Allocation) -> (RegisterSet, 
         }
         for (var, place) in inst.def_vars().filter_map(|var| Some((var, place_of(Word::Var(var))?))) {
             written.insert(place);
-            whole_wave.extend(func.vars[var].whole_wave.then_some(place));
+            if func.vars[var].whole_wave {
+                whole_wave.insert(place);
+            }
         }
     }
     (written, whole_wave)

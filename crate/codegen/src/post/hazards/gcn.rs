@@ -92,9 +92,10 @@ impl Facts {
 
     /// Most neighbours are a plain vector instruction and one that has nothing to do with its result.
     fn is_unrelated_to(&self, then: &Facts) -> bool {
-        let [result] = self.writes[..] else { return false };
-        let is_plain = self.is_valu() && self.passes == 0 && result.is_vector() && !then.is_opaque;
-        is_plain && !then.reads.iter().chain(&then.writes).any(|reg| reg.overlaps(result))
+        let is_plain =
+            self.is_valu() && self.passes == 0 && !(self.is_opaque || then.is_opaque) && !then.op.is(Traits::READS_VCC);
+        is_plain
+            && ![&then.reads[..], &then.writes, &[Reg::EXEC]].into_iter().any(|others| overlap(&self.writes, others))
     }
 
     pub fn is_valu(&self) -> bool {

@@ -131,6 +131,19 @@ impl<'a> State<'a> {
         State { target, sets, results: SmallVec::new(), matrix_results: SmallVec::new() }
     }
 
+    /// Where no rule looks at SGPRs, plain arithmetic matters only while a result is being watched.
+    fn is_unconcerned_with(&self, line: &Line) -> bool {
+        let (op, target) = (line.inst.op, self.target);
+        target.generation() == Generation::Gfx11
+            && target.is_wave32()
+            && !target.has(Features::VALU_READ_SGPR_HAZARD)
+            && (op.format().is_valu() || matches!(op.format(), Format::Sop1 | Format::Sop2 | Format::Sopc))
+            && !op.is(Traits::TRANS | Traits::WMMA)
+            && self.results.is_empty()
+            && self.matrix_results.is_empty()
+            && !self.sets.memory_reads_vgprs
+    }
+
     fn float_atomic_to_denorm_mode(&mut self, facts: &Facts, covers: &mut Covers) {
         let (owed, format, op) = (&mut self.sets.after_float_atomic, facts.format, facts.line.inst.op);
         if op == op::S_DENORM_MODE && *owed > 0 {
@@ -372,7 +385,11 @@ impl Scan for State<'_> {
 
     fn step(&mut self, line: &Line, before: &mut Vec<Filler>) {
         let leaves = matches!(line.role, Role::Call | Role::Return | Role::Jump | Role::ReturnToEpilog | Role::Asm(_));
-        let (reads, target) = (line.reads(), self.target);
+        let target = self.target;
+        if !leaves && self.is_unconcerned_with(line) {
+            return;
+        }
+        let reads = line.reads();
         let (scalar_reads, scalar_writes) = (scalars(reads.iter().copied()), scalars(line.writes()));
         let facts = Facts { line, format: line.inst.op.format(), reads, scalar_reads, scalar_writes, leaves };
         let mut covers =

@@ -26,7 +26,7 @@ use crate::analysis::pressure::{self, Pressure};
 use crate::mir::{Bank, Cfg, DisjointSets, ExecMode, Flags, Function, Graph, InstId, Var, Word};
 use crate::target::Budget;
 use homes::Transfers;
-use residents::{Resident, Residents, State, find};
+use residents::{Resident, Residents, State, seek};
 
 /// A batch of reloads serves this many instructions. It takes at most one register in so many, and so many in all.
 const PREFETCH_WINDOW: usize = 48;
@@ -303,8 +303,9 @@ impl Spiller<'_> {
         let Some(&first) = predecessors.first() else { return State::default() };
         let mut entry = self.exits[first].residents.clone();
         for &from in &predecessors[1..] {
+            let mut arriving = self.exits[from].residents.as_slice();
             entry.retain_mut(|(var, resident)| {
-                let arriving = find(&self.exits[from].residents, *var).filter(|it| !it.is_partial);
+                let arriving = seek(&mut arriving, *var).filter(|it| !it.is_partial);
                 arriving.inspect(|it| resident.is_stored &= it.is_stored).is_some()
             });
         }
@@ -316,10 +317,9 @@ impl Spiller<'_> {
     /// Makes what holds at the end of one block agree with what its successor expects.
     fn connect(&mut self, from: usize, to: usize, entry: &State) {
         let Exit { mut residents, last_point } = std::mem::take(&mut self.exits[from]);
-        let mut rest = entry.iter().peekable();
+        let mut rest = entry.as_slice();
         for &mut (var, ref mut resident) in &mut residents {
-            while rest.next_if(|other| other.0 < var).is_some() {}
-            let expected = rest.next_if(|other| other.0 == var).map(|other| other.1);
+            let expected = seek(&mut rest, var);
             if let Some(expected) = expected.filter(|expected| expected.name != resident.name) {
                 self.names.union(expected.name, resident.name);
             }

@@ -20,8 +20,10 @@ pub struct Resident {
 /// The residents at the edge of a block, in the order of their variables.
 pub type State = Vec<(Var, Resident)>;
 
-pub fn find(state: &State, var: Var) -> Option<Resident> {
-    state.binary_search_by_key(&var, |entry| entry.0).ok().map(|at| state[at].1)
+/// Looks a variable up in what is left of a state, for a caller that asks in order.
+pub fn seek(rest: &mut &[(Var, Resident)], var: Var) -> Option<Resident> {
+    *rest = &rest[rest.iter().take_while(|entry| entry.0 < var).count()..];
+    rest.first().filter(|entry| entry.0 == var).map(|entry| entry.1)
 }
 
 #[derive(Clone, Copy, Default)]

@@ -1,5 +1,8 @@
 //! Where arguments and results go, and which registers survive a call.
 
+use smallvec::SmallVec;
+use std::cell::LazyCell;
+
 use gfxc_ir::{Align, AttrFlags, Attributes, CallConv, Type, Types};
 use gfxc_isa::{Features, Reg, Target};
 
@@ -60,7 +63,7 @@ pub enum Location {
 
 #[derive(Clone, Debug)]
 pub enum Argument {
-    Words(Vec<Location>),
+    Words(SmallVec<[Location; 2]>),
     /// `byval`: a copy of the pointee lies on the stack.
     Copied {
         offset: u32,
@@ -86,20 +89,20 @@ impl Signature {
         types: &Types,
         target: &Target,
     ) -> Signature {
-        let (scalars, vectors): (Vec<PhysReg>, _) = match conv {
-            CallConv::Gfx | CallConv::GfxWholeWave => (PhysReg::scalar(4).run(26).collect(), 0..32),
-            _ if conv.is_chain() => (PhysReg::scalar(0).run(105).collect(), 8..256),
-            _ => {
-                // An attribute that rules an implicit input out frees its registers.
-                let allowed = Needs::allowed_by(attrs);
-                let implicit = Needs::PASSED.into_iter().filter(|&(need, ..)| allowed.contains(need));
-                let taken: RegisterSet =
-                    implicit.flat_map(|(_, first, count)| PhysReg::scalar(first).run(count)).collect();
-                let first = if target.has(Features::FLAT_SCRATCH_ABI) { 0 } else { 4 };
-                ((first..30).map(PhysReg::scalar).filter(|&place| !taken.contains(place)).collect(), 0..31)
-            }
+        let (scalars, vectors, has_implicit_inputs) = match conv {
+            CallConv::Gfx | CallConv::GfxWholeWave => (4..30, 0..32, false),
+            _ if conv.is_chain() => (0..105, 8..256, false),
+            _ => (if target.has(Features::FLAT_SCRATCH_ABI) { 0 } else { 4 }..30, 0..31, true),
         };
-        let (mut scalars, mut vectors) = (scalars.into_iter(), vectors.map(PhysReg::vector));
+        // An attribute that rules an implicit input out frees its registers.
+        let allowed = LazyCell::new(|| Needs::allowed_by(attrs));
+        let is_implicit = |index: u16| {
+            Needs::PASSED
+                .into_iter()
+                .any(|(need, first, count)| (first..first + count as u16).contains(&index) && allowed.contains(need))
+        };
+        let mut scalars = scalars.filter(|&index| !(has_implicit_inputs && is_implicit(index))).map(PhysReg::scalar);
+        let mut vectors = vectors.map(PhysReg::vector);
         let result_in_memory = is_result_in_memory(conv, types, result, target);
         let mut arguments = Vec::new();
         if result_in_memory {
@@ -114,7 +117,7 @@ impl Signature {
         for (index, (ty, attrs)) in params.enumerate() {
             arguments.push(match attrs.byval {
                 // The callee takes it from exec.
-                _ if index == 0 && conv == CallConv::GfxWholeWave => Argument::Words(Vec::new()),
+                _ if index == 0 && conv == CallConv::GfxWholeWave => Argument::Words(SmallVec::new()),
                 Some(pointee) => {
                     let align = attrs.align.unwrap_or(types.abi_align(pointee)).max(Align::DWORD);
                     let size = Align::DWORD.round_up(types.alloc_size(pointee).max(4)).min(u32::MAX.into());
