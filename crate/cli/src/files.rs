@@ -1,8 +1,9 @@
 //! Reading input and writing output. The path `-` is standard input or output.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use gfxc_driver::Diagnostic;
 use gfxc_ir::limit::INPUT_SIZE;
@@ -33,6 +34,27 @@ pub fn check_distinct(input: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
+/// What was read to tell the kind of standard input.
+static START_OF_INPUT: OnceLock<Vec<u8>> = OnceLock::new();
+
+/// Enough of a file to tell its kind. Standard input keeps those bytes for [`read`].
+pub fn start_of(path: &Path) -> Vec<u8> {
+    const TELLING_BYTES: u64 = 64 << 10;
+    let first_bytes = |reader: &mut dyn Read| {
+        let mut start = Vec::new();
+        // To read the whole will meet the error again, and tell it.
+        _ = reader.take(TELLING_BYTES).read_to_end(&mut start);
+        start
+    };
+    if is_standard(path) {
+        // A terminal would ask for a second end of input.
+        let start = || if io::stdin().is_terminal() { Vec::new() } else { first_bytes(&mut io::stdin()) };
+        return START_OF_INPUT.get_or_init(start).clone();
+    }
+    // To look into a named pipe would use it up.
+    path.is_file().then(|| File::open(path).ok()).flatten().map_or(Vec::new(), |mut file| first_bytes(&mut file))
+}
+
 /// A binary file of machine code may be larger than other input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     const MAGIC_BYTES: u64 = 32;
@@ -47,7 +69,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         reader.take(limit as u64).read_to_end(&mut bytes).map(|_| bytes.len() <= limit)
     };
     let outcome = if is_standard(path) {
-        read_within_limit(&mut io::stdin(), 0)
+        read_within_limit(&mut START_OF_INPUT.get().map_or(&[][..], Vec::as_slice).chain(io::stdin()), 0)
     } else {
         File::open(path).and_then(|file| read_within_limit(&mut &file, file.metadata()?.len()))
     };

@@ -1,7 +1,7 @@
 //! Machine code as an input file: a listing, a code object, an offload bundle, or a host program or library.
 
 use std::fs::{File, Metadata};
-use std::io::Read;
+
 use std::path::Path;
 
 use gfxc_driver::internal::{self, Reading, library};
@@ -12,21 +12,17 @@ use gfxc_object::Object;
 use crate::{Failed, Result, fail, files};
 
 const OBJECT_EXTENSIONS: [&str; 3] = ["o", "hsaco", "co"];
-/// A file of another name is known by so many of its first bytes.
-const TELLING_BYTES: u64 = 64 << 10;
 
+/// A file of another name, and standard input, are known by their first bytes.
 pub fn is_machine_code(path: &Path) -> bool {
     let looks_like_it = || {
-        let mut start = Vec::new();
-        File::open(path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start)).ok()?;
-        Some(
-            gfxc_object::is_container(&start)
-                || InputKind::of(&gfxc_driver::decode(start).ok()?) == InputKind::Assembly,
-        )
+        let start = files::start_of(path);
+        gfxc_object::is_container(&start)
+            || gfxc_driver::decode(start).is_ok_and(|text| InputKind::of(&text) == InputKind::Assembly)
     };
     files::has_extension(path, &["s", "asm", "amdgcn"])
         || files::has_extension(path, &OBJECT_EXTENSIONS)
-        || path.is_file() && !files::has_extension(path, &["ll"]) && looks_like_it() == Some(true)
+        || !files::has_extension(path, &["ll"]) && looks_like_it()
 }
 
 pub enum Code {

@@ -163,3 +163,20 @@ fn the_output_is_the_same_on_any_number_of_threads() {
     assert_eq!((alone.0, alone.1.matches("s_endpgm").count()), (0, 20), "{}", alone.2);
     assert!(compile(&["-threads=4"]) == alone && compile(&[]) == alone);
 }
+
+#[test]
+fn callers_learn_the_same_of_their_callees_on_any_number_of_threads() {
+    // Each keeps a value across calls of the two before it. Every fifth is in a cycle with the next.
+    let function = |number: usize| {
+        let steps: String = (0..300).map(|step| format!("%x{} = mul i32 %x{step}, %x{step}\n", step + 1)).collect();
+        let callees = [number.checked_sub(1), number.checked_sub(2), number.is_multiple_of(5).then_some(number + 1)];
+        let calls: String = callees.iter().flatten().map(|callee| format!("call i32 @f{callee}(i32 %x0)\n")).collect();
+        format!("define hidden i32 @f{number}(i32 %x0) noinline {{\n{steps}{calls}ret i32 %x300\n}}\n")
+    };
+    let source: String = (0..20).map(function).collect();
+    let compile = |threads: &str| feed(command().args(["-", "-mcpu=gfx1100", threads]), &source);
+
+    let alone = compile("-threads=1");
+    assert_eq!((alone.0, alone.1.matches("s_swappc").count()), (0, 41), "{}", alone.2);
+    assert!(compile("-threads=2") == alone && compile("-threads=7") == alone);
+}

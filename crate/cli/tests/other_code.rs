@@ -361,3 +361,27 @@ fn our_own_listing_marks_the_headers_that_the_analysis_finds() {
     let marked: Vec<&str> = listing.lines().filter(|line| line.contains("loop header")).collect();
     assert_eq!((marked.len(), loops.iter().map(mark).collect::<Vec<_>>().concat()), (2, marked.concat()));
 }
+
+#[test]
+fn standard_input_may_hold_machine_code() {
+    let source = file("piped.ll", CALLS);
+    for kind in ["asm", "obj"] {
+        let code = file(&format!("piped.{kind}"), gfxc(&[&source, "-filetype", kind, "-o", "-"], "gfx1100").unwrap());
+        for verb in ["stats", "lint"] {
+            let run = |input: &str| {
+                let piped = std::fs::File::open(&code).unwrap();
+                command().args([verb, "--json", input]).stdin(piped).output().unwrap()
+            };
+            let (piped, named) = (run("-"), run(&code));
+            assert!(piped.status.success(), "{verb} of {kind}: {}", String::from_utf8_lossy(&piped.stderr));
+            assert_eq!(piped.stdout, named.stdout, "{verb} of {kind}");
+        }
+    }
+}
+
+#[test]
+fn the_compiler_calls_each_hazard_as_lint_does() {
+    let is_a_rule = |name: &&str| gfxc_sim::RULES.iter().any(|rule| rule.name == *name);
+    let strangers: Vec<&str> = gfxc_codegen::HAZARD_NAMES.iter().copied().filter(|name| !is_a_rule(name)).collect();
+    assert!(strangers.is_empty(), "{strangers:?}");
+}

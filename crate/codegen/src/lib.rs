@@ -25,6 +25,7 @@ pub use explain::dump::{Dump, Edges};
 pub use explain::{Explanation, Home, Live, Named, Note, RegisterFile, Resident, Spill, Stay, Uniformity};
 pub use mir::Reason;
 pub use module::{Recall, current_function};
+pub use post::HAZARD_NAMES;
 pub use single_pass::run_pass;
 pub use target::{Options, Progress, Source, TargetChoice, Triple, choose_target, find_processor};
 

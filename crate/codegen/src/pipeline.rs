@@ -62,6 +62,7 @@ pub fn compile_function(cx: &Context, mut body: Body) -> Result<Compiled, Diagno
 
     regalloc::leave_ssa(&mut func);
     observer.machine("leave-ssa", &func, true);
+    interface.settle_calls(cx, &mut func);
     let (allocation, budget) = allocate(cx, &mut func, vgpr_goal, &mut interface.warnings)?;
     observer.allocated("allocate", &mut func, &allocation);
     if cx.options.optimize {

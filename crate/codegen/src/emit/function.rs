@@ -108,6 +108,7 @@ pub fn write_function(
     abi.trap_save_bytes = frame.frame.trap_save_bytes;
 
     let restored = crate::target::abi::preserved(cx.function.conv, &abi.target).without(interface.results);
+    let tail_clobbers = interface.tail_clobbers(cx);
     let outgoing = frame.frame.objects.values().find(|object| object.kind == Kind::OutgoingArguments);
     Ok(Compiled {
         text: writer.text,
@@ -118,7 +119,7 @@ pub fn write_function(
             ..CompiledFunction::default()
         },
         abi,
-        clobbers: writer.written.union(allocation.clobbered).union(interface.tail_clobbers).without(restored),
+        clobbers: writer.written.union(allocation.clobbered).union(tail_clobbers).without(restored),
         callees: interface.callees,
         outgoing_bytes: outgoing.map_or(0, |object| object.size),
         warnings: interface.warnings,

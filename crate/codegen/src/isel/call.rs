@@ -114,10 +114,10 @@ impl Selector<'_> {
             Some(callee) => (self.symbol_address(Symbol::Function(callee)), true),
             None => self.scalar_operand(inst.args[inst.args.len() - 1]),
         };
-        let clobbers = self.cx.clobbers_of(callee, site.conv);
+
         self.interface.callees.push(callee);
         if is_tail {
-            self.interface.tail_clobbers = clobbers;
+            self.interface.tail_calls.push((callee, site.conv));
             self.jump_away(&target.0, placed, &[]);
             return Ok(Vec::new());
         }
@@ -127,8 +127,9 @@ impl Selector<'_> {
         }
         self.b.func.frame.has_calls = true;
         let result_words = if signature.result_in_memory { 0 } else { word_count(types, inst.ty, &self.b.target) };
-        let words =
-            self.with_scalars(&[target], |this, target| this.emit_call(&target[0], &placed, result_words, clobbers));
+        let words = self.with_scalars(&[target], |this, target| {
+            this.emit_call(&target[0], &placed, result_words, (callee, site.conv))
+        });
         Ok(match result_object {
             Some(object) => {
                 let (base, offset) = self.b.func.frame.address_of(object);
@@ -176,7 +177,7 @@ impl Selector<'_> {
         for ((argument, &value), attrs) in arguments.iter().zip(&self.body[call].args).zip(attrs) {
             match *argument {
                 Argument::Copied { size: LARGEST_COPY.., .. } => {
-                    return Err(self.refuse(format!("a byval argument must be smaller than {LARGEST_COPY} bytes")));
+                    return Err(self.refuse(format!("a byval argument may take at most {} bytes", LARGEST_COPY - 4)));
                 }
                 Argument::Copied { offset, .. } => {
                     let (types, pointee) = (&self.module.types, attrs.byval.unwrap_or(Type::I8));
@@ -220,8 +221,10 @@ impl Selector<'_> {
         target: &Words,
         placed: &[(PhysReg, Word)],
         result_words: usize,
-        clobbers: RegisterSet,
+        (callee, conv): (Option<FuncId>, CallConv),
     ) -> Words {
+        let cx = self.cx;
+        let destroys = |place: PhysReg| cx.clobbers_of(callee, conv).contains(place);
         let arguments = self.pin_all(placed);
         let results: Words = PhysReg::vector(0).run(result_words).map(|place| self.b.new_pinned(place)).collect();
         // A chain function's scratch descriptor is in registers that `amdgpu_gfx` may destroy. Every callee leaves
@@ -229,14 +232,15 @@ impl Selector<'_> {
         let own = PhysReg::scalar(self.b.func.frame.descriptor);
         let is_lost = self.b.func.frame.uses_descriptor(&self.b.target)
             && own == PhysReg::CHAIN_DESCRIPTOR
-            && own.run(4).any(|place| clobbers.contains(place));
+            && own.run(4).any(destroys);
         let kept: Words = PhysReg::scalar(0).run(if is_lost { 4 } else { 0 }).map(|at| self.b.new_pinned(at)).collect();
         let outputs = Operand::from(results.iter().chain(&kept).copied().collect::<Words>()).hidden();
         // `amdgpu_gfx` does not preserve the base pointer either.
         let base = Word::Fixed(PhysReg::BASE_POINTER);
-        let loses_base = self.b.func.frame.is_realigned && clobbers.contains(PhysReg::BASE_POINTER);
+        let loses_base = self.b.func.frame.is_realigned && destroys(PhysReg::BASE_POINTER);
         let saved_base = loses_base.then(|| self.b.copy_to(Bank::Scalar, base));
-        self.b.func.calls.push(clobbers);
+        self.b.func.calls.push(RegisterSet::default());
+        self.interface.calls.push((callee, conv));
         let opcode = Opcode::Call(self.b.func.calls.len() as u32 - 1);
         self.b.push(Inst::new(opcode, &[outputs], &[target.into(), arguments]).flagged(Flags::EFFECT));
         own.run(4).zip(kept).for_each(|(place, word)| self.b.assign(Word::Fixed(place), word));

@@ -31,7 +31,7 @@ mod vector;
 mod waterfall;
 
 use cranelift_entity::SecondaryMap;
-use gfxc_ir::{Body, Diagnostic, FuncId, Module, Op, Span, Symbol, Type, Value};
+use gfxc_ir::{Body, CallConv, Diagnostic, FuncId, Module, Op, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 pub use inputs::scalar_params;
@@ -59,10 +59,23 @@ pub struct Interface {
     pub callees: Vec<Option<FuncId>>,
     /// Registers that hold results, which the epilogue must not restore.
     pub results: RegisterSet,
-    /// What the functions that it ends by jumping to destroy.
-    pub tail_clobbers: RegisterSet,
-
+    /// The callee and convention of each of `Function::calls`, and of each jump that it ends with.
+    calls: Vec<(Option<FuncId>, CallConv)>,
+    tail_calls: Vec<(Option<FuncId>, CallConv)>,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Interface {
+    /// Only allocation needs to know what calls destroy, so the passes before it need not wait for the callees.
+    pub fn settle_calls(&self, cx: &Context, func: &mut Function) {
+        func.calls = self.calls.iter().map(|&(callee, conv)| cx.clobbers_of(callee, conv)).collect();
+    }
+
+    /// What the functions that it ends by jumping to destroy.
+    pub fn tail_clobbers(&self, cx: &Context) -> RegisterSet {
+        let each = self.tail_calls.iter().map(|&(callee, conv)| cx.clobbers_of(callee, conv));
+        each.fold(RegisterSet::default(), RegisterSet::union)
+    }
 }
 
 struct Selector<'a> {

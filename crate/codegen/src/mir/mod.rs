@@ -101,7 +101,7 @@ pub struct Function {
     pub order: Vec<Block>,
     pub frame: Frame,
     pub symbols: Vec<Symbol>,
-    /// What each call destroys.
+    /// What each call destroys. The sets are empty until allocation.
     pub calls: Vec<RegisterSet>,
     pub inline_asm: Vec<InlineAsm>,
 }

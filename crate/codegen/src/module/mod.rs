@@ -7,6 +7,8 @@ mod heap;
 mod recall;
 mod threads;
 
+use std::cmp::Reverse;
+
 use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, Diagnostic, FuncId, Function, Module, SharedSort};
 
@@ -16,7 +18,7 @@ pub use recall::Recall;
 
 use crate::emit::Compiled;
 use crate::pipeline;
-use crate::target::{Context, Options, Os, Plan, TargetChoice, settle_symbols};
+use crate::target::{Clobbers, Context, Options, Os, Plan, TargetChoice, settle_symbols};
 
 /// The defined functions, compiled, in the order of the text.
 pub fn compile_functions(
@@ -38,55 +40,64 @@ pub fn compile_functions(
     recall.iter_mut().for_each(|recall| recall.keep_unchanged(module, &plan, work));
     module.take_bodies().into_iter().for_each(|(id, body)| bodies[id] = Some(body));
 
-    let (mut done, count) = (SecondaryMap::new(), bodies.values().flatten().count());
-    let (mut clobbers, workers) = (SecondaryMap::new(), threads::Workers::new(options.threads));
-    for level in &plan.levels {
-        let (mut jobs, mut outcomes) = (Vec::new(), Vec::new());
-        for &id in level {
-            match recall.as_mut().filter(|_| options.explain != Some(id)).and_then(|recall| recall.get(id)) {
-                Some(compiled) => outcomes.push((id, Ok(compiled))),
-                None if recall.is_some() => jobs.extend(bodies[id].clone().map(|body| (id, body))),
-                None => jobs.extend(bodies[id].take().map(|body| (id, body))),
-            }
-        }
-        let compile = |id: FuncId, body: Body| {
-            let (function, settings) = (&module.functions[id], plan.settings(id));
-            let _compiling = Compiling::function(&function.global.name);
-            (options.progress)(&function.global.name, count);
-            let (os, code_object_version) = (choice.os, choice.code_object_version);
-            pipeline::compile_function(
-                &Context {
-                    module,
-                    id,
-                    function,
-                    settings,
-                    os,
-                    code_object_version,
-                    options,
-                    plan: &plan,
-                    clobbers: &clobbers,
-                },
-                body,
-            )
+    let (count, clobbers) = (bodies.values().flatten().count(), Clobbers::new(module.functions.len()));
+    let compile = |id: FuncId, body: Body| {
+        let (function, settings, promise) = (&module.functions[id], plan.settings(id), clobbers.promise(id));
+        let _compiling = Compiling::function(&function.global.name);
+        (options.progress)(&function.global.name, count);
+        let (os, code_object_version) = (choice.os, choice.code_object_version);
+        let cx = Context {
+            module,
+            id,
+            function,
+            settings,
+            os,
+            code_object_version,
+            options,
+            plan: &plan,
+            clobbers: &clobbers,
         };
-        for (id, result) in workers.run_all(jobs, &compile) {
-            recall.iter_mut().for_each(|recall| recall.insert(id, result.as_ref().ok()));
-            outcomes.push((id, result));
-        }
-        outcomes.sort_shared_by_key(|outcome| outcome.0);
-        for (id, result) in outcomes {
-            match result {
-                Ok(mut compiled) => {
-                    diagnostics.append(&mut compiled.warnings);
-                    clobbers[id] = Some(compiled.clobbers);
-                    done[id] = Some(compiled);
+        pipeline::compile_function(&cx, body).inspect(|compiled| promise.keep(compiled.clobbers))
+    };
+    let mut outcomes = Vec::with_capacity(count);
+    if let Some(recall) = &mut recall {
+        for (id, body) in plan.levels.iter().flatten().filter_map(|&id| Some((id, bodies[id].as_ref()?))) {
+            let outcome = match (options.explain != Some(id)).then(|| recall.get(id)).flatten() {
+                Some(compiled) => {
+                    clobbers.promise(id).keep(compiled.clobbers);
+                    Ok(compiled)
                 }
-                Err(error) => diagnostics.push(error),
+                None => {
+                    let outcome = compile(id, body.clone());
+                    recall.insert(id, outcome.as_ref().ok());
+                    outcome
+                }
+            };
+            outcomes.push((id, outcome));
+        }
+    } else {
+        let mut jobs = Vec::with_capacity(count);
+        for level in &plan.levels {
+            let first = jobs.len();
+            jobs.extend(level.iter().filter_map(|&id| Some((id, bodies[id].take()?))));
+            jobs[first..].sort_shared_by_key(|(_, body)| Reverse(body.values.len()));
+        }
+        outcomes = threads::run_all(jobs, options.threads, &compile);
+    }
+
+    outcomes.sort_shared_by_key(|outcome| outcome.0);
+    let mut functions = Vec::with_capacity(count);
+    for (id, outcome) in outcomes {
+        match outcome {
+            Ok(mut compiled) => {
+                diagnostics.append(&mut compiled.warnings);
+                functions.push((id, compiled));
             }
+            Err(error) => diagnostics.push(error),
         }
     }
     diagnostics.sort_shared_by_key(|diagnostic| diagnostic.span);
-    let mut functions: Vec<_> = module.functions.keys().filter_map(|id| Some((id, done[id].take()?))).collect();
+
     if !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(calls::carry_resources_up(module, &plan, choice, &mut functions).err());
         diagnostics.extend(calls::note_guesses(module, &functions));

@@ -189,6 +189,9 @@ impl Legalizer<'_> {
 
     fn classify(&self, operand: OperandRef, info: &OperandInfo, mods: &Modifiers, op: Op, index: usize) -> Source {
         let (target, words) = (&self.func.target, operand.words);
+        if let (&[Word::Var(var)], false) = (words, matches!(info.ty, Type::Imm16 | Type::Label)) {
+            return Source::Registers(self.func.vars[var].bank);
+        }
         let ty = if op.is(Traits::MIX) && mods.op_sel_hi >> index & 1 == 0 { Type::F32 } else { info.ty };
         if words.is_empty() || matches!(ty, Type::Imm16 | Type::Label) {
             return Source::Free;
@@ -239,7 +242,7 @@ impl Legalizer<'_> {
 
     fn other_sources(&mut self, inst: &mut Inst, op: Op) {
         let mut literal = None;
-        for (index, info, source) in self.sources(inst, op) {
+        for &(index, info, source) in &self.sources(inst, op) {
             let words = inst.operands.at(index).words;
             let needs_register = info.role == Role::Offset && self.func.target.has(Features::RESTRICTED_SOFFSET);
             let is_fine = match source {
@@ -276,10 +279,8 @@ impl Legalizer<'_> {
         let has_split_table = matches!(op, op::V_PERM_PK16_B4_U4 | op::V_PERM_PK16_B6_U4 | op::V_PERM_PK16_B8_U4);
         let takes_scalars = (inst.form == Form::Plain && !has_split_table)
             || (inst.form == Form::Sdwa && target.has(Features::SDWA_SCALAR));
-        let is_short = op.has_e32(&target)
-            && inst.mods.are_plain()
-            && op.operands().iter().all(|info| info.ty != Type::LaneMask)
-            && sources.iter().skip(1).all(|&(.., source)| source != Source::Free);
+        let is_plain = inst.mods.are_plain() && sources.iter().skip(1).all(|&(.., source)| source != Source::Free);
+        let is_short = || is_plain && op.has_e32(&target) && op.operands().iter().all(|info| info.ty != Type::LaneMask);
         let mut literal = None;
 
         // Sources with no choice take the bus first, then those that have no copy in a VGPR yet.
@@ -297,7 +298,7 @@ impl Legalizer<'_> {
         if !others_are_vgprs {
             sources.sort_shared_by_key(|&(index, info, _)| (info.accepts.contains(Accepts::VGPR), has_copy(index)));
         }
-        for (index, info, source) in sources {
+        for &(index, info, source) in &sources {
             let words = inst.operands.at(index).words;
             let key = match (source, info.ty, words) {
                 (_, _, []) => continue,
@@ -320,19 +321,21 @@ impl Legalizer<'_> {
                     && !needs_high_dword
                     && info.accepts.contains(Accepts::SGPR)
                     && (on_bus || bus.len() < room));
-            let may_be_literal = inst.form == Form::Plain
-                && (target.has(Features::VOP3_LITERAL)
-                    || info.role == Role::Literal
-                    || (is_short && info.role == Role::Src0))
-                && literal.is_none_or(|first| first == key);
-            let is_uniform = words.iter().all(|&word| !self.func.is_vector(word));
+            let may_be_literal = || {
+                inst.form == Form::Plain
+                    && (target.has(Features::VOP3_LITERAL)
+                        || info.role == Role::Literal
+                        || (is_short() && info.role == Role::Src0))
+                    && literal.is_none_or(|first| first == key)
+            };
+            let is_uniform = || words.iter().all(|&word| !self.func.is_vector(word));
             match source {
                 Source::Free if takes_scalars || !takes_vgpr => continue,
                 Source::Registers(Bank::Accum) if info.accepts.contains(Accepts::AGPR) => continue,
                 Source::Registers(Bank::Scalar) if may_be_scalar => {}
-                Source::Literal if may_be_scalar && may_be_literal => literal = Some(key),
-                Source::WideLiteral if may_be_scalar && is_short && info.role == Role::Src0 && others_are_vgprs => {}
-                _ if !takes_vgpr || (may_be_scalar && is_uniform && !on_bus && self.prefers_sgpr(words)) => {
+                Source::Literal if may_be_scalar && may_be_literal() => literal = Some(key),
+                Source::WideLiteral if may_be_scalar && is_short() && info.role == Role::Src0 && others_are_vgprs => {}
+                _ if !takes_vgpr || (may_be_scalar && is_uniform() && !on_bus && self.prefers_sgpr(words)) => {
                     self.move_to(inst, index, Bank::Scalar);
                     bus.push(inst.operands.at(index).words[0]);
                     continue;
@@ -342,7 +345,9 @@ impl Legalizer<'_> {
                     continue;
                 }
             }
-            bus.extend((!on_bus).then_some(key));
+            if !on_bus {
+                bus.push(key);
+            }
         }
     }
 

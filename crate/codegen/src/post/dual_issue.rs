@@ -17,7 +17,7 @@ pub fn pair(code: &mut Code, target: &Target) {
     }
     let (mut clock, mut footprints) = (Clock::new(target), Vec::new());
     for lines in &mut code.blocks {
-        let Some(last) = lines.iter().rposition(|line| is_candidate(line, target)) else { continue };
+        let Some(last) = last_possible_partner(lines, target) else { continue };
         footprints.clear();
         footprints.extend(lines[..=last].iter().map(|line| Footprint::of(line, target)));
         clock.now = clock.all_done;
@@ -41,6 +41,14 @@ pub fn pair(code: &mut Code, target: &Target) {
             lines.retain(|_| footprints.next().is_none_or(|footprint| !footprint.is_taken));
         }
     }
+}
+
+/// The last candidate that has another within reach.
+fn last_possible_partner(lines: &[Line], target: &Target) -> Option<usize> {
+    let mut candidates = (0..lines.len()).rev().filter(|&at| is_candidate(&lines[at], target));
+    let mut later = candidates.next()?;
+    candidates
+        .find_map(|earlier| Some(std::mem::replace(&mut later, earlier)).filter(|later| later - earlier <= WINDOW))
 }
 
 /// What the search asks of a line, again and again.

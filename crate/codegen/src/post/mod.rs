@@ -18,7 +18,7 @@ use gfxc_ir::Value;
 use gfxc_isa::{Features, Inst, Op, Operand, Reg, Reloc, Symbol, Target, Traits, narrowest, op};
 use smallvec::SmallVec;
 
-pub use hazards::{Cover, Hazard};
+pub use hazards::{Cover, HAZARD_NAMES, Hazard};
 pub use loops::CACHE_LINE;
 pub use lower::lower;
 

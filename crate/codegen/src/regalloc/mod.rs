@@ -4,6 +4,7 @@
 //! Leaves: a register or slot for each variable, and the copies that tuples and ties turned out to need.
 
 mod assign;
+mod attempts;
 mod check;
 mod coalesce;
 mod leave_ssa;
@@ -25,6 +26,7 @@ pub use spill::{Request, spill};
 
 use crate::mir::{Bank, DisjointSets, Function, PhysReg, RegisterSet, Var, Word};
 use assign::Assigner;
+use attempts::Spilling;
 use coalesce::Groups;
 
 /// Code that may be too long for a branch's 16 bits needs a spare register pair.
@@ -53,8 +55,7 @@ pub struct Allocation {
 pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank> {
     let pinned = func.vars.values().filter_map(|data| data.pinned).collect();
     let mut allocation = Allocation { pinned, clobbered: func.all_clobbers(), ..Allocation::default() };
-    let (mut limits, mut unspilled) = ([None::<Limit>; 3], None);
-    let mut empties_wide_loads = false;
+    let (mut spilling, mut empties_wide_loads) = (None::<Spilling>, false);
     loop {
         let live = Liveness::compute(func);
         let groups = coalesce::coalesce(func, &live, empties_wide_loads);
@@ -67,47 +68,16 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
             Err(failure) => failure,
         };
         let peak = spill::demand(func, &live, bank, &budget).into_iter().max().unwrap_or(0);
-
-        // Spilling always starts from the same function, so that no value is stored twice.
-        if let Some(unspilled) = &unspilled {
-            (func.vars, func.insts, func.blocks) = Clone::clone(unspilled);
-        } else {
+        empties_wide_loads |= bank == Bank::Scalar && widest >= coalesce::WIDE_LOAD;
+        let spilling = spilling.get_or_insert_with(|| {
             merge_coalesced(func, &groups);
-            unspilled = Some((func.vars.clone(), func.insts.clone(), func.blocks.clone()));
-        }
-        let limit = limits.get_mut(bank as usize).ok_or(bank)?;
-        empties_wide_loads |= bank == Bank::Scalar && widest >= coalesce::WIDE_LOAD && limit.is_some();
-        *limit = Some(Limit::after_failure(*limit, budget.available(bank), peak, widest as i32).ok_or(bank)?);
-
-        let agpr_limit = limits[Bank::Accum as usize].map_or(budget.available(Bank::Accum), |limit| limit.registers);
-        let mut homes = [0; 3];
-        for (bank, limit) in
-            Bank::REGISTERS.into_iter().filter_map(|bank| Some((bank, limits[bank as usize]?.registers)))
-        {
-            homes[bank as usize] = spill(func, &Request { bank, budget: &budget, limit, agpr_limit }) as u32;
-        }
-        // A value that is made again wherever it is needed may have no use for its first definition.
-        crate::opt::remove_dead_code(func);
+            Spilling::default()
+        });
+        // The spiller has a use for their memory.
+        drop((live, groups));
+        spilling.lower_limit(bank, budget.available(bank), peak, widest as i32).ok_or(bank)?;
+        let homes = spilling.spill_after_failure_in(bank, func, &budget);
         (allocation.spilled_sgprs, allocation.spilled_vgprs) = (homes[0], homes[1] + homes[2]);
-    }
-}
-
-/// The pressure that a bank is spilled to.
-#[derive(Clone, Copy)]
-struct Limit {
-    registers: i32,
-    failures: u32,
-}
-
-impl Limit {
-    /// At first it is the registers that there are. But a variable keeps one register and tuples leave holes, so that
-    /// may not be low enough. It then goes below the peak that failed, by half of the widest tuple that found no room.
-    /// That step doubles at every second failure, which bounds the attempts.
-    fn after_failure(last: Option<Limit>, available: i32, peak: i32, widest: i32) -> Option<Limit> {
-        let Limit { registers, failures } = last.unwrap_or(Limit { registers: i32::MAX, failures: 0 });
-        let step = (widest / 2).clamp(1, 4) << (failures / 2);
-        let lowered = available.min(peak.min(registers) - step).max(0);
-        (registers > 0).then_some(Limit { registers: lowered, failures: failures + 1 })
     }
 }
 

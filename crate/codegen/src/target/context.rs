@@ -1,10 +1,9 @@
 //! What the passes may know besides the function that they work on.
 
-use cranelift_entity::SecondaryMap;
 use gfxc_ir::{Body, CallConv, FuncId, Function, Module, Span, Value};
 
 use super::register::RegisterSet;
-use super::{Os, Plan, Settings, abi};
+use super::{Clobbers, Os, Plan, Settings, abi};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -32,15 +31,17 @@ pub struct Context<'a> {
     pub code_object_version: u32,
     pub options: Options,
     pub plan: &'a Plan,
-    /// What each function that is done destroys. Those include all callees outside this function's own cycle.
-    pub clobbers: &'a SecondaryMap<FuncId, Option<RegisterSet>>,
+    pub clobbers: &'a Clobbers,
 }
 
 impl Context<'_> {
-    /// The registers that a call destroys: what the convention allows, or less if we have compiled the callee.
+    /// The registers that a call destroys: what the convention allows, or less if we compile the callee first. It may
+    /// wait for the thread that does.
     pub fn clobbers_of(&self, callee: Option<FuncId>, conv: CallConv) -> RegisterSet {
-        let is_final = |callee: &FuncId| !self.module.functions[*callee].global.linkage.is_interposable();
-        if let Some(known) = callee.filter(is_final).and_then(|callee| self.clobbers[callee]) {
+        let is_known = |&callee: &FuncId| {
+            !self.module.functions[callee].global.linkage.is_interposable() && self.plan.comes_before(callee, self.id)
+        };
+        if let Some(known) = callee.filter(is_known).and_then(|callee| self.clobbers.wait_for(callee)) {
             return known;
         }
         RegisterSet::all(&self.settings.target).without(abi::preserved(conv, &self.settings.target))

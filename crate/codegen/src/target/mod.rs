@@ -4,6 +4,7 @@
 pub mod abi;
 mod attributes;
 mod choice;
+mod clobbers;
 mod context;
 mod features;
 mod lds;
@@ -16,6 +17,7 @@ mod triple;
 
 pub use attributes::parse_number;
 pub use choice::{Source, TargetChoice, choose_target};
+pub use clobbers::Clobbers;
 pub use context::{Context, Options, Progress};
 pub use features::lacks;
 pub use gfxc_object::abi::Os;

@@ -32,6 +32,8 @@ pub struct Plan {
     pub address_taken: SecondaryMap<FuncId, bool>,
     /// Functions that can be compiled at the same time, once those of the levels before are done.
     pub levels: Vec<Vec<FuncId>>,
+    /// One more than each function's place in `levels`.
+    heights: SecondaryMap<FuncId, usize>,
     pub lds: Lds,
     pub source_files: SourceFiles,
     /// What no kernel of the module has, so that no call need pass it on.
@@ -46,6 +48,7 @@ impl Plan {
             makes_calls: SecondaryMap::new(),
             address_taken: SecondaryMap::new(),
             levels: Vec::new(),
+            heights: SecondaryMap::new(),
             lds: Lds::default(),
             source_files: SourceFiles::of(module),
             never_supplied: match module.functions.values().any(|function| lds_kernel_id(module, function).is_some()) {
@@ -78,8 +81,17 @@ impl Plan {
 
     /// Whether two plans for one module agree in what any function may look at. Settings come from headers alone.
     pub fn is_same_for_all(&self, other: &Plan, module: &Module) -> bool {
-        let Plan { settings: _, needs, makes_calls: _, address_taken: _, levels, lds, source_files, never_supplied: _ } =
-            self;
+        let Plan {
+            settings: _,
+            needs,
+            makes_calls: _,
+            address_taken: _,
+            levels,
+            heights: _,
+            lds,
+            source_files,
+            never_supplied: _,
+        } = self;
         let mut callable = module.functions.iter().filter(|(_, function)| !function.conv.is_entry());
         callable.all(|(id, _)| needs[id] == other.needs[id])
             && (levels, source_files) == (&other.levels, &other.source_files)
@@ -90,6 +102,11 @@ impl Plan {
     pub fn is_same_for(&self, other: &Plan, id: FuncId) -> bool {
         let own = |plan: &Plan| (plan.needs[id], plan.makes_calls[id], plan.address_taken[id], plan.lds.sizes_of(id));
         own(self) == own(other)
+    }
+
+    /// Whether a callee is compiled, and outside its caller's cycle.
+    pub fn comes_before(&self, callee: FuncId, caller: FuncId) -> bool {
+        self.settings[callee].is_some() && self.heights[callee] < self.heights[caller]
     }
 
     pub fn settings(&self, id: FuncId) -> &Settings {
@@ -183,17 +200,17 @@ impl Plan {
         let callees = |id: FuncId| references[id].callees.iter().map(|&(callee, _)| callee);
         let edges: Vec<Vec<usize>> =
             module.functions.keys().map(|id| callees(id).map(FuncId::index).collect()).collect();
-        let mut levels: SecondaryMap<FuncId, usize> = SecondaryMap::new();
+
         for component in strongly_connected(&edges) {
             let members: Vec<FuncId> = component.into_iter().map(FuncId::new).collect();
             let reached = || members.iter().flat_map(|&member| callees(member));
-            let level = reached().map(|callee| levels[callee]).max().unwrap_or(0);
+            let level = reached().map(|callee| self.heights[callee]).max().unwrap_or(0);
             let needs = reached().fold(Needs::empty(), |needs, callee| needs | self.needs[callee]) - Needs::KERNARG_PTR;
             if self.levels.len() == level {
                 self.levels.push(Vec::new());
             }
             for &member in &members {
-                levels[member] = level + 1;
+                self.heights[member] = level + 1;
                 self.needs[member] |= needs & receivable(&module.functions[member]);
             }
             self.levels[level].extend(&members);

@@ -13,7 +13,7 @@ mod wide_shift;
 
 use gfxc_isa::{Features, Generation};
 
-pub use names::{Cover, Hazard};
+pub use names::{Cover, HAZARD_NAMES, Hazard};
 pub use wide_shift::move_high_amounts;
 
 use super::{Code, Options, overlap, scan};

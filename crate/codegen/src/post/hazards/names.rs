@@ -9,6 +9,8 @@ macro_rules! hazards {
             $($variant,)*
         }
 
+        pub const HAZARD_NAMES: &[&str] = &[$($name,)*];
+
         impl Hazard {
             pub fn name_and_trigger(self) -> (&'static str, &'static str) {
                 [$(($name, $trigger),)*][self as usize]
@@ -38,7 +40,7 @@ hazards! {
     MatrixThenFma64 "MFMAThenFMA64": "an f64 FMA shares its unit with the f64 MFMA before it";
     ValuToMatrix "VALUWriteMFMARead": "the matrix unit reads what the VALU has just written";
     AccumulatorMove "AccVGPRMove": "a move to or from an AGPR has not ended when its register is read";
-    AcrossF64Matrix "VALUWriteDGEMMVMEMRead":
+    AcrossF64Matrix "AccVGPRMove":
         "an f64 MFMA is no wait state between a VALU result and its use by memory";
     DotResult "DotResult": "a dot product's result is not forwarded";
     XnackReplay "XnackReplay":
@@ -68,8 +70,8 @@ hazards! {
     TransCoexecution "TransCoexecution": "a transcendental runs beside the next vector instruction, which must leave its registers alone";
     PermPk16 "PermPk16": "v_perm_pk16 must be followed by a plain vector instruction";
     ScratchBase "ScratchBaseForwarding": "the base of flat scratch may be read as the value just written to s102 or s103";
-    GetregWaitIdle "GetRegWaitIdle": "the wave's status is right only once the ALUs are idle";
-    SetregMode "SetRegMode": "the mode must not change under the last two vector instructions";
+    GetregWaitIdle "GetregWaitIdle": "the wave's status is right only once the ALUs are idle";
+    SetregMode "SetregMode": "the mode must not change under the last two vector instructions";
     SetregThenMsb "SetregThenVGPRMSB": "s_set_vgpr_msb is lost if it directly follows a write of the mode register";
     AsyncBarrierArrive "AsyncBarrierArrive": "an asynchronous arrival at an LDS barrier must not overlap other accesses";
     TensorDrain "TensorDrain": "no more than eleven tensor transfers may be in flight";
