@@ -156,3 +156,20 @@ fn damaged_text_gives_a_module_or_a_located_error() {
 fn a_carriage_return_ends_a_comment() {
     check("; first\rdefine i32 @f() { ; second\r  ret i32 7\r}\r", &["ret i32 7"]);
 }
+
+#[test]
+fn a_vector_that_is_spelt_again_is_still_checked_against_its_type() {
+    let function = |second: &str| {
+        format!(
+            "define void @f(ptr %p) {{
+               store <2 x i32> <i32 1, i32 2>, ptr %p
+               store {second}, ptr %p
+               ret void
+             }}"
+        )
+    };
+    let printed = reprint(&function("<2 x i32> <i32 1, i32 2>")).unwrap();
+    assert_eq!(printed.matches("<2 x i32> <i32 1, i32 2>").count(), 2, "{printed}");
+    check(&function("<2 x i32> <i32 1, i32 3>"), &["<i32 1, i32 2>", "<i32 1, i32 3>"]);
+    check_error(&function("<3 x i32> <i32 1, i32 2>"), "<i32 1, i32 2>", "needs 3 members");
+}
