@@ -18,11 +18,17 @@ impl Limit {
     /// At first it is the registers that there are. But a variable keeps one register and tuples leave holes, so that
     /// may not be low enough. It then goes below the peak that failed, by half of the widest tuple that found no room.
     /// That step doubles at every second failure, which bounds the attempts.
+    ///
+    /// Where most values must leave the registers, a few more hardly count, and the first attempts are passed over.
     fn after_failure(last: Option<Limit>, available: i32, peak: i32, widest: i32) -> Option<Limit> {
-        let Limit { registers, failures } = last.unwrap_or(Limit { registers: i32::MAX, failures: 0 });
+        let first = match peak > 2 * available {
+            true => Limit { registers: available, failures: 2 },
+            false => Limit { registers: i32::MAX, failures: 0 },
+        };
+        let Limit { registers, failures } = last.unwrap_or(first);
         let step = (widest / 2).clamp(1, 4) << (failures / 2);
         let lowered = available.min(peak.min(registers) - step).max(0);
-        (registers > 0).then_some(Limit { registers: lowered, failures: failures + 1 })
+        (last.is_none() || registers > 0).then_some(Limit { registers: lowered, failures: failures + 1 })
     }
 }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::analysis::liveness::{
     BEFORE, EARLY, Liveness, MIDDLE, POINTS, Range, Segment, copy_range, interfere, unite,
 };
-use crate::mir::{Bank, Flags, Function, Inst, Opcode, OperandRef, Var, VarData, Word};
+use crate::mir::{Bank, Flags, Function, Inst, Opcode, OperandRef, Var, Word};
 use crate::target::tuple_alignment;
 
 /// Overlapping tuples may chain into a group this wide. Wider ones fragment the file for little gain.
@@ -82,22 +82,7 @@ enum Affinity {
 /// With `empties_wide_loads`, a dword that lives long is copied out of a wide scalar result. Otherwise a few of them
 /// can hold on to all the places where another such result would fit.
 pub fn coalesce(func: &Function, live: &Liveness, empties_wide_loads: bool) -> Groups {
-    let single = |(var, (data, range)): (usize, (&VarData, &Range))| Group {
-        slots: SmallVec::from_buf([copy_range(range)]),
-        members: SmallVec::from_buf_and_len([Var::new(var); 4], 1),
-        bank: data.bank,
-        whole_wave: data.whole_wave,
-        alignment: 1,
-        phase: 0,
-    };
-    let mut groups = Groups {
-        // Each tuple adds a group.
-        groups: Vec::with_capacity(func.vars.len() * 3 / 2),
-        membership: (0..func.vars.len() as u32).map(|group| GroupSlot { group, slot: 0 }).collect(),
-        fixups: Vec::new(),
-        empties_wide_loads,
-    };
-    groups.groups.extend(func.vars.values().as_slice().iter().zip(&live.ranges).enumerate().map(single));
+    let mut groups = Groups { empties_wide_loads, ..Groups::singles(func, live) };
     for (affinity, number) in affinities(func, live) {
         let inst = &func.insts[live.numbered[number as usize].0];
         match affinity {
@@ -183,6 +168,21 @@ fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
 }
 
 impl Groups {
+    /// Each variable alone. Those that nothing mentions any more, often the most, share a first group that is empty.
+    fn singles(func: &Function, live: &Liveness) -> Groups {
+        let group = |bank, whole_wave, slots, members| Group { slots, members, bank, whole_wave, alignment: 1, phase: 0 };
+        // Each tuple adds a group.
+        let mut groups = Vec::with_capacity(func.vars.len() * 3 / 2);
+        groups.push(group(Bank::Scalar, false, SmallVec::new(), SmallVec::new()));
+        let mut membership = vec![GroupSlot { group: 0, slot: 0 }; func.vars.len()];
+        for ((var, data), range) in func.vars.iter().zip(&live.ranges).filter(|(_, range)| !range.is_empty()) {
+            membership[var.index()].group = groups.len() as u32;
+            let (slots, members) = (SmallVec::from_buf([copy_range(range)]), SmallVec::from_buf_and_len([var; 4], 1));
+            groups.push(group(data.bank, data.whole_wave, slots, members));
+        }
+        Groups { groups, membership, fixups: Vec::new(), empties_wide_loads: false }
+    }
+
     /// Puts an operand, and the source tied to it, in consecutive registers.
     fn gather_operand(&mut self, func: &Function, live: &Liveness, inst: &Inst, number: u32, index: u8) {
         let operand = inst.operands.at(usize::from(index));
@@ -256,7 +256,7 @@ impl Groups {
         let wanted = (func.vars[first].bank, func.vars[first].whole_wave, None);
         let is_single = |(at, word): (usize, &Word)| {
             word.var().is_some_and(|var| {
-                let group = &self.groups[var.index()];
+                let group = &self.groups[self.membership[var.index()].group as usize];
                 let is_alone = matches!((&group.members[..], &group.slots[..]), ([_], [range]) if range.len() == 1);
                 is_alone && kind(var) == wanted && !operand.words[..at].contains(word)
             })
@@ -264,16 +264,16 @@ impl Groups {
         if !operand.words.iter().enumerate().all(is_single) {
             return false;
         }
-        let mut slots = SmallVec::with_capacity(operand.words.len());
+        let (mut slots, kept) = (SmallVec::with_capacity(operand.words.len()), self.membership[first.index()].group);
         for (var, slot) in operand.vars().zip(0..) {
-            let single = &mut self.groups[var.index()];
+            let single = &mut self.groups[self.membership[var.index()].group as usize];
             let segment = single.slots[0][0];
             single.slots.clear();
             single.members.clear();
             slots.push(copy_range(&[Segment { end: segment.end.max(end), ..segment }]));
-            self.membership[var.index()] = GroupSlot { group: first.as_u32(), slot };
+            self.membership[var.index()] = GroupSlot { group: kept, slot };
         }
-        let group = &mut self.groups[first.index()];
+        let group = &mut self.groups[kept as usize];
         (group.slots, group.alignment) = (slots, alignment);
         operand.vars().for_each(|var| group.members.push(var));
         true
