@@ -2,18 +2,16 @@
 //!
 //! A code block after `<!-- after PASS -->` holds the function after that pass, or if it is a `diff`, what changed.
 
-use similar::{Algorithm, ChangeTag};
-
 use crate::{Shell, project, read};
 
 const PAGE: &str = "docs/architecture.md";
 
 fn changed_lines(before: &str, after: &str) -> String {
-    let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-    let edits = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
-    let changes = edits.iter().flat_map(|edit| edit.iter_changes(&old, &new));
-    let changed = changes.filter(|change| change.tag() != ChangeTag::Equal);
-    changed.map(|change| format!("{}{}\n", change.tag(), change.value())).collect()
+    let only_in = |text: &str, other: &str, sign: char| -> String {
+        let own = text.lines().filter(|line| !other.lines().any(|known| known == *line));
+        own.map(|line| format!("{sign}{line}\n")).collect()
+    };
+    only_in(before, after, '-') + &only_in(after, before, '+')
 }
 
 #[test]

@@ -170,7 +170,8 @@ fn reserved_points(inst: &Inst, number: u32, index: usize) -> (u32, u32) {
 impl Groups {
     /// Each variable alone. Those that nothing mentions any more, often the most, share a first group that is empty.
     fn singles(func: &Function, live: &Liveness) -> Groups {
-        let group = |bank, whole_wave, slots, members| Group { slots, members, bank, whole_wave, alignment: 1, phase: 0 };
+        let group =
+            |bank, whole_wave, slots, members| Group { slots, members, bank, whole_wave, alignment: 1, phase: 0 };
         // Each tuple adds a group.
         let mut groups = Vec::with_capacity(func.vars.len() * 3 / 2);
         groups.push(group(Bank::Scalar, false, SmallVec::new(), SmallVec::new()));

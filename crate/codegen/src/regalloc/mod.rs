@@ -68,7 +68,13 @@ pub fn allocate(func: &mut Function, budget: &Budget) -> Result<Allocation, Bank
             Err(failure) => failure,
         };
         let peak = spill::demand(func, &live, bank, &budget).into_iter().max().unwrap_or(0);
-        empties_wide_loads |= bank == Bank::Scalar && widest >= coalesce::WIDE_LOAD;
+        if bank == Bank::Scalar && widest >= coalesce::WIDE_LOAD && !empties_wide_loads {
+            empties_wide_loads = true;
+            // If only the holes were in the way, that alone may do.
+            if peak <= budget.available(bank) {
+                continue;
+            }
+        }
         let spilling = spilling.get_or_insert_with(|| {
             merge_coalesced(func, &groups);
             Spilling::default()
