@@ -40,8 +40,8 @@ pub use target::{
     llvm_feature_names,
 };
 pub use text::{
-    Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, assembles_to, decimal, parse, print,
-    print_register, reassembles,
+    Cursor, Expression, Names, Operator, Parsed, Symbols, SyntaxError, Term, assembles_to, decimal, parse,
+    parse_and_encode, print, print_register, reassembles,
 };
 pub use timing::{Timing, Unit};
 pub use validate::{constant_bus_limit, validate};

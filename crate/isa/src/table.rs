@@ -2,6 +2,8 @@
 
 use crate::binary::Encoding;
 use crate::{Accepts, Format, InstructionSet, Op, OperandInfo, Role, Traits, Type};
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
 
 pub(crate) struct Row {
     pub name: u16,
@@ -80,12 +82,11 @@ pub(crate) fn name(spelling: u16) -> &'static str {
 
 /// The opcodes that have this name on some processor.
 pub(crate) fn spelt(wanted: &str) -> impl Iterator<Item = Op> {
+    // An index by hash is several times as fast as to bisect the table, whose names start alike.
+    static FIRST: LazyLock<FxHashMap<&str, u16>> =
+        LazyLock::new(|| (0..SPELLINGS.len() as u16).rev().map(|index| (name(index), index)).collect());
     let count = SPELLINGS.len() as u16;
-    let (mut low, mut high) = (0, count);
-    while low < high {
-        let middle = low + (high - low) / 2;
-        if name(middle) < wanted { low = middle + 1 } else { high = middle }
-    }
+    let low = FIRST.get(wanted).copied().unwrap_or(count);
     (low..count).take_while(move |&index| name(index) == wanted).map(|index| Op(SPELLINGS[usize::from(index)].1))
 }
 

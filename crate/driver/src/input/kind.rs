@@ -40,7 +40,8 @@ fn is_assembly(line: &str) -> bool {
     let word = line.split_whitespace().next().unwrap_or_default();
     let mnemonic = ["_e32", "_e64", "_dpp", "_sdwa"].iter().fold(word, |word, form| word.trim_end_matches(form));
     let is_known = || PROCESSORS.iter().any(|processor| Op::by_mnemonic(mnemonic, &Target::new(processor)).is_some());
-    DIRECTIVES.contains(&word) || word.contains('_') && word.starts_with(char::is_lowercase) && is_known()
+    let is_like_one = word.contains('_') && word.starts_with(char::is_lowercase) && word != "source_filename";
+    DIRECTIVES.contains(&word) || is_like_one && is_known()
 }
 
 #[cfg(test)]

@@ -24,10 +24,14 @@ pub struct Cursor<'a> {
     token_end: usize,
 }
 
-#[inline(always)]
-fn is_word_letter(byte: u8) -> bool {
-    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'?')
-}
+const IS_WORD_LETTER: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'?');
+        byte += 1;
+    }
+    table
+};
 
 impl<'a> Cursor<'a> {
     /// Reads `text` from byte `start` to its end.
@@ -102,7 +106,7 @@ impl<'a> Cursor<'a> {
     /// The name or number that comes next; it may be empty.
     pub fn peek_word(&self) -> &'a str {
         let (bytes, mut end) = (self.text.as_bytes(), self.at);
-        while end < bytes.len() && is_word_letter(bytes[end]) {
+        while end < bytes.len() && IS_WORD_LETTER[usize::from(bytes[end])] {
             end += 1;
         }
         &self.text[self.at..end]

@@ -1,8 +1,8 @@
 //! Whether the text of an instruction says all that its bytes do.
 
-use super::{Cursor, Expression, Symbols, parse, print};
+use super::{Cursor, Expression, Symbols, parse_and_encode, print};
 use crate::binary::fill_unused_sources;
-use crate::{Features, Fixup, Inst, Target, encode};
+use crate::{Features, Fixup, Inst, Target};
 use smallvec::SmallVec;
 
 /// Stands for the literal, whatever it is.
@@ -33,8 +33,9 @@ pub fn reassembles(inst: &Inst, bytes: &[u8], target: &Target) -> bool {
 pub fn assembles_to(text: &str, bytes: &[u8], target: &Target) -> bool {
     let given: SmallVec<[u32; 5]> = bytes.as_chunks().0.iter().map(|dword| u32::from_le_bytes(*dword)).collect();
     let gives_bytes = |target: &Target| {
-        let Ok(inst) = parse(&mut Cursor::new(text, 0), target, &mut Literal) else { return false };
-        let Ok(mut encoded) = encode(&inst, target) else { return false };
+        let Ok((inst, mut encoded)) = parse_and_encode(&mut Cursor::new(text, 0), target, &mut Literal) else {
+            return false;
+        };
         let unknown = encoded.fixup.map_or(0, |fixup| 1 + usize::from(matches!(fixup, Fixup::Literal64(_))));
         for (literal, &dword) in encoded.dwords.iter_mut().rev().zip(given.iter().rev()).take(unknown) {
             *literal = dword;

@@ -10,7 +10,7 @@ mod print;
 pub use cursor::{Cursor, Parsed, SyntaxError};
 pub use expression::{Expression, Operator, Symbols, Term};
 pub use faithful::{assembles_to, reassembles};
-pub use parse::parse;
+pub use parse::{parse, parse_and_encode};
 pub use print::{Names, decimal, print, print_register};
 
 use crate::{Features, Format, Inst, Role, Target, Traits};

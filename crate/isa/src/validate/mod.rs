@@ -10,8 +10,8 @@ use crate::constant::{self, Inline};
 use crate::form::{fits_e32, op_sel_bit};
 use crate::shape::operand_info;
 use crate::{Accepts, Error, Features, File, Form, Format, Generation, Inst, Operand};
+use crate::{Encoded, encode, fits_literal, is_inline, operand_dwords, operand_type};
 use crate::{Modifiers, OperandInfo, Reg, Role, Target, Traits, Type, op, vgpr_msb, vopd};
-use crate::{encode, fits_literal, is_inline, operand_dwords, operand_type};
 
 type Check = Result<(), &'static str>;
 
@@ -22,6 +22,10 @@ fn require(holds: bool, reason: &'static str) -> Check {
 /// Checks operand kinds, widths and alignment, the constant bus, literals, modifiers and offsets.
 /// It knows nothing of hazards between instructions.
 pub fn validate(inst: &Inst, target: &Target) -> Result<(), Error> {
+    encode_if_valid(inst, target).map(drop)
+}
+
+pub(crate) fn encode_if_valid(inst: &Inst, target: &Target) -> Result<Encoded, Error> {
     if let Form::Dual(_) = inst.form {
         let [x, y] = inst.halves().ok_or("wrong number of operands")?;
         for half in [&x, &y] {
@@ -45,7 +49,7 @@ pub fn validate(inst: &Inst, target: &Target) -> Result<(), Error> {
         vgpr_msb::needs(inst)?;
     }
     // What the encoding has no bits for, it refuses.
-    encode(inst, target).map(|_| ())
+    encode(inst, target)
 }
 
 fn check_form(inst: &Inst, target: &Target) -> Check {

@@ -15,7 +15,7 @@ mod symbols;
 use crate::Error;
 use crate::abi::{Os, S_NOP};
 use crate::elf::{MAX_SECTION_BYTES, MAX_STORED_BYTES, Object, Section, kind, too_large};
-use gfxc_isa::{Cursor, Expression, Features, Fixup, Inst, Operator, Parsed, SyntaxError, Target, Term};
+use gfxc_isa::{Cursor, Encoded, Expression, Features, Fixup, Inst, Operator, Parsed, SyntaxError, Target, Term};
 use lines::Lines;
 use macros::Macro;
 use resolve::{Pending, Use};
@@ -200,25 +200,23 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn parse_instruction(&mut self, cursor: &mut Cursor) -> Parsed<Inst> {
+    fn parse_instruction(&mut self, cursor: &mut Cursor) -> Parsed<(Inst, Encoded)> {
         let mut retry = *cursor;
-        let first_try = gfxc_isa::parse(cursor, &self.instruction_target, &mut self.symbols);
+        let first_try = gfxc_isa::parse_and_encode(cursor, &self.instruction_target, &mut self.symbols);
         if first_try.is_ok() || !self.any_wave_size {
             return first_try;
         }
         let other =
             Target { wave_size: if self.instruction_target.is_wave32() { 64 } else { 32 }, ..self.instruction_target };
-        let inst = gfxc_isa::parse(&mut retry, &other, &mut self.symbols).or(first_try)?;
+        let parsed = gfxc_isa::parse_and_encode(&mut retry, &other, &mut self.symbols).or(first_try)?;
         (self.instruction_target, *cursor) = (other, retry);
-        Ok(inst)
+        Ok(parsed)
     }
 
     fn instruction(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let start = cursor.position();
-        let inst = self.parse_instruction(cursor)?;
+        let (inst, mut encoded) = self.parse_instruction(cursor)?;
         let span = cursor.since(start);
-        let mut encoded =
-            gfxc_isa::encode(&inst, &self.instruction_target).or_else(|error| fail(span.clone(), error.reason))?;
         if self.is_after_llvm_22 {
             gfxc_isa::fill_unused_sources(&inst, &self.instruction_target, &mut encoded);
         }

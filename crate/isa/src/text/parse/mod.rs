@@ -10,8 +10,9 @@ use super::expression::{Expression, Symbols};
 use crate::binary::fields::{Field, Fields};
 use crate::binary::reads_attribute;
 use crate::form::op_sel_bit;
+use crate::validate::encode_if_valid;
 use crate::{Accepts, Features, Form, Format, Generation, Inst, Op, Operand, Reg, Role, Target, Traits, Type, Unused};
-use crate::{Modifiers, constant};
+use crate::{Encoded, Modifiers, constant};
 use crate::{buffer_format, narrowest, op, operand_dwords, operand_type, table, validate, vopd};
 use operand::{Given, Half, Value};
 use smallvec::SmallVec;
@@ -19,6 +20,11 @@ use std::ops::{Range, RangeInclusive};
 
 /// Reads one instruction, up to the end of the cursor's text, and validates it.
 pub fn parse(cursor: &mut Cursor, target: &Target, symbols: &mut dyn Symbols) -> Parsed<Inst> {
+    parse_and_encode(cursor, target, symbols).map(|(inst, _)| inst)
+}
+
+/// To validate an instruction is also to encode it.
+pub fn parse_and_encode(cursor: &mut Cursor, target: &Target, symbols: &mut dyn Symbols) -> Parsed<(Inst, Encoded)> {
     let names_half = |word: &str| operand::half_of(word).is_some();
     let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_.$".contains(letter);
     let is_true16 = target.has(Features::TRUE16)
@@ -28,12 +34,12 @@ pub fn parse(cursor: &mut Cursor, target: &Target, symbols: &mut dyn Symbols) ->
     let mut parser = Parser { cursor, target, symbols, fields: Fields::EMPTY, spans: SmallVec::new() };
     let inst = if parser.cursor.rest().starts_with("v_dual_") { parser.pair()? } else { parser.single()? };
     parser.cursor.expect_end()?;
-    validate(&inst, target).or_else(|error| {
+    let encoded = encode_if_valid(&inst, target).or_else(|error| {
         let operand =
             error.operand.filter(|_| inst.halves().is_none()).and_then(|index| parser.spans.get(index).cloned());
         fail(operand.unwrap_or(parser.cursor.since(start)), error.reason)
     })?;
-    Ok(inst)
+    Ok((inst, encoded))
 }
 
 struct Parser<'a, 'b> {
@@ -200,6 +206,9 @@ impl Parser<'_, '_> {
     /// The operand that each of `count` given ones stands for. Text leaves out absent results, and may leave out vcc.
     fn places(&self, op: Op, count: usize) -> SmallVec<[usize; 8]> {
         let infos = op.operands();
+        if count == infos.len() && (op.format().is_valu() || op.format().is_salu()) {
+            return (0..count).collect();
+        }
         let mut blank = Inst::new(op, &[]);
         blank.operands.resize(infos.len(), Operand::Imm(0));
         let mut places = super::text_order(&blank);

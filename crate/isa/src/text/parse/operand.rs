@@ -110,6 +110,10 @@ impl Parser<'_, '_> {
             return Ok(Given::plain(Value::Integer(bits.into()), self.cursor.since(start)));
         }
         let mut given = Given::plain(Value::Off, start..start);
+        // Most operands are a bare register.
+        if let Some(reg) = self.register(&mut given.half)? {
+            return Ok(Given { value: Value::Register(reg), span: self.cursor.since(start), ..given });
+        }
         let (sext, neg) = (self.cursor.eat_call("sext"), self.cursor.eat_call("neg"));
         given.sext = sext;
         given.neg = neg || self.eat_negation();
