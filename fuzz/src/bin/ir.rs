@@ -1,7 +1,7 @@
 //! The IR reader and the compiler behind it. An input's `; RUN:` line gives the target, so `gfxc FILE` repeats it.
 #![no_main]
 
-use gfxc_driver::{FileType, Request, internal};
+use gfxc_driver::{FileType, InputKind, Request, internal};
 use gfxc_fuzz::mutate::{Families, mutate};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 
@@ -50,7 +50,13 @@ fn compile_as_an_edit(request: &Request) {
     let (mut session, mut before) = (internal::Session::default(), request.clone());
     before.source = lines.join("\n");
     session.report(&before);
-    let [edited, fresh] = [session.report(request), gfxc_driver::compile(request)].map(serde_json::to_value);
+    let (edited, mut fresh) = (session.report(request), gfxc_driver::compile(request));
+    // A session only recognises a listing, which the page then gives to the inspector.
+    if fresh.input == InputKind::Assembly {
+        assert_eq!(edited.input, InputKind::Assembly, "an edit hides that the text is a listing");
+        fresh = internal::Session::default().report(request);
+    }
+    let [edited, fresh] = [edited, fresh].map(serde_json::to_value);
     assert!(edited.unwrap() == fresh.unwrap(), "an edit gives another report than a fresh compilation");
 }
 
