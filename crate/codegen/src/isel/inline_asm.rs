@@ -130,6 +130,10 @@ impl Selector<'_> {
                 uses.push(arg.and_then(|&arg| self.asm_input(constraint, arg, &mut defs)).ok_or(error)?);
             }
         }
+        // A value may be wider than the registers that its constraint names.
+        if let Some(error) = defs.iter().chain(&uses).find_map(|operand| self.misaligned_operand(operand)) {
+            return Err(error);
+        }
         if defs.len() + uses.len() > 200 {
             return Err(self.refuse("this inline assembly passes the limit of 200 operands"));
         }
@@ -165,6 +169,16 @@ impl Selector<'_> {
     fn misaligned_tuple(&self, constraint: &str) -> Option<gfxc_ir::Diagnostic> {
         let name = constraint.trim_start_matches(['=', '&']).strip_prefix('{')?.strip_suffix('}')?;
         let (first, count) = parse_registers(name)?;
+        self.misaligned(name, first, count)
+    }
+
+    fn misaligned_operand(&self, operand: &Operand) -> Option<gfxc_ir::Diagnostic> {
+        let (first, count) = (self.b.func.vars[operand.words.first()?.var()?].pinned?, operand.words.len());
+        let (letter, last) = (["s", "v", "a"][first.bank as usize], usize::from(first.index) + count - 1);
+        self.misaligned(&format!("{letter}[{}:{last}], which this value would fill,", first.index), first, count)
+    }
+
+    fn misaligned(&self, name: &str, first: PhysReg, count: usize) -> Option<gfxc_ir::Diagnostic> {
         let alignment = u16::from(crate::target::tuple_alignment(&self.b.target, first.bank, count));
         (!first.index.is_multiple_of(alignment)).then(|| {
             let error = self.refuse(format!("{name} is not a tuple that {} has", self.b.target.processor.name));
