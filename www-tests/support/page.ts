@@ -110,6 +110,9 @@ export async function currentLink(page: Page) {
 }
 
 export async function expectAccessible(page: Page, selector = "html") {
+  // A view is faded while its work goes on, and for a moment after.
+  await expect(page.locator('[aria-busy="true"]')).toHaveCount(0);
+  await page.waitForFunction(() => !document.getAnimations().some((each) => each instanceof CSSTransition));
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(
     (within) => (window as unknown as { axe: typeof axe }).axe.run(within),
