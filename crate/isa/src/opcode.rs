@@ -233,7 +233,7 @@ impl Op {
 
     /// Looks up a canonical name.
     pub fn by_name(name: &str) -> Option<Op> {
-        table::spelt(name).find(|op| op.name() == name)
+        table::spelt_by_bisection(name).find(|op| op.name() == name)
     }
 
     /// The opcode that has this mnemonic on the target, or else one there that other processors spell so.

@@ -82,12 +82,25 @@ pub(crate) fn name(spelling: u16) -> &'static str {
 
 /// The opcodes that have this name on some processor.
 pub(crate) fn spelt(wanted: &str) -> impl Iterator<Item = Op> {
-    // An index by hash is several times as fast as to bisect the table, whose names start alike.
+    // For an assembler, an index by hash is several times as fast as to bisect the table, whose names start alike.
     static FIRST: LazyLock<FxHashMap<&str, u16>> =
         LazyLock::new(|| (0..SPELLINGS.len() as u16).rev().map(|index| (name(index), index)).collect());
-    let count = SPELLINGS.len() as u16;
-    let low = FIRST.get(wanted).copied().unwrap_or(count);
-    (low..count).take_while(move |&index| name(index) == wanted).map(|index| Op(SPELLINGS[usize::from(index)].1))
+    spelt_from(FIRST.get(wanted).copied().unwrap_or(SPELLINGS.len() as u16), wanted)
+}
+
+/// The same for a compiler, which asks too seldom to pay for making that index.
+pub(crate) fn spelt_by_bisection(wanted: &str) -> impl Iterator<Item = Op> {
+    let (mut low, mut high) = (0, SPELLINGS.len() as u16);
+    while low < high {
+        let middle = low.midpoint(high);
+        if name(middle) < wanted { low = middle + 1 } else { high = middle }
+    }
+    spelt_from(low, wanted)
+}
+
+fn spelt_from(first: u16, wanted: &str) -> impl Iterator<Item = Op> {
+    let indices = (first..SPELLINGS.len() as u16).take_while(move |&index| name(index) == wanted);
+    indices.map(|index| Op(SPELLINGS[usize::from(index)].1))
 }
 
 pub(crate) fn operands(signature: u16) -> &'static [OperandInfo] {
