@@ -27,7 +27,9 @@ const UNSUPPORTED: &str = "amdgpu- amdhsa- enable- disable- denormal-fp fp-contr
 /// `words` follow the program's name. llc takes one dash or two, `=0` and `=1` after a switch, and a value that starts
 /// with a dash after a space.
 pub fn respell(words: Vec<OsString>, program: &Command) -> Vec<OsString> {
-    let command = words.first().and_then(|word| program.find_subcommand(word)).unwrap_or(program);
+    let mut subcommand = words.first().and_then(|word| program.find_subcommand(word)).cloned();
+    subcommand.iter_mut().for_each(Command::build);
+    let command = subcommand.as_ref().unwrap_or(program);
     let has_llc = words.iter().any(|word| split_flag(word).is_some_and(|(name, _)| name == "llc"));
     let (mut respelt, mut words) = (Vec::new(), words.into_iter().peekable());
     while let Some(word) = words.next() {

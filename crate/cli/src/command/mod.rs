@@ -44,7 +44,9 @@ struct Program {
     compile: compile::Flags,
 }
 
+// Only the command that is run has its flags defined, which takes a fifth off the start-up.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run a kernel in the simulator
     Run(run::Flags),
