@@ -44,7 +44,7 @@ struct Program {
     compile: compile::Flags,
 }
 
-// Only the command that is run has its flags defined, which takes a fifth off the start-up.
+// Only the command that is run has its flags defined, as defining them all is a quarter of the start-up's work.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
