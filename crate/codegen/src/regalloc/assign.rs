@@ -1,7 +1,6 @@
 //! Gives each group the lowest registers that are free throughout its live ranges, and splits one that finds none.
 
 use std::cell::OnceCell;
-use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 use gfxc_ir::SharedSort;
@@ -33,13 +32,19 @@ enum Constraint {
     None,
 }
 
-/// Within a constraint the widest go first, and then program order, which is optimal on an interval graph.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Turn {
     constraint: Constraint,
-    width: Reverse<u8>,
+    width: u8,
     start: u32,
     group: u32,
+}
+
+impl Turn {
+    /// Within a constraint the widest go first, and then program order, which is optimal on an interval graph.
+    fn rank(&self) -> u64 {
+        (self.constraint as u64) << 40 | u64::from(u8::MAX - self.width) << 32 | u64::from(self.start)
+    }
 }
 
 pub struct Assigner<'a> {
@@ -115,7 +120,7 @@ impl<'a> Assigner<'a> {
             return Ok(());
         }
         // They are nearly in order, which the stable sort makes use of.
-        queue.sort();
+        queue.sort_by_key(Turn::rank);
         if !Bank::REGISTERS.contains(&bank) {
             return self.assign_slots(bank, &queue);
         }
@@ -230,7 +235,7 @@ impl<'a> Assigner<'a> {
             }
             None => Constraint::None,
         };
-        Some(Turn { constraint, width: Reverse(group.slots.len() as u8), start, group: index as u32 })
+        Some(Turn { constraint, width: group.slots.len() as u8, start, group: index as u32 })
     }
 
     fn pinned(&self, group: &Group) -> Option<PhysReg> {
@@ -290,11 +295,11 @@ impl<'a> Assigner<'a> {
         if self.is_mask[index] && life() <= SHORT_LIFE && fits_vcc() {
             return Some(vcc);
         }
-        // Most registers are ruled out by the group's first point alone.
-        let birth = group.slots[0].first().map(|segment| segment.start);
+        // Most registers are ruled out by the group's first segment alone.
+        let opening = group.slots[0].first();
         let mut first_fit = |mut base: u16, avoided: &RegisterSet| loop {
             base = avoided.first_absent(PhysReg { bank, index: base })?;
-            base = birth.map_or(Some(base), |point| matrix.first_free_at(point, base))?;
+            base = opening.map_or(Some(base), |segment| matrix.first_free(segment.start, segment.end, base))?;
             if usize::from(base) + width > usize::from(limit) {
                 return None;
             }

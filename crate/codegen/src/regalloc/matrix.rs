@@ -7,9 +7,9 @@ pub struct RegisterMatrix {
     bits: Vec<u64>,
     row_starts: Vec<usize>,
     row_length: usize,
-    /// The point last asked about, and for each register a later one before which it is known to stay taken. Most
-    /// questions come in program order, and these answer them without a look at the rows.
-    now: u32,
+    /// For each register, the ends of one stretch in which it is taken. Most questions come in program order, and the
+    /// stretch that last stood in the way answers them without a look at the row.
+    busy_from: Vec<u32>,
     busy_until: Vec<u32>,
 }
 
@@ -18,7 +18,8 @@ impl RegisterMatrix {
         let row_length = points as usize / 64 + 1;
         let mut bits = Vec::with_capacity(32 * row_length);
         bits.resize(row_length, 0);
-        RegisterMatrix { bits, row_starts: vec![0; registers], row_length, now: 0, busy_until: vec![0; registers] }
+        let (busy_from, busy_until) = (vec![0; registers], vec![0; registers]);
+        RegisterMatrix { bits, row_starts: vec![0; registers], row_length, busy_from, busy_until }
     }
 
     fn row(&self, register: usize) -> &[u64] {
@@ -66,30 +67,35 @@ impl RegisterMatrix {
             }
             [] => {}
         }
-        if start <= self.now {
-            self.busy_until[register] = self.busy_until[register].max(end);
+        if start < end {
+            (self.busy_from[register], self.busy_until[register]) = (start, end);
         }
     }
 
-    /// The first register from `first` on that is free at a point.
-    pub fn first_free_at(&mut self, point: u32, first: u16) -> Option<u16> {
-        if point < std::mem::replace(&mut self.now, point) {
-            self.busy_until.fill(0);
-        }
-        // Testing a whole chunk without branches lets the compiler use vector instructions.
-        let is_busy = |chunk: &&[u32; 16]| chunk.iter().fold(true, |all, &until| all & (until > point));
-        let mut first = usize::from(first);
+    /// The first register from `first` on that is free throughout `start..end`.
+    pub fn first_free(&mut self, start: u32, end: u32, first: u16) -> Option<u16> {
+        let mut register = usize::from(first);
         loop {
-            while self.busy_until.get(first..)?.first_chunk().filter(is_busy).is_some() {
-                first += 16;
-            }
-            first += self.busy_until[first..].iter().position(|&until| until <= point)?;
-            let word = self.row(first)[point as usize / 64] >> (point % 64);
-            if word & 1 == 0 {
-                return Some(first as u16);
-            }
-            self.busy_until[first] = point + word.trailing_ones();
+            register = self.first_not_known_busy(start, end, register)?;
+            let Some(point) = self.first_taken(register, start, end) else { return Some(register as u16) };
+            let length = (self.row(register)[point as usize / 64] >> (point % 64)).trailing_ones();
+            (self.busy_from[register], self.busy_until[register]) = (point, point + length);
+            register += 1;
         }
+    }
+
+    fn first_not_known_busy(&self, start: u32, end: u32, mut first: usize) -> Option<usize> {
+        const CHUNK: usize = 8;
+        let is_busy = |(&from, &until): (&u32, &u32)| (from < end) & (until > start);
+        // Testing a whole chunk without branches lets the compiler use vector instructions.
+        while let Some(from) = self.busy_from.get(first..)?.first_chunk::<CHUNK>()
+            && let Some(until) = self.busy_until[first..].first_chunk::<CHUNK>()
+            && from.iter().zip(until).fold(true, |all, stretch| all & is_busy(stretch))
+        {
+            first += CHUNK;
+        }
+        let mut stretches = self.busy_from[first..].iter().zip(&self.busy_until[first..]);
+        Some(first + stretches.position(|stretch| !is_busy(stretch))?)
     }
 }
 
@@ -105,4 +111,30 @@ fn from(start: u32) -> u64 {
 
 fn before(end: u32) -> u64 {
     u64::MAX >> (end.wrapping_neg() % 64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RegisterMatrix;
+
+    #[test]
+    fn the_first_free_register_is_that_of_a_plain_table() {
+        const REGISTERS: usize = 21;
+        let (mut matrix, mut plain) = (RegisterMatrix::new(REGISTERS, 400), [[false; 400]; REGISTERS]);
+        let mut refused = 0;
+        for turn in 0..600usize {
+            let (start, first) = (turn * 37 % 300, turn % 3);
+            let end = start + 1 + turn * turn % 97;
+            let wanted = (first..REGISTERS).find(|&register| !plain[register][start..end].contains(&true));
+            assert_eq!(matrix.first_free(start as u32, end as u32, first as u16).map(usize::from), wanted, "{turn}");
+            match wanted {
+                Some(register) => {
+                    matrix.take(register, start as u32, end as u32);
+                    plain[register][start..end].fill(true);
+                }
+                None => refused += 1,
+            }
+        }
+        assert!((1..550).contains(&refused), "{refused}");
+    }
 }
