@@ -24,7 +24,8 @@ struct Hoister<'a> {
     counts: SecondaryMap<Var, u32>,
     /// The position of the block that defines each variable.
     homes: SecondaryMap<Var, usize>,
-    /// For each block, the registers of each bank that are still spare at its peak.
+    room: &'a dyn Fn([i32; 2]) -> [i32; 2],
+    /// For each block, the registers of each bank that are still spare at its peak. Empty until something could move.
     spare: Vec<[i32; 2]>,
 }
 
@@ -35,10 +36,8 @@ pub fn hoist_invariants(func: &mut Function, room: impl Fn([i32; 2]) -> [i32; 2]
     if !has_loop || func.all_insts().any(|inst| inst.changes_float_mode() || inst.mode != ExecMode::Current) {
         return;
     }
-    let peaks = peaks_by_block(func);
-    let room = room([0, 1].map(|bank| peaks.iter().map(|peak| peak[bank]).max().unwrap_or(0)));
-    let spare = peaks.iter().map(|peak| [room[0] - peak[0], room[1] - peak[1]]).collect();
-    let (mut counts, mut homes) = (SecondaryMap::new(), SecondaryMap::new());
+    let (mut counts, mut homes) =
+        (SecondaryMap::with_capacity(func.vars.len()), SecondaryMap::with_capacity(func.vars.len()));
     for (position, &block) in func.order.iter().enumerate() {
         for inst in func.insts_of(block) {
             inst.use_vars().for_each(|var| counts[var] += 1);
@@ -47,7 +46,7 @@ pub fn hoist_invariants(func: &mut Function, room: impl Fn([i32; 2]) -> [i32; 2]
     }
     let [lanes, wave] = [Graph::Logical, Graph::Linear].map(|graph| Cfg::new(func, graph));
     let (lane_tree, wave_tree) = (Dominators::new(&lanes), Dominators::new(&wave));
-    let mut hoister = Hoister { func, counts, homes, spare };
+    let mut hoister = Hoister { func, counts, homes, room: &room, spare: Vec::new() };
     // Inner loops have the later headers.
     for header in (1..wave.predecessors.len()).rev() {
         let (Some(end), before) = (wave.loop_end(header), wave_tree.parents[header]) else { continue };
@@ -90,6 +89,15 @@ impl Hoister<'_> {
             .skip(at)
             .flat_map(Inst::def_vars)
             .for_each(|var| self.homes[var] = positions.start);
+        let mut candidates = own.iter().flat_map(|&position| &self.func.blocks[order[position]].insts);
+        if candidates.all(|&id| self.growth(id, positions.start).is_none()) {
+            return;
+        }
+        if self.spare.is_empty() {
+            let peaks = peaks_by_block(self.func);
+            let room = (self.room)([0, 1].map(|bank| peaks.iter().map(|peak| peak[bank]).max().unwrap_or(0)));
+            self.spare = peaks.iter().map(|peak| [room[0] - peak[0], room[1] - peak[1]]).collect();
+        }
         let least = |bank: usize| self.spare[positions.clone()].iter().map(|spare| spare[bank]).min().unwrap_or(0);
         let (allowance, mut taken, mut hoisted) = ([least(0), least(1)], [0; 2], Vec::new());
         for &position in own {
