@@ -152,10 +152,13 @@ fn is_safe(x: &Inst, y: &Inst, target: &Target) -> bool {
 
 /// The pair of two halves, which are both in [`Form::E32`] or both in [`Form::Plain`]. It checks nothing.
 pub fn join(x: &Inst, y: &Inst) -> Inst {
-    let operands = [x.destinations(), y.destinations(), x.sources(), y.sources()].concat();
+    let mut operands = Operands::with_capacity(x.operands.len() + y.operands.len());
+    [x.destinations(), y.destinations(), x.sources(), y.sources()]
+        .iter()
+        .for_each(|part| operands.extend_from_slice(part));
     let neg = x.mods.neg | y.mods.neg << x.sources().len();
     let mods = Modifiers { vopd3: x.form == Form::Plain, neg, bitop3: y.mods.bitop3, ..Modifiers::default() };
-    Inst { op: x.op, form: Form::Dual(y.op), operands: Operands::from_slice(&operands), mods }
+    Inst { op: x.op, form: Form::Dual(y.op), operands, mods }
 }
 
 /// The rules that tie the two halves together.

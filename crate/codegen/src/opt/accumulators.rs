@@ -44,8 +44,8 @@ pub fn accumulate_in_agprs(func: &mut Function, vgprs: u16, agprs: u16) {
 
 /// The results of MFMAs, with the phis that take them and the constants that start those, in sets that move together.
 fn find_webs(func: &Function) -> BTreeMap<Var, Vec<Var>> {
-    let mut is_member: SecondaryMap<Var, bool> = SecondaryMap::new();
-    let mut is_constant: SecondaryMap<Var, bool> = SecondaryMap::new();
+    let mut is_member: SecondaryMap<Var, bool> = SecondaryMap::with_capacity(func.vars.len());
+    let mut is_constant: SecondaryMap<Var, bool> = SecondaryMap::with_capacity(func.vars.len());
     let mut phis_taking: SecondaryMap<Var, Vec<Var>> = SecondaryMap::new();
     let mut work = Vec::new();
     for inst in func.all_insts() {

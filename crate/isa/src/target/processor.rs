@@ -1,6 +1,6 @@
 //! The table of processors.
 
-use std::cmp::Ordering;
+use std::sync::LazyLock;
 
 use super::Features;
 use InstructionSet::*;
@@ -210,21 +210,10 @@ impl Processor {
 
     /// Whether LLVM turns the feature on for this processor. `None` if LLVM has no such feature.
     pub fn implies(&self, feature: &str) -> Option<bool> {
-        // Clang names dozens of features on each function, and the table is sorted, so we bisect its text.
-        let mut rows = LLVM_FEATURES;
-        while !rows.is_empty() {
-            let first_half = &rows.as_bytes()[..rows.len() / 2];
-            let start = first_half.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-            let rest = &rows[start..];
-            let (name, rest) = rest.split_at(rest.bytes().position(|byte| byte <= b' ').unwrap_or(rest.len()));
-            let (runs, after) = rest.split_once('\n').unwrap_or((rest, ""));
-            match name.cmp(feature) {
-                Ordering::Equal => return (name != "#").then(|| self.is_in(runs)),
-                Ordering::Less => rows = after,
-                Ordering::Greater => rows = &rows[..start],
-            }
-        }
-        None
+        // Clang names dozens of features on each function.
+        static SORTED_ROWS: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| llvm_feature_rows().collect());
+        let at = SORTED_ROWS.binary_search_by_key(&feature, |row| row.0).ok()?;
+        Some(self.is_in(SORTED_ROWS[at].1))
     }
 
     fn is_in(&self, runs: &str) -> bool {

@@ -94,7 +94,7 @@ fn accessed_type(body: &Body, access: Value) -> Type {
 
 fn find_uses(cx: Context, body: &Body) -> (Vec<Candidate>, SecondaryMap<Value, Option<Derived>>) {
     let mut candidates: Vec<Candidate> = Vec::new();
-    let mut derived: SecondaryMap<Value, Option<Derived>> = SecondaryMap::new();
+    let mut derived: SecondaryMap<Value, Option<Derived>> = SecondaryMap::with_capacity(body.values.len());
     let cfg = Cfg::new(body);
     for (block, value) in cfg.rpo().iter().flat_map(|&block| body[block].insts.iter().map(move |&inst| (block, inst))) {
         let inst = &body[value];

@@ -116,7 +116,7 @@ impl Motion<'_> {
 
     /// Goes backwards, so that an instruction's operands can follow it.
     fn sink(&mut self, body: &mut Body) -> bool {
-        let mut needed_in: SecondaryMap<Value, PackedOption<Block>> = SecondaryMap::new();
+        let mut needed_in: SecondaryMap<Value, PackedOption<Block>> = SecondaryMap::with_capacity(body.values.len());
         let note_use = |needed_in: &mut SecondaryMap<Value, PackedOption<Block>>, value: Value, block: Block| {
             needed_in[value] =
                 needed_in[value].map(|other| self.dom.common_dominator(block, other)).unwrap_or(block).into();

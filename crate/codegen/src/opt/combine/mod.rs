@@ -31,7 +31,7 @@ pub fn combine(func: &mut Function, mode: FloatMode) -> bool {
     counts.resize(func.vars.len());
     definitions.resize(func.vars.len());
     func.all_insts().for_each(|inst| inst.use_vars().for_each(|var| counts[var] += 1u32));
-    let mut feeds_phi = SecondaryMap::new();
+    let mut feeds_phi = SecondaryMap::with_capacity(func.vars.len());
     func.order
         .iter()
         .flat_map(|&block| func.phis_of(block))

@@ -131,9 +131,10 @@ impl Residents {
     }
 
     pub fn state(&self) -> State {
-        let mut vars: Vec<u32> =
-            self.seen.iter().filter(|&&var| self.get(var).is_some()).map(|var| var.as_u32()).collect();
+        let (mut vars, mut state) = (Vec::with_capacity(self.count), Vec::with_capacity(self.count));
+        vars.extend(self.seen.iter().filter(|&&var| self.get(var).is_some()).map(|var| var.as_u32()));
         vars.sort_unstable();
-        vars.into_iter().map(Var::from_u32).filter_map(|var| Some((var, self.get(var)?))).collect()
+        state.extend(vars.into_iter().map(Var::from_u32).filter_map(|var| Some((var, self.get(var)?))));
+        state
     }
 }
