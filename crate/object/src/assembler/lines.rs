@@ -88,17 +88,22 @@ impl<'a> Lines<'a> {
     /// These lines come next.
     pub fn insert(
         &mut self,
-        lines: impl Iterator<Item = RawLine<'a>>,
+        lines: impl ExactSizeIterator<Item = RawLine<'a>>,
         open_conditions: Option<usize>,
     ) -> Result<(), String> {
         if self.insertions.len() == MAX_NESTING {
             return Err(format!("macros are nested beyond the limit of {MAX_NESTING} levels"));
         }
-        let mut kept = Vec::new();
+        let too_much = || format!("macros and repetition pass the limit of {} MiB of text", MAX_EXPANSION >> 20);
+        // Their number alone may tell, before any of them is made.
+        if lines.len() > MAX_EXPANSION.saturating_sub(self.inserted_bytes) / LEAST_LINE {
+            return Err(too_much());
+        }
+        let mut kept = Vec::with_capacity(lines.len());
         for line in lines {
             self.inserted_bytes += line.text.len().max(LEAST_LINE);
             if self.inserted_bytes > MAX_EXPANSION {
-                return Err(format!("macros and repetition pass the limit of {} MiB of text", MAX_EXPANSION >> 20));
+                return Err(too_much());
             }
             kept.push(line);
         }
@@ -205,5 +210,20 @@ impl<'a> Lines<'a> {
         }
         self.current = opening;
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_lines_are_refused_before_any_is_made() {
+        let most = MAX_EXPANSION / LEAST_LINE;
+        let mut lines = Lines::new("");
+        let refusal = lines.insert((0..most + 1).map(|_| unreachable!()), None).unwrap_err();
+        assert!(refusal.contains("32 MiB"), "{refusal}");
+        assert_eq!(lines.insert((0..most).map(|_| RawLine::default()), None), Ok(()));
+        assert_eq!(lines.insert((0..1).map(|_| unreachable!()), None), Err(refusal));
     }
 }

@@ -135,12 +135,12 @@ impl<'a> Assembler<'a> {
         };
         let site = self.lines.current();
         let (body, _) = self.block(|word| REPEATS.contains(&word), &[".endr"], &[], span.clone())?;
-        let turn = |turn: usize| {
-            let value = [(name, values.get(turn).copied().unwrap_or_default())];
-            body.iter().map(move |line| line.with_text(substitute(&line.text, &value)))
-        };
         self.lines.return_to(site);
-        let lines = (0..if body.is_empty() { 0 } else { count }).flat_map(turn);
+        let lines = (0..count.saturating_mul(body.len())).map(|index| {
+            let (turn, line) = (index / body.len(), &body[index % body.len()]);
+            let value = values.get(turn).copied().unwrap_or_default();
+            line.with_text(substitute(&line.text, &[(name, value)]))
+        });
         self.lines.insert(lines, None).or_else(|reason| fail(span, reason))
     }
 
