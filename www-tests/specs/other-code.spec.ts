@@ -17,8 +17,10 @@ import {
   open,
   openFile,
   openTab,
+  pickProcessor,
   ROOT,
   type Site,
+  slowCompiler,
   test,
 } from "../support";
 import { actAsCompilerExplorer } from "../support/compiler-explorer";
@@ -108,6 +110,18 @@ test("the walkthrough of a bank conflict goes as it says", async ({ page, site }
   await button(page, "Theirs").click();
   await openTab(page, "Run");
   await expect(table(page, "Accesses").getByRole("row").nth(1)).toContainText("ds_load_b3232-way bank conflict");
+});
+
+test("the accesses of an earlier launch are marked as stale until the new ones are there", async ({ page, site }) => {
+  slowCompiler(site, 3000, "profile");
+  await follow(page, site, "banks-unpadded");
+  await expect(table(page, "Accesses")).toBeVisible();
+  await pickProcessor(page, "gfx1100");
+  await expect(page.getByText("Following the accesses…")).toBeVisible();
+  await expect(table(page, "Accesses")).toContainText("ds_read_b32");
+  await expect(page.locator(".outcome")).toHaveAttribute("aria-busy", "true");
+  await expect(table(page, "Accesses")).toContainText("ds_load_b32");
+  await expect(page.locator(".outcome")).toHaveAttribute("aria-busy", "false");
 });
 
 test("the walkthrough of a miscompile gives a report that a maintainer can act on", async ({ page, site }) => {

@@ -58,10 +58,10 @@ export async function openFile(page: Page, name: string, content: string | Buffe
     .setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
 }
 
-/** From the next visit on, each compilation takes at least so long. */
-export function slowCompiler(site: Site, milliseconds: number) {
+/** From the next visit on, each compilation, or each job of another name, takes at least so long. */
+export function slowCompiler(site: Site, milliseconds: number, job = "compileToText") {
   const dawdle = `addEventListener("message", ({ data }) => {
-    for (const end = Date.now() + ${milliseconds}; data[0] === "compileToText" && Date.now() < end; );
+    for (const end = Date.now() + ${milliseconds}; data[0] === "${job}" && Date.now() < end; );
   });`;
   site.files.set("worker.js", dawdle + built("worker.js"));
 }

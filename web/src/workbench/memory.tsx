@@ -4,7 +4,6 @@ import type { Access, Profile, RunJob } from "../compiler/workbench-types";
 import { type Column, SortableTable } from "../controls/table";
 import type { SessionProps } from "../session/session";
 import { count, plural } from "../text/format";
-import { Progress, useWork } from "../view/work";
 import { StopMessage } from "./stepper";
 import "./memory.css";
 
@@ -16,14 +15,9 @@ function verdictOn(access: Access) {
   return `${plural(columnsOf(access), "cache line")} of ${access.width} bytes`;
 }
 
-export function MemoryView({ session, job }: SessionProps & { job: RunJob }) {
-  const work = useWork(session, "profile", job);
-  if (!work.done) return <Progress work={work} doing="Following the accesses" />;
-  const { code } = work.done.input.subject;
-  return <Accesses session={session} profile={work.done.output} text={"assembly" in code ? code.assembly : ""} />;
-}
-
-function Accesses({ session, profile, text }: SessionProps & { profile: Profile; text: string }) {
+export function MemoryView({ session, input, output: profile }: SessionProps & { input: RunJob; output: Profile }) {
+  const { code } = input.subject;
+  const text = "assembly" in code ? code.assembly : "";
   const { accesses, stop } = profile;
   const lines = useMemo(() => text.split("\n"), [text]);
   const executions = useMemo(() => new Map(profile.executions), [profile]);

@@ -37,6 +37,7 @@ export function RunTab({ session }: SessionProps) {
   const subject = signatures.done?.input;
   const job = useMemo(() => (subject && form ? { subject, form } : null), [subject, form]);
   const work = useWork(session, "run", job);
+  const profile = useWork(session, "profile", showsMemory ? job : null);
 
   if (!signatures.done) return <Progress work={signatures} doing="Loading the simulator" />;
   if (!signature || !form) return <NothingToRun session={session} chosen={chosen} other={all[0]?.suggested.function} />;
@@ -45,7 +46,9 @@ export function RunTab({ session }: SessionProps) {
   const show = (part: { isStepping?: true; showsMemory?: true }) =>
     RUN.set(doc, { isStepping: false, showsMemory: false, ...part });
   const done = work.done?.input.form.function === form.function ? work.done : null;
+  const profiled = profile.done?.input.form.function === form.function ? profile.done : null;
   const result = done?.output;
+  const isBusy = work.isBusy || profile.isBusy || signatures.isBusy;
   return (
     <div class="workbench">
       <LaunchEditor
@@ -56,10 +59,11 @@ export function RunTab({ session }: SessionProps) {
         onChange={change}
         onReset={given && (() => RUN.set(doc, { launch: null, edits: others }, "discards"))}
       />
-      <div class="outcome" aria-busy={work.isBusy || signatures.isBusy}>
+      <div class="outcome" aria-busy={isBusy}>
         <div class="row outcome-head">
           <Progress work={work} doing="Running" />
-          {result && !work.isBusy && !signatures.isBusy && <Summary result={result} />}
+          {!work.isBusy && <Progress work={profile} doing="Following the accesses" />}
+          {result && !isBusy && <Summary result={result} />}
           <div class="tools">
             <Toggle label="Results" isOn={!isStepping && !showsMemory} onChange={() => show({})} />
             <Toggle label="Memory" isOn={showsMemory} onChange={() => show({ showsMemory: true })} />
@@ -78,7 +82,7 @@ export function RunTab({ session }: SessionProps) {
         {job && session.compilation.input.value === "ir" && (
           <BestInput key={form.function} session={session} job={job} onFound={change} />
         )}
-        {job && showsMemory && <MemoryView session={session} job={job} />}
+        {profiled && <MemoryView session={session} {...profiled} />}
         {done && !showsMemory && <Outcome session={session} {...done} signature={signature} isStepping={isStepping} />}
       </div>
     </div>
