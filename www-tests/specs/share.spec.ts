@@ -24,6 +24,7 @@ import {
   replaceIr,
   test,
   typeLine,
+  visit,
 } from "../support";
 
 const lineNumber = (page: Page, pane: string, line: number) =>
@@ -56,7 +57,7 @@ test("links made by the command line and by the first release open", async ({ pa
   await page.goto(gfxc(["link", "-", "-mcpu=gfx1201", "--base", site.url], ADD).trim());
   await expect(assembly(page)).toContainText("s_wait_loadcnt");
   await expect(page.getByRole("alert")).toHaveCount(0);
-  await page.goto(site.url + readFileSync(join(ROOT, "crate/driver/tests/links/v1-page.txt"), "utf8").trim());
+  await visit(page, site.url + readFileSync(join(ROOT, "crate/driver/tests/links/v1-page.txt"), "utf8").trim());
   await expect(ir(page)).toContainText("@ray_generation");
   await expect(button(page, "Encodings")).toHaveAttribute("aria-pressed", "true");
   await expect(page.locator(".assembly .cm-selectionBackground")).toHaveCount(1);
@@ -94,11 +95,11 @@ test("a link from a version with other output says so, also after a reload", asy
   const after = (key: string) => packed.indexOf(key) + key.length + 1;
   packed.write("9", after("version"));
   const linkTo = () => `${site.url}#v1.${deflateRawSync(packed).toString("base64url")}`;
-  await page.goto(linkTo());
+  await visit(page, linkTo());
   await compiled(page);
   await expect(page.getByRole("alert")).toHaveCount(0);
   packed.writeUInt8(packed.readUInt8(after("outputHash")) ^ 1, after("outputHash"));
-  await page.goto(linkTo());
+  await visit(page, linkTo());
   const notice = page.getByRole("alert").filter({ hasText: /made by gfxc 9\..* different output/ });
   await expect(notice).toBeVisible();
   await openTab(page, "Metadata");
@@ -114,10 +115,10 @@ test("a link from a version with other output says so, also after a reload", asy
 
 test("a cut-off or garbled link says so, and stays in the address bar", async ({ page, site }) => {
   const link = gfxc(["link", "-", "--base", site.url], ADD).trim();
-  await page.goto(link.slice(0, -30));
+  await visit(page, link.slice(0, -30));
   await expect(page.getByRole("alert")).toContainText("cut off");
   expect(page.url()).toBe(link.slice(0, -30));
-  await page.goto(`${link.slice(0, -30)}*${link.slice(-29)}`);
+  await visit(page, `${link.slice(0, -30)}*${link.slice(-29)}`);
   await expect(page.getByRole("alert")).toContainText("garbled");
 });
 

@@ -14,8 +14,16 @@ export const assembly = (scope: Scope) => scope.getByRole("textbox", { name: "As
 export const button = (scope: Scope, name: string) => scope.getByRole("button", { name, exact: true });
 export const compiled = (scope: Scope) => expect(scope.getByText(/^Compiled in/)).toBeVisible();
 
+/** Goes to a link, perhaps from the page that it leads to. */
+export async function visit(page: Page, link: string) {
+  const staysInDocument = link.startsWith(`${page.url().split("#")[0]}#`);
+  // Now and then Playwright hears too late that Firefox only changed the fragment, and waits for a new document.
+  if (staysInDocument && isFirefox()) await page.evaluate((url) => location.assign(url), link);
+  else await page.goto(link);
+}
+
 export async function open(page: Page, site: Site, source: string, settings = "") {
-  await page.goto(`${site.url}#ir=${encodeURIComponent(source)}${settings}`);
+  await visit(page, `${site.url}#ir=${encodeURIComponent(source)}${settings}`);
   await compiled(page);
 }
 
